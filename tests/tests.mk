@@ -1,5 +1,6 @@
 # make test        the library's tests and the command's; a few minutes on two cores
 # make sanitize    the same under AddressSanitizer and UBSan
+# make compatibility    holds the last release against this build
 # make hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
 # make docs        writes the element reference and the figures again
 
@@ -12,7 +13,7 @@ UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce)
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
 
-.PHONY: test run-tests sanitize hdl mpi notebook docs fuzz run-fuzzers portability lint
+.PHONY: test run-tests sanitize compatibility hdl mpi notebook docs fuzz run-fuzzers portability lint
 
 $(UNIT_OBJECTS): FILE_FLAGS = $(call package_flags,--cflags,criterion)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
@@ -30,6 +31,16 @@ sanitize:
 	@.ci/packages build optional test
 	@LSAN_OPTIONS=suppressions=$(abspath tests/leaks.txt):print_suppressions=0 ASAN_OPTIONS=allocator_may_return_null=1 \
 	    STOCHSIM_TEST_SANITIZED=1 $(AGAIN) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
+
+RELEASE_COMMIT := b8e0fd5
+RELEASE := $(abspath $(BUILD)/release-1.0.0)
+compatibility:
+	@.ci/packages build optional test
+	@$(AGAIN) all
+	@if [ ! -d $(RELEASE) ] && git cat-file -e $(RELEASE_COMMIT) 2>/dev/null; then \
+	    mkdir $(RELEASE) && git archive $(RELEASE_COMMIT) | tar x -C $(RELEASE); fi
+	@if [ -d $(RELEASE) ]; then $(AGAIN) -C $(RELEASE) BUILD=build CFLAGS=-O1 all; fi
+	STOCHSIM_RELEASE=$(RELEASE) $(PYTEST) tests/compatibility
 
 hdl:
 	@.ci/packages build test hdl
