@@ -24,7 +24,23 @@ uint32_t lfsr_feedback_mask(const number_source *lfsr) {
     return mask;
 }
 
+/* A new bit reaches the lowest tap only after that many steps, so so many are made at once. */
+static uint32_t leap(const number_source *lfsr, uint32_t feedback_mask, uint32_t state) {
+    uint32_t most_steps = (uint32_t)__builtin_ctz(lfsr->taps) + 1;
+    for (uint32_t left = lfsr->steps; left;) {
+        uint32_t n_steps = MIN(left, most_steps), feedback = 0;
+        for (uint32_t taps = feedback_mask; taps; taps &= taps - 1)
+            feedback ^= state >> __builtin_ctz(taps);
+        uint64_t extended = (uint64_t)(feedback & low_bits(n_steps)) << lfsr->width | state;
+        state = (uint32_t)(extended >> n_steps);
+        left -= n_steps;
+    }
+    return state;
+}
+
 uint32_t lfsr_advance(const number_source *lfsr, uint32_t feedback_mask, uint32_t state) {
+    if (!lfsr->zero && lfsr->steps > 1 && (lfsr->taps & 3U) == 0)
+        return leap(lfsr, feedback_mask, state);
     for (uint32_t step = 0; step < lfsr->steps; step++) {
         uint32_t feedback = (uint32_t)__builtin_parity(state & feedback_mask);
         if (lfsr->zero && state >> 1 == 0)

@@ -48,6 +48,21 @@ Test(sources, default_lfsr_taps_are_maximal) {
     }
 }
 
+Test(sources, a_leap_equals_its_single_steps) {
+    for (uint32_t width = 3; width <= 32; width++) {
+        for (uint32_t steps = 2; steps <= 64; steps++) {
+            number_source one = {SOURCE_LFSR, width, lfsr_default_taps(width), .steps = 1};
+            number_source many = one;
+            many.steps = steps;
+            uint32_t mask = lfsr_feedback_mask(&one), first = 0x9e3779b9U * steps >> (32 - width);
+            uint32_t state = first;
+            for (uint32_t step = 0; step < steps; step++)
+                state = lfsr_advance(&one, mask, state);
+            cr_assert_eq(lfsr_advance(&many, mask, first), state, "%u, %u", width, steps);
+        }
+    }
+}
+
 Test(sources, unseeded_lfsrs_take_distinct_seeds) {
     for (uint32_t trial = 0; trial < 20; trial++) {
         sequence *all = start("lfsr:width=4", 15, (stream_key){trial + 1, trial % 2 * trial, 0});
