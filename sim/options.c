@@ -12,6 +12,7 @@ static const double MAX_BURST_LENGTH = 1e9;
 static const stochsim_param DEFAULTS[N_OPTIONS] = {
     [OPTION_SOURCE] = {"source", "random"},
     [OPTION_LENGTH] = {"length", "8192"},
+    [OPTION_LFSR_STARTS] = {"lfsr-starts", "screened"},
     [OPTION_SEED] = {"seed", "1"},
     [OPTION_TRIAL] = {"trial", "0"},
     [OPTION_FAULT_MODEL] = {"fault-model", "flip"},
@@ -26,6 +27,7 @@ static const stochsim_param DEFAULTS[N_OPTIONS] = {
 };
 
 static const char *const MODELS[] = {"flip", "set", "clear", "stuck0", "stuck1", "burst", NULL};
+static const char *const START_RULES[] = {"screened", "legacy", NULL};
 static const char *const ENGINES[] = {"auto", "reference", "single", "openmp", "opencl", NULL};
 static const char *const VECTORS[] = {"auto", "baseline", "avx2", "avx512", NULL};
 static const char *const OPTIMISATIONS[] = {"nothing",    "merging",  "hoisting", "carry-save",
@@ -78,6 +80,10 @@ static stochsim_status parse_option(option_id id, option_text *o, parsed_options
     case OPTION_LENGTH:
         TRY(read_whole(o, 1, STOCHSIM_MAX_LENGTH));
         parsed->length = (uint32_t)o->whole;
+        break;
+    case OPTION_LFSR_STARTS:
+        TRY(read_choice(o, START_RULES));
+        parsed->lfsr_starts = (start_rule)o->whole;
         break;
     case OPTION_SEED:
         TRY(read_whole(o, 0, UINT64_MAX));

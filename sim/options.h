@@ -33,6 +33,7 @@ typedef enum {
 typedef enum {
     OPTION_SOURCE,
     OPTION_LENGTH,
+    OPTION_LFSR_STARTS,
     OPTION_SEED,
     OPTION_TRIAL,
     OPTION_FAULT_MODEL,
@@ -59,6 +60,7 @@ typedef struct {
     number_source source;
     uint32_t length, trial;
     uint64_t seed;
+    start_rule lfsr_starts;
     fault_model fault_model;
     double fault_rate, burst_length;
     engine_kind engine;

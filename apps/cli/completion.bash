@@ -16,6 +16,7 @@ _stochsim() {
         --circuit) names='fsm xor binary kde kde-binary' ;;
         --engine) names='auto reference single openmp opencl' ;;
         --fault-model) names='flip set clear stuck0 stuck1 burst' ;;
+        --lfsr-starts) names='screened legacy' ;;
         --rows) names='point trial summary' ;;
         esac
     fi

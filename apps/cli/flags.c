@@ -22,6 +22,8 @@ const flag_spec FLAGS[] = {
     {"length", "N", FOR_TRACE, "cycles (default: as many as --bits gives, or 64)"},
     {"source", "KIND", CIRCUITS,
      "random (default), shared, lfsr, sobol, ...; with options, lfsr:width=8"},
+    {"lfsr-starts", "RULE", CIRCUITS & ~FOR_SHOW,
+     "screened (default), or legacy for release 1.0's first states of unseeded LFSRs"},
     {"seed", "N", CIRCUITS & ~FOR_SHOW, "chooses all random numbers (default 1)"},
     {"trial", "K", FAULTS, "the trial, or the first of several (default 0)"},
     {"trials", "N", FOR_EVAL | FOR_SWEEP | FOR_SENSITIVITY, "independent repeats (default 1)"},

@@ -14,6 +14,7 @@ void describe_circuit(const setup *s, uint32_t length, csv_writer *w) {
         set_text(w, "filter", d->filter);
     set_text(w, "circuit", is_variant ? d->origin->variant : d->name);
     set_text(w, "source", d->summary->uses_run_source ? option(s, "source") : "");
+    set_text(w, "lfsr_starts", d->summary->has_unseeded_lfsr ? option(s, "lfsr-starts") : "");
     set_whole(w, "length", length);
 }
 
@@ -90,7 +91,8 @@ void describe_run(const stochsim_engine *engine, double seconds, csv_writer *w) 
 
 bool is_own_column(const char *name) {
     static const char NAMES[] =
-        " job circuit source length fault_model fault_rate fault_sites burst_length seed grid"
+        " job circuit source lfsr_starts length fault_model fault_rate fault_sites burst_length "
+        "seed grid"
         " fixed_inputs trials trial sites exact_model gates flip_flops source_gates"
         " source_flip_flops ideal_sources cycles toggles_per_cycle inputs_digest circuit_digest"
         " format version engine seconds output count value mean std exact error ";

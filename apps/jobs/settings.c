@@ -9,9 +9,9 @@
 enum { DEFAULT_GRID = 16, MAX_GRID = 1 << 16 };
 
 const char *const JOB_NAMES[] = {"segment", "filter", "eval", NULL};
-const char *const SETTING_NAMES[] = {OPERAND_SETTING, "circuit",     "grid",         "source",
-                                     "fault-model",   "fault-sites", "burst-length", "fault-rate",
-                                     "seed",          "trial",       "length",       NULL};
+const char *const SETTING_NAMES[] = {
+    OPERAND_SETTING, "circuit",    "grid", "source", "lfsr-starts", "fault-model", "fault-sites",
+    "burst-length",  "fault-rate", "seed", "trial",  "length",      NULL};
 static const char *const SHORTCUTS[] = {"threshold", "states", "history"};
 static const char DEFAULT_THRESHOLD[] = "25";
 
@@ -212,8 +212,9 @@ static void rebuild(setup *s, named_list settings) {
     stochsim_error error;
     design *d = &s->design;
     stochsim_options *options = present(stochsim_options_copy(s->with_data));
-    for (const char *const *name = (const char *[]){"source", "length", "seed", NULL}; *name;
-         name++)
+    for (const char *const *name =
+             (const char *[]){"source", "lfsr-starts", "length", "seed", NULL};
+         *name; name++)
         set_option(options, *name, stochsim_options_get(s->options, *name));
     EACH (given, settings)
         if (param_name(given->name))

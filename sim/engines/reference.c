@@ -35,7 +35,7 @@ void reference_restart(reference_unit *unit, stochsim_block block) {
     uint32_t number = (uint32_t)(block.first_lane / LANES);
     unit->cycle = 0;
     sequences_start(unit->sequences, net->sources.items, net->sources.count, key,
-                    unit->faulted->length);
+                    unit->faulted->length, unit->faulted->lfsr_starts);
     for (uint32_t s = 0; s < net->sources.count; s++)
         unit->generators[s] = unit_generator_start(key, number, stream_id(PURPOSE_SOURCE, s));
     for (wire w = 0; w < net->nodes.count; w++) {

@@ -144,7 +144,10 @@ static stochsim_status encode_rates(const parsed_options *options, faulted_circu
 stochsim_status faults_insert(const stochsim_circuit *circuit, const stochsim_options *options,
                               uint32_t length, arena *memory, faulted_circuit *result,
                               stochsim_error *error) {
-    *result = (faulted_circuit){.circuit = circuit, .seed = options->parsed.seed, .length = length};
+    *result = (faulted_circuit){.circuit = circuit,
+                                .seed = options->parsed.seed,
+                                .lfsr_starts = options->parsed.lfsr_starts,
+                                .length = length};
     TRY(encode_rates(&options->parsed, result, error));
     TRY(sites_select(circuit, options, length, memory, &result->sites, error));
     if (options->parsed.fault_rate == 0)

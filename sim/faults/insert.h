@@ -13,6 +13,7 @@ typedef struct {
     const wire *map; /* Each of the circuit's wires in `net`, after its fault. */
     uint32_t rates[N_RATES][RATE_WORDS];
     uint64_t seed;
+    start_rule lfsr_starts;
     uint32_t length;
     bool depends_on_length; /* Otherwise a shorter run is a prefix of this one. */
     fault_site_list sites;

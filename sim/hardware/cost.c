@@ -159,6 +159,7 @@ stochsim_status stochsim_estimate_cost(const stochsim_circuit *circuit,
                                        stochsim_error *error) {
     arena memory = {0};
     faulted_circuit gates = {circuit, .seed = options->parsed.seed,
+                             .lfsr_starts = options->parsed.lfsr_starts,
                              .length = circuit_length(circuit, options)};
     *cost = (stochsim_cost){.cycles = gates.length};
     stochsim_status status = estimate(&gates, &memory, cost, error);

@@ -58,8 +58,8 @@ void stochsim_options_free(stochsim_options *options);
 /* Names and values are those of the command's flags:
  *   read when a circuit is built:  source; and for its warnings, length and seed
  *   read when an engine is made:   engine, threads, device, vector, without
- *   read by each run:              length, seed, trial, fault-model, fault-rate, fault-sites,
- *                                  burst-length
+ *   read by each run:              length, seed, trial, lfsr-starts, fault-model, fault-rate,
+ *                                  fault-sites, burst-length
  * A failure leaves the option as it was. */
 stochsim_status stochsim_options_set(stochsim_options *options, const char *name, const char *value,
                                      stochsim_error *error);
@@ -95,6 +95,7 @@ typedef struct {
     bool has_exact;
     bool uses_run_source;   /* The option `source` affects this circuit. */
     bool numbers_per_trial; /* Shared numbers differ by trial, so trials cannot be lanes. */
+    bool has_unseeded_lfsr; /* The option `lfsr-starts` affects this circuit. */
 } stochsim_summary;
 
 typedef struct {

@@ -19,7 +19,7 @@ void table_restart(table_maker *maker, const stochsim_block *block) {
     const schedule *plan = maker->plan;
     stream_key key = {plan->faulted->seed, block->trial, block->frame};
     sequences_start(maker->sequences, plan->net.sources.items, plan->net.sources.count, key,
-                    plan->faulted->length);
+                    plan->faulted->length, plan->faulted->lfsr_starts);
     maker->bits[WIRE_1] = UINT32_MAX;
 }
 

@@ -29,7 +29,7 @@ static void warn_if_identical(stochsim_circuit *circuit, const stochsim_options 
         return;
     uint32_t length = circuit_length(circuit, options);
     sequences_start(sequences, sources, n_sources, (stream_key){.seed = options->parsed.seed},
-                    length);
+                    length, options->parsed.lfsr_starts);
     size_t n_cycles = MIN(MIN(length, MOST_CYCLES), MOST_NUMBERS / n_sources);
     for (size_t i = 0; i < n_sources; i++) {
         if (sources[i].kind <= SOURCE_SHARED || !sources[i].n_bits_used)

@@ -1,6 +1,7 @@
 #include "sim/sources/sequence.h"
 
 #include "sim/sources/lfsr.h"
+#include "sim/sources/lfsr_starts.h"
 
 enum { MAX_SOBOL_DEGREE = 13 };
 
@@ -38,49 +39,8 @@ static void scramble_sobol(sequence *s) {
     s->state = unit_draw(&s->generator);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b) {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-static bool seed_is_taken(const number_source *sources, size_t n_sources, uint32_t width,
-                          uint32_t seed) {
-    for (size_t i = 0; i < n_sources; i++)
-        if (sources[i].seed == seed && sources[i].width == width)
-            return true;
-    return false;
-}
-
-/* Unseeded registers of one width walk through the states with a stride that is coprime to their
- * number, so none meet. In trial 0 the walk starts at the run's seed. */
-static void seed_lfsrs(sequence *sequences, const number_source *sources, size_t n_sources,
-                       stream_key key, uint32_t width) {
-    key.frame = 0;
-    unit_generator g = unit_generator_start(key, 0, stream_id(PURPOSE_LFSR_SEEDS, width));
-    uint64_t n_states = low_bits(width), stride = unit_draw(&g) % n_states;
-    while (common_divisor(stride, n_states) != 1)
-        stride++;
-    uint64_t place = key.trial ? unit_draw(&g) : key.seed % n_states + n_states - 1;
-    bool any_seeded = false;
-    for (size_t i = 0; i < n_sources; i++)
-        any_seeded |= sources[i].seed != 0;
-    for (size_t i = 0; i < n_sources; i++) {
-        if (sources[i].kind != SOURCE_LFSR || sources[i].width != width || sources[i].seed)
-            continue;
-        do {
-            sequences[i].state = (uint32_t)(place % n_states) + 1;
-            place += stride;
-        } while (any_seeded && seed_is_taken(sources, n_sources, width, sequences[i].state));
-    }
-}
-
 void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
-                     stream_key key, uint32_t length) {
-    uint64_t unseeded_widths = 0;
+                     stream_key key, uint32_t length, start_rule rule) {
     for (size_t i = 0; i < n_sources; i++) {
         const number_source *source = &sources[i];
         sequence *s = &sequences[i];
@@ -91,14 +51,10 @@ void sequences_start(sequence *sequences, const number_source *sources, size_t n
             set_sobol_directions(s->directions, source->dimension);
         if (source->scramble)
             scramble_sobol(s);
-        if (source->kind == SOURCE_LFSR) {
+        if (source->kind == SOURCE_LFSR)
             s->feedback_mask = lfsr_feedback_mask(source);
-            unseeded_widths |= (uint64_t)!source->seed << source->width;
-        }
     }
-    for (uint32_t width = LFSR_MIN_WIDTH; width <= SOURCE_BITS; width++)
-        if (unseeded_widths >> width & 1U)
-            seed_lfsrs(sequences, sources, n_sources, key, width);
+    lfsr_choose_starts(sequences, n_sources, key, rule);
 }
 
 /* floor(2^32 numerator / denominator), for numerator < denominator < 2^52. Flooring keeps every

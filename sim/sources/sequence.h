@@ -16,7 +16,7 @@ typedef struct {
 
 /* Sets sequences[i] to cycle 0 of sources[i], for a run of `length` cycles. */
 void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
-                     stream_key key, uint32_t length);
+                     stream_key key, uint32_t length, start_rule rule);
 uint32_t sequence_next(sequence *s);
 
 #endif

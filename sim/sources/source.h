@@ -21,6 +21,9 @@ typedef enum {
 
 enum { SOURCE_BITS = 32, SOBOL_DIMENSIONS = 1024 };
 
+/* How registers with no seed get their first states. */
+typedef enum { STARTS_SCREENED, STARTS_LEGACY } start_rule;
+
 /* A member that is 0 takes its default in sources_finish. */
 typedef struct {
     source_kind kind;

@@ -73,6 +73,21 @@ def test_commands_give_the_same_values_and_pictures(job):
     assert_same_results(job)
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        f"segment {FRAMES} -o m --source lfsr:steps=16 --length 200",
+        "sweep eval mux_n,add --source lfsr:width=8,lfsr:seed=3 --grid 3 --length 99 --seed 38,39 --trials 2",
+        "eval ../own.lua --grid 3 --length 99 --trials 3 --rows trial",
+    ],
+)
+def test_legacy_start_states_are_replayed(job):
+    Path("own.lua").write_text(
+        "local y = sng(input('x')) for i = 1, 5 do y = y ~ sng(0.3, source('lfsr')) end output('y', y)"
+    )
+    assert_same_results(job, "--lfsr-starts legacy")
+
+
 def test_every_element_gives_the_same_rows():
     for name in old_names("elements"):
         assert_same_results(f"eval {name} --grid 3 --length 200 --rows trial --fault-rate 0.01 --fault-sites all")
@@ -81,7 +96,9 @@ def test_every_element_gives_the_same_rows():
 @pytest.mark.parametrize("case", range(12))
 def test_stored_circuit_files_give_the_same_rows(case):
     circuit = RELEASE / "tests/circuits/random.lua"
-    assert_same_results(f"eval {circuit} --set case={case} --grid 2 --length 90 --rows trial --fault-rate 0.02")
+    assert_same_results(
+        f"eval {circuit} --set case={case} --grid 2 --length 90 --rows trial --fault-rate 0.02", "--lfsr-starts legacy"
+    )
 
 
 def assert_read_alike(picture):

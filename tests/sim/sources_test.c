@@ -10,9 +10,11 @@ static sequence *start(const char *description, size_t n_sources, stream_key key
     for (size_t i = 0; i < n_sources; i++)
         cr_assert_eq(source_parse(&sources[i], description, &error), STOCHSIM_OK, "%s",
                      error.message);
+    for (size_t i = 0; i < n_sources; i++)
+        sources[i].n_bits_used = 16;
     cr_assert_eq(sources_finish(sources, n_sources, &error), STOCHSIM_OK, "%s", error.message);
     sequence *sequences = test_alloc(n_sources, sizeof *sequences);
-    sequences_start(sequences, sources, n_sources, key, 1000);
+    sequences_start(sequences, sources, n_sources, key, 1000, STARTS_SCREENED);
     return sequences;
 }
 
