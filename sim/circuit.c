@@ -23,6 +23,8 @@ void stochsim_circuit_free(stochsim_circuit *circuit) {
         return;
     if (circuit->free_model)
         circuit->free_model(circuit->model);
+    if (circuit->forget_reviews)
+        circuit->forget_reviews(circuit->reviews);
     arena_free(&circuit->memory);
     free(circuit);
 }
@@ -84,7 +86,6 @@ void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name) {
 }
 
 void circuit_warn(stochsim_circuit *circuit, const char *format, ...) {
-
     stochsim_error warning;
     va_list arguments;
     va_start(arguments, format);
@@ -148,8 +149,7 @@ static void name_other_sites(stochsim_circuit *circuit, bool *input_is_named) {
     sort_names(circuit);
 }
 
-stochsim_status circuit_finish(stochsim_circuit *circuit, const stochsim_options *options,
-                               stochsim_error *error) {
+stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error) {
     netlist *net = &circuit->net;
     bool *input_is_named = ARENA_ARRAY(&circuit->memory, bool, circuit->inputs.count);
     TRY(netlist_status(net, error));
@@ -158,7 +158,6 @@ stochsim_status circuit_finish(stochsim_circuit *circuit, const stochsim_options
     TRY(sources_finish(net->sources.items, net->sources.count, error));
     name_other_sites(circuit, input_is_named);
     TRY(netlist_status(net, error));
-    circuit_review_sources(circuit, options);
 
     stochsim_summary *summary = &circuit->summary;
     net->n_inputs = summary->n_inputs = circuit->inputs.count;

@@ -42,6 +42,9 @@ struct stochsim_circuit {
     LIST(stochsim_output) outputs;
     LIST(stochsim_param) params;
     LIST(const char *) warnings, printed;
+    size_t n_own_warnings; /* The others are those of a run with the options that built it. */
+    struct review_memory *reviews;
+    void (*forget_reviews)(struct review_memory *reviews);
     bool has_coding_warning;
     LIST(site) sites;
     LIST(cell) cells;
@@ -66,10 +69,7 @@ void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name);
 PRINTF_LIKE(2) void circuit_warn(stochsim_circuit *circuit, const char *format, ...);
 
 /* Names the remaining sites, settles the sources and checks the whole. */
-stochsim_status circuit_finish(stochsim_circuit *circuit, const stochsim_options *options,
-                               stochsim_error *error);
-/* Adds warnings about identical sources, short periods, and state machines on unsuitable ones. */
-void circuit_review_sources(stochsim_circuit *circuit, const stochsim_options *options);
+stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error);
 
 uint32_t circuit_length(const stochsim_circuit *circuit, const stochsim_options *options);
 /* The lanes of the option `trial`, from the start of their first unit; the last n_lanes are its

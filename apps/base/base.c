@@ -46,7 +46,7 @@ int compare_texts(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
-void note(const char *format, ...) {
+bool note(const char *format, ...) {
     static void *shown;
     char message[MESSAGE_SIZE];
     va_list arguments;
@@ -54,9 +54,10 @@ void note(const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (tfind(message, &shown, compare_texts))
-        return;
+        return false;
     present(tsearch(KEPT_TEXT("%s", message), &shown, compare_texts));
     show_message(message);
+    return true;
 }
 
 void set_message(stochsim_error *error, const char *format, ...) {

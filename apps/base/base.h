@@ -15,8 +15,8 @@
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
 /* Dies with the error's message unless the status is STOCHSIM_OK. */
 void must(stochsim_status status, const stochsim_error *error);
-/* A line on stderr, unless the same line was shown before. */
-PRINTF_LIKE(1) void note(const char *format, ...);
+/* A line on stderr, unless the same line was shown before. Says whether it was new. */
+PRINTF_LIKE(1) bool note(const char *format, ...);
 PRINTF_LIKE(2) void set_message(stochsim_error *error, const char *format, ...);
 #define REFUSE(error, ...) (set_message(error, __VA_ARGS__), false)
 

@@ -36,6 +36,7 @@ static void show_structure(const arguments *args) {
     setup s = setup_from(args, JOB_EVAL);
     if (flag(args, "sites") && flag(args, "dot"))
         die("give either --sites or --dot");
+    warn_of_run(&s, 1);
     if (flag(args, "dot")) {
         stochsim_write_dot(s.design.circuit, stdout);
     } else {

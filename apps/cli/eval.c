@@ -69,6 +69,7 @@ void command_eval(const arguments *args) {
     uint32_t length = setup_length(&s),
              n_trials = (uint32_t)whole_flag(args, "trials", 1, 1, UINT32_MAX);
     check_trials_fit(&points, (uint64_t)setup_trial(&s) + n_trials);
+    warn_of_run(&s, n_trials);
     evaluation e = {
         {&s, engine_from(args, (named_list){0}), &length, 1, setup_trial(&s), n_trials, WHOLE_JOB},
         &points,

@@ -22,6 +22,7 @@ void command_export(const arguments *args) {
         die("export needs -o DIR");
     const char *name = KEPT_TEXT("%.*s", stem_length(file), file);
     uint32_t *codes = codes_of_one_lane(args, &s, NULL);
+    warn_of_run(&s, 1);
     make_folder(folder);
     output *module = open_in_folder(folder, name, ".v"),
            *bench = open_in_folder(folder, name, "_tb.v");
@@ -61,6 +62,7 @@ void command_cost(const arguments *args) {
     stochsim_error error;
     stochsim_cost cost;
     setup s = setup_from(args, JOB_EVAL);
+    warn_of_run(&s, 1);
     must(stochsim_estimate_cost(s.design.circuit, s.options, &cost, &error), &error);
     output *csv = output_for_flag(args, "csv");
     if (csv) {

@@ -84,6 +84,7 @@ static void run_job(const arguments *args, job_kind kind) {
                      engine_from(args, (named_list){0}), .folder = flag(args, "output")};
     uint32_t length = setup_length(&s.setup);
     size_t first = first_result_frame(&s.setup, s.frames);
+    warn_of_run(&s.setup, 1);
     pool_start(stochsim_engine_describe(s.engine)->n_threads);
     frames_request(s.frames, 0, first + 1);
     stochsim_engine_expect(s.engine, s.setup.design.circuit,

@@ -155,6 +155,7 @@ void command_trace(const arguments *args) {
         set_option(s.options, "length",
                    KEPT_TEXT("%zu", n_bits_given ? n_bits_given : DEFAULT_LENGTH));
     t.length = setup_length(&s);
+    warn_of_run(&s, 1);
     settle_inputs(&t, codes, is_given);
     choose_wires(&t, flag(args, "wires"));
     set_expectations(&t);

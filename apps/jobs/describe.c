@@ -95,7 +95,7 @@ bool is_own_column(const char *name) {
         "seed grid"
         " fixed_inputs trials trial sites exact_model gates flip_flops source_gates"
         " source_flip_flops ideal_sources cycles toggles_per_cycle inputs_digest circuit_digest"
-        " format version engine seconds output count value mean std exact error ";
+        " format version engine seconds warning output count value mean std exact error ";
     char *padded = format_text(" %s ", name);
     bool is_own = !strchr(name, ' ') && strstr(NAMES, padded);
     free(padded);

@@ -229,8 +229,6 @@ static void rebuild(setup *s, named_list settings) {
     stochsim_options_free(options);
     for (size_t i = 0; stochsim_printed_at(d->circuit, i); i++)
         note("%s", stochsim_printed_at(d->circuit, i));
-    for (size_t i = 0; stochsim_warning_at(d->circuit, i); i++)
-        note("warning: %s", stochsim_warning_at(d->circuit, i));
     for (size_t i = 0; stochsim_param_at(d->circuit, i); i++)
         PUSH(d->params, *stochsim_param_at(d->circuit, i));
     choose_model(s, settings);
@@ -271,6 +269,34 @@ void setup_check_params(const setup *s, const arguments *args, named_list settin
         die("%s: unknown parameter '%s'%s%s", s->design.name, name, known,
             suggestion(name, s->declared.items, s->declared.count));
     }
+}
+
+static void add_warning(void *context, const char *warning) {
+    char **all = context, *joined = format_text("%s%s%s", *all, **all ? ". " : "", warning);
+    free(*all);
+    *all = joined;
+}
+
+char *warnings_of_run(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials) {
+    stochsim_error error;
+    bool differs_by_trial = s->design.summary->has_unseeded_lfsr &&
+                            same(stochsim_options_get(s->options, "lfsr-starts"), "legacy");
+    char *all = format_text("%s", "");
+    stochsim_options *options = present(stochsim_options_copy(s->options));
+    set_option(options, "length", text_of_number(length).text);
+    for (uint32_t k = 0; k < (differs_by_trial ? n_trials : 1) && !*all; k++) {
+        set_option(options, "trial", text_of_number(trial + k).text);
+        must(stochsim_each_warning(s->design.circuit, options, add_warning, &all, &error), &error);
+    }
+    stochsim_options_free(options);
+    return all;
+}
+
+void warn_of_run(const setup *s, uint32_t n_trials) {
+    char *warnings = warnings_of_run(s, setup_length(s), setup_trial(s), n_trials);
+    if (*warnings)
+        note("warning: %s", warnings);
+    free(warnings);
 }
 
 setup setup_from(const arguments *args, job_kind kind) {

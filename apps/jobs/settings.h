@@ -65,6 +65,11 @@ setup setup_from(const arguments *args, job_kind kind);
 void setup_check_params(const setup *s, const arguments *args, named_list settings);
 void setup_free(setup *s);
 
+/* The warnings for these trials at this length, as one text to free; empty if there are none. */
+char *warnings_of_run(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials);
+/* Shows those at the setup's own length and first trial. */
+void warn_of_run(const setup *s, uint32_t n_trials);
+
 void set_option(stochsim_options *options, const char *name, const char *value);
 uint32_t setup_length(const setup *s);
 uint32_t setup_trial(const setup *s);

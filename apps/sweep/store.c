@@ -158,12 +158,23 @@ row_store store_open(const arguments *args, csv_writer *layout, const char *cons
     return store;
 }
 
+/* Warnings may differ from seed to seed, and the file has them all. */
+static void show_warning(row_store *store, const char *warning) {
+    enum { MOST_SHOWN = 10 };
+    store->n_warned += *warning != '\0';
+    if (*warning && store->n_warnings_shown < MOST_SHOWN)
+        store->n_warnings_shown += note("warning: %s", warning);
+}
+
 void store_append(row_store *store, char *rows, size_t n_bytes) {
     if (store->descriptor >= 0)
         append_whole(store->descriptor, store->path, rows, n_bytes);
     text_list cells = {0};
-    for (; *rows && csv_split_row(&rows, ',', &cells); store->n_added++)
+    size_t warning_column = csv_find_column(store->layout, "warning");
+    for (; *rows && csv_split_row(&rows, ',', &cells); store->n_added++) {
         overview_add(&store->overview, cells.items);
+        show_warning(store, cells.items[warning_column]);
+    }
     free(cells.items);
 }
 
@@ -177,5 +188,8 @@ void store_close(row_store *store, FILE *summary) {
         fprintf(summary, " in %s", store->path);
     if (store->n_kept)
         fprintf(summary, ", of which %zu were there already", store->n_kept);
+    if (store->n_warned)
+        fprintf(summary, "; %zu of the new rows %s a warning", store->n_warned,
+                store->n_warned == 1 ? "has" : "have");
     fputc('\n', summary);
 }

@@ -13,7 +13,7 @@ typedef struct {
     int descriptor; /* -1 without --csv. */
     const csv_writer *layout;
     overview overview;
-    size_t n_kept, n_added;
+    size_t n_kept, n_added, n_warned, n_warnings_shown;
 } row_store;
 
 /* Dies if the file exists and the flags do not say what to do with it. */

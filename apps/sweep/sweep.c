@@ -31,7 +31,8 @@ typedef struct {
     /* The combination and task at hand. */
     task task;
     uint32_t only_length;
-    size_t described_length;
+    size_t described_length, warned_length;
+    uint32_t warned_trial;
     stochsim_cost *costs;
     size_t *n_stored; /* By trial, then length: rows that the file has. */
     char *rows;
@@ -116,6 +117,7 @@ static void plan(sweep *s) {
             job_declare_results(&s->job, &s->writer);
             describe_origin(s, 0);
             describe_run(NULL, 0, &s->writer);
+            set_text(&s->writer, "warning", "");
             if (is_new(&origins, origin_of_row(&s->writer)))
                 PUSH(s->origins, origin_of_row(&s->writer));
             PUSH(s->combinations, (uint32_t)index);
@@ -146,6 +148,17 @@ static void flush_rows(sweep *s) {
     s->writer.file = NULL;
 }
 
+static void describe_warnings(sweep *s, uint32_t trial, size_t length_index) {
+    if (length_index == s->warned_length && trial == s->warned_trial)
+        return;
+    char *warnings =
+        warnings_of_run(&s->job.setup, s->task.lengths[length_index], trial, trials_in_a_row(s));
+    set_text(&s->writer, "warning", warnings);
+    free(warnings);
+    s->warned_length = length_index;
+    s->warned_trial = trial;
+}
+
 static void take_row(void *context, uint32_t trial, size_t length_index, double seconds) {
     sweep *s = context;
     size_t n_stored = s->n_stored[(trial - s->task.first_trial) * s->task.n_lengths + length_index];
@@ -157,6 +170,7 @@ static void take_row(void *context, uint32_t trial, size_t length_index, double 
     if (length_index != s->described_length)
         describe_origin(s, length_index);
     describe_run(s->engine, seconds, &s->writer);
+    describe_warnings(s, trial, length_index);
     csv_write_row(&s->writer);
     if (ftell(s->writer.file) > FLUSH_BYTES) {
         flush_rows(s);
@@ -215,7 +229,7 @@ static void run_or_receive(sweep *s) {
     if (owner == s->ranks.rank) {
         if (flag(s->args, "cost") && !s->costs)
             estimate_costs(s);
-        s->described_length = SIZE_MAX;
+        s->described_length = s->warned_length = SIZE_MAX;
         open_rows(s);
         job_run(&s->job, &s->task, (row_sink){&s->writer, take_row, s});
         flush_rows(s);

@@ -1,5 +1,6 @@
 /* Builds circuits from Lua, and runs their exact models. */
 #include "sce/lua/script.h"
+#include "sim/review/review.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,7 +77,9 @@ static stochsim_status run_script(stochsim_circuit *circuit, origin *from,
     TRY(status);
     s->is_built = true;
     stochsim_error cause;
-    status = circuit_finish(circuit, options, &cause);
+    status = circuit_finish(circuit, &cause);
+    if (status == STOCHSIM_OK)
+        status = circuit_review(circuit, options, &cause);
     return status == STOCHSIM_OK ? status
                                  : FAIL(error, status, "%s: %s", circuit->name, cause.message);
 }

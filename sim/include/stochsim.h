@@ -56,7 +56,7 @@ stochsim_options *stochsim_options_copy(const stochsim_options *options);
 void stochsim_options_free(stochsim_options *options);
 
 /* Names and values are those of the command's flags:
- *   read when a circuit is built:  source; and for its warnings, length and seed
+ *   read when a circuit is built:  source; and for stochsim_warning_at, those of a run
  *   read when an engine is made:   engine, threads, device, vector, without
  *   read by each run:              length, seed, trial, lfsr-starts, fault-model, fault-rate,
  *                                  fault-sites, burst-length
@@ -141,6 +141,14 @@ double stochsim_output_value(const stochsim_output *output, double count, uint32
 /* The circuit's exact model: one value for each output, NaN where it gives none. */
 stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *codes,
                                double *values, stochsim_error *error);
+
+/* Calls `visit` with each warning for a run with these options: sources whose numbers do not suit
+ * the circuit or the length, and elements outside their range. stochsim_warning_at gives those for
+ * the options that built the circuit. Only with legacy LFSR starts do they differ by trial. */
+typedef void stochsim_text_visitor(void *context, const char *text);
+stochsim_status stochsim_each_warning(const stochsim_circuit *circuit,
+                                      const stochsim_options *options, stochsim_text_visitor *visit,
+                                      void *context, stochsim_error *error);
 
 /* Calls `visit` for each site that the option fault-sites selects. */
 typedef void stochsim_site_visitor(void *context, const char *name, const char *site_class);

@@ -1,108 +1,224 @@
-/* Warnings about sources that are valid but probably not what the circuit's author meant. */
-#include "sim/circuit.h"
-#include "sim/sources/lfsr.h"
-#include "sim/sources/sequence.h"
+/* Puts a flaw into words, and finds a setting that has none. */
+#include "sim/review/review.h"
 
+#include "sim/review/flaws.h"
+#include "sim/sources/lfsr.h"
+
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
-    uint64_t hash;
-    size_t source;
-} fingerprint;
+    uint64_t seed;
+    uint32_t length, trial;
+    start_rule lfsr_starts;
+} review_key;
 
-static int compare_fingerprints(const void *left, const void *right) {
-    const fingerprint *a = left, *b = right;
-    if (a->hash != b->hash)
-        return a->hash < b->hash ? -1 : 1;
-    return (a->source > b->source) - (a->source < b->source);
-}
-
-/* Compares the numbers themselves, as different kinds can agree: vdc and halton in base 2, say. */
-static void warn_if_identical(stochsim_circuit *circuit, const stochsim_options *options,
-                              arena *scratch) {
-    enum { FEWEST_CYCLES = 256, MOST_CYCLES = 1 << 17, MOST_NUMBERS = 1 << 22 };
-    const number_source *sources = circuit->net.sources.items;
-    size_t n_sources = circuit->net.sources.count, n_prints = 0;
-    sequence *sequences = ARENA_ARRAY(scratch, sequence, n_sources);
-    fingerprint *prints = ARENA_ARRAY(scratch, fingerprint, n_sources);
-    if (scratch->failed || n_sources < 2)
-        return;
+/* What a review depends on. Lengths within a 64th of each other share one, so that a sweep over
+ * every length stays quick. Screened starts are as sound in one trial as in another. */
+static review_key key_of_run(const stochsim_circuit *circuit, const stochsim_options *options) {
+    enum { KEPT_BITS = 7 };
     uint32_t length = circuit_length(circuit, options);
-    sequences_start(sequences, sources, n_sources, (stream_key){.seed = options->parsed.seed},
-                    length, options->parsed.lfsr_starts);
-    size_t n_cycles = MIN(MIN(length, MOST_CYCLES), MOST_NUMBERS / n_sources);
-    for (size_t i = 0; i < n_sources; i++) {
-        if (sources[i].kind <= SOURCE_SHARED || !sources[i].n_bits_used)
-            continue;
-        uint64_t hash = 0;
-        for (size_t cycle = 0; cycle < MAX(n_cycles, FEWEST_CYCLES); cycle++)
-            hash = (hash ^ hash >> 29 ^ sequence_next(&sequences[i])) * 0x9e3779b97f4a7c15U + 1;
-        prints[n_prints++] = (fingerprint){hash, i};
-    }
-    qsort(prints, n_prints, sizeof *prints, compare_fingerprints);
-    for (size_t i = 1; i < n_prints; i++) {
-        size_t a = prints[i - 1].source, b = prints[i].source;
-        if (prints[i].hash == prints[i - 1].hash) {
-            circuit_warn(circuit,
-                         "%s: sources %zu (%s) and %zu (%s) are identical, so their streams are "
-                         "fully correlated",
-                         circuit->name, a + 1, source_kind_name(sources[a].kind), b + 1,
-                         source_kind_name(sources[b].kind));
-            return;
-        }
-    }
+    bool is_legacy =
+        circuit->summary.has_unseeded_lfsr && options->parsed.lfsr_starts == STARTS_LEGACY;
+    return (review_key){circuit->summary.numbers_per_trial ? options->parsed.seed : 0,
+                        length & ~low_bits(MAX(bits_for(length), KEPT_BITS) - KEPT_BITS),
+                        is_legacy ? options->parsed.trial : 0,
+                        is_legacy ? STARTS_LEGACY : STARTS_SCREENED};
 }
 
-static void warn_if_short_period(stochsim_circuit *circuit) {
-    const number_source *checked = NULL;
-    for (size_t i = 0; i < circuit->net.sources.count; i++) {
-        const number_source *s = &circuit->net.sources.items[i];
-        if (s->kind != SOURCE_LFSR || (checked && checked->taps == s->taps &&
-                                       checked->steps == s->steps && checked->zero == s->zero))
-            continue;
-        checked = s;
-        if (!lfsr_has_full_period(s)) {
-            circuit_warn(circuit,
-                         "%s: source %zu (lfsr) repeats before it has visited every state: its "
-                         "taps are not maximal, or its steps share a factor with the period",
-                         circuit->name, i + 1);
-            return;
-        }
-    }
+static bool keys_are_equal(review_key a, review_key b) {
+    return a.seed == b.seed && a.length == b.length && a.trial == b.trial &&
+           a.lfsr_starts == b.lfsr_starts;
 }
 
-static void warn_if_machine_is_misfed(stochsim_circuit *circuit, arena *scratch) {
-    const netlist *net = &circuit->net;
-    /* For each node, 1 + an unsuitable source that reaches it, or 0. */
-    uint32_t *reached_by = ARENA_ARRAY(scratch, uint32_t, net->nodes.count);
-    /* The second round carries what the first found back through the flip-flops. */
-    for (size_t step = 0; reached_by && step < 2 * net->nodes.count; step++) {
-        wire w = (wire)(step % net->nodes.count);
-        const node *n = &net->nodes.items[w];
-        if (n->kind == NODE_SOURCE && !source_is_independent_in_time(&net->sources.items[n->index]))
-            reached_by[w] = n->index + 1;
-        if (n->kind == NODE_STATE_BIT)
-            reached_by[w] = reached_by[n->index];
-        for (uint32_t i = 0; i < n->n_operands && !reached_by[w]; i++)
-            reached_by[w] = reached_by[netlist_operands(net, w)[i]];
-        const cell *owner = node_has_state(n) ? circuit_cell_of(circuit, w) : NULL;
-        if (reached_by[w] && owner && owner->needs_independent_bits) {
-            circuit_warn(circuit,
-                         "%s:%d: the state machine %s is fed by a source (%s) that is not "
-                         "independent in time, so its result may be far off, in hardware too; "
-                         "random, shared and lfsr:steps=16 suit it",
-                         circuit->name, owner->line, owner->element,
-                         source_kind_name(net->sources.items[reached_by[w] - 1].kind));
-            return;
-        }
-    }
-}
+typedef struct {
+    faulted_circuit run;
+    uint32_t trial;
+    source_reach reach;
+    arena *memory;
+} review;
 
-void circuit_review_sources(stochsim_circuit *circuit, const stochsim_options *options) {
+static bool is_sound(const review *r, const faulted_circuit *run) {
     arena scratch = {0};
-    warn_if_identical(circuit, options, &scratch);
-    warn_if_short_period(circuit);
-    warn_if_machine_is_misfed(circuit, &scratch);
-    circuit->memory.failed |= scratch.failed;
+    bool has_no_flaw = find_flaw(run, r->trial, &r->reach, &scratch).kind == FLAW_NONE;
+    r->memory->failed |= scratch.failed;
     arena_free(&scratch);
+    return has_no_flaw;
+}
+
+/* Whether all would be well with this kind in place of each source that is not ideal. */
+static bool is_sound_with(const review *r, const char *kind) {
+    faulted_circuit run = r->run;
+    size_t n_sources = run.net.sources.count;
+    number_source replacement, *sources = ARENA_ARRAY(r->memory, number_source, n_sources);
+    if (!sources || source_parse(&replacement, kind, NULL) != STOCHSIM_OK)
+        return false;
+    for (size_t i = 0; i < n_sources; i++) {
+        const number_source *old = &run.net.sources.items[i];
+        sources[i] = old->kind > SOURCE_SHARED ? replacement : *old;
+        sources[i].n_bits_used = old->n_bits_used;
+    }
+    run.net.sources.items = sources;
+    return sources_finish(sources, n_sources, NULL) == STOCHSIM_OK && is_sound(r, &run);
+}
+
+static void add_advice(const review *r, const number_source *flawed, stochsim_error *text) {
+    static const char *const KINDS[] = {"sobol", "lfsr:steps=16", "lfsr:width=32:steps=32",
+                                        "shared"};
+    faulted_circuit screened = r->run;
+    screened.lfsr_starts = STARTS_SCREENED;
+    if (r->run.lfsr_starts == STARTS_LEGACY && is_sound(r, &screened)) {
+        extend_error(text, "; --lfsr-starts screened is sound here");
+        return;
+    }
+    size_t choice = flawed->kind == SOURCE_LFSR || flawed->kind == SOURCE_SOBOL;
+    while (choice + 1 < COUNT_OF(KINDS) && !is_sound_with(r, KINDS[choice]))
+        choice++;
+    bool has_own = false, has_runs = false;
+    EACH (source, r->run.net.sources)
+        *(source->is_of_run ? &has_runs : &has_own) |= source_needs_review(source);
+    extend_error(text, ";");
+    if (has_runs)
+        extend_error(text, " --source %s%s", KINDS[choice], has_own ? ", with" : "");
+    if (has_own)
+        extend_error(text, " source(\"%s\") in the circuit%s", KINDS[choice], has_runs ? "," : "");
+    extend_error(text, " is sound here");
+}
+
+static void describe_flaw(const review *r, source_flaw flaw, stochsim_error *text) {
+    const stochsim_circuit *circuit = r->run.circuit;
+    const number_source *source = &circuit->net.sources.items[flaw.source];
+    const char *kind = source_kind_name(source->kind);
+    const char *other_kind = source_kind_name(circuit->net.sources.items[flaw.other].kind);
+    const cell *machine = r->reach.machines[flaw.source];
+    bool names_machine = flaw.kind == FLAW_MISFED || flaw.kind == FLAW_REPEATS;
+    describe_error(text, names_machine && machine->line ? "%s:%d: " : "%s: ", circuit->name,
+                   names_machine ? machine->line : 0);
+    if (names_machine)
+        extend_error(text, "the state machine %s is fed by a source (%s) that %s", machine->element,
+                     kind,
+                     flaw.kind == FLAW_MISFED ? "is not independent in time"
+                                              : "repeats too soon for this length");
+    else if (flaw.kind == FLAW_UNEVEN)
+        extend_error(text, "source %zu (%s) is far from uniform over this length", flaw.source + 1,
+                     kind);
+    else if (flaw.kind == FLAW_DEPENDENT || flaw.kind == FLAW_JOINTLY_UNEVEN)
+        extend_error(text, "source %zu (%s) is correlated with a combination of the others",
+                     flaw.source + 1, kind);
+    else if (flaw.source == flaw.other)
+        extend_error(text, "source %zu (%s) is correlated with itself", flaw.source + 1, kind);
+    else
+        extend_error(text, "sources %zu (%s) and %zu (%s) are %s", flaw.source + 1, kind,
+                     flaw.other + 1, other_kind,
+                     flaw.kind == FLAW_IDENTICAL ? "identical" : "correlated");
+    if (flaw.kind == FLAW_CORRELATED && flaw.lag)
+        extend_error(text, " at a lag of %u, which the circuit reads", flaw.lag);
+    bool is_lfsr = source->kind == SOURCE_LFSR;
+    if (2 * flaw.period < r->run.length ||
+        (!is_lfsr && flaw.kind == FLAW_UNEVEN && flaw.period < STOCHSIM_MAX_LENGTH))
+        extend_error(text, " (its period is %.0f cycles%s)", flaw.period,
+                     is_lfsr && !lfsr_has_full_period(source)
+                         ? ": its taps are not maximal, or its steps share a factor with the period"
+                         : "");
+    extend_error(text, ", so results may be far off, in hardware too");
+    add_advice(r, source, text);
+}
+
+/* Leaves the text empty if the sources are sound. */
+static stochsim_status review_sources(const stochsim_circuit *circuit, review_key key,
+                                      stochsim_error *text, stochsim_error *error) {
+    bool needs_review = false;
+    text->message[0] = '\0';
+    EACH (source, circuit->net.sources)
+        needs_review |= source_needs_review(source);
+    if (!needs_review)
+        return STOCHSIM_OK;
+    arena memory = {0};
+    review r = {{circuit, circuit->net, .seed = key.seed, .lfsr_starts = key.lfsr_starts,
+                 .length = key.length},
+                key.trial,
+                reach_of_sources(circuit, &memory),
+                &memory};
+    source_flaw flaw = {FLAW_NONE};
+    if (!memory.failed)
+        flaw = find_flaw(&r.run, r.trial, &r.reach, &memory);
+    if (flaw.kind && !memory.failed)
+        describe_flaw(&r, flaw, text);
+    stochsim_status status = memory.failed ? NO_MEMORY(error) : STOCHSIM_OK;
+    arena_free(&memory);
+    return status;
+}
+
+/* A sweep asks for the same few lengths in trial after trial, so a circuit remembers its reviews.
+ * The lock also spares threads that share a circuit from repeating each other's work. */
+enum { N_REMEMBERED = 61 };
+
+struct review_memory {
+    pthread_mutex_t lock;
+    struct {
+        review_key key; /* A length of 0 marks an empty place. */
+        char *text;
+    } reviews[N_REMEMBERED];
+};
+
+static void forget_reviews(struct review_memory *memory) {
+    for (size_t i = 0; i < N_REMEMBERED; i++)
+        free(memory->reviews[i].text);
+    pthread_mutex_destroy(&memory->lock);
+}
+
+static stochsim_status recall_review(const stochsim_circuit *circuit, review_key key,
+                                     stochsim_error *text, stochsim_error *error) {
+    struct review_memory *memory = circuit->reviews;
+    size_t place = key.length % N_REMEMBERED;
+    if (keys_are_equal(key, memory->reviews[place].key)) {
+        describe_error(text, "%s", memory->reviews[place].text);
+        return STOCHSIM_OK;
+    }
+    TRY(review_sources(circuit, key, text, error));
+    char *kept = strdup(text->message);
+    if (!kept)
+        return NO_MEMORY(error);
+    free(memory->reviews[place].text);
+    memory->reviews[place].key = key;
+    memory->reviews[place].text = kept;
+    return STOCHSIM_OK;
+}
+
+static stochsim_status visit_run_warnings(const stochsim_circuit *circuit,
+                                          const stochsim_options *options,
+                                          stochsim_text_visitor *visit, void *context,
+                                          stochsim_error *error) {
+    stochsim_error text;
+    pthread_mutex_lock(&circuit->reviews->lock);
+    stochsim_status status = recall_review(circuit, key_of_run(circuit, options), &text, error);
+    pthread_mutex_unlock(&circuit->reviews->lock);
+    if (status == STOCHSIM_OK && text.message[0])
+        visit(context, text.message);
+    return status;
+}
+
+static void keep_warning(void *circuit, const char *text) {
+    circuit_warn(circuit, "%s", text);
+}
+
+stochsim_status circuit_review(stochsim_circuit *circuit, const stochsim_options *options,
+                               stochsim_error *error) {
+    circuit->n_own_warnings = circuit->warnings.count;
+    circuit->reviews = ARENA_ARRAY(&circuit->memory, struct review_memory, 1);
+    if (!circuit->reviews)
+        return NO_MEMORY(error);
+    pthread_mutex_init(&circuit->reviews->lock, NULL);
+    circuit->forget_reviews = forget_reviews;
+    TRY(visit_run_warnings(circuit, options, keep_warning, circuit, error));
+    return netlist_status(&circuit->net, error);
+}
+
+stochsim_status stochsim_each_warning(const stochsim_circuit *circuit,
+                                      const stochsim_options *options, stochsim_text_visitor *visit,
+                                      void *context, stochsim_error *error) {
+    for (size_t i = 0; i < circuit->n_own_warnings; i++)
+        visit(context, circuit->warnings.items[i]);
+    return visit_run_warnings(circuit, options, visit, context, error);
 }

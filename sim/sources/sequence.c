@@ -3,6 +3,8 @@
 #include "sim/sources/lfsr.h"
 #include "sim/sources/lfsr_starts.h"
 
+#include <math.h>
+
 enum { MAX_SOBOL_DEGREE = 13 };
 
 /* For dimensions 2 and up: the primitive polynomial, then the first direction integers. */
@@ -118,4 +120,32 @@ uint32_t sequence_next(sequence *s) {
         break;
     }
     return 0;
+}
+
+void sequence_seek(sequence *s, uint32_t cycle) {
+    uint32_t moved = cycle ^ s->cycle;
+    for (uint32_t gray = moved ^ moved >> 1; s->source->kind == SOURCE_SOBOL && gray;
+         gray &= gray - 1)
+        s->state ^= s->directions[__builtin_ctz(gray)];
+    s->cycle = cycle;
+}
+
+static double lfsr_period(const sequence *s) {
+    enum { MOST_STEPPED = 1 << 16 };
+    if (lfsr_has_full_period(s->source))
+        return (double)low_bits(s->source->width) + s->source->zero;
+    uint32_t state = s->state;
+    for (uint32_t cycle = 1; cycle <= MOST_STEPPED; cycle++)
+        if ((state = lfsr_advance(s->source, s->feedback_mask, state)) == s->state)
+            return cycle;
+    return INFINITY;
+}
+
+double sequence_period(const sequence *s) {
+    const number_source *source = s->source;
+    if (source->kind == SOURCE_LFSR)
+        return lfsr_period(s);
+    if (source->kind == SOURCE_CLOCK_DIVISION || source->kind == SOURCE_ROTATION)
+        return pow(source->period, source->dimension);
+    return source->period ? (double)source->period : INFINITY;
 }

@@ -18,5 +18,9 @@ typedef struct {
 void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
                      stream_key key, uint32_t length, start_rule rule);
 uint32_t sequence_next(sequence *s);
+/* Goes to any cycle. Not for `shared` or `lfsr`, which can only be stepped. */
+void sequence_seek(sequence *s, uint32_t cycle);
+/* The cycles after which the numbers repeat, or infinity if that is long or never. */
+double sequence_period(const sequence *s);
 
 #endif

@@ -239,10 +239,6 @@ bool source_depends_on_length(const number_source *source) {
     return source->kind == SOURCE_LAST_CYCLE || (source->kind == SOURCE_RAMP && !source->period);
 }
 
-bool source_is_independent_in_time(const number_source *source) {
-    if (source->kind == SOURCE_LFSR)
-        return source->steps >= MIN(source->n_bits_used, source->width);
-    /* Nothing is known of a user's table, so it gets the benefit of the doubt. */
-    return source->kind == SOURCE_RANDOM || source->kind == SOURCE_SHARED ||
-           source->kind == SOURCE_TABLE;
+bool source_needs_review(const number_source *source) {
+    return source->n_bits_used && source->kind > SOURCE_SHARED;
 }

@@ -38,6 +38,7 @@ typedef struct {
     uint32_t period;         /* ramp (left 0, the length), clockdiv, rotation; a table's size */
     const uint32_t *numbers; /* table */
     uint32_t n_bits_used;    /* The deepest bit that the circuit reads, counted from 1. */
+    bool is_of_run;          /* Its kind is the option `source`. */
 } number_source;
 
 const char *source_kind_name(source_kind kind);
@@ -56,6 +57,7 @@ stochsim_status sources_finish(number_source *sources, size_t n_sources, stochsi
 
 bool source_varies_by_trial(const number_source *source);
 bool source_depends_on_length(const number_source *source);
-bool source_is_independent_in_time(const number_source *source);
+/* Whether the circuit reads it, and its numbers are not ideal. */
+bool source_needs_review(const number_source *source);
 
 #endif

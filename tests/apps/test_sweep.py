@@ -275,3 +275,10 @@ def test_slips_are_caught_before_the_work():
     assert not Path("out.csv").exists()
     assert "only the last --length" in run("sweep eval mul --length 4 --length 8").stderr
     assert rows("sweep eval mul --length 1 --seed 1..1000000:log7")[-1]["seed"] == "1000000"
+
+
+def test_a_row_records_its_own_warning():
+    result = run("sweep eval mul --grid 2 --source clockdiv,sobol --length 4096,65536 --seed 1,2 --csv out.csv")
+    warned = [(row["source"], row["length"]) for row in read_rows("out.csv") if "far from uniform" in row["warning"]]
+    assert warned == [("clockdiv", "4096")] * 2 and result.stderr.count("warning:") == 1
+    assert not run("sweep eval mul --grid 2 --source clockdiv --length 65536").stderr

@@ -163,22 +163,3 @@ Test(sources, what_a_seed_and_a_trial_change) {
                      KINDS[i].varies_by_frame);
     }
 }
-
-static bool warns(const char *circuit, const char *settings, const char *phrase) {
-    const stochsim_circuit *built = build(circuit, settings);
-    for (size_t i = 0; stochsim_warning_at(built, i); i++)
-        if (strstr(stochsim_warning_at(built, i), phrase))
-            return true;
-    return false;
-}
-
-Test(sources, doubtful_sources_get_warnings) {
-    cr_expect(warns("mul", "source=vdc", "identical"));
-    cr_expect(warns("output('y', sng(0.3, source('vdc')) & sng(0.3, source('halton')))", "",
-                    "identical"));
-    cr_expect(warns("stanh", "source=lfsr", "not independent in time"));
-    cr_expect(warns("stanh", "source=sobol", "not independent in time"));
-    cr_expect(warns("sng", "source=lfsr:width=8:taps=8+4", "not maximal"));
-    cr_expect(!warns("stanh", "source=lfsr:steps=16", "") && !warns("mul", "source=sobol", "") &&
-              !warns("stanh", "source=shared", ""));
-}

@@ -33,7 +33,7 @@ Test(starts, products_of_up_to_eight_streams_are_sound) {
         cr_expect_eq(count_wrong_products(n_streams, 0, "screened"), 0, "%zu", n_streams);
         cr_expect_eq(count_wrong_products(n_streams, 0.5, "screened"), 0, "%zu", n_streams);
     }
-    cr_expect_gt(count_wrong_products(8, 0, "legacy"), 0);
+    cr_expect_gt(count_wrong_products(4, 0, "legacy"), 0);
 }
 
 static double product_of(const char *settings, double value) {

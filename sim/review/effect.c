@@ -1,0 +1,118 @@
+#include "sim/review/effect.h"
+
+#include "sim/engines/cpu.h"
+#include "sim/engines/machine.h"
+#include "sim/sources/streams.h"
+
+#include <string.h>
+
+enum {
+    N_POINTS = 768,
+    MOST_NODES = 100000,
+    MOST_OUTPUTS = 256,
+    MOST_OPERATIONS = 1 << 23, /* On one word, over all cycles. */
+    FEWEST_CYCLES = 256,
+    MOST_CYCLES = 1 << 16,
+    MOST_LFSR_CYCLES = 8192
+};
+
+/* Ideal sources' own errors vary by about this factor from one run to the next. */
+static const double LEEWAY = 1.5;
+
+typedef struct {
+    const stochsim_circuit *circuit;
+    uint64_t *counts; /* By output, then lane. */
+    size_t n_lanes;
+} trial_run;
+
+static uint32_t scatter(uint64_t point, uint64_t salt) {
+    uint64_t hash = (point * 0x10001U + salt + 1) * 0x9e3779b97f4a7c15U;
+    return (uint32_t)((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U >> 32);
+}
+
+/* A probability in 2^-32. A dependence shows most where its own inputs are halves or quarters and
+ * the others are 0 or 1; pictures' circuits work hardest where the inputs lie close together. */
+static uint32_t made_up_value(uint64_t point, size_t input) {
+    uint32_t own = scatter(point, input + 1), common = scatter(point, 0);
+    switch (point % 4) {
+    case 0:
+        return own;
+    case 1:
+        return own / 2 < common ? 1U << 31 : 0U - (own & 1U);
+    case 2:
+        return (1 + own % 3) << 30;
+    default:
+        return common / 4 * 3 + own / 4;
+    }
+}
+
+static void read_codes(void *context, stochsim_span span, size_t input, uint32_t *codes) {
+    unsigned n_bits = ((trial_run *)context)->circuit->inputs.items[input].n_bits;
+    for (size_t i = 0; i < span.n_lanes; i++)
+        codes[i] = made_up_value((span.lane + i) % N_POINTS, input) >> (32 - n_bits);
+}
+
+static void keep_counts(void *context, stochsim_span span, size_t length_index, size_t output,
+                        const uint64_t *counts) {
+    (void)length_index;
+    const trial_run *t = context;
+    memcpy(t->counts + output * t->n_lanes + span.lane, counts, span.n_lanes * sizeof *counts);
+}
+
+static const uint64_t *count_ones(const schedule *plan, uint32_t trial, size_t n_lanes,
+                                  arena *memory) {
+    trial_run t = {plan->faulted->circuit,
+                   ARENA_ARRAY(memory, uint64_t, plan->net.outputs.count * n_lanes), n_lanes};
+    stochsim_block block = {.trial = trial, .n_lanes = n_lanes};
+    stochsim_work work = {&block, 1, &plan->faulted->length, 1, read_codes, keep_counts, NULL, &t};
+    if (t.counts && cpu_run(vector_path_at(0), 1, plan, &work, NULL) != STOCHSIM_OK)
+        memory->failed = true;
+    return t.counts;
+}
+
+typedef struct {
+    double total, largest;
+} distance;
+
+static distance distance_between(const uint64_t *a, const uint64_t *b) {
+    distance d = {0, 0};
+    for (size_t i = 0; i < N_POINTS; i++) {
+        double apart = (double)(MAX(a[i], b[i]) - MIN(a[i], b[i]));
+        d.total += apart;
+        d.largest = MAX(d.largest, apart);
+    }
+    return d;
+}
+
+bool sources_change_results(const faulted_circuit *run, uint32_t trial, arena *memory) {
+    const netlist *net = &run->net;
+    if (net->nodes.count > MOST_NODES || net->outputs.count > MOST_OUTPUTS)
+        return true;
+    faulted_circuit chosen = *run, ideal = *run;
+    number_source *sources = ARENA_ARRAY(memory, number_source, net->sources.count);
+    uint32_t most_cycles = MOST_LFSR_CYCLES;
+    for (size_t i = 0; sources && i < net->sources.count; i++) {
+        const number_source *source = &net->sources.items[i];
+        sources[i] = (number_source){SOURCE_RANDOM, .n_bits_used = source->n_bits_used};
+        if (source_needs_review(source) && source->kind != SOURCE_LFSR)
+            most_cycles = MOST_CYCLES;
+    }
+    ideal.net.sources.items = sources;
+    most_cycles =
+        (uint32_t)MIN(most_cycles, MAX(MOST_OPERATIONS / net->nodes.count, FEWEST_CYCLES));
+    chosen.length = ideal.length = MIN(run->length, most_cycles);
+    schedule chosen_plan, ideal_plan;
+    if (!sources || schedule_make(&chosen, WITHOUT_NOTHING, memory, &chosen_plan, NULL) ||
+        schedule_make(&ideal, WITHOUT_NOTHING, memory, &ideal_plan, NULL))
+        return true;
+    const uint64_t *found = count_ones(&chosen_plan, trial, N_POINTS, memory);
+    const uint64_t *twice = count_ones(&ideal_plan, trial, 2 * (size_t)N_POINTS, memory);
+    for (size_t o = 0; o < net->outputs.count && !memory->failed; o++) {
+        const uint64_t *wanted = twice + 2 * o * N_POINTS;
+        distance error = distance_between(found + o * N_POINTS, wanted);
+        distance noise = distance_between(wanted + N_POINTS, wanted);
+        if (error.total > LEEWAY * noise.total || error.largest > LEEWAY * noise.largest)
+            return true;
+    }
+    return false;
+}

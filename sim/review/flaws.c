@@ -1,0 +1,162 @@
+/* Flaws that spoil any circuit come first. Correlation counts only where the results feel it. */
+#include "sim/review/flaws.h"
+
+#include "sim/review/effect.h"
+#include "sim/review/sample.h"
+#include "sim/sources/lfsr_starts.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Each compares a few thousand pairs of numbers. */
+enum { MOST_COMPARISONS = 256 };
+
+typedef struct {
+    number_sample sample;
+    const source_reach *reach;
+    size_t *sampled, n_sampled; /* The sources in the sample. */
+} inspection;
+
+typedef struct {
+    uint64_t hash;
+    size_t source;
+} fingerprint;
+
+static int compare_fingerprints(const void *left, const void *right) {
+    const fingerprint *a = left, *b = right;
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
+    return (a->source > b->source) - (a->source < b->source);
+}
+
+/* By the numbers, as different kinds can agree: vdc and halton in base 2, say. */
+static source_flaw find_identical(const inspection *in, size_t n_sources, arena *memory) {
+    enum { N_COMPARED = 64 };
+    fingerprint *prints = ARENA_ARRAY(memory, fingerprint, n_sources);
+    size_t n_prints = 0;
+    for (size_t i = 0; prints && i < n_sources; i++) {
+        sequence s = in->sample.starts[i];
+        if (!source_needs_review(s.source))
+            continue;
+        uint64_t hash = 0;
+        for (uint64_t k = 0; k < N_COMPARED; k++) {
+            if (s.source->kind != SOURCE_LFSR && k % 2)
+                sequence_seek(&s, (uint32_t)(k * MAX(in->sample.length, 256) / N_COMPARED - k % 7));
+            hash = (hash ^ hash >> 29 ^ sequence_next(&s)) * 0x9e3779b97f4a7c15U + 1;
+        }
+        prints[n_prints++] = (fingerprint){hash, i};
+    }
+    if (n_prints)
+        qsort(prints, n_prints, sizeof *prints, compare_fingerprints);
+    for (size_t i = 1; i < n_prints; i++)
+        if (prints[i].hash == prints[i - 1].hash)
+            return (source_flaw){FLAW_IDENTICAL, prints[i - 1].source, prints[i].source, 0, 0};
+    return (source_flaw){FLAW_NONE};
+}
+
+static source_flaw find_flaw_in_one(const inspection *in, size_t source) {
+    const number_sample *sample = &in->sample;
+    if (is_far_from_uniform(sample, source))
+        return (source_flaw){FLAW_UNEVEN, .source = source};
+    if (!in->reach->machines[source])
+        return (source_flaw){FLAW_NONE};
+    if (2 * sequence_period(&sample->starts[source]) < sample->length)
+        return (source_flaw){FLAW_REPEATS, .source = source};
+    for (uint32_t lag = 1; lag <= NEAR_LAGS; lag++)
+        if (are_correlated(sample->levels[source], sample_lagged(sample, source, lag),
+                           sample->n_numbers))
+            return (source_flaw){FLAW_MISFED, .source = source, .lag = lag};
+    return (source_flaw){FLAW_NONE};
+}
+
+/* Sources made one after the other are the likeliest to meet, so near pairs come first. */
+static source_flaw find_correlated(const inspection *in) {
+    const number_sample *sample = &in->sample;
+    size_t n_left = MOST_COMPARISONS;
+    for (size_t apart = 0; apart < in->n_sampled; apart++) {
+        for (size_t k = !apart; k <= in->reach->n_lags * (apart ? 2 : 1); k++) {
+            bool is_reversed = k > in->reach->n_lags;
+            uint32_t lag = k ? in->reach->lags[(k - 1) % in->reach->n_lags] : 0;
+            bool is_owed = apart == 1 && k == 0;
+            for (size_t i = apart; i < in->n_sampled && (n_left || is_owed); i++) {
+                size_t a = in->sampled[is_reversed ? i : i - apart];
+                size_t b = in->sampled[is_reversed ? i - apart : i];
+                n_left -= n_left > 0;
+                if (are_correlated(sample->levels[a], sample_lagged(sample, b, lag),
+                                   sample->n_in_run))
+                    return (source_flaw){FLAW_CORRELATED, a, b, lag, 0};
+            }
+        }
+    }
+    return (source_flaw){FLAW_NONE};
+}
+
+/* Three sources can be independent in pairs and still not as a whole. The Walsh transform of how
+ * often the top bits spell each word gives the bias of every XOR of them. */
+static source_flaw find_jointly_uneven(const inspection *in) {
+    enum { MOST_BITS = 12, MOST_SOURCES = 8, SIGMAS = 6 };
+    size_t n_sources = MIN(in->n_sampled, MOST_SOURCES), n_numbers = in->sample.n_in_run;
+    if (n_sources < 3)
+        return (source_flaw){FLAW_NONE};
+    int32_t sums[1 << MOST_BITS] = {0};
+    unsigned depth = (unsigned)MIN(MOST_BITS / n_sources, 3), n_words = 1U << depth * n_sources;
+    for (size_t i = 0; i < n_numbers; i++) {
+        unsigned word = 0;
+        for (size_t k = n_sources; k-- > 0;)
+            word = word << depth | (unsigned)in->sample.levels[in->sampled[k]][i] >> (8 - depth);
+        sums[word]++;
+    }
+    for (unsigned half = 1; half < n_words; half *= 2) {
+        for (unsigned word = 0; word < n_words; word = (word + half + 1) & ~half) {
+            int32_t other = sums[word + half];
+            sums[word + half] = sums[word] - other;
+            sums[word] += other;
+        }
+    }
+    unsigned read = 0;
+    for (size_t k = n_sources; k-- > 0;) {
+        unsigned n_bits = MIN(in->sample.starts[in->sampled[k]].source->n_bits_used, depth);
+        read = read << depth | low_bits(n_bits) << (depth - n_bits);
+    }
+    for (unsigned word = 1; word < n_words; word++)
+        if (!(word & ~read) && abs(sums[word]) > SIGMAS * sqrt((double)n_numbers))
+            return (source_flaw){FLAW_JOINTLY_UNEVEN,
+                                 .source = in->sampled[(bits_for(word) - 1) / depth]};
+    return (source_flaw){FLAW_NONE};
+}
+
+static source_flaw find_suspect(const inspection *in, size_t n_sources) {
+    source_flaw flaw = find_correlated(in);
+    size_t dependent = flaw.kind ? SIZE_MAX : lfsr_find_dependent(in->sample.starts, n_sources);
+    if (dependent != SIZE_MAX)
+        return (source_flaw){FLAW_DEPENDENT, .source = dependent};
+    return flaw.kind ? flaw : find_jointly_uneven(in);
+}
+
+source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_reach *reach,
+                      arena *memory) {
+    size_t n_sources = run->net.sources.count;
+    sequence *starts = ARENA_ARRAY(memory, sequence, n_sources);
+    inspection in = {.reach = reach, .sampled = ARENA_ARRAY(memory, size_t, n_sources)};
+    if (memory->failed)
+        return (source_flaw){FLAW_NONE};
+    sequences_start(starts, run->net.sources.items, n_sources, (stream_key){run->seed, trial, 0},
+                    run->length, run->lfsr_starts);
+    in.sample = sample_numbers(starts, n_sources, run->length, memory);
+    if (memory->failed)
+        return (source_flaw){FLAW_NONE};
+    for (size_t i = 0; i < n_sources; i++)
+        if (in.sample.levels[i])
+            in.sampled[in.n_sampled++] = i;
+
+    source_flaw flaw = find_identical(&in, n_sources, memory);
+    for (size_t i = 0; i < in.n_sampled && !flaw.kind; i++)
+        flaw = find_flaw_in_one(&in, in.sampled[i]);
+    if (!flaw.kind) {
+        flaw = find_suspect(&in, n_sources);
+        if (flaw.kind && !sources_change_results(run, trial, memory))
+            flaw.kind = FLAW_NONE;
+    }
+    flaw.period = flaw.kind ? sequence_period(&starts[flaw.source]) : INFINITY;
+    return flaw;
+}
