@@ -224,8 +224,8 @@ stochsim_status stochsim_encode(const stochsim_input *input, double value, uint3
                                 stochsim_error *error) {
     double probability = input->bipolar ? (value + 1) / 2 : value;
     if (!(value >= (input->bipolar ? -1 : 0) && value <= 1))
-        return INVALID(error, "%s must be from %s to 1, not %g%s", input->name,
-                       input->bipolar ? "-1" : "0", value,
+        return INVALID(error, "%s must be from %s to 1, not %s%s", input->name,
+                       input->bipolar ? "-1" : "0", text_of_number(value).text,
                        input->is_pixel ? "; a pixel's value is its grey level / 256" : "");
     *code = (uint32_t)rint(probability * (double)(1U << input->n_bits));
     *code = MIN(*code, low_bits(input_code_bits(input)));

@@ -40,7 +40,7 @@ const char *engine_kind_name(engine_kind kind) {
 /* One option's text on its way to a value. */
 typedef struct {
     const char *name, *text;
-    char number[NUMBER_TEXT_SIZE]; /* The usual spelling, if it is a number. */
+    number_text number; /* The usual spelling, if it is a number. */
     uint64_t whole;
     stochsim_error *error;
 } option_text;
@@ -61,7 +61,7 @@ static stochsim_status read_whole(option_text *o, uint64_t min, uint64_t max) {
         return INVALID(o->error,
                        "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
                        o->name, min, max, o->text);
-    snprintf(o->number, sizeof o->number, "%" PRIu64, o->whole);
+    snprintf(o->number.text, sizeof o->number.text, "%" PRIu64, o->whole);
     return STOCHSIM_OK;
 }
 
@@ -69,7 +69,7 @@ static stochsim_status read_number(option_text *o, double min, double max, doubl
     if (!parse_number(o->text, value) || *value < min || *value > max)
         return INVALID(o->error, "%s must be a number from %.0f to %.0f, not '%s'", o->name, min,
                        max, o->text);
-    format_number(*value, o->number);
+    o->number = text_of_number(*value);
     return STOCHSIM_OK;
 }
 
@@ -154,7 +154,7 @@ stochsim_status stochsim_options_set(stochsim_options *options, const char *name
     option_text o = {.name = name, .text = value, .error = error};
     parsed_options parsed = options->parsed;
     TRY(parse_option(id, &o, &parsed));
-    char *text = strdup(o.number[0] ? o.number : value);
+    char *text = strdup(o.number.text[0] ? o.number.text : value);
     if (!text)
         return NO_MEMORY(error);
     free(options->text[id]);

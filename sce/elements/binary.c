@@ -47,7 +47,8 @@ static stochsim_status build_lookup(call *c) {
         return INVALID(c->error, "the address may have at most %d bits", MAX_VALUE_BITS);
     for (size_t i = 0; i < table->n_items; i++) {
         if (table->list[i] != floor(table->list[i]))
-            return INVALID(c->error, "values must be whole numbers, not %g", table->list[i]);
+            return INVALID(c->error, "values must be whole numbers, not %s",
+                           text_of_number(table->list[i]).text);
         values[i] = (uint32_t)table->list[i];
         largest = MAX(largest, values[i]);
     }

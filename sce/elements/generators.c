@@ -14,7 +14,8 @@ static stochsim_status value_on(call *c, unsigned constant_bits, circuit_value *
         return STOCHSIM_OK;
     double number = value->number;
     if (!(number >= (c->bipolar ? -1 : 0) && number <= 1))
-        return INVALID(c->error, "the constant must be from %d to 1, not %g", -c->bipolar, number);
+        return INVALID(c->error, "the constant must be from %d to 1, not %s", -c->bipolar,
+                       text_of_number(number).text);
     *value = constant_value(c->bipolar ? (number + 1) / 2 : number, constant_bits);
     return STOCHSIM_OK;
 }
@@ -48,8 +49,8 @@ static stochsim_status build_bits(call *c) {
         if (!(value.number >= 0 && value.number <= low_bits(width)) ||
             value.number != floor(value.number))
             return INVALID(c->error,
-                           "a constant of width %u must be a whole number from 0 to %u, not %g",
-                           width, low_bits(width), value.number);
+                           "a constant of width %u must be a whole number from 0 to %u, not %s",
+                           width, low_bits(width), text_of_number(value.number).text);
         return give_bus(c, bus_constant((uint32_t)value.number, width));
     }
     TRY(value_on(c, 0, &value));

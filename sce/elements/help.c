@@ -46,11 +46,9 @@ bool stochsim_write_element_help(const char *name, FILE *file) {
     write_ports("- In: ", e->ports, n_ports, e, file);
     write_ports("- Out: ", e->results, count_ports(e->results, MAX_RESULTS), e, file);
     fprintf(file, "- Formula: `%s`", e->formula);
-    if (e->tolerance > 0) {
-        char number[NUMBER_TEXT_SIZE];
-        format_number(e->tolerance, number);
-        fprintf(file, ", within %s in steady state at the defaults", number);
-    }
+    if (e->tolerance > 0)
+        fprintf(file, ", within %s in steady state at the defaults",
+                text_of_number(e->tolerance).text);
     fputc('\n', file);
     if (e->bipolar_formula)
         fprintf(file, "- With `coding = \"bipolar\"`: `%s`\n", e->bipolar_formula);

@@ -72,8 +72,8 @@ static stochsim_status look_up(call *c, const char *name, const bus *address, ui
         return NO_MEMORY(c->error);
     for (size_t i = 0; i < table->n_items; i++) {
         if (table->list[i] >= limit || table->list[i] != floor(table->list[i]))
-            return INVALID(c->error, "%s must hold whole numbers below %u, not %g", name, limit,
-                           table->list[i]);
+            return INVALID(c->error, "%s must hold whole numbers below %u, not %s", name, limit,
+                           text_of_number(table->list[i]).text);
         values[i] = (uint32_t)table->list[i];
     }
     *result = bus_lookup(c->net, address, values, table->n_items, bits_for(limit - 1));

@@ -29,6 +29,8 @@ const char *describe_value(lua_State *lua, int index) {
         return KINDS[h->kind];
     if (lua_type(lua, index) == LUA_TSTRING)
         return lua_pushfstring(lua, "'%s'", lua_tostring(lua, index));
+    if (lua_type(lua, index) == LUA_TNUMBER && !lua_isinteger(lua, index))
+        return lua_pushstring(lua, text_of_number(lua_tonumber(lua, index)).text);
     if (lua_istable(lua, index) || lua_isfunction(lua, index))
         return lua_istable(lua, index) ? "a table" : "a function";
     return lua_isnone(lua, index) ? "nil" : luaL_tolstring(lua, index, NULL);
@@ -88,8 +90,8 @@ double check_number(lua_State *lua, int index, const char *what, double min, dou
         return value;
     if (isinf(min) && isinf(max))
         script_fail(lua, "%s must be a number, not %s", what, describe_value(lua, index));
-    script_fail(lua, "%s must be a number from %.10g to %.10g, not %s", what, min, max,
-                describe_value(lua, index));
+    script_fail(lua, "%s must be a number from %s to %s, not %s", what, text_of_number(min).text,
+                text_of_number(max).text, describe_value(lua, index));
 }
 
 int64_t check_whole(lua_State *lua, int index, const char *what, double min, double max) {

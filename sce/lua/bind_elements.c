@@ -89,7 +89,8 @@ static void read_setting(lua_State *lua, int table, const element *e, const para
     script_charge(lua, s->n_items * sizeof(uint32_t));
     for (size_t i = 0; i < s->n_items; i++)
         if (s->list[i] < p->min || s->list[i] > p->max)
-            script_fail(lua, "%s must be from %g to %g, not %g", what, p->min, p->max, s->list[i]);
+            script_fail(lua, "%s must be from %s to %s, not %s", what, text_of_number(p->min).text,
+                        text_of_number(p->max).text, text_of_number(s->list[i]).text);
 }
 
 /* Leaves the ports on the stack and then the table of parameters, or nil. A bare number after all

@@ -46,10 +46,8 @@ static void settle_list(lua_State *lua, const char *name) {
     luaL_Buffer text;
     luaL_buffinit(lua, &text);
     for (size_t i = 0; i < n_items; i++) {
-        char number[NUMBER_TEXT_SIZE];
-        format_number(items[i], number);
         luaL_addstring(&text, i ? "+" : "");
-        luaL_addstring(&text, number);
+        luaL_addstring(&text, text_of_number(items[i]).text);
     }
     luaL_pushresult(&text);
     record(lua, name, lua_tostring(lua, -1));
@@ -69,9 +67,7 @@ static void settle_number(lua_State *lua, const char *name) {
         value = (double)check_whole(lua, given, name, fmax(min, -0x1p53), fmin(max, 0x1p53));
     else
         value = check_number(lua, given, name, min, max);
-    char text[NUMBER_TEXT_SIZE];
-    format_number(value, text);
-    record(lua, name, text);
+    record(lua, name, text_of_number(value).text);
     push_number(lua, value);
 }
 

@@ -174,9 +174,9 @@ static int run_model(lua_State *lua) {
         const stochsim_output *output = &circuit->outputs.items[o];
         if (lua_isboolean(lua, -1) && output->is_mask && (output->above < 0 || output->above >= 1))
             script_fail(lua,
-                        "true and false stand for 1 and 0, which `above` = %g cannot tell apart; "
+                        "true and false stand for 1 and 0, which `above` = %s cannot tell apart; "
                         "return the value of '%s'",
-                        output->above, output->name);
+                        text_of_number(output->above).text, output->name);
         if (lua_isboolean(lua, -1))
             wanted->values[o] = value_of_truth(output, lua_toboolean(lua, -1));
         else if (lua_type(lua, -1) == LUA_TNUMBER)

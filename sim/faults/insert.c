@@ -130,9 +130,10 @@ static stochsim_status encode_rates(const parsed_options *options, faulted_circu
         return STOCHSIM_OK;
     if (rate > run / (run + 1))
         return INVALID(error,
-                       "bursts of mean length %g can cover at most %g of the cycles, not %g; "
+                       "bursts of mean length %s can cover at most %s of the cycles, not %s; "
                        "lower fault-rate or raise burst-length",
-                       run, run / (run + 1), rate);
+                       text_of_number(run).text, text_of_number(run / (run + 1)).text,
+                       text_of_number(rate).text);
     double enter = rate / (1 - rate) / run;
     if (enter > 0 && enter < MIN_FAULT_RATE / 1024)
         return INVALID(error, "fault-rate / burst-length must be at least 1e-18");

@@ -149,9 +149,9 @@ stochsim_status source_set_table(number_source *source, arena *memory, const dou
         double value = values[i * stride], fraction = ldexp(value, -(int)source->width);
         if (!(fraction >= 0 && fraction < 1) || (source->width && value != floor(value)))
             return INVALID(error,
-                           "table source: number %zu is %g; give fractions from 0 to below 1, or "
+                           "table source: number %zu is %s; give fractions from 0 to below 1, or "
                            "set bits and give whole numbers below 2^bits",
-                           i + 1, value);
+                           i + 1, text_of_number(value).text);
         numbers[i] = (uint32_t)ldexp(fraction, SOURCE_BITS);
     }
     source->numbers = numbers;

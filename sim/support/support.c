@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -76,12 +75,11 @@ bool parse_unsigned(const char *text, uint64_t *value) {
     return isdigit((unsigned char)text[0]) && *end == '\0' && errno == 0;
 }
 
-/* Switches this thread to the C locale; leave_c_locale takes the result. */
-static locale_t enter_c_locale(void) {
+locale_t enter_c_locale(void) {
     return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 
-static void leave_c_locale(locale_t previous) {
+void leave_c_locale(locale_t previous) {
     locale_t c_locale = uselocale(previous);
     if (c_locale != previous)
         freelocale(c_locale);
@@ -97,14 +95,16 @@ bool parse_number(const char *text, double *value) {
     return end != text && *end == '\0' && in_range && isfinite(*value);
 }
 
-void format_number(double value, char text[NUMBER_TEXT_SIZE]) {
+number_text text_of_number(double value) {
+    number_text result;
     locale_t previous = enter_c_locale();
     for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, NUMBER_TEXT_SIZE, "%.*g", digits, value + 0.0); /* -0 + 0 is 0. */
-        if (strtod(text, NULL) == value)
+        snprintf(result.text, sizeof result.text, "%.*g", digits, value + 0.0); /* -0 + 0 is 0. */
+        if (strtod(result.text, NULL) == value)
             break;
     }
     leave_c_locale(previous);
+    return result;
 }
 
 double seconds_now(void) {

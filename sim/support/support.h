@@ -4,6 +4,8 @@
 
 #include "stochsim.h"
 
+#include <locale.h>
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -39,9 +41,16 @@ void suggest_name(stochsim_error *error, const name_search *search);
 bool parse_unsigned(const char *text, uint64_t *value);
 bool parse_number(const char *text, double *value);
 
-enum { NUMBER_TEXT_SIZE = 32 };
+typedef struct {
+    char text[32];
+} number_text;
+
 /* The shortest text that reads back as `value`. */
-void format_number(double value, char text[NUMBER_TEXT_SIZE]);
+number_text text_of_number(double value);
+
+/* Switches this thread to the C locale; leave_c_locale takes the result. */
+locale_t enter_c_locale(void);
+void leave_c_locale(locale_t previous);
 
 double seconds_now(void);
 

@@ -210,3 +210,19 @@ def test_a_redirected_file_is_added_to(path):
 def test_flags_without_effect_are_noted():
     assert "without --fault-rate" in run("eval mul --length 1 --fault-model stuck0").stderr
     assert "without --fault-model burst" in run("eval mul --length 1 --fault-rate 0.1 --burst-length 4").stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "flags"),
+    [
+        ("output('y', sng(input('x')))", "--in x=1.0000000001"),
+        ("output('y', sng(1.0000000001))", ""),
+        ("output('y', sng(param('p', 1.0000000001, {min = 0, max = 1})))", ""),
+        ("output('y', resc(0.5, {coefficients = {0, 1.0000000001}}))", ""),
+        ("output('y', bits(1.0000000001))", ""),
+        ("output('y', sng(0.5, source('table', {numbers = {1.0000000001}})))", ""),
+    ],
+)
+def test_range_errors_show_the_digits_that_matter(script, flags):
+    Path("c.lua").write_text(script)
+    assert "1.0000000001" in refusal("eval c.lua", flags)
