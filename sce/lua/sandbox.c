@@ -198,7 +198,10 @@ stochsim_status sandbox_call(script *s, lua_CFunction body, void *argument, stoc
     lua_pushcfunction(s->lua, add_line);
     lua_pushcfunction(s->lua, body);
     lua_pushlightuserdata(s->lua, argument);
+    /* Lua compares, converts and cases text by the locale. */
+    locale_t hosts_locale = enter_c_locale();
     int result = lua_pcall(s->lua, 1, 0, 1);
+    leave_c_locale(hosts_locale);
     if (result == LUA_OK)
         return STOCHSIM_OK;
     if (result == LUA_ERRMEM && s->is_over_memory)

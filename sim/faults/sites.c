@@ -40,6 +40,14 @@ static void list_sites(const stochsim_circuit *circuit, uint32_t length, arena *
     }
 }
 
+/* In the C locale, so that ? and [a-z] mean the same in any host. */
+static bool glob_matches(const char *pattern, const char *name) {
+    locale_t hosts_locale = enter_c_locale();
+    bool matches = fnmatch(pattern, name, 0) == 0;
+    leave_c_locale(hosts_locale);
+    return matches;
+}
+
 static bool names_a_class(const char *pattern) {
     return !strcmp(pattern, "inputs") || !strcmp(pattern, "wire") || !strcmp(pattern, "state") ||
            !strcmp(pattern, "counter");
@@ -56,12 +64,12 @@ static bool mark_matches(const stochsim_circuit *circuit, fault_site_list *sites
         fault_site *s = &sites->items[i];
         bool matches = all || (s->kind == SITE_WIRE && wires) ||
                        (is_class && strcmp(pattern, s->class_name) == 0) ||
-                       (s->kind != SITE_WIRE && has_dot && fnmatch(pattern, s->name, 0) == 0);
+                       (s->kind != SITE_WIRE && has_dot && glob_matches(pattern, s->name));
         s->selected |= matches;
         found |= matches;
     }
     for (size_t i = 0; i < circuit->names.count && !is_class; i++) {
-        if (fnmatch(pattern, circuit->names.items[i].name, 0) == 0) {
+        if (glob_matches(pattern, circuit->names.items[i].name)) {
             assert(circuit->names.items[i].site < sites->count);
             sites->items[circuit->names.items[i].site].selected = true;
             found = true;

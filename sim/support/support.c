@@ -42,7 +42,8 @@ size_t stochsim_name_distance(const char *typed, const char *known) {
         for (size_t j = 0; j <= m; j++) {
             size_t best = i + j;
             if (i && j) {
-                bool differ = tolower((unsigned char)typed[i - 1]) != known[j - 1];
+                bool is_capital = typed[i - 1] >= 'A' && typed[i - 1] <= 'Z';
+                bool differ = typed[i - 1] + (is_capital ? 'a' - 'A' : 0) != known[j - 1];
                 best = MIN(edits[i - 1][j], edits[i][j - 1]) + 1;
                 best = MIN(best, edits[i - 1][j - 1] + differ);
             }
