@@ -85,6 +85,12 @@ void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name) {
         s->name = added.name;
 }
 
+stochsim_error circuit_place(const stochsim_circuit *circuit, int line) {
+    stochsim_error place;
+    describe_error(&place, line ? "%.400s:%d" : "%.400s", circuit->name, line);
+    return place;
+}
+
 void circuit_warn(stochsim_circuit *circuit, const char *format, ...) {
     stochsim_error warning;
     va_list arguments;

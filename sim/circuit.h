@@ -46,6 +46,8 @@ struct stochsim_circuit {
     struct review_memory *reviews;
     void (*forget_reviews)(struct review_memory *reviews);
     bool has_coding_warning;
+    double settling_cycles; /* The length that the slowest cell needs, or 0. */
+    size_t slowest_cell;
     LIST(site) sites;
     LIST(cell) cells;
     LIST(wire_name) names; /* Sorted by circuit_finish. A site may have several. */
@@ -66,6 +68,8 @@ const cell *circuit_cell_of(const stochsim_circuit *circuit, wire w);
 /* The name of a cell's first output, which also names its state. */
 const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c);
 void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name);
+/* NAME:LINE, or with a line of 0, NAME. */
+stochsim_error circuit_place(const stochsim_circuit *circuit, int line);
 PRINTF_LIKE(2) void circuit_warn(stochsim_circuit *circuit, const char *format, ...);
 
 /* Names the remaining sites, settles the sources and checks the whole. */

@@ -1,6 +1,8 @@
 /* The parallel counter, and the elements that turn its bus back into a stream. */
 #include "sce/elements/element.h"
 
+#include <math.h>
+
 static stochsim_status build_parallel_counter(call *c) {
     c->n_counted = c->in[0].n_streams;
     return give_bus(c, bus_count_ones(c->net, c->in[0].streams, c->in[0].n_streams));
@@ -24,20 +26,33 @@ static bus add_count(const call *c, wire state, bool doubled) {
     return bus_add(c->net, &held, &count, WIRE_0);
 }
 
-/* The next state is a - b, held between 0 and the top state. */
-static void keep_difference(netlist *net, wire state, uint32_t n_states, const bus *a,
-                            const bus *b) {
+/* The next state is a - b, held between 0 and the top state. Returns it. */
+static bus keep_difference(netlist *net, wire state, uint32_t n_states, const bus *a,
+                           const bus *b) {
     bus difference = bus_subtract(net, a, b), zero = bus_constant(0, 1);
     difference.n_bits--;
     bus floored = bus_mux(net, difference.bits[difference.n_bits], &zero, &difference);
-    netlist_connect(net, state, bus_clamp(net, &floored, n_states - 1).bits);
+    bus next = bus_clamp(net, &floored, n_states - 1);
+    netlist_connect(net, state, next.bits);
+    return next;
+}
+
+/* What a bipolar sum owes wanders by about `inputs` halves, and by more as the sum nears 1. */
+static uint32_t depth_for(uint32_t n_inputs, bool bipolar) {
+    enum { USUAL_DEPTH = 8, MOST_AT_USUAL_DEPTH = 16, SPARE_BITS = 5 };
+    if (!bipolar || n_inputs <= MOST_AT_USUAL_DEPTH)
+        return USUAL_DEPTH;
+    return MIN(bits_for(n_inputs - 1) + SPARE_BITS, MAX_VALUE_BITS);
 }
 
 /* The state is what the output still owes. A bipolar sum is in halves, less (n - 1) / 2 a cycle,
  * and can be owed either way, so its state rests in the middle. */
 static stochsim_status build_nonscaled_add(call *c) {
-    uint32_t n_inputs = 0, n_states = 1U << whole(c, "depth");
+    uint32_t n_inputs = 0;
     TRY(count_inputs(c, &n_inputs));
+    uint32_t n_states = 1U << whole_or(c, "depth", depth_for(n_inputs, c->bipolar));
+    c->is_outside_range = n_states < 16 * (c->bipolar ? n_inputs : 1);
+    needs_length(c, c->bipolar ? n_inputs : 0, 16, 64.0 * n_inputs);
     uint32_t rest = c->bipolar ? n_states / 2 : 0, offset = c->bipolar ? n_inputs - 1 : 0;
     wire state = netlist_state(c->net, NODE_REGISTER, n_states, rest);
     bus total = add_count(c, state, c->bipolar);
@@ -50,16 +65,46 @@ static stochsim_status build_nonscaled_add(call *c) {
     return give(c, emits);
 }
 
+/* Kim and others' fit of the states that give tanh(gain sum), rounded to an even number. */
+static stochsim_status states_for_gain(const call *c, double n_inputs, double gain,
+                                       uint32_t *n_states) {
+    double q = 1.835 * pow(2 * n_inputs, -0.5552);
+    double states = fmax(2 * round(n_inputs + (gain - 1) * (n_inputs - 1) / (1 - q)), 2);
+    if (states > MAX_STATES)
+        return INVALID(c->error, "this gain needs %.0f states, and the limit is %d", states,
+                       MAX_STATES);
+    *n_states = (uint32_t)states;
+    return STOCHSIM_OK;
+}
+
+/* The counter is a random walk with steps of deviation sqrt(n). Its steps overshoot each end by
+ * 0.583 deviations (Siegmund), which acts like further states. */
+static bool btanh_meets_formula(double n_inputs, double n_states, const setting *gain) {
+    if (!gain->is_given)
+        return n_states >= fmin(2 * n_inputs, 8 * sqrt(n_inputs));
+    double reached = (n_states - 1 + 1.166 * sqrt(n_inputs)) / (2 * n_inputs);
+    return reached >= 0.6 * gain->number && reached <= 1.25 * gain->number;
+}
+
 static stochsim_status build_btanh(call *c) {
-    uint32_t n_inputs = 0, n_states = whole(c, "states");
+    uint32_t n_inputs = 0, n_states = 32;
+    const setting *gain = setting_of(c, "gain");
     TRY(count_inputs(c, &n_inputs));
+    if (gain->is_given && setting_of(c, "states")->is_given)
+        return INVALID(c->error, "give either states or gain, which chooses them");
+    if (gain->is_given)
+        TRY(states_for_gain(c, n_inputs, gain->number, &n_states));
+    n_states = whole_or(c, "states", n_states);
     if (n_states % 2)
         return INVALID(c->error, "states must be even, not %u", n_states);
+    c->is_outside_range = !btanh_meets_formula(n_inputs, n_states, gain);
+    needs_length(c, n_states, (uint32_t)(64 * sqrt(n_inputs)),
+                 (double)n_states * n_states / n_inputs);
     wire state = netlist_state(c->net, NODE_REGISTER, n_states, n_states / 2);
     bus total = add_count(c, state, true), taken = bus_constant(n_inputs, bits_for(n_inputs));
-    keep_difference(c->net, state, n_states, &total, &taken);
-    bus held = netlist_state_bits(c->net, state);
-    return give(c, bus_at_least(c->net, &held, n_states / 2));
+    bus next = keep_difference(c->net, state, n_states, &total, &taken);
+    bus read = whole(c, "read_after") ? next : netlist_state_bits(c->net, state);
+    return give(c, bus_at_least(c->net, &read, n_states / 2));
 }
 
 #define INPUTS                            \
@@ -78,19 +123,29 @@ const element ACCUMULATOR_ELEMENTS[] = {
      .results = {STREAM("y")},
      .formula = "min(sum(x), 1)",
      .bipolar_formula = "clip(sum(x), -1, 1)",
-     .params = {WHOLE("depth", "8", 2, 16, "bits of the register that holds the ones still owed"),
+     .params = {CHOSEN("depth", 2, 16,
+                       "bits of the register that holds the ones still owed; by default 8, or for "
+                       "more than 16 bipolar inputs, 5 more than log2(inputs)"),
                 INPUTS},
      .traits = DIFFERS_IF_BIPOLAR,
      .tolerance = 0.02,
-     .notes = "It emits a 1 whenever it owes one. Wu and others; recalled."},
+     .range = "with a depth of at least 4, or if bipolar, 4 more than log2(inputs)",
+     .notes = "It emits a 1 whenever it owes one. A bipolar sum has a deviation of sqrt(inputs / "
+              "length), and what that carries past 1 or -1 is clipped; the tolerance for many "
+              "inputs is for sums within 3/4 of 0. Wu and others; recalled."},
     {{"btanh", "tanh of a parallel counter's bipolar sum"},
      build_btanh,
      .ports = {PORT("x", COUNT, BIPOLAR)},
      .results = {PORT("y", STREAM, BIPOLAR)},
-     .formula = "tanh(states * sum(x) / (2 * #x))",
-     .params = {WHOLE("states", "32", 2, MAX_STATES, "even"), INPUTS},
+     .formula = "tanh(gain and gain * sum(x) or states * sum(x) / (2 * #x))",
+     .params = {CHOSEN("states", 2, MAX_STATES, "even; 32 unless `gain` is given"), INPUTS,
+                PARAM("gain", NUMBER, NULL, 1e-6, 1e6,
+                      "chooses the states that give tanh(gain * sum)"),
+                SWITCH("read_after", "1 reads the state after its step, as other simulators do")},
      .traits = NEEDS_INDEPENDENT,
      .tolerance = 0.15,
+     .range = "for gain = 1, for other gains from 1 / sqrt(inputs) to 4 with 16 inputs or more, "
+              "and with at least min(2 inputs, 8 sqrt(inputs)) states",
      .notes = "A saturating counter moves by 2 count - inputs. The formula takes each input's "
               "variance to be 1, so the curve is steeper when large inputs cancel; the tolerance "
               "is for inputs within 1/2 of 0. Kim and others; recalled."},

@@ -118,8 +118,8 @@ const element ARITHMETIC_ELEMENTS[] = {
      build_weighted_mux,
      MANY,
      IN_BOTH_CODINGS("weighted_mean(weights, x)"),
-     .params = {{"weights", PARAM_LIST, "1+2+3+2", -1e15, 1e15,
-                 "one for each stream; a negative one inverts a bipolar stream"}},
+     .params = {PARAM("weights", LIST, "1+2+3+2", -1e15, 1e15,
+                      "one for each stream; a negative one inverts a bipolar stream")},
      .notes = "The sum is divided by the sum of the weights' magnitudes. Their running shares "
               "round to 16 bits."},
     {{"or_add", "saturating add: OR, near a + b for small inputs"},

@@ -93,8 +93,8 @@ const element BINARY_ELEMENTS[] = {
      .ports = {BUS("x")},
      BUS_Y,
      .formula = "values[min(x + 1, #values)]",
-     .params = {{"values", PARAM_LIST, "0+1+4+9", 0, UINT32_MAX,
-                 "from address 0; an address past the last reads the last"},
+     .params = {PARAM("values", LIST, "0+1+4+9", 0, UINT32_MAX,
+                      "from address 0; an address past the last reads the last"),
                 WHOLE("width", NULL, 1, MAX_BUS_BITS,
                       "of the result; by default what the largest value needs")}},
     {.build = NULL}};

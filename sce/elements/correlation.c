@@ -8,6 +8,7 @@ enum { MAX_SHUFFLED = 256 };
 static stochsim_status build_synchronizer(call *c) {
     netlist *net = c->net;
     uint32_t depth = whole(c, "depth");
+    needs_length_to_hold(c, depth);
     wire a = c->in[0].stream, b = c->in[1].stream, differ = netlist_xor(net, a, b);
     bus held = saturating_counter(net, 2 * depth + 1, depth, a, differ);
     wire holds_a = bus_at_least(net, &held, depth + 1);
@@ -24,6 +25,7 @@ static stochsim_status build_synchronizer(call *c) {
 /* Where `acts`, holds back a 1 of a if there is room, or fills a 0 of a with a held 1. */
 static stochsim_status give_with_a_moved(call *c, uint32_t most_held, wire acts) {
     wire a = c->in[0].stream;
+    needs_length_to_hold(c, most_held);
     bus held = saturating_counter(c->net, most_held + 1, 0, a, acts);
     wire is_full = bus_at_least(c->net, &held, most_held), has_one = bus_at_least(c->net, &held, 1);
     give(c, netlist_mux(c->net, acts, netlist_mux(c->net, a, is_full, has_one), a));
@@ -35,12 +37,30 @@ static stochsim_status build_skewed_synchronizer(call *c) {
                              netlist_xor(c->net, c->in[0].stream, c->in[1].stream));
 }
 
-static stochsim_status build_desynchronizer(call *c) {
-    wire equal = netlist_gate(c->net, ~(IN_A ^ IN_B), c->in[0].stream, c->in[1].stream, WIRE_0);
-    return give_with_a_moved(c, whole(c, "depth"), equal);
+/* The streams take turns: the other one's ones are held each time that the last is released. */
+static stochsim_status give_with_turns(call *c, uint32_t most_held, wire equal) {
+    netlist *net = c->net;
+    wire a = c->in[0].stream, b = c->in[1].stream;
+    needs_length_to_hold(c, most_held);
+    bus held = saturating_counter(net, most_held + 1, 0, a, equal);
+    wire turn = netlist_state(net, NODE_REGISTER, 2, 0);
+    wire holds_b = netlist_state_bits(net, turn).bits[0], has_one = bus_at_least(net, &held, 1);
+    wire releases = netlist_gate(net, IN_A & ~IN_B & IN_C, equal, a, has_one);
+    wire empties = netlist_gate(net, IN_A & ~IN_B, releases, bus_at_least(net, &held, 2), WIRE_0);
+    netlist_connect(net, turn, (wire[]){netlist_xor(net, holds_b, empties)});
+    wire moved = netlist_mux(net, a, bus_at_least(net, &held, most_held), has_one);
+    give(c, netlist_mux(net, netlist_gate(net, IN_A & ~IN_B, equal, holds_b, WIRE_0), moved, a));
+    return give(c, netlist_mux(net, netlist_and(net, equal, holds_b), moved, b));
 }
 
-/* Each cycle swaps the incoming bit with a stored one, chosen by a source. */
+static stochsim_status build_desynchronizer(call *c) {
+    wire equal = netlist_gate(c->net, ~(IN_A ^ IN_B), c->in[0].stream, c->in[1].stream, WIRE_0);
+    return (whole(c, "alternate") ? give_with_turns : give_with_a_moved)(c, whole(c, "depth"),
+                                                                         equal);
+}
+
+/* Each cycle swaps the incoming bit with a stored one, chosen by a source. With
+ * `pass_through`, the last address lets it pass instead. */
 static wire shuffle(call *c, wire x, uint32_t depth) {
     netlist *net = c->net;
     number_view *source = builder_run_source(c->builder);
@@ -49,7 +69,8 @@ static wire shuffle(call *c, wire x, uint32_t depth) {
         address.bits[i] = circuit_add_site(
             c->builder->circuit, view_bit(net, source, address.n_bits - 1 - i), "select", true);
     wire stored[MAX_SHUFFLED];
-    for (uint32_t entry = 0; entry < depth; entry++) {
+    stored[depth - 1] = x;
+    for (uint32_t entry = 0; entry < depth - whole(c, "pass_through"); entry++) {
         wire chosen = WIRE_1, flip_flop = netlist_state(net, NODE_REGISTER, 2, entry % 2);
         stored[entry] = netlist_state_bits(net, flip_flop).bits[0];
         for (unsigned i = 0; i < address.n_bits; i++)
@@ -64,6 +85,7 @@ static stochsim_status build_decorrelator(call *c) {
     uint32_t depth = whole(c, "depth");
     if (depth & (depth - 1))
         return INVALID(c->error, "depth must be a power of two, not %u", depth);
+    needs_length_to_hold(c, depth);
     give(c, shuffle(c, c->in[0].stream, depth));
     return give(c, shuffle(c, c->in[1].stream, depth));
 }
@@ -86,7 +108,8 @@ const element CORRELATION_ELEMENTS[] = {
     {{"desynchronizer", "moves the ones of a away from those of b"},
      build_desynchronizer,
      PAIR,
-     .params = {WHOLE("depth", "1", 1, 65535, "ones held")},
+     .params = {WHOLE("depth", "1", 1, 65535, "ones held"),
+                SWITCH("alternate", "1 holds ones of a and of b in turns, as napl does")},
      .notes =
          "It holds a 1 of a from a (1, 1), and releases it on a (0, 0). Lee and others; recalled."},
     {{"decorrelator", "passes each of two streams through a shuffle buffer"},
@@ -94,6 +117,8 @@ const element CORRELATION_ELEMENTS[] = {
      PAIR,
      .traits = CORRELATED,
      .params = {WHOLE("depth", "4", 2, MAX_SHUFFLED,
-                      "bits in each buffer, a power of two; half start as 1")},
+                      "bits in each buffer, a power of two; half start as 1"),
+                SWITCH("pass_through",
+                       "1 makes the last place a wire, leaving depth - 1 cells, as in napl")},
      .notes = "Lee and others; recalled."},
     {.build = NULL}};

@@ -48,8 +48,10 @@ static stochsim_status build_cordiv(call *c) {
 }
 
 /* Gaines's integrator: a counter that is a stream generator's value. Returns the stream. */
-static wire start_integrator(call *c, size_t source_port, wire *counter) {
+static wire start_integrator(call *c, size_t source_port, uint32_t least_depth, wire *counter) {
     uint32_t n_states = 1U << whole(c, "depth");
+    c->is_outside_range = whole(c, "depth") < least_depth;
+    needs_length(c, n_states, 64, 64.0 * n_states);
     *counter = netlist_state(c->net, NODE_COUNTER, n_states, n_states / 2);
     circuit_value estimate = {.fraction = netlist_state_bits(c->net, *counter)};
     return inner_stream(c, &estimate, source_on(c, source_port), "estimate");
@@ -64,7 +66,7 @@ static void balance(netlist *net, wire counter, wire target, wire fed_back) {
 static stochsim_status build_div(call *c) {
     netlist *net = c->net;
     wire a = c->in[0].stream, b = c->in[1].stream, counter = WIRE_0;
-    wire quotient = start_integrator(c, 2, &counter);
+    wire quotient = start_integrator(c, 2, 6, &counter);
     if (c->bipolar) {
         wire target = netlist_not(net, netlist_xor(net, a, b)),
              earlier = netlist_delay(net, b, false);
@@ -76,7 +78,7 @@ static stochsim_status build_div(call *c) {
 }
 
 static stochsim_status build_sqrt(call *c) {
-    wire counter = WIRE_0, root = start_integrator(c, 1, &counter);
+    wire counter = WIRE_0, root = start_integrator(c, 1, 5, &counter);
     balance(c->net, counter, c->in[0].stream,
             netlist_and(c->net, root, netlist_delay(c->net, root, false)));
     return give(c, root);
@@ -96,8 +98,8 @@ const element DIVIDER_ELEMENTS[] = {
      .traits = CORRELATED,
      .params = {WHOLE("entries", "1", 1, MAX_ENTRIES,
                       "quotient bits remembered, which start as 0, 1, 0, ..."),
-                {"order", PARAM_LIST, NULL, 0, MAX_ENTRIES,
-                 "the entry read in each cycle, 0 being the oldest; by default 0, 1, 2, ..."}},
+                PARAM("order", LIST, NULL, 0, MAX_ENTRIES,
+                      "the entry read in each cycle, 0 being the oldest; by default 0, 1, 2, ...")},
      .notes = "Where b is 1 it passes and remembers a; elsewhere it repeats a remembered bit. Chen "
               "and Hayes."},
     {{"div", "divide, with a counter in a feedback loop"},
@@ -108,6 +110,7 @@ const element DIVIDER_ELEMENTS[] = {
      .bipolar_formula = "quotient(a, b, -1)",
      .traits = NEEDS_INDEPENDENT | DIFFERS_IF_BIPOLAR,
      .tolerance = 0.2,
+     .range = "with a depth of at least 6",
      .notes = "The counter wanders, and its ends push it back, so the error is largest for a small "
               "divisor "
               "and a quotient near the end of the range. The tolerance is for |b| of at least 1/2. "
@@ -119,5 +122,6 @@ const element DIVIDER_ELEMENTS[] = {
      .traits = NEEDS_INDEPENDENT,
      .formula = "sqrt(x)",
      .tolerance = 0.02,
+     .range = "with a depth of at least 5",
      .notes = "Gaines; recalled."},
     {.build = NULL}};

@@ -34,6 +34,23 @@ size_t count_ports(const port *ports, size_t most) {
     return n_ports;
 }
 
+static void warn_of_range(const call *c, int line) {
+    stochsim_circuit *circuit = c->builder->circuit;
+    const element *e = c->element;
+    if (c->settling_cycles > circuit->settling_cycles) {
+        circuit->settling_cycles = c->settling_cycles;
+        circuit->slowest_cell = circuit->cells.count - 1;
+    }
+    if (!c->is_outside_range)
+        return;
+    EACH (warned, c->builder->outside_range)
+        if (*warned == e->topic.name)
+            return;
+    APPEND(&circuit->memory, c->builder->outside_range, e->topic.name);
+    circuit_warn(circuit, "%s: %s is far from its formula here; that holds %s",
+                 circuit_place(circuit, line).message, e->topic.name, e->range);
+}
+
 stochsim_status element_build(call *c, int line) {
     stochsim_circuit *circuit = c->builder->circuit;
     const element *e = c->element;
@@ -48,6 +65,7 @@ stochsim_status element_build(call *c, int line) {
                 circuit_add_site(circuit, c->out[r].bits[i], NULL, e->traits & GENERATES);
     TRY(builder_status(c->builder, c->error));
     follow_coding(c, line);
+    warn_of_range(c, line);
     return STOCHSIM_OK;
 }
 
@@ -61,6 +79,20 @@ const setting *setting_of(const call *c, const char *name) {
 
 uint32_t whole(const call *c, const char *name) {
     return setting_of(c, name)->whole;
+}
+
+uint32_t whole_or(call *c, const char *name, uint32_t otherwise) {
+    setting *s = &c->settings[setting_of(c, name) - c->settings];
+    s->whole = s->is_given ? s->whole : otherwise;
+    return s->whole;
+}
+
+void needs_length(call *c, uint32_t size, uint32_t usual, double n_cycles) {
+    c->settling_cycles = size > usual ? MIN(n_cycles, STOCHSIM_MAX_LENGTH) : 0;
+}
+
+void needs_length_to_hold(call *c, uint32_t n_bits) {
+    needs_length(c, n_bits, 16, 40.0 * n_bits);
 }
 
 stochsim_status give(call *c, wire stream) {

@@ -27,7 +27,7 @@ typedef struct {
     port_coding coding;
 } port;
 
-typedef enum { PARAM_WHOLE, PARAM_LIST, PARAM_FUNCTION } param_kind;
+typedef enum { PARAM_WHOLE, PARAM_NUMBER, PARAM_LIST, PARAM_FUNCTION } param_kind;
 
 typedef struct {
     const char *name;
@@ -37,6 +37,7 @@ typedef struct {
     const char *preset;
     double min, max; /* Of the number, or of each in a list. */
     const char *help;
+    bool is_chosen; /* Unless it is given, the element chooses it, and sets its `whole`. */
 } parameter;
 
 typedef struct {
@@ -52,6 +53,7 @@ typedef struct {
 typedef struct {
     bool is_given;
     uint32_t whole;
+    double number;
     const double *list; /* A function's values at CURVE_POINTS midpoints of [0, 1]. */
     size_t n_items;
 } setting;
@@ -66,7 +68,9 @@ typedef struct {
     argument in[MAX_PORTS];
     setting settings[MAX_PARAMS];
     bus out[MAX_RESULTS];
-    size_t n_counted; /* Set by an element whose result is a PORT_COUNT. */
+    bool is_outside_range;
+    double settling_cycles; /* The length that the formula needs, if that is unusually long. */
+    size_t n_counted;       /* Set by an element whose result is a PORT_COUNT. */
 } call;
 
 enum {
@@ -88,6 +92,9 @@ typedef struct element {
     unsigned traits;
     /* How far the steady state may lie from the formula at the default parameters. */
     double tolerance;
+    /* The parameters at which it stays within that, or within 0.05 if that is more; NULL for all.
+     */
+    const char *range;
     const char *notes;
 } element;
 
@@ -112,6 +119,12 @@ void warn_of_coding(stochsim_circuit *circuit, int line, const char *reader);
 /* For the elements' own use. */
 const setting *setting_of(const call *c, const char *name);
 uint32_t whole(const call *c, const char *name);
+/* The given value of a parameter that the element may choose, or else `otherwise`. */
+uint32_t whole_or(call *c, const char *name, uint32_t otherwise);
+/* Notes the length that an element needs once `size` is above the `usual` ones. */
+void needs_length(call *c, uint32_t size, uint32_t usual, double n_cycles);
+/* For an element that may still hold this many bits when the run ends. */
+void needs_length_to_hold(call *c, uint32_t n_bits);
 stochsim_status give(call *c, wire stream);
 stochsim_status give_bus(call *c, bus number);
 /* The source on a PORT_SOURCE, or a new one. */
@@ -130,6 +143,11 @@ bus saturating_counter(netlist *net, uint32_t n_states, uint32_t start, wire up,
     { name, PORT_##kind, coding }
 #define STREAM(name) PORT(name, STREAM, BY_PARAM)
 #define WHOLE(name, preset, min, max, help) \
-    { name, PARAM_WHOLE, preset, min, max, help }
+    { name, PARAM_WHOLE, preset, min, max, help, false }
+#define CHOSEN(name, min, max, help) \
+    { name, PARAM_WHOLE, NULL, min, max, help, true }
+#define PARAM(name, kind, preset, min, max, help) \
+    { name, PARAM_##kind, preset, min, max, help, false }
+#define SWITCH(name, help) WHOLE(name, NULL, 0, 1, help)
 
 #endif

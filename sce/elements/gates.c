@@ -28,6 +28,7 @@ static stochsim_status build_constant(call *c) {
 
 static stochsim_status build_delay(call *c) {
     wire delayed = c->in[0].stream;
+    needs_length_to_hold(c, whole(c, "cycles"));
     for (uint32_t i = 0; i < whole(c, "cycles"); i++)
         delayed = netlist_delay(c->net, delayed, whole(c, "start"));
     return give(c, delayed);

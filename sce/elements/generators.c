@@ -115,10 +115,10 @@ const element GENERATOR_ELEMENTS[] = {
      .ports = {PORT("x", VALUE, UNIPOLAR)},
      .results = {STREAM("y")},
      .formula = "polynomial(coefficients, x)",
-     .params = {{"coefficients", PARAM_LIST, "0.25+0.625+0.375+0.75", 0, 1,
-                 "one more than the degree"},
-                {"fit", PARAM_FUNCTION, NULL, 0, 0,
-                 "a function on [0, 1] to fit, in place of coefficients"},
+     .params = {PARAM("coefficients", LIST, "0.25+0.625+0.375+0.75", 0, 1,
+                      "one more than the degree"),
+                PARAM("fit", FUNCTION, NULL, 0, 0,
+                      "a function on [0, 1] to fit, in place of coefficients"),
                 WHOLE("degree", "6", 1, MAX_FIT_DEGREE, "of the fit")},
      .notes = "The sum of independent copies of x selects a coefficient's stream. Only one "
               "coefficient is read in a "

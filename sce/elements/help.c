@@ -21,8 +21,8 @@ static void write_ports(const char *title, const port *ports, size_t n_ports, co
 
 static void write_param(const parameter *p, FILE *file) {
     fprintf(file, "- Parameter `%s` (", p->name);
-    if (p->kind == PARAM_WHOLE)
-        fprintf(file, "%.0f to %.0f", p->min, p->max);
+    if (p->kind == PARAM_WHOLE || p->kind == PARAM_NUMBER)
+        fprintf(file, "%s to %s", text_of_number(p->min).text, text_of_number(p->max).text);
     else
         fputs(p->kind == PARAM_LIST ? "list" : "function", file);
     fprintf(file, "%s%s): %s\n",
@@ -52,6 +52,8 @@ bool stochsim_write_element_help(const char *name, FILE *file) {
     fputc('\n', file);
     if (e->bipolar_formula)
         fprintf(file, "- With `coding = \"bipolar\"`: `%s`\n", e->bipolar_formula);
+    if (e->range)
+        fprintf(file, "- It holds %s; elsewhere there is a warning.\n", e->range);
     for (size_t i = 0; i < MAX_PARAMS && e->params[i].name; i++)
         write_param(&e->params[i], file);
     if (e->traits & CORRELATED)

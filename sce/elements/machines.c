@@ -10,26 +10,35 @@ static stochsim_status states_in_steps_of(const call *c, uint32_t step, uint32_t
     return STOCHSIM_OK;
 }
 
-static stochsim_status give_upper_half(call *c, wire x) {
+/* The walk must cross the counter many times before its start is forgotten. */
+static void needs_crossings(call *c, uint32_t n_states) {
+    needs_length(c, n_states, 64, (double)n_states * n_states);
+}
+
+static stochsim_status give_upper_half(call *c, wire x, uint32_t fewest_states) {
     uint32_t n_states = 0;
     TRY(states_in_steps_of(c, 2, &n_states));
+    c->is_outside_range = n_states < fewest_states;
+    needs_crossings(c, n_states);
     bus state = saturating_counter(c->net, n_states, n_states / 2, x, WIRE_1);
     return give(c, bus_at_least(c->net, &state, n_states / 2));
 }
 
 static stochsim_status build_stanh(call *c) {
-    return give_upper_half(c, c->in[0].stream);
+    return give_upper_half(c, c->in[0].stream, 6);
 }
 
 static stochsim_status build_compare(call *c) {
     wire select = select_on(c, 2);
     return give_upper_half(
-        c, netlist_mux(c->net, select, c->in[0].stream, netlist_not(c->net, c->in[1].stream)));
+        c, netlist_mux(c->net, select, c->in[0].stream, netlist_not(c->net, c->in[1].stream)), 4);
 }
 
 static stochsim_status build_abs(call *c) {
     uint32_t n_states = 0;
     TRY(states_in_steps_of(c, 4, &n_states));
+    c->is_outside_range = n_states < 12;
+    needs_length(c, n_states, 64, 32.0 * n_states);
     bus state = saturating_counter(c->net, n_states, n_states / 2, c->in[0].stream, WIRE_1);
     wire upper = bus_at_least(c->net, &state, n_states / 2);
     return give(c, netlist_gate(c->net, ~(IN_A ^ IN_B), upper, state.bits[0], WIRE_0));
@@ -39,6 +48,8 @@ static stochsim_status give_exponential(call *c, bool two_sided) {
     uint32_t n_states = whole(c, "states"), gain = whole(c, "gain");
     if (gain * (two_sided ? 2 : 1) >= n_states)
         return INVALID(c->error, "gain %u is too large for %u states", gain, n_states);
+    c->is_outside_range = gain < 2 || n_states < 16 * gain;
+    needs_length(c, n_states, 64, 32.0 * n_states * gain);
     bus state = saturating_counter(c->net, n_states, n_states / 2, c->in[0].stream, WIRE_1);
     wire above_bottom = bus_at_least(c->net, &state, two_sided ? gain : 0);
     wire at_top = bus_at_least(c->net, &state, n_states - gain);
@@ -56,6 +67,8 @@ static stochsim_status build_two_sided_exp(call *c) {
 static stochsim_status build_linear_gain(call *c) {
     uint32_t n_states = 0;
     TRY(states_in_steps_of(c, 2, &n_states));
+    c->is_outside_range = n_states < 32;
+    needs_crossings(c, n_states);
     wire counter = netlist_state(c->net, NODE_COUNTER, n_states, n_states / 2), x = c->in[0].stream;
     bus state = netlist_state_bits(c->net, counter);
     wire upper = bus_at_least(c->net, &state, n_states / 2);
@@ -108,6 +121,7 @@ static stochsim_status build_state_machine(call *c) {
 
 #define STATES(min, help) WHOLE("states", "32", min, MAX_STATES, help)
 #define GAIN WHOLE("gain", "2", 1, MAX_STATES, "the states at an end that give 0")
+#define EXPONENTIAL_RANGE .range = "with a gain of at least 2, and 16 times as many states"
 #define BIPOLAR_X PORT("x", STREAM, BIPOLAR)
 #define BIPOLAR_Y .results = {PORT("y", STREAM, BIPOLAR)}, .traits = NEEDS_INDEPENDENT
 #define PLAIN_Y .results = {PORT("y", STREAM, UNIPOLAR)}, .traits = NEEDS_INDEPENDENT
@@ -120,6 +134,7 @@ const element MACHINE_ELEMENTS[] = {
      .formula = "tanh(states * x / 2)",
      .params = {STATES(2, "even")},
      .tolerance = 0.001,
+     .range = "with at least 6 states",
      .notes = "The steady state is tanh((states / 2) atanh x). Brown and Card; restated."},
     {{"abs", "absolute value: 1 in the even lower and odd upper states"},
      build_abs,
@@ -128,6 +143,7 @@ const element MACHINE_ELEMENTS[] = {
      .formula = "abs(x)",
      .params = {STATES(4, "a multiple of 4")},
      .tolerance = 0.018,
+     .range = "with at least 12 states",
      .notes = "The steady state is x tanh((states / 2) atanh x). Li and Lilja; restated."},
     {{"sexp", "exponential: 0 in a counter's top states"},
      build_sexp,
@@ -136,6 +152,7 @@ const element MACHINE_ELEMENTS[] = {
      .formula = "min(1, exp(-2 * gain * x))",
      .params = {STATES(2, "of the counter"), GAIN},
      .tolerance = 0.063,
+     EXPONENTIAL_RANGE,
      .notes = "Brown and Card; restated."},
     {{"two_sided_exp", "exponential of the absolute value: 0 at both ends of a counter"},
      build_two_sided_exp,
@@ -144,6 +161,7 @@ const element MACHINE_ELEMENTS[] = {
      .formula = "exp(-2 * gain * abs(x))",
      .params = {STATES(3, "of the counter"), GAIN},
      .tolerance = 0.125,
+     EXPONENTIAL_RANGE,
      .notes = "Li and Lilja; recalled."},
     {{"linear_gain", "gain with saturation: a step away from the centre needs a 1 on k"},
      build_linear_gain,
@@ -152,6 +170,7 @@ const element MACHINE_ELEMENTS[] = {
      .formula = "quotient(x * (1 + k), 1 - k, -1)",
      .params = {STATES(2, "even")},
      .tolerance = 0.2,
+     .range = "with at least 32 states",
      .notes = "The tolerance is for k up to 3/4. Brown and Card; restated."},
     {{"compare", "1 where a exceeds b: stanh of their scaled difference"},
      build_compare,
@@ -161,16 +180,17 @@ const element MACHINE_ELEMENTS[] = {
      .bipolar_formula = "(1 + tanh(states * (a - b) / 4)) / 2",
      .params = {STATES(2, "even")},
      .tolerance = 0.001,
+     .range = "with at least 4 states",
      .notes = "Li and Lilja; restated."},
     {{"state_machine", "any state machine, given as tables"},
      build_state_machine,
      .ports = {PORT("x", STREAMS, UNIPOLAR)},
      PLAIN_Y,
      .formula = "steady_state(next, output, start, x)",
-     .params = {{"next", PARAM_LIST, "0+1+0+2+1+3+2+3", 0, MAX_STATES,
-                 "for each state from 0, the next state for each input"},
-                {"output", PARAM_LIST, "0+0+1+1", 0, 1,
-                 "a bit for each state, or one for each entry of `next`"},
+     .params = {PARAM("next", LIST, "0+1+0+2+1+3+2+3", 0, MAX_STATES,
+                      "for each state from 0, the next state for each input"),
+                PARAM("output", LIST, "0+0+1+1", 0, 1,
+                      "a bit for each state, or one for each entry of `next`"),
                 WHOLE("start", NULL, 0, MAX_STATES, "the first state; by default states / 2")},
      .notes = "x is one stream, or an array whose first is the input's lowest bit. Tables may be "
               "nested, a row for each state."},

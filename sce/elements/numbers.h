@@ -11,6 +11,7 @@ typedef struct {
     stochsim_circuit *circuit;
     const stochsim_options *options;
     size_t n_run_sources;
+    LIST(const char *) outside_range; /* The elements that have been warned of. */
     stochsim_status status;
     stochsim_error failure;
 } builder;

@@ -74,9 +74,15 @@ static void read_setting(lua_State *lua, int table, const element *e, const para
     bool is_fitted = !s->is_given && p->kind == PARAM_LIST && push_field(lua, table, "fit");
     if (is_fitted || (!s->is_given && !p->preset))
         return;
+    if (s->is_given && p->max == 1 && p->kind == PARAM_WHOLE && lua_isboolean(lua, -1))
+        lua_pushinteger(lua, lua_toboolean(lua, -1));
     if (p->kind == PARAM_WHOLE) {
         s->whole = (uint32_t)(s->is_given ? check_whole(lua, -1, what, p->min, p->max)
                                           : strtol(p->preset, NULL, 10));
+        return;
+    }
+    if (p->kind == PARAM_NUMBER) {
+        s->number = check_number(lua, -1, what, p->min, p->max);
         return;
     }
     if (p->kind == PARAM_FUNCTION) {
@@ -142,6 +148,8 @@ int call_element(lua_State *lua, const element *e) {
         read_setting(lua, table, e, &e->params[i], &c.settings[i]);
     int line = script_line(lua);
     script_check(lua, line ? e->topic.name : NULL, element_build(&c, line), &error);
+    for (size_t i = 0; i < n_params; i++)
+        s->last_wholes[i] = c.settings[i].whole;
 
     size_t n_results = count_ports(e->results, MAX_RESULTS);
     for (size_t r = 0; r < n_results; r++) {

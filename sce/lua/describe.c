@@ -1,6 +1,8 @@
 /* An element's row as a Lua table, for element_circuit.lua. */
 #include "sce/lua/script.h"
 
+#include <string.h>
+
 static void set_text(lua_State *lua, const char *key, const char *text) {
     lua_pushstring(lua, text);
     lua_setfield(lua, -2, key);
@@ -37,10 +39,23 @@ static void set_formula(lua_State *lua, const char *coding, const char *formula)
     lua_pop(lua, 1);
 }
 
+/* settle(place, name): records the value that the last element chose, and returns it. */
+static int settle_param(lua_State *lua) {
+    script *s = script_of(lua);
+    uint32_t value = s->last_wholes[lua_tointeger(lua, 1) - 1];
+    EACH (param, s->circuit->params)
+        if (strcmp(param->name, lua_tostring(lua, 2)) == 0)
+            param->value = arena_printf(&s->circuit->memory, "%u", value);
+    lua_pushinteger(lua, value);
+    return 1;
+}
+
 void push_element_description(lua_State *lua, const element *e) {
     lua_newtable(lua);
     lua_getglobal(lua, e->topic.name);
     lua_setfield(lua, -2, "build");
+    lua_pushcfunction(lua, settle_param);
+    lua_setfield(lua, -2, "settle");
     set_ports(lua, "ports", e->ports, MAX_PORTS);
     set_ports(lua, "results", e->results, MAX_RESULTS);
     set_formula(lua, "unipolar", e->formula);
@@ -52,6 +67,7 @@ void push_element_description(lua_State *lua, const element *e) {
         lua_newtable(lua);
         set_text(lua, "name", e->params[i].name);
         set_text(lua, "preset", e->params[i].preset);
+        set_flag(lua, "is_chosen", e->params[i].is_chosen);
         set_flag(lua, "is_list", e->params[i].kind == PARAM_LIST);
         set_flag(lua, "is_function", e->params[i].kind == PARAM_FUNCTION);
         lua_rawseti(lua, -2, (lua_Integer)i + 1);

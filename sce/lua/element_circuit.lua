@@ -118,6 +118,9 @@ end
 arguments[#arguments + 1] = settings
 
 local results = { element.build(table.unpack(arguments)) }
+for i, p in ipairs(element.params) do
+  if p.is_chosen then scope[p.name] = element.settle(i, p.name) end
+end
 for i, port in ipairs(element.results) do
   output(port.name, results[i], { coding = port.coding or coding })
 end

@@ -33,6 +33,7 @@ typedef struct {
     LIST(script_register) registers;
     uint32_t n_source_handles;
     stochsim_error last_printed;
+    uint32_t last_wholes[MAX_PARAMS]; /* The parameters of the last element, as it settled them. */
 
     /* The sandbox's accounts. */
     size_t bytes_held;

@@ -4,6 +4,7 @@
 #include "sim/review/flaws.h"
 #include "sim/sources/lfsr.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,8 +94,7 @@ static void describe_flaw(const review *r, source_flaw flaw, stochsim_error *tex
     const char *other_kind = source_kind_name(circuit->net.sources.items[flaw.other].kind);
     const cell *machine = r->reach.machines[flaw.source];
     bool names_machine = flaw.kind == FLAW_MISFED || flaw.kind == FLAW_REPEATS;
-    describe_error(text, names_machine && machine->line ? "%s:%d: " : "%s: ", circuit->name,
-                   names_machine ? machine->line : 0);
+    describe_error(text, "%s: ", circuit_place(circuit, names_machine ? machine->line : 0).message);
     if (names_machine)
         extend_error(text, "the state machine %s is fed by a source (%s) that %s", machine->element,
                      kind,
@@ -191,6 +191,15 @@ static stochsim_status visit_run_warnings(const stochsim_circuit *circuit,
                                           stochsim_text_visitor *visit, void *context,
                                           stochsim_error *error) {
     stochsim_error text;
+    if (circuit_length(circuit, options) < circuit->settling_cycles) {
+        const cell *slowest = &circuit->cells.items[circuit->slowest_cell];
+        describe_error(&text,
+                       "%s: at this size, %s is far from its formula until it has settled; "
+                       "--length %.0f is enough",
+                       circuit_place(circuit, slowest->line).message, slowest->element,
+                       ceil(circuit->settling_cycles));
+        visit(context, text.message);
+    }
     pthread_mutex_lock(&circuit->reviews->lock);
     stochsim_status status = recall_review(circuit, key_of_run(circuit, options), &text, error);
     pthread_mutex_unlock(&circuit->reviews->lock);

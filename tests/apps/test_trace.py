@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import SHARED, needs_shared, read_rows, refusal, rows, run
 
@@ -114,3 +115,37 @@ def test_products_and_correlations_match_peers():
     for row in peer("scc.csv"):
         run(f"trace mul --bits a={row['a']},b={row['b']} --wires a,b --stats s.csv")
         assert float(read_rows("s.csv")[1]["scc"]) == pytest.approx(float(row["scc"]), abs=1e-6)
+
+
+def bits_of(words):
+    table = rows("trace", words, "--length 400")
+    return {name: np.array([int(row[name]) for row in table]) for name in table[0] if not name.endswith("_error")}
+
+
+def test_btanh_can_read_its_state_after_the_step():
+    wires, state = bits_of("btanh --set states=8,read_after=1"), 4
+    for cycle, ones in enumerate(sum(wires[f"x{i}"] for i in range(1, 5))):
+        state = min(max(state + 2 * ones - 4, 0), 7)
+        assert wires["y"][cycle] == (state >= 4)
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+def test_the_desynchronizer_can_hold_each_streams_ones_in_turn(depth):
+    wires, held, side = bits_of(f"desynchronizer --set alternate=1,depth={depth}"), 0, 0
+    for cycle, pair in enumerate(np.stack([wires["a"], wires["b"]], 1)):
+        if pair.all() and held < depth:
+            pair[side], held = 0, held + 1
+        elif not pair.any() and held:
+            pair[side], held = 1, held - 1
+            side ^= held == 0
+        assert [wires["out_a"][cycle], wires["out_b"][cycle]] == pair.tolist()
+
+
+def test_the_decorrelator_can_let_its_last_address_pass():
+    wires, cells = bits_of("decorrelator --set pass_through=1"), [0, 1, 0]
+    low, high = [bits for name, bits in wires.items() if name.startswith("select")][:2]
+    for cycle, address in enumerate(low + 2 * high):
+        bit = wires["a"][cycle]
+        if address < 3:
+            bit, cells[address] = cells[address], bit
+        assert wires["out_a"][cycle] == bit
