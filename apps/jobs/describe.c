@@ -122,7 +122,7 @@ void print_engine(const stochsim_engine *engine, double seconds, double lane_cyc
     const stochsim_engine_report *report = stochsim_engine_describe(engine);
     fprintf(file, "engine %s (%s", report->name, report->device);
     if (same(report->name, "openmp"))
-        fprintf(file, ", %u threads", report->n_threads);
+        fprintf(file, ", %u thread%s", report->n_threads, report->n_threads == 1 ? "" : "s");
     fprintf(file, "): %.2f s, %.3g lane-cycles a second\n", seconds,
             lane_cycles / MAX(seconds, 1e-9));
 }

@@ -112,7 +112,7 @@ static void gather_frames(batch *b, const image **earlier) {
         *earlier = &f->picture;
         size_t frame_lanes = f->picture.width * f->picture.height * n_copies;
         assert(frame_lanes > 0);
-        size_t n_ahead = MIN(most_lanes / frame_lanes + engine->n_threads, MAX_BATCH_FRAMES);
+        size_t n_ahead = MIN(most_lanes / frame_lanes + engine->most_threads, MAX_BATCH_FRAMES);
         frames_request(run->frames, index + 1, MIN(n_ahead, run->end - index - 1));
         const image **by_age = b->by_age + b->n_frames * (b->history + 1);
         for (size_t age = 0; age <= b->history; age++)

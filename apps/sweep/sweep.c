@@ -307,7 +307,7 @@ void run_sweep(const arguments *args, job_kind kind) {
         store_check_path(args);
     s.job = job_open(args, kind);
     s.engine = engine_for_rank(args, s.ranks);
-    pool_start(stochsim_engine_describe(s.engine)->n_threads);
+    pool_start(stochsim_engine_describe(s.engine)->most_threads);
     plan(&s);
     if (flag(args, "sheet"))
         check_sheet(&s.grid, &s.job);

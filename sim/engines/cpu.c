@@ -57,15 +57,21 @@ static tile_layout lay_out(const schedule *plan, arena *memory) {
     return layout;
 }
 
-static bool keep_going(worker *w, uint32_t n_cycles) {
-    job *j = w->job;
+static void report_progress(void *context) {
+    job *j = context;
     const stochsim_work *work = j->line.work;
-    uint64_t done = atomic_fetch_add(&j->tile_cycles_done, n_cycles) + n_cycles;
     double total =
         (double)divide_up(j->line.n_units, j->path->n_units) * j->layout.plan->faulted->length;
-    if (w->reports && work->progress && !work->progress(work->context, (double)done / total))
+    if (work->progress && j->status == STOCHSIM_OK &&
+        !work->progress(work->context, (double)j->tile_cycles_done / total))
         j->status = STOCHSIM_CANCELLED;
-    return j->status == STOCHSIM_OK;
+}
+
+static bool keep_going(worker *w, uint32_t n_cycles) {
+    w->job->tile_cycles_done += n_cycles;
+    if (w->reports)
+        report_progress(w->job);
+    return w->job->status == STOCHSIM_OK;
 }
 
 /* Runs the tile in w->memory over one chunk, handing over its counts at each length on the way. */
@@ -128,7 +134,7 @@ static void run_group(worker *w, uint64_t first_unit) {
     }
 }
 
-static void work_on(void *context, unsigned thread) {
+static void work_on(void *context, bool is_caller) {
     job *j = context;
     const schedule *plan = j->layout.plan;
     size_t tile_units = j->path->n_units;
@@ -136,7 +142,7 @@ static void work_on(void *context, unsigned thread) {
     size_t table_rows = (size_t)j->chunk_cycles + TABLE_SLACK_ROWS;
     arena memory = {0};
     worker w = {j,
-                thread == 0,
+                is_caller,
                 ARENA_ARRAY(&memory, uint32_t, tile_units * j->layout.n_rows),
                 ARENA_ARRAY(&memory, uint32_t, tile_units * parked_rows),
                 ARENA_ARRAY(&memory, uint32_t, table_rows * plan->columns.count),
@@ -174,15 +180,23 @@ static void divide_work(job *j, const stochsim_work *work, unsigned n_threads, a
     j->n_groups = divide_up(j->line.n_units, group_units);
 }
 
-stochsim_status cpu_run(const vector_path *path, unsigned n_threads, const schedule *plan,
-                        const stochsim_work *work, stochsim_error *error) {
+stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedule *plan,
+                        const stochsim_work *work, unsigned *n_threads, stochsim_error *error) {
     arena memory = {0};
     job j = {.path = path, .layout = lay_out(plan, &memory)};
-    divide_work(&j, work, n_threads, &memory);
+    divide_work(&j, work, team->most_threads, &memory);
     if (memory.failed)
         j.status = STOCHSIM_NO_MEMORY;
     else
-        run_on_threads((unsigned)MIN(n_threads, j.n_groups), work_on, &j);
+        *n_threads = team_run(team, (unsigned)MIN(team->most_threads, j.n_groups),
+                              (team_work){work_on, report_progress, &j});
     arena_free(&memory);
     return j.status == STOCHSIM_NO_MEMORY ? NO_MEMORY(error) : j.status;
+}
+
+stochsim_status cpu_run_alone(const schedule *plan, const stochsim_work *work,
+                              stochsim_error *error) {
+    unsigned n_threads = 0;
+    return cpu_run(vector_path_at(0), &(thread_team){.most_threads = 1}, plan, work, &n_threads,
+                   error);
 }

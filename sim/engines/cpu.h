@@ -2,9 +2,14 @@
 #ifndef SIM_CPU_H
 #define SIM_CPU_H
 
+#include "sim/engines/team.h"
 #include "sim/engines/tile.h"
 
-stochsim_status cpu_run(const vector_path *path, unsigned n_threads, const schedule *plan,
-                        const stochsim_work *work, stochsim_error *error);
+/* Sets *n_threads to those that took part. */
+stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedule *plan,
+                        const stochsim_work *work, unsigned *n_threads, stochsim_error *error);
+/* On the caller's thread, for the library's own small checks. */
+stochsim_status cpu_run_alone(const schedule *plan, const stochsim_work *work,
+                              stochsim_error *error);
 
 #endif

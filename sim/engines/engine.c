@@ -16,7 +16,7 @@ struct stochsim_engine {
     engine_kind kind;
     optimisation_off without;
     const vector_path *path;
-    unsigned n_threads;
+    thread_team team;
     opencl_engine *opencl;
     stochsim_engine_report report, opencl_report;
     double foreseen_operations, seen_operations; /* On units, in total. */
@@ -28,7 +28,7 @@ static void report_engine(stochsim_engine *engine, engine_kind kind) {
     report->name = engine_kind_name(kind);
     report->device = kind == ENGINE_REFERENCE ? "scalar" : engine->path->name;
     report->is_gpu = false;
-    report->n_threads = kind == ENGINE_OPENMP || kind == ENGINE_OPENCL ? engine->n_threads : 1;
+    report->n_threads = report->most_threads = engine->team.most_threads;
     if (kind == ENGINE_OPENCL) {
         report->device = engine->opencl_report.device;
         report->is_gpu = engine->opencl_report.is_gpu;
@@ -38,7 +38,7 @@ static void report_engine(stochsim_engine *engine, engine_kind kind) {
 static engine_kind cpu_kind(const stochsim_engine *engine) {
     if (engine->kind != ENGINE_AUTO)
         return engine->kind;
-    return engine->n_threads > 1 ? ENGINE_OPENMP : ENGINE_SINGLE;
+    return engine->team.most_threads > 1 ? ENGINE_OPENMP : ENGINE_SINGLE;
 }
 
 /* Moves the times that the OpenCL engine has gathered into the report that callers see. */
@@ -69,10 +69,12 @@ static stochsim_status set_up(stochsim_engine *engine, const stochsim_options *o
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "vector %s: this processor lacks those instructions", vector);
     bool is_given = options->parsed.n_threads && has_openmp();
-    engine->n_threads = engine->opencl_report.n_threads =
-        is_given ? options->parsed.n_threads : default_threads();
+    engine->team.most_threads = is_given ? options->parsed.n_threads : default_threads();
+    if (engine->kind == ENGINE_SINGLE || engine->kind == ENGINE_REFERENCE)
+        engine->team.most_threads = 1;
     if (engine->kind == ENGINE_OPENCL)
-        TRY(opencl_open(device, false, &engine->opencl_report, &engine->opencl, error));
+        TRY(opencl_open(device, false, &engine->team, &engine->opencl_report, &engine->opencl,
+                        error));
     collect_times(engine);
     report_engine(engine, cpu_kind(engine));
     return STOCHSIM_OK;
@@ -90,8 +92,10 @@ stochsim_status stochsim_engine_new(const stochsim_options *options, stochsim_en
 }
 
 void stochsim_engine_free(stochsim_engine *engine) {
-    if (engine)
-        opencl_close(engine->opencl);
+    if (!engine)
+        return;
+    opencl_close(engine->opencl);
+    team_disband(&engine->team);
     free(engine);
 }
 
@@ -123,13 +127,14 @@ static engine_kind choose(stochsim_engine *engine, const schedule *plan,
     engine->seen_operations +=
         plan->operations * plan->faulted->length * n_lanes / STOCHSIM_UNIT_LANES;
     if (engine->kind != ENGINE_AUTO || plan->operations > MOST_AUTO_GPU_OPERATIONS ||
-        n_lanes < (double)engine->n_threads * FEWEST_GPU_LANES_A_THREAD)
+        n_lanes < (double)engine->team.most_threads * FEWEST_GPU_LANES_A_THREAD)
         return cpu_kind(engine);
-    double cpu_rate = VECTOR_OPERATIONS_A_SECOND * engine->path->vector_units * engine->n_threads;
+    double cpu_rate =
+        VECTOR_OPERATIONS_A_SECOND * engine->path->vector_units * engine->team.most_threads;
     if (!engine->has_sought_gpu &&
         MAX(engine->seen_operations, engine->foreseen_operations) > GPU_WORTH_SECONDS * cpu_rate) {
         engine->has_sought_gpu = true;
-        opencl_open("auto", true, &engine->opencl_report, &engine->opencl, NULL);
+        opencl_open("auto", true, &engine->team, &engine->opencl_report, &engine->opencl, NULL);
     }
     return engine->opencl ? ENGINE_OPENCL : cpu_kind(engine);
 }
@@ -152,7 +157,10 @@ static stochsim_status run_faulted(stochsim_engine *engine, const faulted_circui
     else if (kind == ENGINE_REFERENCE)
         status = reference_run(faulted, work, error);
     else
-        status = cpu_run(engine->path, engine->report.n_threads, &plan, work, error);
+        status =
+            cpu_run(engine->path, &engine->team, &plan, work, &engine->report.n_threads, error);
+    if (kind == ENGINE_OPENCL)
+        engine->report.n_threads = engine->opencl_report.n_threads;
     engine->report.kernel_seconds += kind == ENGINE_OPENCL ? 0 : seconds_now() - start;
     collect_times(engine);
     return status == STOCHSIM_CANCELLED ? FAIL(error, status, "cancelled") : status;

@@ -175,7 +175,7 @@ void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *cir
 typedef struct {
     const char *name;   /* reference, single, openmp or opencl */
     const char *device; /* The vector path or the OpenCL device. */
-    unsigned n_threads;
+    unsigned n_threads; /* That took part in the last run; before any, most_threads. */
     bool is_gpu;
     double startup_seconds, compile_seconds, transfer_seconds, kernel_seconds;
     /* The rest describes how this version works, and its values may change with any other. */
@@ -183,6 +183,7 @@ typedef struct {
     uint64_t draws;    /* Random words among them, faults apart. */
     uint64_t
         spilled_bytes; /* What the last OpenCL kernel keeps outside registers, for a work item. */
+    unsigned most_threads;
 } stochsim_engine_report;
 
 const stochsim_engine_report *stochsim_engine_describe(const stochsim_engine *engine);

@@ -1,7 +1,6 @@
 #include "sim/review/effect.h"
 
 #include "sim/engines/cpu.h"
-#include "sim/engines/machine.h"
 #include "sim/sources/streams.h"
 
 #include <string.h>
@@ -65,7 +64,7 @@ static const uint64_t *count_ones(const schedule *plan, uint32_t trial, size_t n
                    ARENA_ARRAY(memory, uint64_t, plan->net.outputs.count * n_lanes), n_lanes};
     stochsim_block block = {.trial = trial, .n_lanes = n_lanes};
     stochsim_work work = {&block, 1, &plan->faulted->length, 1, read_codes, keep_counts, NULL, &t};
-    if (t.counts && cpu_run(vector_path_at(0), 1, plan, &work, NULL) != STOCHSIM_OK)
+    if (t.counts && cpu_run_alone(plan, &work, NULL) != STOCHSIM_OK)
         memory->failed = true;
     return t.counts;
 }

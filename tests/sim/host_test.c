@@ -1,8 +1,12 @@
 /* The library inside a program that has a locale, threads and children of its own. */
 #include "tests/support.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* Compiles the locale into a folder, so that the system needs only its sources. */
 static void enter_german_locale(void) {
@@ -31,4 +35,77 @@ Test(host, the_locale_changes_nothing) {
     cr_expect_neq(stochsim_find_wire(build(circuit, ""), "w0.5"), SIZE_MAX);
     stochsim_error error;
     cr_expect(!try_build("output('y', sng(1.5))", "", &error) && strstr(error.message, "1.5"));
+}
+
+static const char MACHINE[] = "output('y', stanh(sng(0.55)))";
+
+static counted run_machine(stochsim_engine *engine, size_t n_lanes) {
+    return run_on(engine, build(MACHINE, ""), "length=50",
+                  (layout){&(stochsim_block){.n_lanes = n_lanes}, .n_blocks = 1});
+}
+
+/* Returns the threads that a child's run used, or 0 if it failed, hung or got other counts. */
+static int threads_in_a_child(stochsim_engine *engine, rlim_t spare_bytes) {
+    enum { N_LANES = 100000 };
+    counted wanted = run_machine(engine_of("engine=single"), N_LANES);
+    pid_t child = fork();
+    if (child == 0) {
+        char pages[32] = "";
+        FILE *statm = fopen("/proc/self/statm", "re");
+        if (spare_bytes && statm && fgets(pages, sizeof pages, statm)) {
+            rlim_t most = strtoul(pages, NULL, 10) * (rlim_t)getpagesize() + spare_bytes;
+            setrlimit(RLIMIT_AS, &(struct rlimit){most, most});
+        }
+        alarm(20);
+        counted found = run_machine(engine, N_LANES);
+        bool is_right = !memcmp(found.counts, wanted.counts, N_LANES * sizeof(uint64_t));
+        _exit(is_right ? 100 + (int)stochsim_engine_describe(engine)->n_threads : 0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) ? MAX(WEXITSTATUS(status) - 100, 0) : 0;
+}
+
+#ifdef _OPENMP
+Test(host, a_forked_child_has_threads_whatever_its_parent_did_with_openmp) {
+    int n_threads = 0;
+#pragma omp parallel num_threads(3) reduction(+ : n_threads)
+    n_threads++;
+    cr_assert_eq(n_threads, 3);
+    stochsim_engine *engine = engine_of("threads=3");
+    cr_expect_eq(threads_in_a_child(engine, 0), 3);
+    run_machine(engine, 100000);
+    cr_expect_eq(threads_in_a_child(engine, 0), 3);
+    run_machine(engine, 1);
+    cr_expect_eq(stochsim_engine_describe(engine)->n_threads, 1);
+}
+#endif
+
+Test(host, a_run_makes_do_with_the_threads_that_can_be_made) {
+    if (getenv("STOCHSIM_TEST_SANITIZED"))
+        cr_skip_test("sanitizers need more address space");
+    int n_threads = threads_in_a_child(engine_of("threads=100"), 60 << 20);
+    cr_expect(n_threads >= 1 && n_threads < 100, "%d", n_threads);
+}
+
+static void *open_opencl(void *options) {
+    stochsim_engine *engine = NULL;
+    stochsim_engine_new(options, &engine, NULL);
+    return engine;
+}
+
+Test(host, engines_open_from_several_threads_at_once) {
+    pthread_t threads[6];
+    stochsim_options *options = options_of("engine=opencl");
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, open_opencl, options);
+    size_t n_opened = 0;
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        void *engine = NULL;
+        pthread_join(threads[i], &engine);
+        n_opened += engine != NULL;
+        stochsim_engine_free(engine);
+    }
+    opencl_or_skip();
+    cr_expect_eq(n_opened, COUNT_OF(threads));
 }

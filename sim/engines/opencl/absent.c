@@ -6,9 +6,10 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     (void)visit, (void)context;
 }
 
-stochsim_status opencl_open(const char *choice, bool only_gpus, stochsim_engine_report *report,
-                            opencl_engine **engine, stochsim_error *error) {
-    (void)choice, (void)only_gpus, (void)report;
+stochsim_status opencl_open(const char *choice, bool only_gpus, thread_team *team,
+                            stochsim_engine_report *report, opencl_engine **engine,
+                            stochsim_error *error) {
+    (void)choice, (void)only_gpus, (void)team, (void)report;
     *engine = NULL;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }

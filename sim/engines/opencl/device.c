@@ -1,10 +1,12 @@
 #include "sim/engines/opencl/device.h"
 
-#include "sim/engines/machine.h"
 #include "sim/engines/opencl/kernel.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, GPU_GROUP_SIZE = 128 };
 
@@ -14,13 +16,18 @@ typedef struct {
     char name[DEVICE_NAME_SIZE];
 } listed_device;
 
+bool opencl_is_usable(void) {
+    static _Atomic pid_t first_caller;
+    pid_t known = 0, self = getpid();
+    return atomic_compare_exchange_strong(&first_caller, &known, self) || known == self;
+}
+
 /* No driver and no device are both errors to OpenCL, and both an empty list here. */
-static size_t list_devices(listed_device *devices) {
+static size_t ask_platforms(listed_device *devices) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint n_platforms = 0;
     size_t n_devices = 0;
-    if (!may_use_threads() ||
-        clGetPlatformIDs(MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
         return 0;
     for (cl_uint p = 0; p < MIN(n_platforms, MAX_PLATFORMS); p++) {
         cl_device_id ids[MAX_DEVICES];
@@ -38,6 +45,17 @@ static size_t list_devices(listed_device *devices) {
     return n_devices;
 }
 
+/* PoCL 3.1 sets itself up in the first listing, and crashes if another thread lists meanwhile. */
+static size_t list_devices(listed_device *devices) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!opencl_is_usable())
+        return 0;
+    pthread_mutex_lock(&lock);
+    size_t n_devices = ask_platforms(devices);
+    pthread_mutex_unlock(&lock);
+    return n_devices;
+}
+
 void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     listed_device devices[MAX_DEVICES];
     for (size_t i = 0, n_devices = list_devices(devices); i < n_devices; i++) {
@@ -52,7 +70,7 @@ static stochsim_status choose_device(const char *choice, bool only_gpus, listed_
                                      stochsim_error *error) {
     listed_device devices[MAX_DEVICES];
     size_t n_devices = list_devices(devices);
-    if (!may_use_threads())
+    if (!opencl_is_usable())
         return FAIL(error, STOCHSIM_UNAVAILABLE, "OpenCL cannot be used after a fork");
     if (!n_devices)
         return FAIL(error, STOCHSIM_UNAVAILABLE,
@@ -115,8 +133,9 @@ static stochsim_status connect(opencl_engine *e, const listed_device *device,
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_open(const char *choice, bool only_gpus, stochsim_engine_report *report,
-                            opencl_engine **engine, stochsim_error *error) {
+stochsim_status opencl_open(const char *choice, bool only_gpus, thread_team *team,
+                            stochsim_engine_report *report, opencl_engine **engine,
+                            stochsim_error *error) {
     double start = seconds_now();
     listed_device device;
     *engine = NULL;
@@ -125,6 +144,7 @@ stochsim_status opencl_open(const char *choice, bool only_gpus, stochsim_engine_
     if (!opened)
         return NO_MEMORY(error);
     opened->report = report;
+    opened->team = team;
     stochsim_status status = connect(opened, &device, error);
     if (status == STOCHSIM_OK)
         *engine = opened;
@@ -142,7 +162,7 @@ static void forget_kernel(compiled_kernel *kept) {
 }
 
 void opencl_close(opencl_engine *engine) {
-    if (!engine)
+    if (!engine || !opencl_is_usable()) /* A forked child must leave its parent's device alone. */
         return;
     for (size_t i = 0; i < N_KEPT_KERNELS; i++)
         forget_kernel(&engine->kernels[i]);

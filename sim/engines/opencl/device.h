@@ -28,6 +28,7 @@ typedef struct {
 
 struct opencl_engine {
     stochsim_engine_report *report;
+    thread_team *team;
     char name[DEVICE_NAME_SIZE];
     cl_device_id device;
     cl_context context;
@@ -40,6 +41,8 @@ struct opencl_engine {
     device_buffer buffers[N_BUFFERS];
 };
 
+/* False in a child forked after the first call, where OpenCL hangs. */
+bool opencl_is_usable(void);
 /* Fails unless `code` is CL_SUCCESS. */
 stochsim_status opencl_check(const opencl_engine *engine, cl_int code, const char *doing,
                              stochsim_error *error);

@@ -1,6 +1,5 @@
 /* Runs work in batches of units, which may span many frames and trials, and each batch in launches
  * short enough for a display driver's watchdog. The host's threads pack, unpack and make tables. */
-#include "sim/engines/machine.h"
 #include "sim/engines/opencl/device.h"
 #include "sim/engines/opencl/kernel.h"
 #include "sim/schedule/table.h"
@@ -32,8 +31,8 @@ typedef struct batch {
     atomic_size_t next_task;
 } batch;
 
-static void take_tasks(void *context, unsigned thread) {
-    (void)thread;
+static void take_tasks(void *context, bool is_caller) {
+    (void)is_caller;
     batch *b = context;
     for (size_t i = 0; (i = atomic_fetch_add(&b->next_task, 1)) < b->n_tasks;)
         b->task(b, i);
@@ -43,7 +42,9 @@ static void share_tasks(batch *b, void (*task)(batch *, size_t), size_t n_tasks)
     b->task = task;
     b->n_tasks = n_tasks;
     b->next_task = 0;
-    run_on_threads((unsigned)MIN(b->engine->report->n_threads, n_tasks), take_tasks, b);
+    unsigned n_used = team_run(b->engine->team, (unsigned)MIN(MAX_THREADS, n_tasks),
+                               (team_work){take_tasks, NULL, b});
+    b->engine->report->n_threads = MAX(b->engine->report->n_threads, n_used);
 }
 
 static stretch share_of(const batch *b, size_t index) {
@@ -236,9 +237,10 @@ stochsim_status opencl_run(opencl_engine *engine, const schedule *plan, const st
             error,
             "opencl takes circuits of up to %d operations a cycle, and this has %.0f; use openmp",
             OPENCL_MAX_OPERATIONS, plan->operations);
-    if (!may_use_threads())
+    if (!opencl_is_usable())
         return FAIL(error, STOCHSIM_UNAVAILABLE, "OpenCL cannot be used after a fork");
     batch b = {.engine = engine};
+    report->n_threads = 1;
     TRY(opencl_kernel_for(engine, plan, without, &b.kernel, error));
     report->spilled_bytes = b.kernel->private_bytes;
     double start = seconds_now(), kernel_seconds = report->kernel_seconds;
