@@ -8,10 +8,6 @@ typedef struct {
     word x, y, z;
 } generator;
 
-KERNEL word rotate_left(word value, int n_bits) {
-    return value << n_bits | value >> (32 - n_bits);
-}
-
 KERNEL word draw(generator *g) {
     generator old = *g;
     g->x = old.z * 3323815723U;

@@ -23,6 +23,10 @@ KERNEL word splat(uint value) {
     return (word){0} + value;
 }
 
+KERNEL word rotate_left(word value, uint n_bits) {
+    return value << n_bits | value >> (32 - n_bits);
+}
+
 /* `value` in the units where a < b, and 0 elsewhere. */
 KERNEL word if_below(word a, uint b, word value) {
 #if VECTOR_UNITS == 16

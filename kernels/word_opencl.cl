@@ -18,6 +18,11 @@ KERNEL word splat(uint value) {
     return (word)(value);
 }
 
+/* Mesa 22.3's rusticl miscompiles this if it is written as two shifts. */
+KERNEL word rotate_left(word value, uint n_bits) {
+    return rotate(value, splat(n_bits));
+}
+
 KERNEL word if_below(word a, uint b, word value) {
     return a < splat(b) ? value : splat(0);
 }
