@@ -43,7 +43,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Wconversion $(INCLUDES) $(CPPF
 COMPILE = $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden -pthread \
     $(if $(call on,OPENMP),-fopenmp) $(if $(call on,WERROR),-Werror) $(CFLAGS)
 
-OPENCL_SOURCES := $(addprefix sim/engines/opencl/,device.c kernel.c launch.c)
+OPENCL_SOURCES := $(addprefix sim/engines/opencl/,device.c kernel.c launch.c run.c trial.c)
 UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) \
     apps/io/$(if $(call on,TIFF),tiff_absent,tiff).c apps/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))

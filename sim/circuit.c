@@ -226,6 +226,24 @@ unsigned input_code_bits(const stochsim_input *input) {
     return input->n_bits + !input->is_pixel;
 }
 
+stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
+                                  size_t n_codes, stochsim_error *error) {
+    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel;
+    for (size_t i = 0; i < n_codes; i++)
+        largest = MAX(largest, codes[i]);
+    if (largest > limit)
+        return INVALID(error, "the code of %s must be from 0 to %u, not %u; see stochsim_encode",
+                       input->name, limit, largest);
+    return STOCHSIM_OK;
+}
+
+stochsim_status circuit_check_codes(const stochsim_circuit *circuit, const uint32_t *codes,
+                                    stochsim_error *error) {
+    for (size_t i = 0; i < circuit->inputs.count; i++)
+        TRY(input_check_codes(&circuit->inputs.items[i], &codes[i], 1, error));
+    return STOCHSIM_OK;
+}
+
 stochsim_status stochsim_encode(const stochsim_input *input, double value, uint32_t *code,
                                 stochsim_error *error) {
     double probability = input->bipolar ? (value + 1) / 2 : value;

@@ -80,6 +80,12 @@ uint32_t circuit_length(const stochsim_circuit *circuit, const stochsim_options 
  * own. Trials follow each other as lanes, unless each has shared numbers of its own. */
 stochsim_block circuit_trial_block(const stochsim_circuit *circuit, const stochsim_options *options,
                                    uint64_t n_lanes);
+/* Fails if one of these codes of an input is past its largest. */
+stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
+                                  size_t n_codes, stochsim_error *error);
+/* The same for one code of each input. */
+stochsim_status circuit_check_codes(const stochsim_circuit *circuit, const uint32_t *codes,
+                                    stochsim_error *error);
 /* An input that may be exactly 1 has a bit more than its n_bits. */
 unsigned input_code_bits(const stochsim_input *input);
 

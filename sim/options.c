@@ -22,6 +22,7 @@ static const stochsim_param DEFAULTS[N_OPTIONS] = {
     [OPTION_ENGINE] = {"engine", "auto"},
     [OPTION_THREADS] = {"threads", "auto"},
     [OPTION_DEVICE] = {"device", "auto"},
+    [OPTION_LOCAL_RANK] = {"local-rank", "0"},
     [OPTION_VECTOR] = {"vector", "auto"},
     [OPTION_WITHOUT] = {"without", "nothing"},
 };
@@ -112,6 +113,10 @@ static stochsim_status parse_option(option_id id, option_text *o, parsed_options
         if (strcmp(o->text, "auto") != 0)
             TRY(read_whole(o, 1, MAX_THREADS));
         parsed->n_threads = (unsigned)o->whole;
+        break;
+    case OPTION_LOCAL_RANK:
+        TRY(read_whole(o, 0, UINT32_MAX));
+        parsed->local_rank = (uint32_t)o->whole;
         break;
     case OPTION_VECTOR:
         return read_choice(o, VECTORS);

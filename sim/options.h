@@ -43,6 +43,7 @@ typedef enum {
     OPTION_ENGINE,
     OPTION_THREADS,
     OPTION_DEVICE,
+    OPTION_LOCAL_RANK,
     OPTION_VECTOR,
     OPTION_WITHOUT,
     N_OPTIONS
@@ -58,7 +59,7 @@ typedef struct {
 
 typedef struct {
     number_source source;
-    uint32_t length, trial;
+    uint32_t length, trial, local_rank;
     uint64_t seed;
     start_rule lfsr_starts;
     fault_model fault_model;

@@ -102,3 +102,14 @@ def files_here():
 
 def listed(kind):
     return [line.split()[0] for line in run("list", kind).stdout.splitlines()[1:]]
+
+
+def faulty_driver(fault):
+    """An environment whose only OpenCL device is PoCL's, posing as a GPU. faulty_driver.c lists the faults."""
+    pocl = Path("/etc/OpenCL/vendors/pocl.icd")
+    if "STOCHSIM_TEST_NEEDS_OPENCL" not in os.environ and not (pocl.exists() and "opencl-" in run("devices").stdout):
+        pytest.skip("there is no PoCL")
+    shell(f"cc -D_GNU_SOURCE -shared -fPIC {ROOT}/tests/apps/faulty_driver.c -o driver.so")
+    Path("driver.icd").write_text(os.path.abspath("driver.so"))
+    names = {"OCL_ICD_VENDORS": os.path.abspath("driver.icd"), "REAL_DRIVER": pocl.read_text().strip()}
+    return os.environ | names | {"DRIVER_FAULT": str(fault)}

@@ -41,14 +41,13 @@ static void add_counts(void *context, stochsim_span span, size_t length_index, s
 }
 
 uint64_t probe(stochsim_engine *engine, const setup *s, probe_size size) {
-    stochsim_error error;
     prober p = {s->design.circuit, 0};
     stochsim_block *blocks = NEW(stochsim_block, size.n_frames);
     for (uint32_t frame = 0; frame < size.n_frames; frame++)
         blocks[frame] = (stochsim_block){size.trial, frame, 0, size.n_lanes};
     stochsim_work work = {blocks,      size.n_frames, &size.length, 1,
                           make_inputs, add_counts,    NULL,         &p};
-    must(stochsim_run_work(engine, p.circuit, s->options, &work, &error), &error);
+    run_work(engine, s, &work);
     free(blocks);
     return p.digest;
 }

@@ -71,10 +71,9 @@ static void simulate_chunk(state *s) {
             (stochsim_block){(uint32_t)trial, 0, lane - lane % LANES, n_lanes + lane % LANES};
         sample += n_lanes;
     }
-    stochsim_error error;
     stochsim_work work = {s->blocks,  n_blocks,     t->lengths,    t->n_lengths,
                           read_codes, store_counts, show_progress, s};
-    must(stochsim_run_work(t->engine, s->circuit, t->setup->options, &work, &error), &error);
+    run_work(t->engine, t->setup, &work);
 }
 
 static void add_error(error_sums *sums, double value, double exact) {

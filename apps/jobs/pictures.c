@@ -141,12 +141,10 @@ static void simulate_batch(batch *b) {
         if (run->wants_pictures)
             b->results[i].picture = image_new(f->picture.width, f->picture.height);
     }
-    stochsim_error error;
     stochsim_work work = {blocks,      n_blocks,    t->lengths,    t->n_lengths,
                           read_pixels, take_counts, show_progress, b};
     double start = now();
-    must(stochsim_run_work(t->engine, t->setup->design.circuit, t->setup->options, &work, &error),
-         &error);
+    run_work(t->engine, t->setup, &work);
     double seconds = (now() - start) / (double)b->n_frames;
     for (picture_result *result = b->results; result < b->results + n_results; result++) {
         result->seconds = share_of_time(t, result->length_index, seconds);

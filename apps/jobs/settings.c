@@ -331,8 +331,16 @@ uint32_t setup_trial(const setup *s) {
     return (uint32_t)strtoul(stochsim_options_get(s->options, "trial"), NULL, 10);
 }
 
+void run_work(stochsim_engine *engine, const setup *s, const stochsim_work *work) {
+    stochsim_error error;
+    must(stochsim_run_work(engine, s->design.circuit, s->options, work, &error), &error);
+    if (stochsim_engine_describe(engine)->note)
+        note("note: %s", stochsim_engine_describe(engine)->note);
+}
+
 stochsim_engine *engine_from(const arguments *args, named_list overrides) {
-    static const char *const NAMES[] = {"engine", "threads", "device", "vector", "without"};
+    static const char *const NAMES[] = {"engine",     "threads", "device",
+                                        "local-rank", "vector",  "without"};
     stochsim_error error;
     stochsim_engine *engine = NULL;
     stochsim_options *options = present(stochsim_options_new());

@@ -74,6 +74,8 @@ void set_option(stochsim_options *options, const char *name, const char *value);
 uint32_t setup_length(const setup *s);
 uint32_t setup_trial(const setup *s);
 
+/* Dies if the run fails, and shows the engine's note. */
+void run_work(stochsim_engine *engine, const setup *s, const stochsim_work *work);
 /* The engine that the flags ask for; `overrides` are further options. */
 stochsim_engine *engine_from(const arguments *args, named_list overrides);
 

@@ -8,6 +8,9 @@ rank_info ranks_start(void) {
     int provided = 0, rank = 0, n_ranks = 1, local_rank = 0, n_local_ranks = 1;
     MPI_Comm machine;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    if (provided < MPI_THREAD_FUNNELED)
+        die("this MPI library does not allow threads beside it (MPI_THREAD_FUNNELED), and a sweep "
+            "needs them");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &n_ranks);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine);

@@ -193,6 +193,7 @@ stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *
                                double *values, stochsim_error *error) {
     for (size_t o = 0; o < circuit->outputs.count; o++)
         values[o] = NAN;
+    TRY(circuit_check_codes(circuit, codes, error));
     if (!circuit->summary.has_exact)
         return STOCHSIM_OK;
     return sandbox_call(circuit->model, run_model, &(exact_call){codes, values}, error);

@@ -20,7 +20,9 @@ struct stochsim_engine {
     opencl_engine *opencl;
     stochsim_engine_report report, opencl_report;
     double foreseen_operations, seen_operations; /* On units, in total. */
-    bool has_sought_gpu;
+    bool has_sought_gpu, has_named_device;
+    uint32_t local_rank;
+    stochsim_error note;
 };
 
 static void report_engine(stochsim_engine *engine, engine_kind kind) {
@@ -58,8 +60,9 @@ static stochsim_status set_up(stochsim_engine *engine, const stochsim_options *o
     const char *vector = options->text[OPTION_VECTOR], *device = options->text[OPTION_DEVICE];
     engine->kind = options->parsed.engine;
     engine->without = options->parsed.without;
-    if (strcmp(device, "auto") != 0 && engine->kind == ENGINE_AUTO)
-        engine->kind = ENGINE_OPENCL;
+    engine->local_rank = options->parsed.local_rank;
+    engine->has_sought_gpu = engine->has_named_device =
+        engine->kind == ENGINE_AUTO && strcmp(device, "auto") != 0;
     if (engine->kind == ENGINE_OPENMP && !has_openmp())
         return FAIL(error, STOCHSIM_UNAVAILABLE, "this build has no OpenMP; use the engine single");
     for (size_t i = 0; (engine->path = vector_path_at(i)); i++)
@@ -72,11 +75,11 @@ static stochsim_status set_up(stochsim_engine *engine, const stochsim_options *o
     engine->team.most_threads = is_given ? options->parsed.n_threads : default_threads();
     if (engine->kind == ENGINE_SINGLE || engine->kind == ENGINE_REFERENCE)
         engine->team.most_threads = 1;
-    if (engine->kind == ENGINE_OPENCL)
-        TRY(opencl_open(device, false, &engine->team, &engine->opencl_report, &engine->opencl,
-                        error));
+    if (engine->kind == ENGINE_OPENCL || engine->has_named_device)
+        TRY(opencl_open((device_wish){device, false, engine->local_rank}, &engine->team,
+                        &engine->opencl_report, &engine->opencl, error));
     collect_times(engine);
-    report_engine(engine, cpu_kind(engine));
+    report_engine(engine, engine->opencl ? ENGINE_OPENCL : cpu_kind(engine));
     return STOCHSIM_OK;
 }
 
@@ -126,6 +129,8 @@ static engine_kind choose(stochsim_engine *engine, const schedule *plan,
         n_lanes += (double)work->blocks[b].n_lanes;
     engine->seen_operations +=
         plan->operations * plan->faulted->length * n_lanes / STOCHSIM_UNIT_LANES;
+    if (engine->has_named_device && engine->opencl)
+        return ENGINE_OPENCL;
     if (engine->kind != ENGINE_AUTO || plan->operations > MOST_AUTO_GPU_OPERATIONS ||
         n_lanes < (double)engine->team.most_threads * FEWEST_GPU_LANES_A_THREAD)
         return cpu_kind(engine);
@@ -134,9 +139,47 @@ static engine_kind choose(stochsim_engine *engine, const schedule *plan,
     if (!engine->has_sought_gpu &&
         MAX(engine->seen_operations, engine->foreseen_operations) > GPU_WORTH_SECONDS * cpu_rate) {
         engine->has_sought_gpu = true;
-        opencl_open("auto", true, &engine->team, &engine->opencl_report, &engine->opencl, NULL);
+        opencl_open((device_wish){"auto", true, engine->local_rank}, &engine->team,
+                    &engine->opencl_report, &engine->opencl, NULL);
     }
     return engine->opencl ? ENGINE_OPENCL : cpu_kind(engine);
+}
+
+static stochsim_status run_on_cpu(stochsim_engine *engine, const schedule *plan,
+                                  const stochsim_work *work, stochsim_error *error) {
+    report_engine(engine, cpu_kind(engine));
+    double start = seconds_now();
+    stochsim_status status =
+        engine->kind == ENGINE_REFERENCE
+            ? reference_run(plan->faulted, work, error)
+            : cpu_run(engine->path, &engine->team, plan, work, &engine->report.n_threads, error);
+    engine->report.kernel_seconds += seconds_now() - start;
+    return status;
+}
+
+/* The CPU gives the same bits, so `auto` lets it finish what a device could not. */
+static stochsim_status run_on_device(stochsim_engine *engine, const schedule *plan,
+                                     work_guard *guard, stochsim_error *error) {
+    stochsim_error cause;
+    delivery delivered = {0};
+    stochsim_work work = guarded_work(guard);
+    report_engine(engine, ENGINE_OPENCL);
+    stochsim_status status =
+        opencl_run(engine->opencl, plan, &work, engine->without, &delivered, &cause);
+    engine->report.n_threads = engine->opencl_report.n_threads;
+    collect_times(engine);
+    if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
+        return status;
+    if (engine->kind != ENGINE_AUTO)
+        return FAIL(error, status, "%s", cause.message);
+    describe_error(&engine->note, "going on with the CPU, as %.900s", cause.message);
+    engine->report.note = engine->note.message;
+    if (status != STOCHSIM_INVALID) {
+        opencl_close(engine->opencl);
+        engine->opencl = NULL;
+    }
+    guard->skipped = delivered;
+    return run_on_cpu(engine, plan, &work, error);
 }
 
 static stochsim_status run_faulted(stochsim_engine *engine, const faulted_circuit *faulted,
@@ -148,21 +191,13 @@ static stochsim_status run_faulted(stochsim_engine *engine, const faulted_circui
     engine->report.compile_seconds += seconds_now() - start;
     engine->report.operations = plan.operations;
     engine->report.draws = plan.draws;
-    engine_kind kind = choose(engine, &plan, work);
-    report_engine(engine, kind);
-    start = seconds_now();
-    stochsim_status status;
-    if (kind == ENGINE_OPENCL)
-        status = opencl_run(engine->opencl, &plan, work, engine->without, error);
-    else if (kind == ENGINE_REFERENCE)
-        status = reference_run(faulted, work, error);
-    else
-        status =
-            cpu_run(engine->path, &engine->team, &plan, work, &engine->report.n_threads, error);
-    if (kind == ENGINE_OPENCL)
-        engine->report.n_threads = engine->opencl_report.n_threads;
-    engine->report.kernel_seconds += kind == ENGINE_OPENCL ? 0 : seconds_now() - start;
-    collect_times(engine);
+    work_guard guard = {faulted->circuit, .work = work};
+    stochsim_work guarded = guarded_work(&guard);
+    stochsim_status status = choose(engine, &plan, work) == ENGINE_OPENCL
+                                 ? run_on_device(engine, &plan, &guard, error)
+                                 : run_on_cpu(engine, &plan, &guarded, error);
+    if (guard.has_bad_code)
+        return INVALID(error, "%s", guard.bad_code.message);
     return status == STOCHSIM_CANCELLED ? FAIL(error, status, "cancelled") : status;
 }
 

@@ -192,6 +192,7 @@ void reference_step(reference_unit *unit) {
 stochsim_status reference_one_lane(const stochsim_circuit *circuit, const stochsim_options *options,
                                    const uint32_t *codes, arena *memory, reference_unit *unit,
                                    stochsim_error *error) {
+    TRY(circuit_check_codes(circuit, codes, error));
     faulted_circuit *faulted = ARENA_ARRAY(memory, faulted_circuit, 1);
     if (!faulted)
         return NO_MEMORY(error);

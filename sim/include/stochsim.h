@@ -57,7 +57,8 @@ void stochsim_options_free(stochsim_options *options);
 
 /* Names and values are those of the command's flags:
  *   read when a circuit is built:  source; and for stochsim_warning_at, those of a run
- *   read when an engine is made:   engine, threads, device, vector, without
+ *   read when an engine is made:   engine, threads, device, vector, without; and
+ *                                  local-rank, by which processes take turns among GPUs
  *   read by each run:              length, seed, trial, lfsr-starts, fault-model, fault-rate,
  *                                  fault-sites, burst-length
  * A failure leaves the option as it was. */
@@ -184,6 +185,7 @@ typedef struct {
     uint64_t
         spilled_bytes; /* What the last OpenCL kernel keeps outside registers, for a work item. */
     unsigned most_threads;
+    const char *note; /* NULL, or why `auto` has left a device for the CPU. */
 } stochsim_engine_report;
 
 const stochsim_engine_report *stochsim_engine_describe(const stochsim_engine *engine);
@@ -229,7 +231,8 @@ typedef struct {
     void *context;
 } stochsim_work;
 
-/* Like stochsim_run, but `work` replaces the options length and trial, and any fixed length. */
+/* Like stochsim_run, but `work` replaces the options length and trial, and any fixed length. A
+ * code past its input's largest ends the run as invalid. */
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error);

@@ -24,11 +24,6 @@ typedef struct {
     size_t n_lanes;
 } trial_run;
 
-static uint32_t scatter(uint64_t point, uint64_t salt) {
-    uint64_t hash = (point * 0x10001U + salt + 1) * 0x9e3779b97f4a7c15U;
-    return (uint32_t)((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U >> 32);
-}
-
 /* A probability in 2^-32. A dependence shows most where its own inputs are halves or quarters and
  * the others are 0 or 1; pictures' circuits work hardest where the inputs lie close together. */
 static uint32_t made_up_value(uint64_t point, size_t input) {

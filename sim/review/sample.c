@@ -22,10 +22,8 @@ static bool is_consecutive(const number_sample *sample, size_t source) {
 
 /* One cycle from each of n equal stretches, at a place that follows no source's rhythm. */
 static uint32_t spread_cycle(const number_sample *sample, size_t index) {
-    uint64_t hash = (index + 1) * 0x9e3779b97f4a7c15U;
-    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9U;
-    return (uint32_t)((index * (uint64_t)sample->length + (hash >> 32) % sample->length) /
-                      sample->n_numbers);
+    uint64_t offset = scatter(index, 0) % sample->length;
+    return (uint32_t)((index * (uint64_t)sample->length + offset) / sample->n_numbers);
 }
 
 static unsigned level_bits(const number_source *source) {

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import command, make_frames, read_rows, run, without_timing
+from conftest import command, faulty_driver, make_frames, read_rows, run, without_timing
 
 # Open MPI's permission to run as root and on few cores, and to stay on this machine.
 ENVIRONMENT = {
@@ -14,9 +14,9 @@ ENVIRONMENT = {
 }
 
 
-def on_ranks(n_ranks, *parts):
+def on_ranks(n_ranks, *parts, env=os.environ):
     words = ["mpirun", "-n", str(n_ranks), *command(*parts)]
-    return subprocess.run(words, env=os.environ | ENVIRONMENT, capture_output=True, text=True, timeout=120, check=False)
+    return subprocess.run(words, env=env | ENVIRONMENT, capture_output=True, text=True, timeout=120, check=False)
 
 
 @pytest.mark.parametrize("n_ranks", [2, 3])
@@ -43,3 +43,8 @@ def test_one_ranks_refusal_ends_them_all():
     Path("out.csv").write_text("kept")
     result = on_ranks(2, "sweep eval mul --seed 1..4 --csv out.csv")
     assert result.returncode != 0 and "--resume" in result.stderr and Path("out.csv").read_text() == "kept"
+
+
+def test_auto_stays_auto_on_a_machine_with_a_gpu():
+    assert on_ranks(2, "sweep eval mul --seed 1..4 --csv out.csv", env=faulty_driver("none")).returncode == 0
+    assert {row["engine"] for row in read_rows("out.csv")} <= {"single", "openmp"}

@@ -109,3 +109,45 @@ Test(host, engines_open_from_several_threads_at_once) {
     opencl_or_skip();
     cr_expect_eq(n_opened, COUNT_OF(threads));
 }
+
+static void read_bad_code(void *code, stochsim_span span, size_t input, uint32_t *codes) {
+    (void)input;
+    for (size_t i = 0; i < span.n_lanes; i++)
+        codes[i] = span.lane + i == 1234 ? *(uint32_t *)code : 0;
+}
+
+static void ignore_counts(void *context, stochsim_span span, size_t length_index, size_t output,
+                          const uint64_t *counts) {
+    (void)context, (void)span, (void)length_index, (void)output, (void)counts;
+}
+
+Test(host, codes_out_of_range_are_refused) {
+    static const struct {
+        const char *circuit;
+        uint32_t largest;
+    } CASES[] = {{"output('y', sng(input('x', {bits = 4})))", 16},
+                 {"output('y', sng(pixel()))", 255}};
+    const char *const engines[] = {"engine=reference", "engine=single", "threads=2", NULL};
+    for (size_t i = 0; i < COUNT_OF(CASES) * COUNT_OF(engines); i++) {
+        const stochsim_circuit *circuit = build(CASES[i % 2].circuit, "");
+        stochsim_engine *engine = engines[i / 2] ? engine_of(engines[i / 2]) : opencl_or_skip();
+        uint32_t code = CASES[i % 2].largest, length = 4;
+        stochsim_error error;
+        stochsim_work work = {&(stochsim_block){.n_lanes = 5000},
+                              1,
+                              &length,
+                              1,
+                              read_bad_code,
+                              ignore_counts,
+                              NULL,
+                              &code};
+        cr_expect_eq(stochsim_run_work(engine, circuit, options_of(""), &work, NULL), STOCHSIM_OK);
+        code++;
+        cr_expect_eq(stochsim_run_work(engine, circuit, options_of(""), &work, &error),
+                     STOCHSIM_INVALID);
+        cr_expect(strstr(error.message, text("not %u", code)));
+        cr_expect_eq(stochsim_exact(circuit, &code, &(double){0}, NULL), STOCHSIM_INVALID);
+        cr_expect_eq(stochsim_trace(circuit, options_of(""), &code, NULL, NULL, NULL, NULL),
+                     STOCHSIM_INVALID);
+    }
+}

@@ -6,10 +6,9 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     (void)visit, (void)context;
 }
 
-stochsim_status opencl_open(const char *choice, bool only_gpus, thread_team *team,
-                            stochsim_engine_report *report, opencl_engine **engine,
-                            stochsim_error *error) {
-    (void)choice, (void)only_gpus, (void)team, (void)report;
+stochsim_status opencl_open(device_wish wish, thread_team *team, stochsim_engine_report *report,
+                            opencl_engine **engine, stochsim_error *error) {
+    (void)wish, (void)team, (void)report;
     *engine = NULL;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }
@@ -19,7 +18,7 @@ void opencl_close(opencl_engine *engine) {
 }
 
 stochsim_status opencl_run(opencl_engine *engine, const schedule *plan, const stochsim_work *work,
-                           optimisation_off without, stochsim_error *error) {
-    (void)engine, (void)plan, (void)work, (void)without;
+                           optimisation_off without, delivery *delivered, stochsim_error *error) {
+    (void)engine, (void)plan, (void)work, (void)without, (void)delivered;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, GPU_GROUP_SIZE = 128 };
+/* A kernel that spills is many times slower for each operation, so each one starts small. */
+static const double FIRST_LAUNCH_OPERATIONS = 5e8;
 
 typedef struct {
     cl_device_id id;
@@ -65,8 +67,8 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     }
 }
 
-/* Among the matches, the first GPU; failing that, the first. */
-static stochsim_status choose_device(const char *choice, bool only_gpus, listed_device *chosen,
+/* Among the matches, the GPU whose turn it is; failing that, the first. */
+static stochsim_status choose_device(device_wish wish, listed_device *chosen,
                                      stochsim_error *error) {
     listed_device devices[MAX_DEVICES];
     size_t n_devices = list_devices(devices);
@@ -77,20 +79,22 @@ static stochsim_status choose_device(const char *choice, bool only_gpus, listed_
                     "no OpenCL device found; install your GPU's OpenCL driver, or "
                     "pocl-opencl-icd to run OpenCL on the CPU");
     uint64_t index = 0;
-    bool by_index = parse_unsigned(choice, &index), found = false;
+    const char *choice = wish.name;
+    bool by_index = parse_unsigned(choice, &index);
+    const listed_device *gpus[MAX_DEVICES], *first = NULL;
+    size_t n_gpus = 0;
     for (size_t i = 0; i < n_devices; i++) {
-        bool is_gpu = devices[i].type & CL_DEVICE_TYPE_GPU;
         bool matches =
             by_index ? i == index : !strcmp(choice, "auto") || strcasestr(devices[i].name, choice);
-        if (matches && (is_gpu || (!found && !only_gpus))) {
-            *chosen = devices[i];
-            found = true;
-            if (is_gpu)
-                break;
-        }
+        if (matches && devices[i].type & CL_DEVICE_TYPE_GPU)
+            gpus[n_gpus++] = &devices[i];
+        else if (matches && !first && !wish.only_gpus)
+            first = &devices[i];
     }
-    if (found)
+    if (n_gpus || first) {
+        *chosen = n_gpus ? *gpus[wish.turn % n_gpus] : *first;
         return STOCHSIM_OK;
+    }
     describe_error(error, "device '%s' is not among the OpenCL devices:", choice);
     for (size_t i = 0; i < n_devices; i++)
         extend_error(error, "%s %zu (%s)", i ? "," : "", i, devices[i].name);
@@ -127,19 +131,17 @@ static stochsim_status connect(opencl_engine *e, const listed_device *device,
         clGetDeviceInfo(e->device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, sizeof width, &width,
                         NULL);
     e->vector_units = width == 4 || width == 8 || width == 16 ? width : 1;
-    e->launch_operations = 1e10;
     e->report->device = e->name;
     e->report->is_gpu = device->type & CL_DEVICE_TYPE_GPU;
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_open(const char *choice, bool only_gpus, thread_team *team,
-                            stochsim_engine_report *report, opencl_engine **engine,
-                            stochsim_error *error) {
+stochsim_status opencl_open(device_wish wish, thread_team *team, stochsim_engine_report *report,
+                            opencl_engine **engine, stochsim_error *error) {
     double start = seconds_now();
     listed_device device;
     *engine = NULL;
-    TRY(choose_device(choice, only_gpus, &device, error));
+    TRY(choose_device(wish, &device, error));
     opencl_engine *opened = calloc(1, sizeof *opened);
     if (!opened)
         return NO_MEMORY(error);
@@ -179,16 +181,16 @@ void opencl_close(opencl_engine *engine) {
 }
 
 static stochsim_status report_build_log(const opencl_engine *e, cl_program program,
-                                        const char *flags, stochsim_error *error) {
+                                        const char *flags, cl_int code, stochsim_error *error) {
     size_t n_bytes = 0;
     clGetProgramBuildInfo(program, e->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &n_bytes);
     char *log = calloc(n_bytes + 1, 1);
     if (log)
         clGetProgramBuildInfo(program, e->device, CL_PROGRAM_BUILD_LOG, n_bytes, log, NULL);
-    describe_error(error, "%s could not compile the kernel (%s): %s", e->name, flags,
-                   log ? log : "");
+    describe_error(error, "%s could not compile the kernel (OpenCL error %d, with %s): %s", e->name,
+                   code, flags, log ? log : "");
     free(log);
-    return STOCHSIM_UNAVAILABLE;
+    return opencl_check(e, code, "", NULL);
 }
 
 /* Drivers keep what they compile on disk, keyed by the source, so a second process is quick. */
@@ -199,13 +201,15 @@ static stochsim_status compile(opencl_engine *e, const char *source, compiled_ke
     cl_program program = clCreateProgramWithSource(e->context, 1, &source, NULL, &code);
     TRY(opencl_check(e, code, "loading the kernel", error));
     stochsim_status status = STOCHSIM_OK;
-    if (clBuildProgram(program, 1, &e->device, flags, NULL, NULL) == CL_SUCCESS)
+    code = clBuildProgram(program, 1, &e->device, flags, NULL, NULL);
+    if (code == CL_SUCCESS)
         result->kernel = clCreateKernel(program, "simulate", &code);
     else
-        status = report_build_log(e, program, flags, error);
+        status = report_build_log(e, program, flags, code, error);
     clReleaseProgram(program);
     TRY(status);
     TRY(opencl_check(e, code, "creating the kernel", error));
+    result->launch_operations = FIRST_LAUNCH_OPERATIONS;
     size_t largest = 1;
     clGetKernelWorkGroupInfo(result->kernel, e->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
                              &largest, NULL);
@@ -216,7 +220,7 @@ static stochsim_status compile(opencl_engine *e, const char *source, compiled_ke
 }
 
 stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *plan,
-                                  optimisation_off without, const compiled_kernel **kernel,
+                                  optimisation_off without, compiled_kernel **kernel,
                                   stochsim_error *error) {
     char *source = kernel_source(plan, engine->vector_units, without);
     if (!source)

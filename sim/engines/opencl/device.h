@@ -17,6 +17,8 @@ typedef struct {
     cl_kernel kernel;
     size_t group_size;
     cl_ulong private_bytes;
+    bool is_trusted;
+    double launch_operations; /* The work that one short launch can do, learnt from each launch. */
 } compiled_kernel;
 
 /* Buffers and their copies on the host only grow, so a run seldom allocates. */
@@ -35,7 +37,6 @@ struct opencl_engine {
     cl_command_queue queue;
     unsigned vector_units;
     size_t most_buffer_bytes;
-    double launch_operations; /* The work that one short launch can do, learnt from each launch. */
     compiled_kernel kernels[N_KEPT_KERNELS];
     size_t n_compiled;
     device_buffer buffers[N_BUFFERS];
@@ -48,7 +49,11 @@ stochsim_status opencl_check(const opencl_engine *engine, cl_int code, const cha
                              stochsim_error *error);
 /* Finds or compiles the kernel for a schedule. */
 stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *plan,
-                                  optimisation_off without, const compiled_kernel **kernel,
+                                  optimisation_off without, compiled_kernel **kernel,
                                   stochsim_error *error);
+/* launch.c: runs work on a kernel that was compiled for this schedule. */
+stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
+                              const stochsim_work *work, optimisation_off without,
+                              delivery *delivered, stochsim_error *error);
 
 #endif

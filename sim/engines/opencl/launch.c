@@ -18,7 +18,8 @@ static const double LAUNCH_SECONDS = 0.1;
 
 typedef struct batch {
     opencl_engine *engine;
-    const compiled_kernel *kernel;
+    compiled_kernel *kernel;
+    delivery *delivered;
     unit_line line;
     stretch units;
     size_t first_block, n_tables;
@@ -145,7 +146,7 @@ static double operations_in_a_cycle(const batch *b) {
 static stochsim_status run_some_cycles(batch *b, stochsim_error *error) {
     opencl_engine *e = b->engine;
     size_t row_words = b->n_tables * b->line.plan->columns.count;
-    double most_cycles = e->launch_operations / operations_in_a_cycle(b);
+    double most_cycles = b->kernel->launch_operations / operations_in_a_cycle(b);
     if (row_words)
         most_cycles = MIN(most_cycles, (double)TABLE_BYTES / sizeof(uint32_t) / (double)row_words);
     b->n_cycles =
@@ -160,9 +161,14 @@ static stochsim_status run_some_cycles(batch *b, stochsim_error *error) {
     b->cycle += b->n_cycles;
     double seconds = e->report->kernel_seconds - before;
     double fitting = operations_in_a_cycle(b) * b->n_cycles * LAUNCH_SECONDS / MAX(seconds, 1e-6);
-    if (seconds > LAUNCH_SECONDS || fitting > e->launch_operations)
-        e->launch_operations = fitting;
+    if (seconds > LAUNCH_SECONDS || fitting > b->kernel->launch_operations)
+        b->kernel->launch_operations = fitting;
     return STOCHSIM_OK;
+}
+
+static lane_place place_of_unit(const unit_line *line, uint64_t unit) {
+    size_t block = line_block_at(line, unit);
+    return (lane_place){block, (unit - line->first_units[block]) * STOCHSIM_UNIT_LANES};
 }
 
 static stochsim_status run_batch(batch *b, stochsim_error *error) {
@@ -172,6 +178,8 @@ static stochsim_status run_batch(batch *b, stochsim_error *error) {
     size_t n_units = b->units.n_units, n_shares = divide_up(n_units, SHARE_UNITS);
     size_t given_words = (GIVEN_INPUTS + schedule_input_planes(plan)) * n_units;
     size_t count_words = schedule_count_planes(plan) * n_units;
+    *b->delivered = (delivery){place_of_unit(&b->line, b->units.first),
+                               place_of_unit(&b->line, b->units.end), 0};
     TRY(reserve(e, BUFFER_GIVEN, given_words, error));
     TRY(reserve(e, BUFFER_COUNTS, count_words, error));
     TRY(reserve(e, BUFFER_CARRIED, carried_planes(plan) * n_units, error));
@@ -192,6 +200,7 @@ static stochsim_status run_batch(batch *b, stochsim_error *error) {
                                           e->buffers[BUFFER_COUNTS].host, 0, NULL, NULL);
         TRY(opencl_check(e, code, "copying from the device", error));
         share_tasks(b, unpack_share, n_shares);
+        b->delivered->n_lengths++;
     }
     return STOCHSIM_OK;
 }
@@ -229,20 +238,12 @@ static stochsim_status run_batches(batch *b, bool one_block_at_a_time, arena *me
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_run(opencl_engine *engine, const schedule *plan, const stochsim_work *work,
-                           optimisation_off without, stochsim_error *error) {
+stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
+                              const stochsim_work *work, optimisation_off without,
+                              delivery *delivered, stochsim_error *error) {
     stochsim_engine_report *report = engine->report;
-    if (plan->operations > OPENCL_MAX_OPERATIONS)
-        return INVALID(
-            error,
-            "opencl takes circuits of up to %d operations a cycle, and this has %.0f; use openmp",
-            OPENCL_MAX_OPERATIONS, plan->operations);
-    if (!opencl_is_usable())
-        return FAIL(error, STOCHSIM_UNAVAILABLE, "OpenCL cannot be used after a fork");
-    batch b = {.engine = engine};
+    batch b = {engine, kernel, .delivered = delivered};
     report->n_threads = 1;
-    TRY(opencl_kernel_for(engine, plan, without, &b.kernel, error));
-    report->spilled_bytes = b.kernel->private_bytes;
     double start = seconds_now(), kernel_seconds = report->kernel_seconds;
     size_t rate_words = sizeof plan->faulted->rates / sizeof(uint32_t);
     TRY(reserve(engine, BUFFER_RATES, rate_words, error));

@@ -1,0 +1,11 @@
+/* Holds a newly compiled kernel against the CPU, since drivers have been seen to miscompile one and
+ * report nothing. */
+#ifndef SIM_OPENCL_TRIAL_H
+#define SIM_OPENCL_TRIAL_H
+
+#include "sim/engines/opencl/device.h"
+
+stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
+                           optimisation_off without, stochsim_error *error);
+
+#endif
