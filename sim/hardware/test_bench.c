@@ -108,12 +108,20 @@ void write_test_bench(const verilog_design *d, arena *memory, FILE *file) {
         fputs("        $display(\"", file);
         put_in_string(d->circuit->outputs.items[p->index].name, file);
         fprintf(file,
-                " ones=%%0d\", port%zu);\n        if (port%zu !== 64'd%" PRIu64
+                " ones=%%0d\", port%zu);\n        if (port%zu !== %u'd%" PRIu64
                 ") errors = errors + 1;\n",
-                i, i, counts[p->index]);
+                i, i, p->n_bits, counts[p->index]);
     }
-    fputs("        if (errors != 0) begin\n            $display(\"FAIL\");\n            $fatal(1, "
-          "\"FAIL\");\n        end else begin\n"
-          "            $display(\"PASS\");\n        end\n    end\nendmodule\n",
+    /* Verilog-2005 has no exit status. Icarus has a task for it, and elsewhere $stop sets one. */
+    fputs("        if (errors != 0) begin\n"
+          "            $display(\"FAIL\");\n"
+          "`ifdef __ICARUS__\n"
+          "            $finish_and_return(1);\n"
+          "`else\n"
+          "            $stop;\n"
+          "`endif\n"
+          "        end else begin\n"
+          "            $display(\"PASS\");\n"
+          "        end\n    end\nendmodule\n",
           file);
 }

@@ -141,3 +141,9 @@ def test_yosys_finds_no_latch_and_about_the_estimated_cost(name):
     print(f"\n| `{name}` | {estimate['gates']} | {gates} | {estimate['flip_flops']} | {flip_flops} |")
     assert int(estimate["flip_flops"]) == pytest.approx(flip_flops, rel=0.05, abs=2)
     assert 0.5 < int(estimate["gates"]) / gates < 2
+
+
+def test_the_bench_is_verilog_2005():
+    files = export("fsm --length 8 --fault-rate 0.1")
+    lint = tool("verilator", "--lint-only", "--timing", "--default-language", "1364-2005", *files)
+    assert (lint.returncode, lint.stdout) == (0, "")
