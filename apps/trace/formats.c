@@ -80,15 +80,32 @@ static bool print_changes(void *context, uint32_t cycle, const uint8_t *bits) {
     return true;
 }
 
+static const char NOT_IN_VCD_NAMES[] = " $[]";
+
+static const char *free_vcd_name(const char *wanted, const char *const taken[MAX_WATCHED]) {
+    char *name = KEPT_TEXT("%s", wanted);
+    for (char *c = name; (c = strpbrk(c, NOT_IN_VCD_NAMES));)
+        *c = '_';
+    for (size_t i = 0; i < MAX_WATCHED;) {
+        bool clashes = taken[i] && same(taken[i], name);
+        name = clashes ? KEPT_TEXT("%s_", name) : name;
+        i = clashes ? 0 : i + 1;
+    }
+    return name;
+}
+
 void trace_write_vcd(const trace *t, output *out) {
     fprintf(out->file,
             "$version stochsim %s $end\n$timescale 1 ns $end\n$scope module circuit $end\n",
             stochsim_version());
+    const char *names[MAX_WATCHED] = {NULL};
+    /* Names that need no change come first, so that they keep their spelling. */
+    for (size_t i = 0; i < t->wires.count; i++)
+        if (!strpbrk(t->wires.items[i].name, NOT_IN_VCD_NAMES))
+            names[i] = t->wires.items[i].name;
     for (size_t i = 0; i < t->wires.count; i++) {
-        fprintf(out->file, "$var wire 1 w%zu ", i);
-        for (const char *c = t->wires.items[i].name; *c; c++)
-            fputc(strchr(" $[]", *c) ? '_' : *c, out->file);
-        fputs(" $end\n", out->file);
+        names[i] = names[i] ? names[i] : free_vcd_name(t->wires.items[i].name, names);
+        fprintf(out->file, "$var wire 1 w%zu %s $end\n", i, names[i]);
     }
     fputs("$upscope $end\n$enddefinitions $end\n", out->file);
     trace_run(t, print_changes, &(printer){t, .out = out});

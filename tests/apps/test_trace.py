@@ -149,3 +149,11 @@ def test_the_decorrelator_can_let_its_last_address_pass():
         if address < 3:
             bit, cells[address] = cells[address], bit
         assert wires["out_a"][cycle] == bit
+
+
+def test_distinct_wires_get_distinct_vcd_names():
+    Path("c.lua").write_text(
+        "for _, name in ipairs({'a b', 'a$b', 'a_b', 'a_b_', 'a[b'}) do output(name, sng(0.5)) end"
+    )
+    names = [line.split()[4] for line in run("trace c.lua --vcd -").stdout.splitlines() if line.startswith("$var")]
+    assert len(set(names)) == 5 and names[2:4] == ["a_b", "a_b_"]
