@@ -1,9 +1,9 @@
 #include "apps/io/csv_read.h"
 
 #include "apps/io/file.h"
+#include "apps/io/utf8.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -267,21 +267,16 @@ static bool may_be_decimal_commas(const csv_table *table, size_t n_titled) {
     return has_fraction;
 }
 
-static bool check_encoding(char *text, size_t n_bytes, stochsim_error *error) {
+static bool check_encoding(const char *text, size_t n_bytes, stochsim_error *error) {
     if (starts_with(text, "PK\3\4"))
         return REFUSE(error, " this is a workbook or an archive; save the sheet as CSV");
     if (strlen(text) != n_bytes)
         return REFUSE(error, " this is not UTF-8 text (it may be UTF-16); save it as CSV UTF-8");
-    char *copy = NEW(char, n_bytes), *to = copy, *from = text;
-    size_t room = n_bytes, line = 1;
-    iconv_t converter = iconv_open("UTF-8", "UTF-8");
-    present(converter == (iconv_t)-1 ? NULL : copy); /* NOLINT(performance-no-int-to-ptr) */
-    iconv(converter, &from, &n_bytes, &to, &room);
-    iconv_close(converter);
-    free(copy);
+    const char *from = text + valid_utf8_bytes(text);
+    size_t line = 1;
     for (const char *c = text; c < from; c++)
         line += *c == '\n';
-    return n_bytes == 0 || REFUSE(error, "%zu: this is not UTF-8 text; save it as CSV UTF-8", line);
+    return !*from || REFUSE(error, "%zu: this is not UTF-8 text; save it as CSV UTF-8", line);
 }
 
 /* Tries each delimiter. A comma comes last and must do better, as it may be a decimal mark. */

@@ -1,5 +1,7 @@
 #include "apps/io/csv_write.h"
 
+#include "apps/io/utf8.h"
+
 #include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,7 +42,9 @@ static const char *formula_guard(const char *text) {
 }
 
 void set_text(csv_writer *w, const char *column, const char *text) {
-    set_cell(w, column, formula_guard(text), text);
+    char *mended = text[valid_utf8_bytes(text)] ? as_utf8(text) : NULL;
+    set_cell(w, column, formula_guard(text), mended ? mended : text);
+    free(mended);
 }
 
 void set_number(csv_writer *w, const char *column, double value) {
@@ -76,9 +80,11 @@ static void write_cell(FILE *file, const char *prefix, const char *text, bool is
 
 void csv_write_header(csv_writer *w) {
     w->is_settled = true;
-    for (size_t i = 0; w->file && i < w->columns.count; i++)
-        write_cell(w->file, formula_guard(w->columns.items[i].name), w->columns.items[i].name,
-                   i + 1 == w->columns.count);
+    for (size_t i = 0; w->file && i < w->columns.count; i++) {
+        char *name = as_utf8(w->columns.items[i].name);
+        write_cell(w->file, formula_guard(name), name, i + 1 == w->columns.count);
+        free(name);
+    }
 }
 
 void csv_write_row(csv_writer *w) {

@@ -1,3 +1,4 @@
+import os
 import resource
 import shutil
 import signal
@@ -282,3 +283,17 @@ def test_a_row_records_its_own_warning():
     warned = [(row["source"], row["length"]) for row in read_rows("out.csv") if "far from uniform" in row["warning"]]
     assert warned == [("clockdiv", "4096")] * 2 and result.stderr.count("warning:") == 1
     assert not run("sweep eval mul --grid 2 --source clockdiv --length 65536").stderr
+
+
+def test_csv_files_are_utf8_whatever_bytes_a_name_has():
+    make_frames()
+    Path(os.fsdecode(b"frames/f1.png")).rename(os.fsdecode(b"frames/f1\xe9.png"))
+    circuit = Path(os.fsdecode(b"caf\xe9\xf4\x90\x80\x80.lua"))
+    circuit.write_text("param('p\\xff', 'v\\xfe') output('y\\xc3', sng(pixel()))")
+    run("segment frames --length 4 --csv frames.csv")
+    assert "f1\\xe9.png" in [row["frame"] for row in read_rows("frames.csv")]
+    for flags in ("", "--trials 2 --resume"):
+        run("sweep eval", circuit, "--length 4 --csv out.csv", flags, errors="replace")
+    assert [(row["circuit"], row["param_p\\xff"], row["output"]) for row in read_rows("out.csv")] == [
+        ("caf\\xe9\\xf4\\x90\\x80\\x80.lua", "v\\xfe", "y\\xc3")
+    ] * 2

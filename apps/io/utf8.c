@@ -1,0 +1,36 @@
+#include "apps/io/utf8.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+
+size_t valid_utf8_bytes(const char *text) {
+    size_t n_bytes = 0;
+    while (text[n_bytes] && !(text[n_bytes] & 0x80))
+        n_bytes++;
+    if (!text[n_bytes])
+        return n_bytes;
+    /* Into UTF-32, since glibc lets numbers past the end of Unicode through from UTF-8 to UTF-8. */
+    iconv_t converter = iconv_open("UTF-32LE", "UTF-8");
+    present(converter == (iconv_t)-1 ? NULL : &n_bytes); /* NOLINT(performance-no-int-to-ptr) */
+    char *from = (char *)text + n_bytes, wide[1024];
+    size_t n_left = strlen(from);
+    while (iconv(converter, &from, &n_left, &(char *){wide}, &(size_t){sizeof wide}) ==
+               (size_t)-1 &&
+           errno == E2BIG)
+        continue;
+    iconv_close(converter);
+    return (size_t)(from - text);
+}
+
+char *as_utf8(const char *text) {
+    char *result = NEW(char, 4 * strlen(text) + 1), *end = result;
+    while (*text) {
+        size_t n_valid = valid_utf8_bytes(text);
+        end = mempcpy(end, text, n_valid);
+        text += n_valid;
+        if (*text)
+            end += sprintf(end, "\\x%02x", (unsigned char)*text++);
+    }
+    return result;
+}
