@@ -203,6 +203,8 @@ static bool skip_comment(const parser *p) {
 }
 
 static bool take_row(parser *p, bool is_comment) {
+    if (is_comment && p->table->delimiter == ' ')
+        return true;
     if (is_comment && starts_with(p->row.items[0], "# "))
         return skip_comment(p);
     if (!p->score) {
@@ -279,12 +281,74 @@ static bool check_encoding(const char *text, size_t n_bytes, stochsim_error *err
     return !*from || REFUSE(error, "%zu: this is not UTF-8 text; save it as CSV UTF-8", line);
 }
 
+/* Whether some line is several numbers with only spaces between them, as numpy's savetxt writes.
+ * Sets *may_be_grouped if every such line could also be one number, like 1 000. */
+static bool has_spaced_numbers(const char *text, bool *may_be_grouped) {
+    bool is_found = false;
+    *may_be_grouped = true;
+    for (const char *line = text; *line; line += strcspn(line, "\r\n"), line += *line != '\0') {
+        size_t n_numbers = 0;
+        bool is_grouped = true;
+        const char *word = line + strspn(line, " ");
+        for (size_t n_bytes = 0; (n_bytes = strspn(word, "+-.0123456789eE")); n_numbers++) {
+            size_t n_digits = strspn(word + (*word == '-'), "0123456789");
+            is_grouped &= n_numbers ? n_digits == 3 : n_digits <= 3 && !memchr(word, '.', n_bytes);
+            word += n_bytes + strspn(word + n_bytes, " ");
+        }
+        if (n_numbers > 1 && strchr("\r\n", *word) &&
+            isdigit((unsigned char)line[strspn(line, " +-.")])) {
+            is_found = true;
+            *may_be_grouped &= is_grouped;
+        }
+    }
+    return is_found;
+}
+
+/* pandas calls unnamed columns 0, 1, 2 and so on. */
+static bool starts_like_pandas(const csv_table *table, size_t n_titled) {
+    if (n_titled || table->n_rows < 2 || table->delimiter != ',' || table->lines.items[0] != 1)
+        return false;
+    for (size_t column = 0; column < table->n_columns; column++)
+        if (!same(csv_cell(table, 0, column), text_of_number((double)column).text))
+            return false;
+    return true;
+}
+
+/* pandas gives every number of a column of fractions a point or an exponent, even 1.0. */
+static bool has_pandas_fractions(const csv_table *table) {
+    for (size_t column = 0; column < table->n_columns; column++) {
+        size_t row = 1;
+        while (row < table->n_rows && strpbrk(csv_cell(table, row, column), ".e"))
+            row++;
+        if (row == table->n_rows)
+            return true;
+    }
+    return false;
+}
+
+static bool check_numbers(csv_table *table, size_t n_titled, stochsim_error *error) {
+    if (may_be_decimal_commas(table, n_titled))
+        return REFUSE(error,
+                      " this could be one column with decimal commas or two of whole numbers; "
+                      "write decimal points, or for two columns add a header row with two names");
+    bool is_like_pandas = starts_like_pandas(table, n_titled);
+    table->may_have_pandas_header = is_like_pandas && !strchr(csv_cell(table, 1, 0), '.');
+    if (is_like_pandas && has_pandas_fractions(table))
+        return REFUSE(error, "1: this row could be numbers or pandas' header; save with "
+                             "header=False, or if they are numbers, write 0.0 for the 0");
+    return true;
+}
+
 /* Tries each delimiter. A comma comes last and must do better, as it may be a decimal mark. */
 static bool parse_text(const char *text, csv_name_test *is_known, const void *context,
                        csv_table *table, stochsim_error *error) {
     size_t best = 0;
     bool is_valid = REFUSE(error, "%s", is_known ? " found no header row" : " found no numbers");
-    for (const char *delimiter = ";\t,"; *delimiter; delimiter++) {
+    bool may_be_grouped = false, is_spaced = !is_known && has_spaced_numbers(text, &may_be_grouped);
+    if (is_spaced && may_be_grouped)
+        return REFUSE(error, " the spaces could part numbers or group their digits; use commas "
+                             "between numbers, and no spaces within them");
+    for (const char *delimiter = is_spaced ? " " : ";\t,"; *delimiter; delimiter++) {
         if (*delimiter != ',' && !strchr(text, *delimiter))
             continue;
         stochsim_error cause;
@@ -292,10 +356,7 @@ static bool parse_text(const char *text, csv_name_test *is_known, const void *co
         parser p = {&tried, is_known, context, .error = &cause};
         bool parses = parse_rows(&p, text);
         free(p.row.items);
-        if (parses && !is_known && may_be_decimal_commas(&tried, p.n_titled))
-            parses = REFUSE(
-                &cause, " this could be one column with decimal commas or two of whole numbers; "
-                        "write decimal points, or for two columns add a header row with two names");
+        parses = parses && (is_known || check_numbers(&tried, p.n_titled, &cause));
         /* Among delimiters that fit a header alike, the one that leaves more columns is right. */
         size_t score =
             p.score ? p.score * (MAX_COLUMNS + 1) + (is_known ? tried.n_columns : 0) : !parses;
@@ -339,6 +400,10 @@ csv_table csv_load(const char *path, csv_name_test *is_known, const void *contex
     stochsim_error error;
     csv_table table;
     file_contents file = read_input_file(path, MAX_CSV_MEGABYTES);
+    const char *kind = foreign_kind(path, file.bytes, file.n_bytes);
+    if (kind)
+        die("%s: this is %s, not CSV%s", path, kind,
+            strstr(kind, "NumPy") ? "; np.savetxt writes a file that can be read" : "");
     if (!csv_parse(file.bytes, file.n_bytes, is_known, context, &table, &error))
         die("%s:%s%s", path, error.message, strstr(error.message, "no header") ? wanted : "");
     free(file.bytes);

@@ -45,3 +45,21 @@ file_contents read_input_file(const char *path, size_t most_megabytes) {
     guard_input(path);
     return contents;
 }
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
+    bytes += starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
+    const char *first = bytes + strspn(bytes, " \t\r\n");
+    if (starts_with(bytes, "\x93NUMPY") || (has_extension(path, ".npz") && n_bytes))
+        return "a NumPy array";
+    if (has_extension(path, ".json") && (*first == '{' || *first == '['))
+        return "JSON";
+    if ((has_extension(path, ".v") || has_extension(path, ".sv")) &&
+        (strstr(bytes, "module") || *first == '/' || *first == '`'))
+        return "Verilog";
+    return NULL;
+}

@@ -14,4 +14,8 @@ bool read_rest(FILE *file, size_t most_megabytes, file_contents *contents, stoch
 /* Guards the file as an input, and dies on failure. The path "-" is stdin. */
 file_contents read_input_file(const char *path, size_t most_megabytes);
 
+/* "Verilog", "JSON" or "a NumPy array", for a file that is plainly one of those; otherwise NULL.
+ * `bytes` is its start, followed by a NUL. */
+const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes);
+
 #endif

@@ -1,5 +1,6 @@
 /* Tells formats apart by their contents, and turns their samples into upright grey. */
 #include "apps/io/decoder.h"
+#include "apps/io/file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -124,6 +125,11 @@ bool image_load(const char *path, uint32_t white_level, image *picture, stochsim
         return REFUSE(error, "%s", strerror(errno));
     bool is_pnm = ungetc(getc(file), file) == 'P';
     bool is_read = image_read(file, false, white_level, picture, error);
+    char start[256] = "";
+    size_t n_bytes =
+        !is_read && fseek(file, 0, SEEK_SET) == 0 ? fread(start, 1, sizeof start - 1, file) : 0;
+    if (foreign_kind(path, start, n_bytes))
+        set_message(error, "this is %s, not a picture", foreign_kind(path, start, n_bytes));
     if (is_read && is_pnm && has_another_picture(file)) {
         image_free(picture);
         is_read = REFUSE(error, "the file holds several pictures; give - as the frames, and the "

@@ -78,6 +78,9 @@ static void load_data(setup *s, const char *name, const char *path) {
          &error);
     s->data_digest += digest_bytes(digest_text(table.n_columns, name), values,
                                    table.cells.count * sizeof *values);
+    if (table.may_have_pandas_header)
+        note("note: %s: line 1 is read as numbers; if it is pandas' header, save with header=False",
+             path);
     if (table.lines.items[0] > 2)
         note("note: %s: the first number is on line %zu; those above are taken as titles", path,
              table.lines.items[0]);
@@ -124,6 +127,8 @@ static void build_from_file(setup *s, const char *path, const stochsim_options *
         file_contents file = read_circuit_file(path);
         text = keep(file.bytes);
         n_bytes = file.n_bytes;
+        if (foreign_kind(path, text, n_bytes))
+            die("%s: this is %s, not a circuit in Lua", path, foreign_kind(path, text, n_bytes));
         if (s->kind == JOB_FILTER && strlen(text) != n_bytes && !strcasestr(path, ".lua"))
             die("%s: is not a circuit; name the filter first: edges, median, contrast, gamma or a "
                 "Lua file",

@@ -172,6 +172,15 @@ def loaded(text):
         ("O.5\n0.25\n", "w.csv:1: 'O.5'"),
         (",0\n0,0.5\n1,0.25\n", "index=False"),
         (",w\n0,0.5\n1,0.25\n", "index=False"),
+        ("0\n0.5\n0.25\n0.125\n", "pandas' header"),
+        ("0,1\n0.5,1.0\n1e-05,0.25\n", "pandas' header"),
+        ("0\n3\n5\n", "if it is pandas' header"),
+        ("0.0\n0.5\n", ": 0 0.5\n"),
+        ("0\n0.5\n1\n", ": 0 0.5 1\n"),
+        ("5.000000000000000000e-01 2.5e-01\n1.000000000000000056e-01 -2e+00\n", ": 0.5/0.25 0.1/-2\n"),
+        ("# w\n  1  2\n  3  4\n# the end\n", ": 1/2 3/4\n"),
+        ("0.5 0.25\n0.1\n", "w.csv:2: column 2 is empty"),
+        ("1 000\n25 500\n", "group their digits"),
         ("#N/A\n0.5\n", "w.csv:1: '#N/A'"),
         ("w\nnan\n0.5\n", "w.csv:2: 'nan'"),
         ("0.1x\n0.5\n", "w.csv:1: '0.1x'"),
@@ -226,3 +235,15 @@ def test_flags_without_effect_are_noted():
 def test_range_errors_show_the_digits_that_matter(script, flags):
     Path("c.lua").write_text(script)
     assert "1.0000000001" in refusal("eval c.lua", flags)
+
+
+@pytest.mark.parametrize(
+    "place", ["eval {}", "eval mul --data w={}", "eval mul --inputs {}", "filter edges {}", "filter {} p"]
+)
+def test_a_file_in_the_wrong_place_is_called_what_it_is(place):
+    np.save("w.npy", np.ones(3))
+    Path("w.json").write_text("[\n0.5,\n0.25\n]")
+    Path("w.v").write_text("module top(input a); endmodule")
+    Path("p").write_bytes(b"P5 1 1 255 x")
+    for name, kind in [("w.npy", "NumPy"), ("w.json", "JSON"), ("w.v", "Verilog")]:
+        assert kind in refusal(place.format(name))
