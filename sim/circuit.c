@@ -77,9 +77,9 @@ const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c) {
     return c->element;
 }
 
-void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name) {
+void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, bool is_of_bus) {
     wire_name added = {arena_printf(&circuit->memory, "%s", name),
-                       (uint32_t)(s - circuit->sites.items)};
+                       (uint32_t)(s - circuit->sites.items), is_of_bus};
     APPEND(&circuit->memory, circuit->names, added);
     if (!s->name)
         s->name = added.name;
@@ -105,10 +105,15 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const wire_name *)a)->name, ((const wire_name *)b)->name);
 }
 
+static const wire_name *find_entry(const stochsim_circuit *circuit, size_t n_sorted,
+                                   const char *name) {
+    wire_name key = {.name = name};
+    return n_sorted ? bsearch(&key, circuit->names.items, n_sorted, sizeof key, compare_names)
+                    : NULL;
+}
+
 static size_t find_name(const stochsim_circuit *circuit, size_t n_sorted, const char *name) {
-    wire_name key = {name, 0};
-    const wire_name *found =
-        n_sorted ? bsearch(&key, circuit->names.items, n_sorted, sizeof key, compare_names) : NULL;
+    const wire_name *found = find_entry(circuit, n_sorted, name);
     return found ? found->site : SIZE_MAX;
 }
 
@@ -150,7 +155,7 @@ static void name_other_sites(stochsim_circuit *circuit, bool *input_is_named) {
         }
         while (find_name(circuit, n_given, name) != SIZE_MAX)
             memcpy(name + strlen(name), "_", 2);
-        circuit_name_site(circuit, s, name);
+        circuit_name_site(circuit, s, name, false);
     }
     sort_names(circuit);
 }
@@ -220,6 +225,13 @@ const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index) {
 
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name) {
     return find_name(circuit, circuit->names.count, name);
+}
+
+size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit) {
+    char full[2 * MAX_NAME_BYTES];
+    snprintf(full, sizeof full, "%s_%u", name, bit);
+    const wire_name *found = find_entry(circuit, circuit->names.count, full);
+    return found && found->is_of_bus ? found->site : SIZE_MAX;
 }
 
 unsigned input_code_bits(const stochsim_input *input) {

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t site;
+    bool is_of_bus; /* Then it is BUS_BIT. */
 } wire_name;
 
 struct stochsim_circuit {
@@ -67,7 +68,7 @@ site *circuit_site_of(const stochsim_circuit *circuit, wire w);
 const cell *circuit_cell_of(const stochsim_circuit *circuit, wire w);
 /* The name of a cell's first output, which also names its state. */
 const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c);
-void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name);
+void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, bool is_of_bus);
 /* NAME:LINE, or with a line of 0, NAME. */
 stochsim_error circuit_place(const stochsim_circuit *circuit, int line);
 PRINTF_LIKE(2) void circuit_warn(stochsim_circuit *circuit, const char *format, ...);

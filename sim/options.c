@@ -18,6 +18,7 @@ static const stochsim_param DEFAULTS[N_OPTIONS] = {
     [OPTION_FAULT_MODEL] = {"fault-model", "flip"},
     [OPTION_FAULT_RATE] = {"fault-rate", "0"},
     [OPTION_FAULT_SITES] = {"fault-sites", "default"},
+    [OPTION_EMPTY_CLASSES] = {"empty-classes", "refuse"},
     [OPTION_BURST_LENGTH] = {"burst-length", "8"},
     [OPTION_ENGINE] = {"engine", "auto"},
     [OPTION_THREADS] = {"threads", "auto"},
@@ -102,6 +103,10 @@ static stochsim_status parse_option(option_id id, option_text *o, parsed_options
         TRY(read_number(o, 0, 1, &parsed->fault_rate));
         if (parsed->fault_rate > 0 && parsed->fault_rate < MIN_FAULT_RATE)
             return INVALID(o->error, "%s must be 0 or at least 1e-15, not '%s'", o->name, o->text);
+        break;
+    case OPTION_EMPTY_CLASSES:
+        TRY(read_choice(o, (const char *const[]){"refuse", "allow", NULL}));
+        parsed->allows_empty_classes = o->whole;
         break;
     case OPTION_BURST_LENGTH:
         return read_number(o, 1, MAX_BURST_LENGTH, &parsed->burst_length);

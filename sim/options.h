@@ -39,6 +39,7 @@ typedef enum {
     OPTION_FAULT_MODEL,
     OPTION_FAULT_RATE,
     OPTION_FAULT_SITES,
+    OPTION_EMPTY_CLASSES,
     OPTION_BURST_LENGTH,
     OPTION_ENGINE,
     OPTION_THREADS,
@@ -63,6 +64,7 @@ typedef struct {
     uint64_t seed;
     start_rule lfsr_starts;
     fault_model fault_model;
+    bool allows_empty_classes;
     double fault_rate, burst_length;
     engine_kind engine;
     optimisation_off without;

@@ -82,6 +82,12 @@ static void choose_wires(trace *t, const char *patterns) {
                 n_matches++;
             }
         }
+        for (unsigned bit = 0, n_bits = n_matches ? 0 : 32; bit < n_bits; bit++) {
+            size_t wire = stochsim_find_bus_wire(d->circuit, pattern, bit);
+            if (wire != SIZE_MAX)
+                watch(t, wire, KEPT_TEXT("%s_%u", pattern, bit));
+            n_matches += wire != SIZE_MAX;
+        }
         if (!n_matches)
             die_of_unknown_wire(d, "wires", pattern);
     }

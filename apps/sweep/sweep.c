@@ -23,6 +23,7 @@ typedef struct {
     csv_writer writer;
     row_store store;
     key_list origins, done;
+    named_list site_lists; /* Each fault-sites, and why no circuit so far has had all of it. */
     uint32_t *n_taken;
     VECTOR(uint32_t) combinations; /* Those that differ in effect. */
     double total_work, work_done;
@@ -103,6 +104,31 @@ static void check_combination(sweep *s) {
     }
 }
 
+static void ignore_site(void *context, const char *name, const char *site_class) {
+    (void)context, (void)name, (void)site_class;
+}
+
+/* Where one circuit has no state, say, the others' is still worth a study. A class that none of
+ * them has would fault nothing, so some circuit must have sites in each. */
+static void check_site_classes(sweep *s) {
+    stochsim_error error;
+    stochsim_options *options = s->job.setup.options;
+    const char *patterns = stochsim_options_get(options, "fault-sites");
+    size_t place = 0;
+    while (place < s->site_lists.count && !same(s->site_lists.items[place].name, patterns))
+        place++;
+    if (place == s->site_lists.count)
+        PUSH(s->site_lists, (named_text){KEPT_TEXT("%s", patterns), ""});
+    const char **failure = &s->site_lists.items[place].value;
+    set_option(options, "empty-classes", "refuse");
+    if (*failure && stochsim_each_site(s->job.setup.design.circuit, options, ignore_site, NULL,
+                                       &error) == STOCHSIM_OK)
+        *failure = NULL;
+    else if (*failure && !**failure)
+        *failure = KEPT_TEXT("%s", error.message);
+    set_option(options, "empty-classes", "allow");
+}
+
 static void plan(sweep *s) {
     void *keys = NULL, *origins = NULL;
     double n_rows = 0;
@@ -113,6 +139,7 @@ static void plan(sweep *s) {
             describe_key(s, s->task.first_trial, 0);
             if (pass == 0 || !is_new(&keys, key_of_row(&s->writer)))
                 continue;
+            check_site_classes(s);
             check_combination(s);
             job_declare_results(&s->job, &s->writer);
             describe_origin(s, 0);
@@ -126,6 +153,10 @@ static void plan(sweep *s) {
                       trials_in_a_row(s);
         }
     }
+    EACH (list, s->site_lists)
+        if (list->value)
+            die("%s", list->value);
+    free(s->site_lists.items);
     tdestroy(keys, leave_alone);
     tdestroy(origins, leave_alone);
     sort_keys(&s->origins);

@@ -10,14 +10,14 @@ static site *site_on(lua_State *lua, wire w) {
 }
 
 /* Returns false if another wire has the name. */
-static bool try_name(lua_State *lua, wire w, const char *name) {
+static bool try_name(lua_State *lua, wire w, const char *name, bool is_of_bus) {
     stochsim_circuit *circuit = script_building(lua)->circuit;
     if (circuit->names.count >= MAX_PRIMITIVES)
         script_fail(lua, "the circuit has more than %d names", MAX_PRIMITIVES);
     lua_getfield(lua, LUA_REGISTRYINDEX, WIRE_NAMES);
     bool is_new = lua_getfield(lua, -1, name) == LUA_TNIL, is_same = lua_tointeger(lua, -1) == w;
     if (is_new) {
-        circuit_name_site(circuit, site_on(lua, w), name);
+        circuit_name_site(circuit, site_on(lua, w), name, is_of_bus);
         lua_pushinteger(lua, w);
         lua_setfield(lua, -3, name);
     }
@@ -42,7 +42,7 @@ static int name_wire(lua_State *lua) {
     bus wires = check_bus(lua, 2, "wire: the second argument");
     for (unsigned i = 0; i < wires.n_bits; i++) {
         bit_name full = name_of_bit(name, lua_istable(lua, 2), i);
-        if (!try_name(lua, wires.bits[i], full.text))
+        if (!try_name(lua, wires.bits[i], full.text, lua_istable(lua, 2)))
             script_fail(lua, "another wire is already named '%s'", full.text);
     }
     return 1;
@@ -96,7 +96,8 @@ void finish_wires(lua_State *lua) {
         for (unsigned i = 0; i < wires->n_bits; i++)
             if (wires->bits[i] > WIRE_1)
                 try_name(lua, wires->bits[i],
-                         name_of_bit(s->circuit->outputs.items[o].name, wires->n_bits > 1, i).text);
+                         name_of_bit(s->circuit->outputs.items[o].name, wires->n_bits > 1, i).text,
+                         wires->n_bits > 1);
     }
 }
 

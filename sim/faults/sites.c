@@ -75,6 +75,12 @@ static bool mark_matches(const stochsim_circuit *circuit, fault_site_list *sites
             found = true;
         }
     }
+    bool tries_bus = !found;
+    for (unsigned bit = 0; tries_bus && !is_class && bit < MAX_BUS_BITS; bit++) {
+        size_t index = stochsim_find_bus_wire(circuit, pattern, bit);
+        if (index < sites->count)
+            found = sites->items[index].selected = true;
+    }
     return found || wires;
 }
 
@@ -117,7 +123,8 @@ stochsim_status sites_select(const stochsim_circuit *circuit, const stochsim_opt
             return INVALID(error,
                            "fault-sites '%s' is both a class and a wire of %s; rename the wire",
                            pattern, circuit->name);
-        if (!mark_matches(circuit, sites, pattern))
+        bool may_be_empty = names_a_class(pattern) && options->parsed.allows_empty_classes;
+        if (!mark_matches(circuit, sites, pattern) && !may_be_empty)
             return report_no_match(circuit, pattern, error);
     }
     return STOCHSIM_OK;

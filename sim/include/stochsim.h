@@ -60,7 +60,8 @@ void stochsim_options_free(stochsim_options *options);
  *   read when an engine is made:   engine, threads, device, vector, without; and
  *                                  local-rank, by which processes take turns among GPUs
  *   read by each run:              length, seed, trial, lfsr-starts, fault-model, fault-rate,
- *                                  fault-sites, burst-length
+ *                                  fault-sites, burst-length; and empty-classes, which is
+ *                                  "allow" if fault-sites may name a class that the circuit lacks
  * A failure leaves the option as it was. */
 stochsim_status stochsim_options_set(stochsim_options *options, const char *name, const char *value,
                                      stochsim_error *error);
@@ -131,6 +132,8 @@ const char *stochsim_warning_at(const stochsim_circuit *circuit, size_t index);
 const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index); /* By print(). */
 /* The index of the wire with this name, or SIZE_MAX. */
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name);
+/* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on. */
+size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit);
 
 /* An input's code c stands for the probability c / 2^n_bits. Encoding rounds to the nearest code,
  * ties to even, and fails outside the input's range. */

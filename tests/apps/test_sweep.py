@@ -297,3 +297,11 @@ def test_csv_files_are_utf8_whatever_bytes_a_name_has():
     assert [(row["circuit"], row["param_p\\xff"], row["output"]) for row in read_rows("out.csv")] == [
         ("caf\\xe9\\xf4\\x90\\x80\\x80.lua", "v\\xfe", "y\\xc3")
     ] * 2
+
+
+def test_a_class_that_one_circuit_lacks_is_empty_there():
+    make_frames()
+    job = "sweep segment frames --length 8 --fault-rate 0.1 --fault-sites default+state,state,current --circuit"
+    assert [int(row["sites"]) for row in rows(job, "binary,fsm")] == [42, 0, 8, 19, 10, 1]
+    assert "'state' matches nothing" in refusal(job, "binary,xor")
+    assert len(rows("trace binary --wires magnitude")[0]) == 1 + 2 * 8
