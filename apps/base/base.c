@@ -46,6 +46,12 @@ int compare_texts(const void *a, const void *b) {
     return strcmp(a, b);
 }
 
+static bool notes_are_muted;
+
+void mute_notes(bool are_muted) {
+    notes_are_muted = are_muted;
+}
+
 bool note(const char *format, ...) {
     static void *shown;
     char message[MESSAGE_SIZE];
@@ -56,7 +62,8 @@ bool note(const char *format, ...) {
     if (tfind(message, &shown, compare_texts))
         return false;
     present(tsearch(KEPT_TEXT("%s", message), &shown, compare_texts));
-    show_message(message);
+    if (!notes_are_muted)
+        show_message(message);
     return true;
 }
 

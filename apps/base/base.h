@@ -17,6 +17,8 @@ PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
 void must(stochsim_status status, const stochsim_error *error);
 /* A line on stderr, unless the same line was shown before. Says whether it was new. */
 PRINTF_LIKE(1) bool note(const char *format, ...);
+/* For the ranks of a sweep that would only repeat the first one's notes. */
+void mute_notes(bool are_muted);
 PRINTF_LIKE(2) void set_message(stochsim_error *error, const char *format, ...);
 #define REFUSE(error, ...) (set_message(error, __VA_ARGS__), false)
 

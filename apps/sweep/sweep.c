@@ -264,6 +264,11 @@ static void run_or_receive(sweep *s) {
         open_rows(s);
         job_run(&s->job, &s->task, (row_sink){&s->writer, take_row, s});
         flush_rows(s);
+        if (stochsim_engine_describe(s->engine)->note && owner) {
+            mute_notes(false);
+            note("note: rank %zu is %s", owner, stochsim_engine_describe(s->engine)->note);
+            mute_notes(true);
+        }
         if (owner)
             ranks_send("", 0);
     } else if (s->ranks.rank == 0) {
@@ -333,7 +338,9 @@ static void note_repeated_flags(const sweep *s) {
 
 void run_sweep(const arguments *args, job_kind kind) {
     double start = now();
-    sweep s = {args, ranks_start(), .grid = grid_from(args, kind)};
+    sweep s = {args, .ranks = ranks_start()};
+    mute_notes(s.ranks.rank > 0);
+    s.grid = grid_from(args, kind);
     if (s.ranks.rank == 0)
         store_check_path(args);
     s.job = job_open(args, kind);

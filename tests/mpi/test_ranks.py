@@ -48,3 +48,8 @@ def test_one_ranks_refusal_ends_them_all():
 def test_auto_stays_auto_on_a_machine_with_a_gpu():
     assert on_ranks(2, "sweep eval mul --seed 1..4 --csv out.csv", env=faulty_driver("none")).returncode == 0
     assert {row["engine"] for row in read_rows("out.csv")} <= {"single", "openmp"}
+
+
+def test_a_note_is_printed_once():
+    result = on_ranks(3, "sweep eval mul --seed 1..6 --source vdc --states 4")
+    assert [result.stderr.count(phrase) for phrase in ("no effect", "identical")] == [1, 1]
