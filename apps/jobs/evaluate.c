@@ -155,12 +155,13 @@ static void add_chunk(state *s) {
     }
 }
 
+/* Here and below, `seconds` is for one cycle of one trial. */
 static void write_trial_rows(const state *s, double seconds) {
     const evaluation *e = s->e;
     csv_writer *w = e->sink.writer;
     for (size_t l = 0; l < e->task.n_lengths; l++) {
-        double share = share_of_time(&e->task, l, seconds) * e->task.n_trials /
-                       (double)(s->n_samples * s->n_outputs);
+        double share =
+            seconds * e->task.lengths[l] * e->task.n_trials / (double)(s->n_samples * s->n_outputs);
         for (size_t i = 0; i < s->n_samples * s->n_outputs; i++) {
             size_t o = i % s->n_outputs, sample = i / s->n_outputs,
                    point = (s->first + sample) % s->n_points;
@@ -184,7 +185,7 @@ static void write_point_rows(const state *s, double seconds) {
     for (size_t l = 0; l < e->task.n_lengths; l++) {
         uint32_t length = e->task.lengths[l];
         double share =
-            share_of_time(&e->task, l, seconds) * n_trials / (double)(s->n_points * s->n_outputs);
+            seconds * e->task.lengths[l] * n_trials / (double)(s->n_points * s->n_outputs);
         for (size_t i = 0; i < s->n_points * s->n_outputs; i++) {
             size_t o = i % s->n_outputs, point = i / s->n_outputs;
             const stochsim_output *output = stochsim_output_at(s->circuit, o);
@@ -210,8 +211,8 @@ static void write_summary_rows(const state *s, double seconds) {
         size_t l = i % s->n_series / s->n_outputs;
         set_text(e->sink.writer, "output", stochsim_output_at(s->circuit, i % s->n_outputs)->name);
         describe_sums(&s->sums[i], s->n_points, e->sink.writer);
-        double share = share_of_time(&e->task, l, seconds) * e->task.n_trials /
-                       (double)(n_groups * s->n_outputs);
+        double share =
+            seconds * e->task.lengths[l] * e->task.n_trials / (double)(n_groups * s->n_outputs);
         e->sink.take(e->sink.context, e->task.first_trial + (uint32_t)(i / s->n_series), l, share);
     }
 }
@@ -242,12 +243,12 @@ void evaluate(const evaluation *e) {
         add_chunk(&s);
         seconds += now() - began;
         if (e->sink.writer && e->rows == ROWS_TRIAL)
-            write_trial_rows(&s, now() - began);
+            write_trial_rows(&s, seconds_for_a_cycle(t, now() - began));
     }
     if (s.moments)
-        write_point_rows(&s, seconds);
+        write_point_rows(&s, seconds_for_a_cycle(t, seconds));
     if (e->sink.writer && e->rows == ROWS_SUMMARY)
-        write_summary_rows(&s, seconds);
+        write_summary_rows(&s, seconds_for_a_cycle(t, seconds));
     if (e->totals)
         memcpy(e->totals, s.sums, s.n_outputs * sizeof *s.sums);
     free(s.blocks);

@@ -145,9 +145,9 @@ static void simulate_batch(batch *b) {
                           read_pixels, take_counts, show_progress, b};
     double start = now();
     run_work(t->engine, t->setup, &work);
-    double seconds = (now() - start) / (double)b->n_frames;
+    double seconds = seconds_for_a_cycle(t, now() - start) / (double)b->n_frames;
     for (picture_result *result = b->results; result < b->results + n_results; result++) {
-        result->seconds = share_of_time(t, result->length_index, seconds);
+        result->seconds = seconds * t->lengths[result->length_index];
         run->receive(run->context, result);
         image_free(&result->picture);
     }

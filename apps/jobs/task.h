@@ -21,12 +21,12 @@ typedef struct {
     void *context;
 } row_sink;
 
-/* One trial's and length's part of the time that a whole task took. */
-static inline double share_of_time(const task *t, size_t length_index, double seconds) {
+/* The part of a task's time that goes to one cycle of one trial. */
+static inline double seconds_for_a_cycle(const task *t, double seconds) {
     double total = 0;
     for (size_t i = 0; i < t->n_lengths; i++)
         total += t->lengths[i];
-    return seconds * t->lengths[length_index] / total / t->n_trials;
+    return seconds / total / t->n_trials;
 }
 
 #endif

@@ -109,12 +109,12 @@ static void run_on_frames(job *j, const task *t, row_sink sink) {
     run_pictures(&(picture_run){*t, j->frames, j->folder_for != NULL, flag(j->args, "gray"), first,
                                 SIZE_MAX, pool_result, &p});
     finish_saving();
-    double seconds = now() - start;
+    double seconds = seconds_for_a_cycle(t, now() - start);
     for (size_t i = 0; i < n_results; i++) {
         size_t l = i % t->n_lengths;
         describe_pooled(j, &p.results[i].tally, t->lengths[l], sink.writer);
         sink.take(sink.context, t->first_trial + (uint32_t)(i / t->n_lengths), l,
-                  share_of_time(t, l, seconds));
+                  seconds * t->lengths[l]);
         free(p.results[i].folder);
     }
     free(p.results);
