@@ -78,6 +78,10 @@ static void write_cell(FILE *file, const char *prefix, const char *text, bool is
     fputs_unlocked(is_last ? "\r\n" : ",", file);
 }
 
+void csv_write_cell(FILE *file, const char *text, bool is_last) {
+    write_cell(file, "", text, is_last);
+}
+
 void csv_write_header(csv_writer *w) {
     w->is_settled = true;
     for (size_t i = 0; w->file && i < w->columns.count; i++) {

@@ -28,6 +28,8 @@ void csv_clear(csv_writer *w);
 /* The column's index, or SIZE_MAX. */
 size_t csv_find_column(const csv_writer *w, const char *name);
 
+/* One cell as it is, and the comma or line end after it. */
+void csv_write_cell(FILE *file, const char *text, bool is_last);
 /* Both do nothing more if w->file is NULL. */
 void csv_write_header(csv_writer *w);
 void csv_write_row(csv_writer *w);

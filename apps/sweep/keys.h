@@ -8,16 +8,23 @@
 /* Sorted; a key, short or long, appears once for each row that has it. */
 typedef VECTOR(uint64_t) key_list;
 
+#define STARTS_COLUMN "lfsr_starts"
+
+/* `cells` are in the layout's order; NULL stands for the layout's own. Sources and lists of sites
+ * count by their meaning, and other cells by their text. */
+uint64_t key_of(const csv_writer *layout, const char *const *cells);
+uint64_t long_key_of(const csv_writer *layout, const char *const *cells);
+/* Of the columns that decide how the circuit is built. */
+uint64_t circuit_key_of(const csv_writer *layout, const char *const *cells);
 /* Stands for a row's circuit and inputs together. */
-uint64_t origin_of_row(const csv_writer *row);
-uint64_t key_of_row(const csv_writer *row);
-uint64_t long_key_of_row(const csv_writer *row);
-/* The same for a row that was read, whose cells are in the layout's order. */
 uint64_t origin_of(const csv_writer *layout, const char *const *cells);
-uint64_t key_of(const csv_writer *layout, const char *const *cells, const char *last_column);
+/* Those of the long key, or of the key where there is none. */
+size_t count_key_columns(const csv_writer *layout);
+
 /* A path to free: the key's cells as NAME=VALUE, and its digest if they had to be changed or cut.
+ * The LFSR starts are in it only if `names_starts`, so that release 1.0's folders keep their names.
  */
-char *folder_of_row(const csv_writer *row, const char *parent);
+char *folder_of_row(const csv_writer *row, const char *parent, bool names_starts);
 size_t count_key(const key_list *keys, uint64_t key);
 /* True as many times as the key is there. `n_taken` starts as a zero for each item. */
 bool take_key(const key_list *keys, uint32_t *n_taken, uint64_t key);

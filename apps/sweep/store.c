@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_ROW_BYTES = 64 << 20 };
-
 void store_check_path(const arguments *args) {
     struct stat info;
     const char *path = flag_or(args, "csv", "-");
@@ -34,117 +32,62 @@ void store_protect(const arguments *args) {
     FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
     if (!file)
         return;
-    bool is_sweep = fgets(header, sizeof header, file) &&
-                    strstr(header, ",inputs_digest,circuit_digest,format,");
+    bool is_sweep = fgets(header, sizeof header, file) && strstr(header, "inputs_digest") &&
+                    strstr(header, "circuit_digest");
     fclose(file);
     if (is_sweep)
         die("%s: holds a sweep's results; choose another name, or remove it", path);
 }
 
-/* Reads to a line feed outside quotes. Returns false at the end of the file, or of a torn row. */
-static bool read_record(FILE *file, char *record, size_t *n_bytes) {
-    bool is_quoted = false;
-    int c = 0;
-    for (*n_bytes = 0; *n_bytes < MOST_ROW_BYTES && (c = getc_unlocked(file)) != EOF;) {
-        record[(*n_bytes)++] = (char)c;
-        is_quoted ^= c == '"';
-        if (c == '\n' && !is_quoted)
-            break;
-    }
-    record[*n_bytes] = '\0';
-    return c == '\n' && !is_quoted;
-}
-
-static void check_header(const row_store *store, const text_list *cells) {
-    for (size_t i = 0; i < MAX(cells->count, store->layout->columns.count); i++) {
-        const char *found = i < cells->count ? cells->items[i] : "(none)";
-        const char *wanted =
-            i < store->layout->columns.count ? store->layout->columns.items[i].name : "(none)";
-        if (!same(found, wanted) && !(found[0] == '\'' && same(found + 1, wanted)))
-            die("%s: cannot resume, as it is from another job, other circuits or other flags: "
-                "column %zu is '%.40s', not '%s'",
-                store->path, i + 1, found, wanted);
-    }
-}
-
-static void check_row(const row_store *store, const text_list *cells, const key_list *origins,
-                      size_t row) {
-    const csv_writer *layout = store->layout;
-    if (cells->count != layout->columns.count)
-        die("%s: cannot resume, as row %zu has %zu cells and the header %zu", store->path, row,
-            cells->count, layout->columns.count);
-    if (strtod(cells->items[csv_find_column(layout, "format")], NULL) != SWEEP_FORMAT)
-        die("%s: cannot resume, as row %zu has a format that this version does not know",
-            store->path, row);
-    if (!count_key(origins, origin_of(layout, cells->items)))
-        die("%s: cannot resume, as row %zu is from other inputs, or another circuit or version of "
-            "it; use another file or --overwrite",
-            store->path, row);
-}
-
-/* Returns the bytes that are whole rows. Nothing is changed unless all of them are accepted. */
-static off_t read_rows(row_store *store, const char *header, const key_list *origins,
-                       key_list *done) {
-    FILE *file = fdopen(dup(store->descriptor), "r");
-    if (!file)
-        die("%s: %s", store->path, strerror(errno));
-    char *record = NEW(char, MOST_ROW_BYTES + 1);
-    text_list cells = {0};
-    size_t n_bytes = 0;
-    off_t n_whole = 0;
-    bool has_long_keys = csv_find_column(store->layout, "output") != SIZE_MAX;
-    for (size_t row = 1; read_record(file, record, &n_bytes); row++) {
-        char *cursor = record + (row == 1 && starts_with(record, "\xef\xbb\xbf") ? 3 : 0);
-        bool is_blank = row > 1 && strspn(record, "\r\n") == n_bytes;
-        csv_split_row(&cursor, ',', &cells);
-        n_whole += (off_t)n_bytes;
-        if (row == 1) {
-            check_header(store, &cells);
-        } else if (!is_blank) {
-            check_row(store, &cells, origins, row);
-            PUSH(*done, key_of(store->layout, cells.items, "trial"));
-            if (has_long_keys)
-                PUSH(*done, key_of(store->layout, cells.items, "output"));
-            store->n_kept++;
-            overview_add(&store->overview, cells.items);
-        }
-    }
-    /* What follows is a torn row, unless the start of another is inside it. */
-    bool has_lost_quote = strstr(record, KEPT_TEXT("\n%s,", store->layout->columns.items[0].text));
-    if (ferror(file) || !feof(file) || has_lost_quote ||
-        (n_whole == 0 && strncmp(record, header, n_bytes) != 0))
-        die("%s: cannot resume, as %s", store->path,
-            ferror(file) ? strerror(errno) : "it is damaged or not a sweep's file");
-    fclose(file);
-    free(record);
-    free(cells.items);
-    sort_keys(done);
-    return n_whole;
-}
-
-static void open_file(row_store *store, const arguments *args, const char *header,
-                      const key_list *origins, key_list *done) {
+static int open_locked(const char *path, int flags) {
     struct stat info;
-    off_t n_whole = 0;
+    int descriptor = open(path, flags | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0 || fstat(descriptor, &info) != 0)
+        die("%s: cannot write: %s", path, strerror(errno));
+    if (S_ISREG(info.st_mode) && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        die("%s: another sweep is writing this file", path);
+    return descriptor;
+}
+
+/* The old file stays whole, and locked, until the new one has taken its name. */
+static void add_missing_columns(row_store *store, const char *header, const resume_plan *plan) {
+    output *out = output_open(store->path);
+    fputs(header, out->file);
+    rewrite_stored(store->path, store->descriptor, store->layout, plan, out->file);
+    fflush(out->file);
+    output_check(out);
+    fsync(fileno(out->file));
+    output_finish(out);
+    int old = store->descriptor;
+    store->descriptor = open_locked(store->path, O_RDWR);
+    close(old);
+}
+
+/* Nothing is changed unless all the stored rows are accepted. */
+static void open_file(row_store *store, const arguments *args, const char *header,
+                      resume_plan *plan, key_list *done) {
+    struct stat info;
+    stored_rows stored = {0};
     bool resumes = flag(args, "resume"), is_stdout = summary_stream(args) == stderr;
     store->descriptor =
-        is_stdout ? dup(STDOUT_FILENO)
-                  : open(store->path, (resumes ? O_RDWR : O_WRONLY) | O_CREAT | O_CLOEXEC, 0666);
+        is_stdout ? dup(STDOUT_FILENO) : open_locked(store->path, resumes ? O_RDWR : O_WRONLY);
     if (store->descriptor < 0 || fstat(store->descriptor, &info) != 0)
         die("%s: cannot write: %s", store->path, strerror(errno));
-    if (!is_stdout && S_ISREG(info.st_mode)) {
-        if (flock(store->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-            die("%s: another sweep is writing this file", store->path);
-        n_whole = resumes ? read_rows(store, header, origins, done) : 0;
-        if (ftruncate(store->descriptor, n_whole) != 0)
-            die("%s: cannot write: %s", store->path, strerror(errno));
-    }
-    if (n_whole == 0)
+    if (resumes)
+        stored = read_stored(store->path, store->descriptor, store->layout, plan, done,
+                             &store->overview);
+    store->n_kept = stored.n_rows;
+    if (stored.needs_rewriting)
+        add_missing_columns(store, header, plan);
+    else if (!is_stdout && S_ISREG(info.st_mode) &&
+             ftruncate(store->descriptor, stored.n_whole_bytes) != 0)
+        die("%s: cannot write: %s", store->path, strerror(errno));
+    if (stored.n_whole_bytes == 0)
         append_whole(store->descriptor, store->path, header, strlen(header));
 }
 
 row_store store_open(const arguments *args, csv_writer *layout, const char *const *headlines,
-                     const key_list *origins, key_list *done) {
+                     resume_plan *plan, key_list *done) {
     row_store store = {flag(args, "csv"), -1, layout, .overview = overview_new(layout, headlines)};
     char *header = NULL;
     size_t n_bytes = 0;
@@ -153,7 +96,7 @@ row_store store_open(const arguments *args, csv_writer *layout, const char *cons
     present(fclose(layout->file) == 0 ? header : NULL);
     layout->file = NULL;
     if (store.path)
-        open_file(&store, args, header, origins, done);
+        open_file(&store, args, header, plan, done);
     free(header);
     return store;
 }

@@ -3,10 +3,7 @@
 #define APPS_STORE_H
 
 #include "apps/base/arguments.h"
-#include "apps/sweep/keys.h"
-#include "apps/sweep/overview.h"
-
-enum { SWEEP_FORMAT = 1 };
+#include "apps/sweep/resume.h"
 
 typedef struct {
     const char *path;
@@ -20,9 +17,9 @@ typedef struct {
 void store_check_path(const arguments *args);
 /* For the other commands: dies if --csv would replace a sweep's file. */
 void store_protect(const arguments *args);
-/* With --resume, fills `done` from the file, whose rows must all have one of `origins`. */
+/* With --resume, fills `done` from the file, and gives the file any columns that it lacks. */
 row_store store_open(const arguments *args, csv_writer *layout, const char *const *headlines,
-                     const key_list *origins, key_list *done);
+                     resume_plan *plan, key_list *done);
 /* `rows` ends with a NUL, and is changed. */
 void store_append(row_store *store, char *rows, size_t n_bytes);
 void store_close(row_store *store, FILE *summary);

@@ -22,7 +22,9 @@ typedef struct {
     stochsim_engine *engine;
     csv_writer writer;
     row_store store;
-    key_list origins, done;
+    resume_plan stored;
+    key_list done;
+    bool names_starts, has_unseeded_lfsr;
     named_list site_lists; /* Each fault-sites, and why no circuit so far has had all of it. */
     uint32_t *n_taken;
     VECTOR(uint32_t) combinations; /* Those that differ in effect. */
@@ -130,14 +132,14 @@ static void check_site_classes(sweep *s) {
 }
 
 static void plan(sweep *s) {
-    void *keys = NULL, *origins = NULL;
+    void *keys = NULL;
     double n_rows = 0;
     for (size_t pass = 0; pass < 2; pass++) {
         /* The first pass finds the key's columns, without which the second cannot compare keys. */
         for (size_t index = 0; index < s->grid.n_combinations; index++) {
             enter_combination(s, index);
             describe_key(s, s->task.first_trial, 0);
-            if (pass == 0 || !is_new(&keys, key_of_row(&s->writer)))
+            if (pass == 0 || !is_new(&keys, key_of(&s->writer, NULL)))
                 continue;
             check_site_classes(s);
             check_combination(s);
@@ -145,8 +147,7 @@ static void plan(sweep *s) {
             describe_origin(s, 0);
             describe_run(NULL, 0, &s->writer);
             set_text(&s->writer, "warning", "");
-            if (is_new(&origins, origin_of_row(&s->writer)))
-                PUSH(s->origins, origin_of_row(&s->writer));
+            s->has_unseeded_lfsr |= s->job.setup.design.summary->has_unseeded_lfsr;
             PUSH(s->combinations, (uint32_t)index);
             s->total_work += work_in_a_trial(s) * s->task.n_trials;
             n_rows += (double)(job_rows(&s->job) * s->task.n_lengths) * s->task.n_trials /
@@ -158,10 +159,66 @@ static void plan(sweep *s) {
             die("%s", list->value);
     free(s->site_lists.items);
     tdestroy(keys, leave_alone);
-    tdestroy(origins, leave_alone);
-    sort_keys(&s->origins);
     setup_check_params(&s->job.setup, s->args, s->grid.names);
     refuse_if_too_many_rows(n_rows);
+}
+
+/* Every value that a stored row's identifying columns may hold. */
+static void list_planned_values(sweep *s) {
+    csv_writer *w = &s->writer;
+    uint64_t points_key = 0;
+    EACH (length, s->grid.lengths)
+        resume_plan_add_value(&s->stored, w, "length", text_of_number(*length).text);
+    for (size_t index = 0; index < s->grid.n_combinations; index++) {
+        enter_combination(s, index);
+        describe_key(s, s->task.first_trial, 0);
+        describe_origin(s, 0);
+        resume_plan_add(&s->stored, w, job_rows(&s->job));
+        const point_set *points = &s->job.points;
+        if (s->job.frames || points->key == points_key)
+            continue;
+        points_key = points->key;
+        const stochsim_circuit *circuit = s->job.setup.design.circuit;
+        for (size_t o = 0; stochsim_output_at(circuit, o); o++) {
+            set_text(w, "output", stochsim_output_at(circuit, o)->name);
+            resume_plan_add_value(&s->stored, w, "output",
+                                  w->columns.items[csv_find_column(w, "output")].text);
+        }
+        for (size_t i = 0; s->job.rows != ROWS_SUMMARY && i < points->n_inputs; i++) {
+            const point_input *in = &points->inputs[i];
+            size_t n_codes = in->origin == ON_GRID   ? points->grid
+                             : in->origin == IN_FILE ? points->n_points
+                                                     : 1;
+            for (size_t k = 0; k < n_codes; k++) {
+                double value = stochsim_decode(stochsim_input_at(circuit, i),
+                                               in->codes ? in->codes[k] : in->code);
+                resume_plan_add_value(&s->stored, w, in->column, text_of_number(value).text);
+            }
+        }
+    }
+}
+
+/* A sweep that release 1.0 began goes on with that release's LFSR starts, unless it is told not to.
+ */
+static void look_at_stored(sweep *s) {
+    stored_traits *traits = NULL;
+    size_t n_bytes = sizeof *traits;
+    if (s->ranks.rank == 0) {
+        traits = NEW(stored_traits, 1);
+        if (flag(s->args, "resume"))
+            *traits = survey_stored(flag(s->args, "csv"));
+    }
+    ranks_broadcast((void **)&traits, &n_bytes);
+    s->stored.traits = *traits;
+    free(traits);
+    if (s->stored.traits.has_legacy_starts)
+        set_option(s->job.setup.defaults, "lfsr-starts", "legacy");
+    EACH (setting, s->grid.names)
+        if (same(setting->name, "lfsr-starts"))
+            s->names_starts = !flag(s->args, setting->name) ||
+                              strchr(flag(s->args, setting->name), ',') ||
+                              (s->stored.traits.has_legacy_starts &&
+                               same(flag(s->args, setting->name), "screened"));
 }
 
 static void open_rows(sweep *s) {
@@ -196,7 +253,7 @@ static void take_row(void *context, uint32_t trial, size_t length_index, double 
     if (n_stored >= job_rows(&s->job))
         return;
     describe_key(s, trial, length_index);
-    if (n_stored && take_key(&s->done, s->n_taken, long_key_of_row(&s->writer)))
+    if (n_stored && take_key(&s->done, s->n_taken, long_key_of(&s->writer, NULL)))
         return;
     if (length_index != s->described_length)
         describe_origin(s, length_index);
@@ -212,7 +269,7 @@ static void take_row(void *context, uint32_t trial, size_t length_index, double 
 static char *folder_for(void *context, uint32_t trial, size_t length_index) {
     sweep *s = context;
     describe_key(s, trial, length_index);
-    return folder_of_row(&s->writer, flag(s->args, "output"));
+    return folder_of_row(&s->writer, flag(s->args, "output"), s->names_starts);
 }
 
 /* Narrows the task to the trials that lack rows. Returns false if none do. */
@@ -224,7 +281,7 @@ static bool find_missing(sweep *s) {
         s->n_stored[i] = 0;
         if (s->done.count) {
             describe_key(s, t->first_trial + (uint32_t)group, i % t->n_lengths);
-            s->n_stored[i] = count_key(&s->done, key_of_row(&s->writer));
+            s->n_stored[i] = count_key(&s->done, key_of(&s->writer, NULL));
         }
         if (s->n_stored[i] < job_rows(&s->job)) {
             first = MIN(first, group);
@@ -317,7 +374,14 @@ static void open_outputs(sweep *s) {
         claim_output(flag_or(s->args, "sheet", "-"));
         if (flag(s->args, "sheet"))
             check_folder_of(flag(s->args, "sheet"));
-        s->store = store_open(s->args, &s->writer, job_headlines(&s->job), &s->origins, &s->done);
+        if (flag(s->args, "resume"))
+            list_planned_values(s);
+        s->store = store_open(s->args, &s->writer, job_headlines(&s->job), &s->stored, &s->done);
+        if (s->stored.traits.has_legacy_starts && s->has_unseeded_lfsr && !s->names_starts)
+            note("warning: %s has release 1.0's LFSR start states, some of which give wrong "
+                 "results, "
+                 "so it goes on with --lfsr-starts legacy; --lfsr-starts screened adds sound rows",
+                 flag(s->args, "csv"));
     }
     s->writer.is_settled = true;
     void *keys = s->done.items;
@@ -346,6 +410,7 @@ void run_sweep(const arguments *args, job_kind kind) {
     s.job = job_open(args, kind);
     s.engine = engine_for_rank(args, s.ranks);
     pool_start(stochsim_engine_describe(s.engine)->most_threads);
+    look_at_stored(&s);
     plan(&s);
     if (flag(args, "sheet"))
         check_sheet(&s.grid, &s.job);
@@ -368,7 +433,7 @@ void run_sweep(const arguments *args, job_kind kind) {
     }
     ranks_finish();
     free(s.combinations.items);
-    free(s.origins.items);
+    resume_plan_free(&s.stored, &s.writer);
     free(s.done.items);
     free(s.n_taken);
     csv_writer_free(&s.writer);

@@ -68,6 +68,12 @@ stochsim_status stochsim_options_set(stochsim_options *options, const char *name
 /* The value in its usual spelling, valid until that option is set; NULL for an unknown name. */
 const char *stochsim_options_get(const stochsim_options *options, const char *name);
 
+/* Writes a source's description with its options in a fixed order and without those that are at
+ * their defaults, so that two descriptions of one source are equal. */
+#define STOCHSIM_SOURCE_TEXT_SIZE 256
+stochsim_status stochsim_spell_source(const char *source, char text[STOCHSIM_SOURCE_TEXT_SIZE],
+                                      stochsim_error *error);
+
 /* Supplies a circuit's param(name). A circuit that never asks for it ignores it, so check a typed
  * name against stochsim_param_at. */
 stochsim_status stochsim_options_set_param(stochsim_options *options, const char *name,

@@ -138,6 +138,36 @@ stochsim_status source_parse(number_source *source, const char *text, stochsim_e
     return source_check(source, error);
 }
 
+static uint32_t member_of(const number_source *source, const struct source_option *option) {
+    uint32_t value = 0;
+    memcpy(&value, (const char *)source + option->member, sizeof value);
+    return value;
+}
+
+stochsim_status stochsim_spell_source(const char *description, char text[STOCHSIM_SOURCE_TEXT_SIZE],
+                                      stochsim_error *error) {
+    number_source given;
+    TRY(source_parse(&given, description, error));
+    TRY(sources_finish(&given, 1, error));
+    number_source usual = {.kind = given.kind};
+    TRY(sources_finish(&usual, 1, error));
+    usual.taps = given.kind == SOURCE_LFSR ? lfsr_default_taps(given.width) : 0;
+    stochsim_error spelt;
+    describe_error(&spelt, "%s", source_kind_name(given.kind));
+    for (const struct source_option *o = OPTIONS; o < OPTIONS + COUNT_OF(OPTIONS); o++) {
+        uint32_t value = member_of(&given, o);
+        if (!(o->kinds >> given.kind & 1U) || value == member_of(&usual, o))
+            continue;
+        bool is_taps = o->member == MEMBER(taps);
+        extend_error(&spelt, ":%s=%u", o->name, is_taps ? given.width : value);
+        for (uint32_t tap = given.width - 1; is_taps && tap; tap--)
+            if (value >> (tap - 1) & 1U)
+                extend_error(&spelt, "+%u", tap);
+    }
+    snprintf(text, STOCHSIM_SOURCE_TEXT_SIZE, "%.*s", STOCHSIM_SOURCE_TEXT_SIZE - 1, spelt.message);
+    return STOCHSIM_OK;
+}
+
 stochsim_status source_set_table(number_source *source, arena *memory, const double *values,
                                  size_t n_values, size_t stride, stochsim_error *error) {
     if (n_values == 0)

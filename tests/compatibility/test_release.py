@@ -141,6 +141,8 @@ def test_every_sample_file_that_was_read_is_read_alike():
         f"segment {FRAMES} --circuit fsm,binary --length 16,32 --fault-rate 0,0.01 --trials 2 --truth {DEMO}/truth",
         f"filter edges,gamma {DEMO}/photo.png --circuit stochastic,binary --length 16 --seed 1..3 --cost",
         "eval mul,btanh,decorrelator --grid 2 --source random,sobol --length 16,32 --trials 2",
+        f"segment {FRAMES} --circuit fsm,binary --source random,lfsr:steps=16 --length 16 --trials 3",
+        "eval add --grid 2 --source lfsr --length 16,32 --seed 1..4",
         "eval desynchronizer --grid 3 --length 16,32 --trials 2 --rows trial",
     ],
     ids=lambda job: re.sub(r"\S*/", "", job)[:30],
@@ -153,6 +155,23 @@ def test_half_finished_sweeps_resume(job):
     shell(f"{PROGRAM} sweep {job} --csv half.csv --resume")
     assert_same_rows("whole.csv", "half.csv")
     assert stored and all(old.items() <= new.items() for old, new in zip(stored, read_rows("half.csv"), strict=False))
+
+
+def test_a_resumed_sweep_says_that_it_has_legacy_starts_and_keeps_both_spellings():
+    job = "sweep eval add --grid 2 --length 64 --source lfsr,lfsr:width=16 --csv out.csv"
+    shell(f"{OLD} {job}")
+    for n_trials in (2, 3):
+        assert "--lfsr-starts legacy" in shell(f"{PROGRAM} {job} --resume --trials {n_trials} 2>&1")
+    shell(f"{PROGRAM} {job} --resume --lfsr-starts screened")
+    assert [(row["source"], row["lfsr_starts"], row["trial"]) for row in read_rows("out.csv")] == [
+        ("lfsr", "legacy", "0"),
+        ("lfsr:width=16", "legacy", "0"),
+        ("lfsr", "legacy", "1"),
+        ("lfsr", "legacy", "2"),
+        ("lfsr", "screened", "0"),
+    ]
+    shell(f"{OLD} sweep eval add --grid 2 --csv plain.csv")
+    assert "legacy" not in shell(f"{PROGRAM} sweep eval add --grid 2 --csv plain.csv --resume --trials 2 2>&1")
 
 
 def test_every_command_and_flag_remains():

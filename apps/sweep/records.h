@@ -1,0 +1,28 @@
+/* Reads a sweep's file a row at a time, as it may be larger than memory and end in a torn row. */
+#ifndef APPS_RECORDS_H
+#define APPS_RECORDS_H
+
+#include "apps/base/base.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    const char *path;
+    FILE *file;
+    char *record;
+    size_t n_bytes, row; /* The header is row 1. */
+    off_t n_whole_bytes;
+    text_list cells;
+    bool
+        accepts_open_end; /* A last row with no line end is whole, as other programs may save it. */
+    bool has_open_end, has_foreign_line_end;
+} record_reader;
+
+/* All of these die on failure. */
+record_reader records_open(const char *path, int descriptor);
+/* Sets `cells` to the next row that is not blank. False at the end, or at a torn row. */
+bool records_next(record_reader *r);
+/* Checks that what is left is only a torn row or header. */
+void records_close(record_reader *r);
+
+#endif
