@@ -51,7 +51,7 @@ static source_flaw find_identical(const inspection *in, size_t n_sources, arena 
     for (size_t i = 1; i < n_prints; i++)
         if (prints[i].hash == prints[i - 1].hash)
             return (source_flaw){FLAW_IDENTICAL, prints[i - 1].source, prints[i].source, 0, 0};
-    return (source_flaw){FLAW_NONE};
+    return (source_flaw){.kind = FLAW_NONE};
 }
 
 static source_flaw find_flaw_in_one(const inspection *in, size_t source) {
@@ -59,14 +59,14 @@ static source_flaw find_flaw_in_one(const inspection *in, size_t source) {
     if (is_far_from_uniform(sample, source))
         return (source_flaw){FLAW_UNEVEN, .source = source};
     if (!in->reach->machines[source])
-        return (source_flaw){FLAW_NONE};
+        return (source_flaw){.kind = FLAW_NONE};
     if (2 * sequence_period(&sample->starts[source]) < sample->length)
         return (source_flaw){FLAW_REPEATS, .source = source};
     for (uint32_t lag = 1; lag <= NEAR_LAGS; lag++)
         if (are_correlated(sample->levels[source], sample_lagged(sample, source, lag),
                            sample->n_numbers))
             return (source_flaw){FLAW_MISFED, .source = source, .lag = lag};
-    return (source_flaw){FLAW_NONE};
+    return (source_flaw){.kind = FLAW_NONE};
 }
 
 /* Sources made one after the other are the likeliest to meet, so near pairs come first. */
@@ -88,7 +88,7 @@ static source_flaw find_correlated(const inspection *in) {
             }
         }
     }
-    return (source_flaw){FLAW_NONE};
+    return (source_flaw){.kind = FLAW_NONE};
 }
 
 /* Three sources can be independent in pairs and still not as a whole. The Walsh transform of how
@@ -97,7 +97,7 @@ static source_flaw find_jointly_uneven(const inspection *in) {
     enum { MOST_BITS = 12, MOST_SOURCES = 8, SIGMAS = 6 };
     size_t n_sources = MIN(in->n_sampled, MOST_SOURCES), n_numbers = in->sample.n_in_run;
     if (n_sources < 3)
-        return (source_flaw){FLAW_NONE};
+        return (source_flaw){.kind = FLAW_NONE};
     int32_t sums[1 << MOST_BITS] = {0};
     unsigned depth = (unsigned)MIN(MOST_BITS / n_sources, 3), n_words = 1U << depth * n_sources;
     for (size_t i = 0; i < n_numbers; i++) {
@@ -122,7 +122,7 @@ static source_flaw find_jointly_uneven(const inspection *in) {
         if (!(word & ~read) && abs(sums[word]) > SIGMAS * sqrt((double)n_numbers))
             return (source_flaw){FLAW_JOINTLY_UNEVEN,
                                  .source = in->sampled[(bits_for(word) - 1) / depth]};
-    return (source_flaw){FLAW_NONE};
+    return (source_flaw){.kind = FLAW_NONE};
 }
 
 static source_flaw find_suspect(const inspection *in, size_t n_sources) {
@@ -139,12 +139,12 @@ source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_r
     sequence *starts = ARENA_ARRAY(memory, sequence, n_sources);
     inspection in = {.reach = reach, .sampled = ARENA_ARRAY(memory, size_t, n_sources)};
     if (memory->failed)
-        return (source_flaw){FLAW_NONE};
+        return (source_flaw){.kind = FLAW_NONE};
     sequences_start(starts, run->net.sources.items, n_sources, (stream_key){run->seed, trial, 0},
                     run->length, run->lfsr_starts);
     in.sample = sample_numbers(starts, n_sources, run->length, memory);
     if (memory->failed)
-        return (source_flaw){FLAW_NONE};
+        return (source_flaw){.kind = FLAW_NONE};
     for (size_t i = 0; i < n_sources; i++)
         if (in.sample.levels[i])
             in.sampled[in.n_sampled++] = i;

@@ -140,7 +140,7 @@ static stochsim_status review_sources(const stochsim_circuit *circuit, review_ke
                 key.trial,
                 reach_of_sources(circuit, &memory),
                 &memory};
-    source_flaw flaw = {FLAW_NONE};
+    source_flaw flaw = {.kind = FLAW_NONE};
     if (!memory.failed)
         flaw = find_flaw(&r.run, r.trial, &r.reach, &memory);
     if (flaw.kind && !memory.failed)
