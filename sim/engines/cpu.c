@@ -26,29 +26,29 @@ typedef struct {
     uint32_t chunk_cycles, report_cycles;
     atomic_uint_fast64_t next_group, tile_cycles_done;
     _Atomic stochsim_status status;
-} job;
+} tiled_run;
 
 typedef struct {
-    job *job;
+    tiled_run *run;
     bool reports;
     uint32_t *memory, *parked, *table;
     table_maker maker;
     size_t table_block; /* The block whose whole table is at hand, or SIZE_MAX. */
 } worker;
 
-static tile_layout lay_out(const schedule *plan, arena *memory) {
-    place *places = ARENA_ARRAY(memory, place, plan->slots.count);
-    tile_layout layout = {plan, places, .generators = plan->n_held};
-    layout.states = layout.generators + 3 * (uint32_t)plan->generators.count;
-    layout.counts = layout.states + (uint32_t)plan->state_starts.count;
-    layout.identities = layout.counts + schedule_count_planes(plan);
+static tile_layout lay_out(const schedule *program, arena *memory) {
+    place *places = ARENA_ARRAY(memory, place, program->slots.count);
+    tile_layout layout = {program, places, .generators = program->n_held};
+    layout.states = layout.generators + 3 * (uint32_t)program->generators.count;
+    layout.counts = layout.states + (uint32_t)program->state_starts.count;
+    layout.identities = layout.counts + schedule_count_planes(program);
     layout.streams = layout.identities + N_ID_PLANES;
-    layout.block_cycles = plan->n_streams <= 32 ? 16 : plan->n_streams <= 256 ? 8 : 4;
+    layout.block_cycles = program->n_streams <= 32 ? 16 : program->n_streams <= 256 ? 8 : 4;
     /* Slots exactly 4 KiB apart would make the processor mistake loads for recent stores. */
     uint32_t slot_rows = layout.block_cycles + 1;
-    layout.n_rows = layout.streams + plan->n_streams * slot_rows;
-    for (size_t i = 0; places && i < plan->slots.count; i++) {
-        slot s = plan->slots.items[i];
+    layout.n_rows = layout.streams + program->n_streams * slot_rows;
+    for (size_t i = 0; places && i < program->slots.count; i++) {
+        slot s = program->slots.items[i];
         if (s & SLOT_HELD)
             places[i] = (place){s == NO_SLOT ? NO_SLOT : s & ~SLOT_HELD, 0};
         else
@@ -58,71 +58,71 @@ static tile_layout lay_out(const schedule *plan, arena *memory) {
 }
 
 static void report_progress(void *context) {
-    job *j = context;
-    const stochsim_work *work = j->line.work;
+    tiled_run *r = context;
+    const stochsim_work *work = r->line.work;
     double total =
-        (double)divide_up(j->line.n_units, j->path->n_units) * j->layout.plan->faulted->length;
-    if (work->progress && j->status == STOCHSIM_OK &&
-        !work->progress(work->context, (double)j->tile_cycles_done / total))
-        j->status = STOCHSIM_CANCELLED;
+        (double)divide_up(r->line.n_units, r->path->n_units) * r->layout.program->faulted->length;
+    if (work->progress && r->status == STOCHSIM_OK &&
+        !work->progress(work->context, (double)r->tile_cycles_done / total))
+        r->status = STOCHSIM_CANCELLED;
 }
 
 static bool keep_going(worker *w, uint32_t n_cycles) {
-    w->job->tile_cycles_done += n_cycles;
+    w->run->tile_cycles_done += n_cycles;
     if (w->reports)
-        report_progress(w->job);
-    return w->job->status == STOCHSIM_OK;
+        report_progress(w->run);
+    return w->run->status == STOCHSIM_OK;
 }
 
 /* Runs the tile in w->memory over one chunk, handing over its counts at each length on the way. */
 static void run_chunk(worker *w, stretch units, uint32_t first, uint32_t end) {
-    const job *j = w->job;
-    const stochsim_work *work = j->line.work;
+    const tiled_run *r = w->run;
+    const stochsim_work *work = r->line.work;
     if (first == 0) {
-        planes_identify(&j->line, units, w->memory + j->layout.identities * units.stride);
-        planes_read(&j->line, units, w->memory + FIRST_INPUT_SLOT * units.stride);
-        j->path->start(&j->layout, w->memory);
+        planes_identify(&r->line, units, w->memory + r->layout.identities * units.stride);
+        planes_read(&r->line, units, w->memory + FIRST_INPUT_SLOT * units.stride);
+        r->path->start(&r->layout, w->memory);
     }
     size_t next = 0;
     for (uint32_t cycle = first; cycle < end;) {
         while (work->lengths[next] <= cycle)
             next++;
-        uint32_t n_cycles = MIN(MIN(end, work->lengths[next]) - cycle, j->report_cycles);
-        j->path->run(&j->layout, w->memory,
-                     w->table + (cycle - first) * j->layout.plan->columns.count, n_cycles);
+        uint32_t n_cycles = MIN(MIN(end, work->lengths[next]) - cycle, r->report_cycles);
+        r->path->run(&r->layout, w->memory,
+                     w->table + (cycle - first) * r->layout.program->columns.count, n_cycles);
         cycle += n_cycles;
         if (cycle == work->lengths[next])
-            planes_write(&j->line, units, next, w->memory + j->layout.counts * units.stride);
+            planes_write(&r->line, units, next, w->memory + r->layout.counts * units.stride);
         if (!keep_going(w, n_cycles))
             return;
     }
 }
 
 static void prepare_table(worker *w, size_t block, uint32_t first, uint32_t end) {
-    const schedule *plan = w->job->layout.plan;
-    if (!plan->columns.count || w->table_block == block)
+    const schedule *program = w->run->layout.program;
+    if (!program->columns.count || w->table_block == block)
         return;
     if (first == 0)
-        table_restart(&w->maker, &w->job->line.work->blocks[block]);
+        table_restart(&w->maker, &w->run->line.work->blocks[block]);
     table_next_rows(&w->maker, end - first, w->table);
-    w->table_block = end - first == plan->faulted->length ? block : SIZE_MAX;
+    w->table_block = end - first == program->faulted->length ? block : SIZE_MAX;
 }
 
 static void run_group(worker *w, uint64_t first_unit) {
-    const job *j = w->job;
-    const schedule *plan = j->layout.plan;
-    size_t tile_units = j->path->n_units, kept_words = j->layout.streams * tile_units;
-    size_t block = plan->table_varies ? line_block_at(&j->line, first_unit) : 0;
-    uint64_t end_unit = j->line.n_units;
-    if (plan->table_varies)
-        end_unit = j->line.first_units[block] +
-                   divide_up(j->line.work->blocks[block].n_lanes, STOCHSIM_UNIT_LANES);
-    size_t n_tiles = (size_t)MIN(j->group_tiles, divide_up(end_unit - first_unit, tile_units));
-    for (uint32_t first = 0, end = 0; first < plan->faulted->length; first = end) {
-        end = first + MIN(plan->faulted->length - first, j->chunk_cycles);
+    const tiled_run *r = w->run;
+    const schedule *program = r->layout.program;
+    size_t tile_units = r->path->n_units, kept_words = r->layout.streams * tile_units;
+    size_t block = program->table_varies ? line_block_at(&r->line, first_unit) : 0;
+    uint64_t end_unit = r->line.n_units;
+    if (program->table_varies)
+        end_unit = r->line.first_units[block] +
+                   divide_up(r->line.work->blocks[block].n_lanes, STOCHSIM_UNIT_LANES);
+    size_t n_tiles = (size_t)MIN(r->group_tiles, divide_up(end_unit - first_unit, tile_units));
+    for (uint32_t first = 0, end = 0; first < program->faulted->length; first = end) {
+        end = first + MIN(program->faulted->length - first, r->chunk_cycles);
         prepare_table(w, block, first, end);
         for (size_t i = 0; i < n_tiles; i++) {
-            if (j->status != STOCHSIM_OK)
+            if (r->status != STOCHSIM_OK)
                 return;
             if (n_tiles > 1 && first)
                 memcpy(w->memory, w->parked + i * kept_words, kept_words * sizeof(uint32_t));
@@ -135,68 +135,69 @@ static void run_group(worker *w, uint64_t first_unit) {
 }
 
 static void work_on(void *context, bool is_caller) {
-    job *j = context;
-    const schedule *plan = j->layout.plan;
-    size_t tile_units = j->path->n_units;
-    size_t parked_rows = j->group_tiles > 1 ? j->group_tiles * j->layout.streams : 0;
-    size_t table_rows = (size_t)j->chunk_cycles + TABLE_SLACK_ROWS;
+    tiled_run *r = context;
+    const schedule *program = r->layout.program;
+    size_t tile_units = r->path->n_units;
+    size_t parked_rows = r->group_tiles > 1 ? r->group_tiles * r->layout.streams : 0;
+    size_t table_rows = (size_t)r->chunk_cycles + TABLE_SLACK_ROWS;
     arena memory = {0};
-    worker w = {j,
+    worker w = {r,
                 is_caller,
-                ARENA_ARRAY(&memory, uint32_t, tile_units * j->layout.n_rows),
+                ARENA_ARRAY(&memory, uint32_t, tile_units * r->layout.n_rows),
                 ARENA_ARRAY(&memory, uint32_t, tile_units * parked_rows),
-                ARENA_ARRAY(&memory, uint32_t, table_rows * plan->columns.count),
+                ARENA_ARRAY(&memory, uint32_t, table_rows * program->columns.count),
                 .table_block = SIZE_MAX};
-    if (plan->columns.count)
-        w.maker = table_maker_new(plan, &memory);
+    if (program->columns.count)
+        w.maker = table_maker_new(program, &memory);
     if (memory.failed)
-        j->status = STOCHSIM_NO_MEMORY;
-    while (!memory.failed && j->status == STOCHSIM_OK) {
-        uint64_t group = atomic_fetch_add(&j->next_group, 1);
-        if (group >= j->n_groups)
+        r->status = STOCHSIM_NO_MEMORY;
+    while (!memory.failed && r->status == STOCHSIM_OK) {
+        uint64_t group = atomic_fetch_add(&r->next_group, 1);
+        if (group >= r->n_groups)
             break;
-        run_group(&w, group * j->group_tiles * tile_units);
+        run_group(&w, group * r->group_tiles * tile_units);
     }
     arena_free(&memory);
 }
 
-static void divide_work(job *j, const stochsim_work *work, unsigned n_threads, arena *memory) {
-    const schedule *plan = j->layout.plan;
-    size_t tile_units = j->path->n_units, row_bytes = plan->columns.count * sizeof(uint32_t);
-    j->chunk_cycles = plan->faulted->length;
-    j->group_tiles = 1;
-    if (row_bytes * j->chunk_cycles > TABLE_BYTES) {
+static void divide_work(tiled_run *r, const stochsim_work *work, unsigned n_threads,
+                        arena *memory) {
+    const schedule *program = r->layout.program;
+    size_t tile_units = r->path->n_units, row_bytes = program->columns.count * sizeof(uint32_t);
+    r->chunk_cycles = program->faulted->length;
+    r->group_tiles = 1;
+    if (row_bytes * r->chunk_cycles > TABLE_BYTES) {
         uint64_t n_lanes = 0;
         for (size_t b = 0; b < work->n_blocks; b++)
             n_lanes += work->blocks[b].n_lanes;
         uint64_t thread_tiles = n_lanes / STOCHSIM_UNIT_LANES / tile_units / n_threads;
-        size_t fitting = GROUP_BYTES / (j->layout.streams * tile_units * sizeof(uint32_t));
-        j->group_tiles = (size_t)MAX(MIN(MIN(thread_tiles / 2, fitting), MOST_GROUP_TILES), 1);
-        j->chunk_cycles = (uint32_t)MAX(TABLE_BYTES / row_bytes / 32 * 32, 4);
+        size_t fitting = GROUP_BYTES / (r->layout.streams * tile_units * sizeof(uint32_t));
+        r->group_tiles = (size_t)MAX(MIN(MIN(thread_tiles / 2, fitting), MOST_GROUP_TILES), 1);
+        r->chunk_cycles = (uint32_t)MAX(TABLE_BYTES / row_bytes / 32 * 32, 4);
     }
-    j->report_cycles = (uint32_t)(OPERATIONS_BETWEEN_REPORTS / plan->operations) / 16 * 16 + 16;
-    size_t group_units = j->group_tiles * tile_units;
-    j->line = line_make(plan, work, plan->table_varies ? group_units : 1, memory);
-    j->n_groups = divide_up(j->line.n_units, group_units);
+    r->report_cycles = (uint32_t)(OPERATIONS_BETWEEN_REPORTS / program->operations) / 16 * 16 + 16;
+    size_t group_units = r->group_tiles * tile_units;
+    r->line = line_make(program, work, program->table_varies ? group_units : 1, memory);
+    r->n_groups = divide_up(r->line.n_units, group_units);
 }
 
-stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedule *plan,
+stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedule *program,
                         const stochsim_work *work, unsigned *n_threads, stochsim_error *error) {
     arena memory = {0};
-    job j = {.path = path, .layout = lay_out(plan, &memory)};
-    divide_work(&j, work, team->most_threads, &memory);
+    tiled_run r = {.path = path, .layout = lay_out(program, &memory)};
+    divide_work(&r, work, team->most_threads, &memory);
     if (memory.failed)
-        j.status = STOCHSIM_NO_MEMORY;
+        r.status = STOCHSIM_NO_MEMORY;
     else
-        *n_threads = team_run(team, (unsigned)MIN(team->most_threads, j.n_groups),
-                              (team_work){work_on, report_progress, &j});
+        *n_threads = team_run(team, (unsigned)MIN(team->most_threads, r.n_groups),
+                              (team_work){work_on, report_progress, &r});
     arena_free(&memory);
-    return j.status == STOCHSIM_NO_MEMORY ? NO_MEMORY(error) : j.status;
+    return r.status == STOCHSIM_NO_MEMORY ? NO_MEMORY(error) : r.status;
 }
 
-stochsim_status cpu_run_alone(const schedule *plan, const stochsim_work *work,
+stochsim_status cpu_run_alone(const schedule *program, const stochsim_work *work,
                               stochsim_error *error) {
     unsigned n_threads = 0;
-    return cpu_run(vector_path_at(0), &(thread_team){.most_threads = 1}, plan, work, &n_threads,
+    return cpu_run(vector_path_at(0), &(thread_team){.most_threads = 1}, program, work, &n_threads,
                    error);
 }

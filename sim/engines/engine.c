@@ -116,22 +116,22 @@ void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *cir
                             double lane_cycles) {
     arena memory = {0};
     faulted_circuit faultless = {circuit, circuit->net, .length = 1};
-    schedule plan;
-    if (schedule_make(&faultless, WITHOUT_NOTHING, &memory, &plan, NULL) == STOCHSIM_OK)
-        engine->foreseen_operations += plan.operations * lane_cycles / STOCHSIM_UNIT_LANES;
+    schedule program;
+    if (schedule_make(&faultless, WITHOUT_NOTHING, &memory, &program, NULL) == STOCHSIM_OK)
+        engine->foreseen_operations += program.operations * lane_cycles / STOCHSIM_UNIT_LANES;
     arena_free(&memory);
 }
 
-static engine_kind choose(stochsim_engine *engine, const schedule *plan,
+static engine_kind choose(stochsim_engine *engine, const schedule *program,
                           const stochsim_work *work) {
     double n_lanes = 0;
     for (size_t b = 0; b < work->n_blocks; b++)
         n_lanes += (double)work->blocks[b].n_lanes;
     engine->seen_operations +=
-        plan->operations * plan->faulted->length * n_lanes / STOCHSIM_UNIT_LANES;
+        program->operations * program->faulted->length * n_lanes / STOCHSIM_UNIT_LANES;
     if (engine->has_named_device && engine->opencl)
         return ENGINE_OPENCL;
-    if (engine->kind != ENGINE_AUTO || plan->operations > MOST_AUTO_GPU_OPERATIONS ||
+    if (engine->kind != ENGINE_AUTO || program->operations > MOST_AUTO_GPU_OPERATIONS ||
         n_lanes < (double)engine->team.most_threads * FEWEST_GPU_LANES_A_THREAD)
         return cpu_kind(engine);
     double cpu_rate =
@@ -145,27 +145,27 @@ static engine_kind choose(stochsim_engine *engine, const schedule *plan,
     return engine->opencl ? ENGINE_OPENCL : cpu_kind(engine);
 }
 
-static stochsim_status run_on_cpu(stochsim_engine *engine, const schedule *plan,
+static stochsim_status run_on_cpu(stochsim_engine *engine, const schedule *program,
                                   const stochsim_work *work, stochsim_error *error) {
     report_engine(engine, cpu_kind(engine));
     double start = seconds_now();
     stochsim_status status =
         engine->kind == ENGINE_REFERENCE
-            ? reference_run(plan->faulted, work, error)
-            : cpu_run(engine->path, &engine->team, plan, work, &engine->report.n_threads, error);
+            ? reference_run(program->faulted, work, error)
+            : cpu_run(engine->path, &engine->team, program, work, &engine->report.n_threads, error);
     engine->report.kernel_seconds += seconds_now() - start;
     return status;
 }
 
 /* The CPU gives the same bits, so `auto` lets it finish what a device could not. */
-static stochsim_status run_on_device(stochsim_engine *engine, const schedule *plan,
+static stochsim_status run_on_device(stochsim_engine *engine, const schedule *program,
                                      work_guard *guard, stochsim_error *error) {
     stochsim_error cause;
     delivery delivered = {0};
     stochsim_work work = guarded_work(guard);
     report_engine(engine, ENGINE_OPENCL);
     stochsim_status status =
-        opencl_run(engine->opencl, plan, &work, engine->without, &delivered, &cause);
+        opencl_run(engine->opencl, program, &work, engine->without, &delivered, &cause);
     engine->report.n_threads = engine->opencl_report.n_threads;
     collect_times(engine);
     if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
@@ -179,23 +179,23 @@ static stochsim_status run_on_device(stochsim_engine *engine, const schedule *pl
         engine->opencl = NULL;
     }
     guard->skipped = delivered;
-    return run_on_cpu(engine, plan, &work, error);
+    return run_on_cpu(engine, program, &work, error);
 }
 
 static stochsim_status run_faulted(stochsim_engine *engine, const faulted_circuit *faulted,
                                    const stochsim_work *work, arena *memory,
                                    stochsim_error *error) {
-    schedule plan;
+    schedule program;
     double start = seconds_now();
-    TRY(schedule_make(faulted, engine->without, memory, &plan, error));
+    TRY(schedule_make(faulted, engine->without, memory, &program, error));
     engine->report.compile_seconds += seconds_now() - start;
-    engine->report.operations = plan.operations;
-    engine->report.draws = plan.draws;
+    engine->report.operations = program.operations;
+    engine->report.draws = program.draws;
     work_guard guard = {faulted->circuit, .work = work};
     stochsim_work guarded = guarded_work(&guard);
-    stochsim_status status = choose(engine, &plan, work) == ENGINE_OPENCL
-                                 ? run_on_device(engine, &plan, &guard, error)
-                                 : run_on_cpu(engine, &plan, &guarded, error);
+    stochsim_status status = choose(engine, &program, work) == ENGINE_OPENCL
+                                 ? run_on_device(engine, &program, &guard, error)
+                                 : run_on_cpu(engine, &program, &guarded, error);
     if (guard.has_bad_code)
         return INVALID(error, "%s", guard.bad_code.message);
     return status == STOCHSIM_CANCELLED ? FAIL(error, status, "cancelled") : status;

@@ -6,9 +6,9 @@ enum { LANES = STOCHSIM_UNIT_LANES, PIECE_UNITS = 64, PIECE_LANES = PIECE_UNITS 
 
 typedef uint32_t group __attribute__((vector_size(4 * UNIT_GROUP)));
 
-unit_line line_make(const schedule *plan, const stochsim_work *work, size_t alignment,
+unit_line line_make(const schedule *program, const stochsim_work *work, size_t alignment,
                     arena *memory) {
-    unit_line line = {plan, work, ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1), 0};
+    unit_line line = {program, work, ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1), 0};
     for (size_t b = 0; line.first_units && b < work->n_blocks; b++) {
         line.n_units += divide_up(work->blocks[b].n_lanes, alignment * LANES) * alignment;
         line.first_units[b + 1] = line.n_units;
@@ -142,13 +142,13 @@ static void unpack(const uint32_t *planes, size_t stride, uint32_t n_planes, siz
 }
 
 void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
-    const uint32_t *slots = line->plan->input_slots;
+    const uint32_t *slots = line->program->input_slots;
     uint32_t codes[PIECE_LANES];
     piece p;
     for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
         find_spans(line, units, start, &p);
         memset(codes, 0, p.n_units * LANES * sizeof *codes);
-        for (size_t i = 0; i < line->plan->net.n_inputs; i++) {
+        for (size_t i = 0; i < line->program->net.n_inputs; i++) {
             for (size_t s = 0; s < p.n_spans; s++)
                 line->work->read(line->work->context, p.spans[s], i, codes + p.offsets[s]);
             pack(codes, p.n_units, slots[i + 1] - slots[i],
@@ -159,12 +159,12 @@ void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
 
 void planes_write(const unit_line *line, stretch units, size_t length_index,
                   const uint32_t *planes) {
-    const uint32_t *first = line->plan->count_planes;
+    const uint32_t *first = line->program->count_planes;
     uint64_t counts[PIECE_LANES];
     piece p;
     for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
         find_spans(line, units, start, &p);
-        for (size_t o = 0; p.n_spans && o < line->plan->net.outputs.count; o++) {
+        for (size_t o = 0; p.n_spans && o < line->program->net.outputs.count; o++) {
             unpack(planes + first[o] * units.stride + start, units.stride, first[o + 1] - first[o],
                    p.n_units, counts);
             for (size_t s = 0; s < p.n_spans; s++)

@@ -8,7 +8,7 @@
 #include "sim/schedule/schedule.h"
 
 typedef struct {
-    const schedule *plan;
+    const schedule *program;
     const stochsim_work *work;
     uint64_t *first_units; /* Of each block, and then the end of the line. */
     uint64_t n_units;
@@ -28,7 +28,7 @@ enum { UNIT_GROUP = 4 };
 enum { ID_UNIT, ID_FRAME, ID_TRIAL, N_ID_PLANES };
 
 /* Each block starts on a multiple of `alignment`. Check memory->failed afterwards. */
-unit_line line_make(const schedule *plan, const stochsim_work *work, size_t alignment,
+unit_line line_make(const schedule *program, const stochsim_work *work, size_t alignment,
                     arena *memory);
 /* The block that a unit is in, or else follows. */
 size_t line_block_at(const unit_line *line, uint64_t unit);

@@ -16,13 +16,13 @@ reference_unit reference_new(const faulted_circuit *faulted, arena *memory) {
                            .bits = ARENA_ARRAY(memory, lane_bits, net->nodes.count),
                            .numbers = ARENA_ARRAY(memory, lane_numbers, net->sources.count),
                            .sequences = ARENA_ARRAY(memory, sequence, net->sources.count),
-                           .homes = ARENA_ARRAY(memory, uint32_t, net->nodes.count)};
+                           .own_index = ARENA_ARRAY(memory, uint32_t, net->nodes.count)};
     uint32_t n_states = 0, n_generators = (uint32_t)net->sources.count;
-    for (wire w = 0; unit.homes && w < net->nodes.count; w++) {
+    for (wire w = 0; unit.own_index && w < net->nodes.count; w++) {
         if (node_has_state(&net->nodes.items[w]))
-            unit.homes[w] = n_states++;
+            unit.own_index[w] = n_states++;
         else if (is_chance(&net->nodes.items[w]))
-            unit.homes[w] = n_generators++;
+            unit.own_index[w] = n_generators++;
     }
     unit.states = ARENA_ARRAY(memory, lane_numbers, n_states);
     unit.generators = ARENA_ARRAY(memory, unit_generator, n_generators);
@@ -41,9 +41,9 @@ void reference_restart(reference_unit *unit, stochsim_block block) {
     for (wire w = 0; w < net->nodes.count; w++) {
         const node *n = &net->nodes.items[w];
         if (is_chance(n))
-            unit->generators[unit->homes[w]] = unit_generator_start(key, number, n->index);
+            unit->generators[unit->own_index[w]] = unit_generator_start(key, number, n->index);
         for (size_t lane = 0; node_has_state(n) && lane < LANES; lane++)
-            unit->states[unit->homes[w]][lane] = n->detail;
+            unit->states[unit->own_index[w]][lane] = n->detail;
     }
 }
 
@@ -130,7 +130,7 @@ static void evaluate(reference_unit *unit, wire w) {
         take_bit(unit->numbers[n.index], SOURCE_BITS - 1 - n.detail, bits);
         break;
     case NODE_STATE_BIT:
-        take_bit(unit->states[unit->homes[n.index]], n.detail, bits);
+        take_bit(unit->states[unit->own_index[n.index]], n.detail, bits);
         break;
     case NODE_GATE:
         apply_gate(unit, n.index, netlist_operands(net, w), bits);
@@ -144,7 +144,8 @@ static void evaluate(reference_unit *unit, wire w) {
     case NODE_CHANCE:
     case NODE_HELD_CHANCE:
         if (n.kind == NODE_CHANCE || unit->cycle == 0)
-            draw_chances(&unit->generators[unit->homes[w]], unit->faulted->rates[n.detail], bits);
+            draw_chances(&unit->generators[unit->own_index[w]], unit->faulted->rates[n.detail],
+                         bits);
         break;
     case NODE_REGISTER:
     case NODE_COUNTER:
@@ -157,7 +158,7 @@ static void evaluate(reference_unit *unit, wire w) {
 static void update_state(reference_unit *unit, wire w) {
     const node n = unit->faulted->net.nodes.items[w];
     const wire *in = netlist_operands(&unit->faulted->net, w);
-    uint32_t *restrict states = unit->states[unit->homes[w]];
+    uint32_t *restrict states = unit->states[unit->own_index[w]];
     if (n.kind == NODE_REGISTER) {
         numbers_on(unit, in, n.n_operands, states);
         return;

@@ -19,7 +19,7 @@ typedef struct {
     lane_numbers *numbers; /* By source. */
     sequence *sequences;   /* By source. */
     /* By node, which of the following it owns. Random sources own the first generators. */
-    uint32_t *homes;
+    uint32_t *own_index;
     lane_numbers *states;
     unit_generator *generators;
     size_t only_lane; /* Set by reference_one_lane. */

@@ -84,7 +84,7 @@ KERNEL void store_generators(const tile *t, size_t index, const generator *g) {
 }
 
 OPERATION run_table(const tile *t, const op *o) {
-    size_t n_columns = t->layout->plan->columns.count;
+    size_t n_columns = t->layout->program->columns.count;
     const uint *column = t->table + o->value;
     row *out = cursor_at(t, o->first_out).at;
     for (size_t cycle = 0, end = t->end; cycle < end; cycle++)
@@ -94,9 +94,9 @@ OPERATION run_table(const tile *t, const op *o) {
 /* Several cycles at once share each load of the value's bits. */
 OPERATION run_table_less(const tile *t, const op *o) {
     enum { CYCLES = TABLE_SLACK_ROWS };
-    const schedule *plan = t->layout->plan;
-    size_t n_columns = plan->columns.count;
-    const uint32_t *columns = plan->column_lists.items + o->value;
+    const schedule *program = t->layout->program;
+    size_t n_columns = program->columns.count;
+    const uint32_t *columns = program->column_lists.items + o->value;
     const place *values = t->places + o->first_in;
     row *rows = t->rows, *out = cursor_at(t, o->first_out).at;
     const uint *table = t->table;
@@ -122,7 +122,7 @@ OPERATION run_draw(const tile *t, const op *o) {
     uint32_t n_bits = o->n_bits;
     for (uint32_t i = 0; i < n_bits; i++)
         outs[i] = optional_out(t, o, i);
-    load_generators(t, o->home, g);
+    load_generators(t, o->position, g);
     for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
         for (uint32_t i = 0; i < n_bits; i++) {
             row bit;
@@ -132,14 +132,14 @@ OPERATION run_draw(const tile *t, const op *o) {
                 copy_row(outs[i][cycle], bit);
         }
     }
-    store_generators(t, o->home, g);
+    store_generators(t, o->position, g);
 }
 
 KERNEL void draw_less_bits(const tile *t, const op *o, size_t n_bits) {
     generator g[WAYS];
     const place *values = t->places + o->first_in;
     row *rows = t->rows, *out = cursor_at(t, o->first_out).at;
-    load_generators(t, o->home, g);
+    load_generators(t, o->position, g);
     for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
         row less;
         EACH_WAY (w)
@@ -148,7 +148,7 @@ KERNEL void draw_less_bits(const tile *t, const op *o, size_t n_bits) {
             draw_less_step(&g[w], less[w], rows[values[i].row][w]);
         copy_row(out[cycle], less);
     }
-    store_generators(t, o->home, g);
+    store_generators(t, o->position, g);
 }
 
 OPERATION run_draw_less(const tile *t, const op *o) {
@@ -163,7 +163,7 @@ OPERATION run_draw_below(const tile *t, const op *o) {
     generator g[WAYS];
     row *out = cursor_at(t, o->first_out).at;
     uint32_t value = o->value, n_bits = o->n_bits;
-    load_generators(t, o->home, g);
+    load_generators(t, o->position, g);
     for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
         row less;
         EACH_WAY (w)
@@ -179,16 +179,16 @@ OPERATION run_draw_below(const tile *t, const op *o) {
         }
         copy_row(out[cycle], less);
     }
-    store_generators(t, o->home, g);
+    store_generators(t, o->position, g);
 }
 
 OPERATION run_chance(const tile *t, const op *o) {
     generator g[WAYS];
-    const uint *rate = t->layout->plan->faulted->rates[o->value];
+    const uint *rate = t->layout->program->faulted->rates[o->value];
     const uint is_dense = rate[RATE_DENSE], thinning = rate[RATE_THINNING],
                invert = rate[RATE_INVERT];
     row *out = cursor_at(t, o->first_out).at;
-    load_generators(t, o->home, g);
+    load_generators(t, o->position, g);
     for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
         row mask;
         if (is_dense)
@@ -198,7 +198,7 @@ OPERATION run_chance(const tile *t, const op *o) {
         EACH_WAY (w)
             out[cycle][w] = mask[w] ^ invert;
     }
-    store_generators(t, o->home, g);
+    store_generators(t, o->position, g);
 }
 
 /* The instruction needs its truth table as a constant, so each table has a function of its own. */
@@ -252,7 +252,7 @@ OPERATION run_register(const tile *t, const op *o) {
     assert(t->rows);
     size_t n_cycles = t->end - t->first;
     for (uint32_t i = 0; i < o->n_bits; i++) {
-        word *state = t->rows[t->layout->states + o->home + i];
+        word *state = t->rows[t->layout->states + o->position + i];
         row *out = optional_out(t, o, i);
         if (out)
             copy_row(out[0], state);
@@ -266,7 +266,7 @@ OPERATION run_register(const tile *t, const op *o) {
 }
 
 KERNEL void count_up_and_down(const tile *t, const op *o, int n_bits, uint top) {
-    row *kept = t->rows + t->layout->states + o->home, *outs[MAX_STATE_BITS] = {NULL};
+    row *kept = t->rows + t->layout->states + o->position, *outs[MAX_STATE_BITS] = {NULL};
     word state[WAYS][MAX_STATE_BITS] = {{{0}}};
     cursor up = cursor_at(t, o->first_in), enable = cursor_at(t, o->first_in + 1);
     UNROLL
@@ -342,8 +342,8 @@ KERNEL void count_many(row *planes, row *end, cursor in, int n_levels) {
 
 /* A run of n cycles has planes for n ones at every bit of the output, so these all fit. */
 OPERATION run_count(const tile *t, const op *o) {
-    const uint32_t *first = t->layout->plan->count_planes + o->value;
-    row *planes = t->rows + t->layout->counts + first[0] + o->home;
+    const uint32_t *first = t->layout->program->count_planes + o->value;
+    row *planes = t->rows + t->layout->counts + first[0] + o->position;
     row *end = t->rows + t->layout->counts + first[1];
     cursor in = cursor_at(t, o->first_in);
     size_t n_cycles = t->end;
@@ -389,14 +389,14 @@ static void run_block(const tile *t, const op_list *ops) {
 }
 
 static void start(const tile_layout *layout, uint32_t *memory) {
-    const schedule *plan = layout->plan;
+    const schedule *program = layout->program;
     tile t = {layout, layout->places, (row *)memory, NULL, 0, 1};
     row *id = t.rows + layout->identities;
-    uint64_t seed = plan->faulted->seed;
+    uint64_t seed = program->faulted->seed;
     fill_row(t.rows[WIRE_0], 0);
     fill_row(t.rows[WIRE_1], ~0U);
-    for (size_t i = 0; i < plan->generators.count; i++) {
-        uint stream = plan->generators.items[i];
+    for (size_t i = 0; i < program->generators.count; i++) {
+        uint stream = program->generators.items[i];
         generator g[WAYS];
         EACH_WAY (w)
             g[w] = start_generator((uint)seed, (uint)(seed >> 32), id[ID_UNIT][w],
@@ -404,10 +404,10 @@ static void start(const tile_layout *layout, uint32_t *memory) {
                                    stream);
         store_generators(&t, i, g);
     }
-    for (size_t i = 0; i < plan->state_starts.count; i++)
-        fill_row(t.rows[layout->states + i], 0U - plan->state_starts.items[i]);
-    memset(t.rows + layout->counts, 0, schedule_count_planes(plan) * sizeof(row));
-    run_block(&t, &plan->set_up);
+    for (size_t i = 0; i < program->state_starts.count; i++)
+        fill_row(t.rows[layout->states + i], 0U - program->state_starts.items[i]);
+    memset(t.rows + layout->counts, 0, schedule_count_planes(program) * sizeof(row));
+    run_block(&t, &program->set_up);
 }
 
 static void run(const tile_layout *layout, uint32_t *memory, const uint32_t *table,
@@ -415,8 +415,8 @@ static void run(const tile_layout *layout, uint32_t *memory, const uint32_t *tab
     tile t = {layout, layout->places, (row *)memory, table, 0, 0};
     for (; n_cycles; n_cycles -= (uint32_t)t.end) {
         t.end = MIN(n_cycles, layout->block_cycles);
-        run_block(&t, &layout->plan->cycle);
-        t.table += t.end * layout->plan->columns.count;
+        run_block(&t, &layout->program->cycle);
+        t.table += t.end * layout->program->columns.count;
     }
 }
 

@@ -13,8 +13,8 @@ typedef struct {
 /* A tile's memory is rows, each a bit plane of all its units. It starts with the held slots, and
  * everything before `streams` lasts from one block of cycles to the next. */
 typedef struct {
-    const schedule *plan;
-    const place *places; /* For each of plan->slots. */
+    const schedule *program;
+    const place *places; /* For each of program->slots. */
     uint32_t generators, states, counts, identities, streams, n_rows;
     uint32_t block_cycles; /* A multiple of TABLE_SLACK_ROWS. */
 } tile_layout;

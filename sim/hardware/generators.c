@@ -16,7 +16,7 @@ bool source_reads_cycle(const number_source *source) {
 }
 
 typedef struct {
-    verilog_design *d;
+    verilog_export *d;
     FILE *file;
     const sequence *start;
     const char *name;
@@ -114,7 +114,7 @@ static void write_ramp(const generator *g) {
             g->name, g->n_bits, g->name, carries, g->n_bits, (step + 1) % whole, g->n_bits, step);
 }
 
-void write_generators(verilog_design *d, FILE *file) {
+void write_generators(verilog_export *d, FILE *file) {
     unsigned cycle_bits = MAX(bits_for(d->faulted->length - 1), 1);
     bool has_cycle = false;
     for (size_t i = 0; i < d->net->sources.count; i++) {

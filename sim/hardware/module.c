@@ -5,7 +5,7 @@
 enum { DEEPEST_INLINE = 2 };
 
 typedef struct {
-    const verilog_design *d;
+    const verilog_export *d;
     const node *nodes;
     FILE *file;
     uint32_t *n_readers;
@@ -183,7 +183,7 @@ static void put_expression(const writer *m, wire w, bool is_operand) {
 static void write_ports(const writer *m) {
     static const char *const KINDS[] = {"input  wire", "input  wire", "input  wire", "output wire",
                                         "output reg "};
-    const verilog_design *d = m->d;
+    const verilog_export *d = m->d;
     fprintf(m->file,
             "// Written by stochsim %s for streams of %u cycles.\n"
             "// Hold reset for one rising clock edge; each later edge ends a cycle.\n"
@@ -197,7 +197,7 @@ static void write_ports(const writer *m) {
 }
 
 static void write_logic(const writer *m) {
-    const verilog_design *d = m->d;
+    const verilog_export *d = m->d;
     for (wire w = 0; w < d->net->nodes.count; w++) {
         if (m->is_needed[w] && node_has_state(&m->nodes[w])) {
             fprintf(m->file, "    reg %s", range_of(node_state_bits(&m->nodes[w])).text);
@@ -249,7 +249,7 @@ static void write_state(const writer *m, wire w) {
 }
 
 static void write_clocked(const writer *m) {
-    const verilog_design *d = m->d;
+    const verilog_export *d = m->d;
     fputs("\n    always @(posedge clock) begin\n", m->file);
     for (wire w = 0; w < d->net->nodes.count; w++)
         if (m->is_needed[w] && node_has_state(&m->nodes[w]))
@@ -272,7 +272,7 @@ static void write_clocked(const writer *m) {
 /* A circuit may leave a named wire, or some bits of a number, unread. Reading them into a wire
  * named `unused` is the usual way to tell a linter that this is meant. */
 static void write_unused(const writer *m) {
-    const verilog_design *d = m->d;
+    const verilog_export *d = m->d;
     fprintf(m->file, "\n    wire %s = &{1'b0", d->unused);
     for (size_t i = 0; i < d->net->n_inputs; i++)
         fprintf(m->file, ", %s", d->input_names[i]);
@@ -289,7 +289,7 @@ static void write_unused(const writer *m) {
     fputs("};\n", m->file);
 }
 
-void write_module(verilog_design *d, arena *memory, FILE *file) {
+void write_module(verilog_export *d, arena *memory, FILE *file) {
     size_t n_nodes = d->net->nodes.count;
     writer m = {d,
                 d->net->nodes.items,

@@ -19,7 +19,7 @@ static void put_in_string(const char *text, FILE *file) {
     }
 }
 
-static void write_instance(const verilog_design *d, FILE *file) {
+static void write_instance(const verilog_export *d, FILE *file) {
     const pin *pins = d->pins.items;
     fprintf(file,
             "// Written by stochsim %s. Checks %s against the simulator in every cycle.\nmodule "
@@ -41,7 +41,7 @@ static void write_instance(const verilog_design *d, FILE *file) {
     fputs("\n    );\n", file);
 }
 
-static void write_step_task(const verilog_design *d, FILE *file) {
+static void write_step_task(const verilog_export *d, FILE *file) {
     const pin *pins = d->pins.items;
     const char *separator = "";
     fputs("\n    task step(", file);
@@ -69,7 +69,7 @@ static void write_step_task(const verilog_design *d, FILE *file) {
           file);
 }
 
-static void write_cycle(const verilog_design *d, uint64_t *counts, FILE *file) {
+static void write_cycle(const verilog_export *d, uint64_t *counts, FILE *file) {
     const char *separator = "        step(";
     reference_step(d->unit);
     EACH (p, d->pins) {
@@ -91,7 +91,7 @@ static void write_cycle(const verilog_design *d, uint64_t *counts, FILE *file) {
     fputs(");\n", file);
 }
 
-void write_test_bench(const verilog_design *d, arena *memory, FILE *file) {
+void write_test_bench(const verilog_export *d, arena *memory, FILE *file) {
     uint64_t *counts = ARENA_ARRAY(memory, uint64_t, d->net->outputs.count);
     if (!counts)
         return;

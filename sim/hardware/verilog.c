@@ -12,7 +12,7 @@ bit_range range_of(unsigned n_bits) {
     return range;
 }
 
-static void name_streams(verilog_design *d, arena *memory, const char **output_names) {
+static void name_streams(verilog_export *d, arena *memory, const char **output_names) {
     const stochsim_circuit *circuit = d->circuit;
     for (size_t o = 0; o < circuit->outputs.count; o++) {
         const bus *wires = &circuit->net.outputs.items[o];
@@ -33,7 +33,7 @@ static void name_streams(verilog_design *d, arena *memory, const char **output_n
                 &d->names, circuit_cell_name(circuit, circuit_cell_of(circuit, w)), "_state");
 }
 
-static void add_input_pins(verilog_design *d, arena *memory) {
+static void add_input_pins(verilog_export *d, arena *memory) {
     for (uint32_t i = 0; i < d->circuit->inputs.count; i++) {
         const stochsim_input *input = &d->circuit->inputs.items[i];
         d->input_names[i] = claim_name(&d->names, input->name, "_value");
@@ -56,7 +56,7 @@ static void add_input_pins(verilog_design *d, arena *memory) {
     }
 }
 
-static stochsim_status write_both(verilog_design *d, const char *module_name, arena *memory,
+static stochsim_status write_both(verilog_export *d, const char *module_name, arena *memory,
                                   FILE *module, FILE *bench, stochsim_error *error) {
     const char **output_names = ARENA_ARRAY(memory, const char *, d->net->outputs.count);
     d->input_names = ARENA_ARRAY(memory, const char *, d->net->n_inputs);
@@ -98,7 +98,7 @@ stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
     reference_unit unit;
     stochsim_status status = reference_one_lane(circuit, options, codes, &memory, &unit, error);
     if (status == STOCHSIM_OK) {
-        verilog_design d = {circuit, unit.faulted, &unit.faulted->net, &unit,
+        verilog_export d = {circuit, unit.faulted, &unit.faulted->net, &unit,
                             .names.memory = &memory};
         status =
             write_both(&d, module_name[0] ? module_name : "circuit", &memory, module, bench, error);

@@ -23,16 +23,16 @@ typedef struct {
     const char **input_names, **source_names;
     const char **node_names;    /* NULL for a node that is just n123. */
     bool *is_fault, *is_output; /* By node: whether it is such a port. */
-} verilog_design;
+} verilog_export;
 
 /* Whether a source of this kind is built from gates; the others are ports. */
 bool source_has_hardware(source_kind kind);
 bool source_reads_cycle(const number_source *source);
 
-void write_module(verilog_design *d, arena *memory, FILE *file);
+void write_module(verilog_export *d, arena *memory, FILE *file);
 /* Declares sources' numbers and the cycle counter, and writes the logic that makes them. */
-void write_generators(verilog_design *d, FILE *file);
-void write_test_bench(const verilog_design *d, arena *memory, FILE *file);
+void write_generators(verilog_export *d, FILE *file);
+void write_test_bench(const verilog_export *d, arena *memory, FILE *file);
 
 /* "[7:0] ", or "" for one bit. */
 typedef struct {

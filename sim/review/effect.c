@@ -53,13 +53,14 @@ static void keep_counts(void *context, stochsim_span span, size_t length_index, 
     memcpy(t->counts + output * t->n_lanes + span.lane, counts, span.n_lanes * sizeof *counts);
 }
 
-static const uint64_t *count_ones(const schedule *plan, uint32_t trial, size_t n_lanes,
+static const uint64_t *count_ones(const schedule *program, uint32_t trial, size_t n_lanes,
                                   arena *memory) {
-    trial_run t = {plan->faulted->circuit,
-                   ARENA_ARRAY(memory, uint64_t, plan->net.outputs.count * n_lanes), n_lanes};
+    trial_run t = {program->faulted->circuit,
+                   ARENA_ARRAY(memory, uint64_t, program->net.outputs.count * n_lanes), n_lanes};
     stochsim_block block = {.trial = trial, .n_lanes = n_lanes};
-    stochsim_work work = {&block, 1, &plan->faulted->length, 1, read_codes, keep_counts, NULL, &t};
-    if (t.counts && cpu_run_alone(plan, &work, NULL) != STOCHSIM_OK)
+    stochsim_work work = {&block, 1, &program->faulted->length, 1, read_codes, keep_counts,
+                          NULL,   &t};
+    if (t.counts && cpu_run_alone(program, &work, NULL) != STOCHSIM_OK)
         memory->failed = true;
     return t.counts;
 }
@@ -95,12 +96,12 @@ bool sources_change_results(const faulted_circuit *run, uint32_t trial, arena *m
     most_cycles =
         (uint32_t)MIN(most_cycles, MAX(MOST_OPERATIONS / net->nodes.count, FEWEST_CYCLES));
     chosen.length = ideal.length = MIN(run->length, most_cycles);
-    schedule chosen_plan, ideal_plan;
-    if (!sources || schedule_make(&chosen, WITHOUT_NOTHING, memory, &chosen_plan, NULL) ||
-        schedule_make(&ideal, WITHOUT_NOTHING, memory, &ideal_plan, NULL))
+    schedule chosen_program, ideal_program;
+    if (!sources || schedule_make(&chosen, WITHOUT_NOTHING, memory, &chosen_program, NULL) ||
+        schedule_make(&ideal, WITHOUT_NOTHING, memory, &ideal_program, NULL))
         return true;
-    const uint64_t *found = count_ones(&chosen_plan, trial, N_POINTS, memory);
-    const uint64_t *twice = count_ones(&ideal_plan, trial, 2 * (size_t)N_POINTS, memory);
+    const uint64_t *found = count_ones(&chosen_program, trial, N_POINTS, memory);
+    const uint64_t *twice = count_ones(&ideal_program, trial, 2 * (size_t)N_POINTS, memory);
     for (size_t o = 0; o < net->outputs.count && !memory->failed; o++) {
         const uint64_t *wanted = twice + 2 * o * N_POINTS;
         distance error = distance_between(found + o * N_POINTS, wanted);

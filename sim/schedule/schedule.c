@@ -9,7 +9,7 @@
 enum { BY_LANE = 1, BY_CYCLE = 2, STREAM = BY_LANE | BY_CYCLE };
 
 typedef struct {
-    schedule *plan;
+    schedule *program;
     const netlist *net;
     arena *memory;
     const uint32_t *n_readers;
@@ -17,9 +17,9 @@ typedef struct {
     bool *is_leaf;
     uint32_t *note;    /* For a shared node, 1 + its column; for a state, its first bit. */
     wire *source_bits; /* SOURCE_BITS for each source, by depth; NO_SLOT if unread or drawn. */
-} planner;
+} scheduler;
 
-static uint8_t variation(const planner *p, wire w, bool hoist) {
+static uint8_t variation(const scheduler *p, wire w, bool hoist) {
     const node *n = &p->net->nodes.items[w];
     uint8_t varies = 0;
     switch (n->kind) {
@@ -40,7 +40,7 @@ static uint8_t variation(const planner *p, wire w, bool hoist) {
     }
 }
 
-static bool all_vary_at_most(const planner *p, const wire *wires, uint32_t n_wires, int limit) {
+static bool all_vary_at_most(const scheduler *p, const wire *wires, uint32_t n_wires, int limit) {
     for (uint32_t i = 0; i < n_wires; i++)
         if (p->varies[wires[i]] & ~limit)
             return false;
@@ -48,7 +48,7 @@ static bool all_vary_at_most(const planner *p, const wire *wires, uint32_t n_wir
 }
 
 /* Whether these wires are a random source's whole number, which nothing else reads. */
-static bool is_private_number(const planner *p, const wire *bits, uint32_t n_bits) {
+static bool is_private_number(const scheduler *p, const wire *bits, uint32_t n_bits) {
     uint32_t source = p->net->nodes.items[bits[0]].index;
     for (uint32_t i = 0; i < n_bits; i++) {
         const node *n = &p->net->nodes.items[bits[i]];
@@ -60,7 +60,7 @@ static bool is_private_number(const planner *p, const wire *bits, uint32_t n_bit
 }
 
 /* A stream generator's comparator takes its number straight from the generator or the table. */
-static op_kind comparator_kind(const planner *p, wire w) {
+static op_kind comparator_kind(const scheduler *p, wire w) {
     uint32_t n_bits = p->net->nodes.items[w].n_operands / 2;
     const wire *number = netlist_operands(p->net, w), *value = number + n_bits;
     if (p->varies[w] != STREAM || !all_vary_at_most(p, value, n_bits, BY_LANE))
@@ -72,40 +72,41 @@ static op_kind comparator_kind(const planner *p, wire w) {
     return all_vary_at_most(p, value, n_bits, 0) ? OP_DRAW_BELOW : OP_DRAW_LESS;
 }
 
-static void emit(planner *p, op_list *list, op added, const wire *ins, const wire *outs) {
-    schedule *plan = p->plan;
-    added.first_in = (uint32_t)plan->slots.count;
+static void emit(scheduler *p, op_list *list, op added, const wire *ins, const wire *outs) {
+    schedule *program = p->program;
+    added.first_in = (uint32_t)program->slots.count;
     added.first_out = added.first_in + added.n_ins;
     for (uint32_t i = 0; i < added.n_ins; i++)
-        APPEND(p->memory, plan->slots, ins[i]);
+        APPEND(p->memory, program->slots, ins[i]);
     for (uint32_t i = 0; i < added.n_outs; i++)
-        APPEND(p->memory, plan->slots, outs[i]);
+        APPEND(p->memory, program->slots, outs[i]);
     APPEND(p->memory, *list, added);
 }
 
-static uint32_t add_generator(planner *p, uint32_t stream) {
-    APPEND(p->memory, p->plan->generators, stream);
-    return (uint32_t)p->plan->generators.count - 1;
+static uint32_t add_generator(scheduler *p, uint32_t stream) {
+    APPEND(p->memory, p->program->generators, stream);
+    return (uint32_t)p->program->generators.count - 1;
 }
 
-static uint32_t column_of(planner *p, wire w) {
+static uint32_t column_of(scheduler *p, wire w) {
     if (!p->note[w]) {
-        APPEND(p->memory, p->plan->columns, w);
-        p->note[w] = (uint32_t)p->plan->columns.count;
+        APPEND(p->memory, p->program->columns, w);
+        p->note[w] = (uint32_t)p->program->columns.count;
     }
     return p->note[w] - 1;
 }
 
-static void emit_comparator(planner *p, op_list *list, wire w) {
+static void emit_comparator(scheduler *p, op_list *list, wire w) {
     const wire *ins = netlist_operands(p->net, w);
     uint32_t n_bits = p->net->nodes.items[w].n_operands / 2;
     op less = {comparator_kind(p, w), n_bits, .n_ins = 2 * n_bits, .n_outs = 1};
     if (less.kind == OP_TABLE_LESS) {
-        less.value = (uint32_t)p->plan->column_lists.count;
+        less.value = (uint32_t)p->program->column_lists.count;
         for (uint32_t i = 0; i < n_bits; i++)
-            APPEND(p->memory, p->plan->column_lists, column_of(p, ins[i]));
+            APPEND(p->memory, p->program->column_lists, column_of(p, ins[i]));
     } else if (less.kind != OP_LESS) {
-        less.home = add_generator(p, stream_id(PURPOSE_SOURCE, p->net->nodes.items[ins[0]].index));
+        less.position =
+            add_generator(p, stream_id(PURPOSE_SOURCE, p->net->nodes.items[ins[0]].index));
     }
     if (less.kind != OP_LESS) {
         ins += n_bits;
@@ -116,7 +117,7 @@ static void emit_comparator(planner *p, op_list *list, wire w) {
     emit(p, list, less, ins, &w);
 }
 
-static void emit_draw(planner *p, const node *bit) {
+static void emit_draw(scheduler *p, const node *bit) {
     wire *by_depth = p->source_bits + (size_t)bit->index * SOURCE_BITS, outs[SOURCE_BITS];
     if (by_depth[bit->detail] == NO_SLOT)
         return;
@@ -126,31 +127,31 @@ static void emit_draw(planner *p, const node *bit) {
         by_depth[n_bits - 1 - i] = NO_SLOT;
     }
     op draw = {OP_DRAW, n_bits, .n_outs = n_bits};
-    draw.home = add_generator(p, stream_id(PURPOSE_SOURCE, bit->index));
-    emit(p, &p->plan->cycle, draw, NULL, outs);
+    draw.position = add_generator(p, stream_id(PURPOSE_SOURCE, bit->index));
+    emit(p, &p->program->cycle, draw, NULL, outs);
 }
 
-static void emit_state(planner *p, wire w, bool peek, bool update) {
+static void emit_state(scheduler *p, wire w, bool peek, bool update) {
     const node *n = &p->net->nodes.items[w];
     op state = {OP_PEEK, node_state_bits(n), .value = n->index - 1};
     wire outs[MAX_BUS_BITS];
     if (peek) {
-        p->note[w] = (uint32_t)p->plan->state_starts.count;
+        p->note[w] = (uint32_t)p->program->state_starts.count;
         for (; state.n_outs < state.n_bits; state.n_outs++) {
             wire bit = w + 1 + state.n_outs;
             outs[state.n_outs] = p->n_readers[bit] ? bit : NO_SLOT;
-            APPEND(p->memory, p->plan->state_starts, n->detail >> state.n_outs & 1U);
+            APPEND(p->memory, p->program->state_starts, n->detail >> state.n_outs & 1U);
         }
     }
     if (update) {
         state.kind = n->kind == NODE_COUNTER ? OP_COUNTER : OP_REGISTER;
         state.n_ins = n->n_operands;
     }
-    state.home = p->note[w];
-    emit(p, &p->plan->cycle, state, netlist_operands(p->net, w), outs);
+    state.position = p->note[w];
+    emit(p, &p->program->cycle, state, netlist_operands(p->net, w), outs);
 }
 
-static void emit_node(planner *p, op_list *list, wire w) {
+static void emit_node(scheduler *p, op_list *list, wire w) {
     const node *n = &p->net->nodes.items[w];
     if (p->varies[w] == BY_CYCLE)
         emit(p, list, (op){OP_TABLE, .value = column_of(p, w), .n_outs = 1}, NULL, &w);
@@ -168,8 +169,8 @@ static void emit_node(planner *p, op_list *list, wire w) {
         emit_state(p, w, true, true);
 }
 
-static void emit_loop(planner *p, const wire *members, uint32_t n_members) {
-    op_list *cycle = &p->plan->cycle;
+static void emit_loop(scheduler *p, const wire *members, uint32_t n_members) {
+    op_list *cycle = &p->program->cycle;
     const node *nodes = p->net->nodes.items;
     size_t loop = cycle->count;
     emit(p, cycle, (op){.kind = OP_LOOP}, NULL, NULL);
@@ -187,8 +188,8 @@ static void emit_loop(planner *p, const wire *members, uint32_t n_members) {
 }
 
 /* Sorts out what is held and what is shared, which the order of a cycle then treats as given. */
-static void classify_nodes(planner *p, bool hoist) {
-    schedule *plan = p->plan;
+static void classify_nodes(scheduler *p, bool hoist) {
+    schedule *program = p->program;
     for (size_t i = 0; i < p->net->sources.count * SOURCE_BITS; i++)
         p->source_bits[i] = NO_SLOT;
     for (wire w = 0; w < p->net->nodes.count; w++) {
@@ -199,82 +200,83 @@ static void classify_nodes(planner *p, bool hoist) {
         p->is_leaf[w] =
             p->varies[w] != STREAM || (n->kind == NODE_LESS && comparator_kind(p, w) != OP_LESS);
         if (p->varies[w] == BY_LANE)
-            emit_node(p, &plan->set_up, w);
+            emit_node(p, &program->set_up, w);
         if (p->varies[w] == BY_CYCLE)
-            APPEND(p->memory, plan->shared_nodes, w);
+            APPEND(p->memory, program->shared_nodes, w);
         if (n->kind == NODE_SOURCE) {
             p->source_bits[(size_t)n->index * SOURCE_BITS + n->detail] = w;
-            plan->table_varies |= source_varies_by_trial(&p->net->sources.items[n->index]);
+            program->table_varies |= source_varies_by_trial(&p->net->sources.items[n->index]);
         }
     }
-    plan->n_set_up_generators = plan->generators.count;
+    program->n_set_up_generators = program->generators.count;
 }
 
-static void emit_cycle(planner *p) {
-    schedule *plan = p->plan;
+static void emit_cycle(scheduler *p) {
+    schedule *program = p->program;
     node_order order = order_nodes(p->net, p->is_leaf, p->memory);
     const wire *members = order.nodes.items;
     for (size_t g = 0; g < order.groups.count && !p->memory->failed; g++) {
         if (order.groups.items[g] > 1)
             emit_loop(p, members, order.groups.items[g]);
         else if (p->varies[*members] & BY_CYCLE)
-            emit_node(p, &plan->cycle, *members);
+            emit_node(p, &program->cycle, *members);
         members += order.groups.items[g];
     }
     for (uint32_t o = 0; o < p->net->outputs.count; o++) {
         const bus *output = &p->net->outputs.items[o];
         for (uint32_t i = 0; i < output->n_bits; i++)
             if (output->bits[i] != WIRE_0)
-                emit(p, &plan->cycle, (op){OP_COUNT, 1, o, i, .n_ins = 1}, &output->bits[i], NULL);
-        plan->count_planes[o + 1] =
-            plan->count_planes[o] + counter_bits(output, plan->faulted->length);
+                emit(p, &program->cycle, (op){OP_COUNT, 1, o, i, .n_ins = 1}, &output->bits[i],
+                     NULL);
+        program->count_planes[o + 1] =
+            program->count_planes[o] + counter_bits(output, program->faulted->length);
     }
-    while (plan->columns.count % COLUMN_GROUP && !p->memory->failed)
-        APPEND(p->memory, plan->columns, WIRE_0);
+    while (program->columns.count % COLUMN_GROUP && !p->memory->failed)
+        APPEND(p->memory, program->columns, WIRE_0);
 }
 
 /* A draw is a multiply, two subtractions and two rotations; counting is a full adder a cycle. */
-static void count_operations(schedule *plan) {
+static void count_operations(schedule *program) {
     static const struct {
         uint8_t fixed, for_each_bit;
     } COSTS[OP_LOOP + 1] = {
         [OP_TABLE_LESS] = {0, 1}, [OP_DRAW] = {0, 5},    [OP_DRAW_LESS] = {0, 6},
         [OP_DRAW_BELOW] = {0, 6}, [OP_CHANCE] = {8, 0},  [OP_GATE] = {1, 0},
         [OP_LESS] = {0, 1},       [OP_COUNTER] = {0, 2}, [OP_COUNT] = {2, 0}};
-    for (size_t i = 0; i < plan->cycle.count; i++) {
-        const op *o = &plan->cycle.items[i];
-        plan->operations += COSTS[o->kind].fixed + COSTS[o->kind].for_each_bit * o->n_bits;
+    for (size_t i = 0; i < program->cycle.count; i++) {
+        const op *o = &program->cycle.items[i];
+        program->operations += COSTS[o->kind].fixed + COSTS[o->kind].for_each_bit * o->n_bits;
         if (o->kind == OP_DRAW || o->kind == OP_DRAW_LESS || o->kind == OP_DRAW_BELOW)
-            plan->draws += o->n_bits;
+            program->draws += o->n_bits;
     }
-    plan->operations = MAX(plan->operations, 1);
+    program->operations = MAX(program->operations, 1);
 }
 
 stochsim_status schedule_make(const faulted_circuit *faulted, optimisation_off without,
-                              arena *memory, schedule *plan, stochsim_error *error) {
-    *plan = (schedule){.faulted = faulted};
+                              arena *memory, schedule *program, stochsim_error *error) {
+    *program = (schedule){.faulted = faulted};
     netlist folded;
     TRY(netlist_fold(&faulted->net, &folded, memory, error));
-    plan->net = folded;
+    program->net = folded;
     if (without != WITHOUT_MERGING)
-        TRY(netlist_merge_gates(&folded, &plan->net, memory, error));
+        TRY(netlist_merge_gates(&folded, &program->net, memory, error));
 
-    const netlist *net = &plan->net;
-    planner p = {plan,
-                 net,
-                 memory,
-                 netlist_count_readers(net, memory),
-                 ARENA_ARRAY(memory, uint8_t, net->nodes.count),
-                 ARENA_ARRAY(memory, bool, net->nodes.count),
-                 ARENA_ARRAY(memory, uint32_t, net->nodes.count),
-                 ARENA_ARRAY(memory, wire, SOURCE_BITS * net->sources.count)};
-    plan->input_slots = ARENA_ARRAY(memory, uint32_t, net->n_inputs + 1);
-    plan->count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1);
+    const netlist *net = &program->net;
+    scheduler p = {program,
+                   net,
+                   memory,
+                   netlist_count_readers(net, memory),
+                   ARENA_ARRAY(memory, uint8_t, net->nodes.count),
+                   ARENA_ARRAY(memory, bool, net->nodes.count),
+                   ARENA_ARRAY(memory, uint32_t, net->nodes.count),
+                   ARENA_ARRAY(memory, wire, SOURCE_BITS * net->sources.count)};
+    program->input_slots = ARENA_ARRAY(memory, uint32_t, net->n_inputs + 1);
+    program->count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1);
     if (memory->failed)
         return NO_MEMORY(error);
     classify_nodes(&p, without != WITHOUT_HOISTING);
     emit_cycle(&p);
-    schedule_assign_slots(plan, memory);
-    count_operations(plan);
+    schedule_assign_slots(program, memory);
+    count_operations(program);
     return memory->failed ? NO_MEMORY(error) : STOCHSIM_OK;
 }

@@ -20,22 +20,22 @@ typedef uint32_t slot;
 typedef enum {
     OP_TABLE,      /* out = column `value` */
     OP_TABLE_LESS, /* out = the number in the columns column_lists[value...] < the held ins */
-    OP_DRAW,       /* outs = the next number of generator `home` */
-    OP_DRAW_LESS,  /* out = the next number of generator `home` < the held ins */
-    OP_DRAW_BELOW, /* out = the next number of generator `home` < `value` */
-    OP_CHANCE,     /* out = a mask at rate `value`, from generator `home` */
+    OP_DRAW,       /* outs = the next number of generator `position` */
+    OP_DRAW_LESS,  /* out = the next number of generator `position` < the held ins */
+    OP_DRAW_BELOW, /* out = the next number of generator `position` < `value` */
+    OP_CHANCE,     /* out = a mask at rate `value`, from generator `position` */
     OP_GATE,       /* out = the truth table `value` of three ins */
     OP_LESS,       /* out = the first n_bits ins < the others */
-    OP_PEEK,       /* outs = the state bits from `home` on */
+    OP_PEEK,       /* outs = the state bits from `position` on */
     OP_REGISTER,   /* OP_PEEK, then the state = ins */
     OP_COUNTER,    /* OP_PEEK, then a step between 0 and `value`; the ins are up and enable */
-    OP_COUNT,      /* adds 2^home times the in to output `value` */
+    OP_COUNT,      /* adds 2^position times the in to output `value` */
     OP_LOOP        /* the next `value` operations feed back, so they take turns cycle by cycle */
 } op_kind;
 
 typedef struct {
     op_kind kind;
-    uint32_t n_bits, value, home;
+    uint32_t n_bits, value, position;
     uint32_t first_in, n_ins, first_out, n_outs; /* In `slots`. */
 } op;
 
@@ -68,16 +68,16 @@ typedef struct {
 enum { FIRST_INPUT_SLOT = 2, COLUMN_GROUP = 4 };
 
 stochsim_status schedule_make(const faulted_circuit *faulted, optimisation_off without,
-                              arena *memory, schedule *plan, stochsim_error *error);
+                              arena *memory, schedule *program, stochsim_error *error);
 /* The second half of schedule_make: turns the wires in `slots` into slots. */
-void schedule_assign_slots(schedule *plan, arena *memory);
+void schedule_assign_slots(schedule *program, arena *memory);
 
-static inline uint32_t schedule_input_planes(const schedule *plan) {
-    return plan->input_slots[plan->net.n_inputs] - FIRST_INPUT_SLOT;
+static inline uint32_t schedule_input_planes(const schedule *program) {
+    return program->input_slots[program->net.n_inputs] - FIRST_INPUT_SLOT;
 }
 
-static inline uint32_t schedule_count_planes(const schedule *plan) {
-    return plan->count_planes[plan->net.outputs.count];
+static inline uint32_t schedule_count_planes(const schedule *program) {
+    return program->count_planes[program->net.outputs.count];
 }
 
 #endif

@@ -3,28 +3,28 @@
 
 enum { WORD_CYCLES = 32 };
 
-size_t table_maker_bytes(const schedule *plan) {
-    return plan->net.sources.count * (sizeof(sequence) + WORD_CYCLES * sizeof(uint32_t)) +
-           plan->net.nodes.count * sizeof(uint32_t);
+size_t table_maker_bytes(const schedule *program) {
+    return program->net.sources.count * (sizeof(sequence) + WORD_CYCLES * sizeof(uint32_t)) +
+           program->net.nodes.count * sizeof(uint32_t);
 }
 
-table_maker table_maker_new(const schedule *plan, arena *memory) {
-    size_t n_sources = plan->net.sources.count;
-    return (table_maker){plan, ARENA_ARRAY(memory, sequence, n_sources),
+table_maker table_maker_new(const schedule *program, arena *memory) {
+    size_t n_sources = program->net.sources.count;
+    return (table_maker){program, ARENA_ARRAY(memory, sequence, n_sources),
                          ARENA_ARRAY(memory, uint32_t, WORD_CYCLES * n_sources),
-                         ARENA_ARRAY(memory, uint32_t, plan->net.nodes.count)};
+                         ARENA_ARRAY(memory, uint32_t, program->net.nodes.count)};
 }
 
 void table_restart(table_maker *maker, const stochsim_block *block) {
-    const schedule *plan = maker->plan;
-    stream_key key = {plan->faulted->seed, block->trial, block->frame};
-    sequences_start(maker->sequences, plan->net.sources.items, plan->net.sources.count, key,
-                    plan->faulted->length, plan->faulted->lfsr_starts);
+    const schedule *program = maker->program;
+    stream_key key = {program->faulted->seed, block->trial, block->frame};
+    sequences_start(maker->sequences, program->net.sources.items, program->net.sources.count, key,
+                    program->faulted->length, program->faulted->lfsr_starts);
     maker->bits[WIRE_1] = UINT32_MAX;
 }
 
 static uint32_t evaluate(const table_maker *maker, wire w) {
-    const node *n = &maker->plan->net.nodes.items[w];
+    const node *n = &maker->program->net.nodes.items[w];
     const uint32_t *bits = maker->bits;
     uint32_t result = 0;
     if (n->kind == NODE_SOURCE) {
@@ -33,7 +33,7 @@ static uint32_t evaluate(const table_maker *maker, wire w) {
             result = result >> 1 | (numbers[t] << n->detail & 1U << (SOURCE_BITS - 1));
         return result;
     }
-    const wire *in = netlist_operands(&maker->plan->net, w);
+    const wire *in = netlist_operands(&maker->program->net, w);
     if (n->kind == NODE_LESS) {
         for (uint32_t i = 0, n_bits = n->n_operands / 2; i < n_bits; i++) {
             uint32_t a = bits[in[i]], b = bits[in[n_bits + i]];
@@ -51,18 +51,19 @@ static uint32_t evaluate(const table_maker *maker, wire w) {
 }
 
 void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows) {
-    const schedule *plan = maker->plan;
-    size_t n_columns = plan->columns.count;
+    const schedule *program = maker->program;
+    size_t n_columns = program->columns.count;
     for (uint32_t first = 0; first < n_rows; first += WORD_CYCLES) {
         uint32_t n_cycles = MIN(n_rows - first, WORD_CYCLES);
-        for (size_t s = 0; s < plan->net.sources.count; s++)
-            if (plan->net.sources.items[s].kind != SOURCE_RANDOM)
+        for (size_t s = 0; s < program->net.sources.count; s++)
+            if (program->net.sources.items[s].kind != SOURCE_RANDOM)
                 for (uint32_t t = 0; t < n_cycles; t++)
                     maker->numbers[s * WORD_CYCLES + t] = sequence_next(&maker->sequences[s]);
-        for (size_t i = 0; i < plan->shared_nodes.count; i++)
-            maker->bits[plan->shared_nodes.items[i]] = evaluate(maker, plan->shared_nodes.items[i]);
+        for (size_t i = 0; i < program->shared_nodes.count; i++)
+            maker->bits[program->shared_nodes.items[i]] =
+                evaluate(maker, program->shared_nodes.items[i]);
         for (size_t column = 0; column < n_columns; column++) {
-            uint32_t bits = maker->bits[plan->columns.items[column]];
+            uint32_t bits = maker->bits[program->columns.items[column]];
             for (size_t t = 0; t < n_cycles; t++, bits >>= 1)
                 rows[(first + t) * n_columns + column] = 0U - (bits & 1U);
         }

@@ -8,15 +8,15 @@
 
 /* Makes one table's rows in order. */
 typedef struct {
-    const schedule *plan;
+    const schedule *program;
     sequence *sequences;
     uint32_t *numbers; /* 32 cycles of each source. */
     uint32_t *bits;    /* 32 cycles of each node. */
 } table_maker;
 
-size_t table_maker_bytes(const schedule *plan);
+size_t table_maker_bytes(const schedule *program);
 /* Check memory->failed afterwards. */
-table_maker table_maker_new(const schedule *plan, arena *memory);
+table_maker table_maker_new(const schedule *program, arena *memory);
 void table_restart(table_maker *maker, const stochsim_block *block);
 void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows);
 

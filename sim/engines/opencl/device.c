@@ -219,10 +219,10 @@ static stochsim_status compile(opencl_engine *e, const char *source, compiled_ke
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *plan,
+stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *program,
                                   optimisation_off without, compiled_kernel **kernel,
                                   stochsim_error *error) {
-    char *source = kernel_source(plan, engine->vector_units, without);
+    char *source = kernel_source(program, engine->vector_units, without);
     if (!source)
         return NO_MEMORY(error);
     for (size_t i = 0; i < N_KEPT_KERNELS; i++) {

@@ -48,12 +48,12 @@ bool opencl_is_usable(void);
 stochsim_status opencl_check(const opencl_engine *engine, cl_int code, const char *doing,
                              stochsim_error *error);
 /* Finds or compiles the kernel for a schedule. */
-stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *plan,
+stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *program,
                                   optimisation_off without, compiled_kernel **kernel,
                                   stochsim_error *error);
 /* launch.c: runs work on a kernel that was compiled for this schedule. */
-stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
-                              const stochsim_work *work, optimisation_off without,
-                              delivery *delivered, stochsim_error *error);
+stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel,
+                              const schedule *program, const stochsim_work *work,
+                              optimisation_off without, delivery *delivered, stochsim_error *error);
 
 #endif

@@ -17,7 +17,7 @@ enum { MOST_GROUPED = 12 };
 
 typedef struct {
     FILE *file;
-    const schedule *plan;
+    const schedule *program;
     bool wide_loads, is_large;
     const op *group[MOST_GROUPED];
     size_t n_grouped;
@@ -37,7 +37,7 @@ PRINTF_LIKE(2) static void line(const printer *p, const char *format, ...) {
 }
 
 static term variable(const printer *p, uint32_t slot_index) {
-    slot s = p->plan->slots.items[slot_index];
+    slot s = p->program->slots.items[slot_index];
     term result = {"unused"};
     if (s != NO_SLOT)
         snprintf(result.text, sizeof result.text, "%c%u", s & SLOT_HELD ? 'h' : 's',
@@ -63,11 +63,11 @@ static void print_comparator(const printer *p, const op *o) {
     for (uint32_t i = 0; i < o->n_bits; i++) {
         if (o->kind == OP_TABLE_LESS)
             line(p, "less = less_step(less, %s, %s);",
-                 column(p, p->plan->column_lists.items[o->value + i]).text, IN(i));
+                 column(p, p->program->column_lists.items[o->value + i]).text, IN(i));
         else if (o->kind == OP_DRAW_LESS)
-            line(p, "less = draw_less_step(&g%u, less, %s);", o->home, IN(i));
+            line(p, "less = draw_less_step(&g%u, less, %s);", o->position, IN(i));
         else if (o->kind == OP_DRAW_BELOW)
-            line(p, "less %c= draw(&g%u);", o->value >> i & 1U ? '|' : '&', o->home);
+            line(p, "less %c= draw(&g%u);", o->value >> i & 1U ? '|' : '&', o->position);
         else
             line(p, "less = less_step(less, %s, %s);", IN(i), IN(o->n_bits + i));
     }
@@ -84,7 +84,7 @@ static int likely_hits(const uint32_t *rate) {
 
 /* The arguments that describe a sparse rate. */
 static term sparse_rate(const printer *p, uint32_t index) {
-    const uint32_t *rate = p->plan->faulted->rates[index];
+    const uint32_t *rate = p->program->faulted->rates[index];
     term result;
     snprintf(result.text, sizeof result.text, "rates + %u, %d * rates[%u], %d", index * RATE_WORDS,
              rate[RATE_THINNING] != 0, index * RATE_WORDS + RATE_THINNING, likely_hits(rate));
@@ -95,9 +95,9 @@ static term sparse_rate(const printer *p, uint32_t index) {
  */
 static void print_group(printer *p) {
     const op *const *group = p->group;
-    EACH (o, p->plan->cycle)
+    EACH (o, p->program->cycle)
         if (p->n_grouped < MOST_GROUPED && o->kind == OP_CHANCE &&
-            !p->plan->faulted->rates[o->value][RATE_DENSE] &&
+            !p->program->faulted->rates[o->value][RATE_DENSE] &&
             (!p->n_grouped || o->value == group[0]->value))
             p->group[p->n_grouped++] = o;
     if (!p->n_grouped)
@@ -107,14 +107,14 @@ static void print_group(printer *p) {
          MOST_GROUPED);
     for (size_t i = 0; i < p->n_grouped; i++) {
         line(p, "place_likely_hits(&g%u, rates + %u, %d, first + %zu, places + %zu, masks + %zu);",
-             group[i]->home, rate * RATE_WORDS, likely_hits(p->plan->faulted->rates[rate]), i, i,
-             i);
+             group[i]->position, rate * RATE_WORDS, likely_hits(p->program->faulted->rates[rate]),
+             i, i, i);
         line(p, "lowest = smaller(lowest, first[%zu]);", i);
     }
     line(p, "if (has_other_hits(%s, lowest)) {", sparse_rate(p, rate).text);
     for (size_t i = 0; i < p->n_grouped; i++)
         line(p, "place_other_hits(&g%u, %s, first[%zu], first + %zu, places + %zu, masks + %zu);",
-             group[i]->home, sparse_rate(p, rate).text, i, i, i, i);
+             group[i]->position, sparse_rate(p, rate).text, i, i, i, i);
     line(p, "}");
 }
 
@@ -124,20 +124,21 @@ static void print_chance(const printer *p, const op *o) {
         place++;
     if (place < p->n_grouped)
         line(p, "less = masks[%zu];", place);
-    else if (p->plan->faulted->rates[o->value][RATE_DENSE])
-        line(p, "draw_dense(&g%u, rates + %u, &less);", o->home, o->value * RATE_WORDS);
+    else if (p->program->faulted->rates[o->value][RATE_DENSE])
+        line(p, "draw_dense(&g%u, rates + %u, &less);", o->position, o->value * RATE_WORDS);
     else
-        line(p, "draw_sparse(&g%u, %s, &less);", o->home, sparse_rate(p, o->value).text);
+        line(p, "draw_sparse(&g%u, %s, &less);", o->position, sparse_rate(p, o->value).text);
     line(p, "%s = less ^ rates[%u];", OUT(0), o->value * RATE_WORDS + RATE_INVERT);
 }
 
 static void print_state(const printer *p, const op *o) {
     for (uint32_t i = 0; i < o->n_outs; i++)
-        line(p, "%s = q%u[%u];", OUT(i), o->home, i);
+        line(p, "%s = q%u[%u];", OUT(i), o->position, i);
     for (uint32_t i = 0; o->kind == OP_REGISTER && i < o->n_bits; i++)
-        line(p, "q%u[%u] = %s;", o->home, i, IN(i));
+        line(p, "q%u[%u] = %s;", o->position, i, IN(i));
     if (o->kind == OP_COUNTER)
-        line(p, "counter_step(q%u, %u, %uU, %s, %s);", o->home, o->n_bits, o->value, IN(0), IN(1));
+        line(p, "counter_step(q%u, %u, %uU, %s, %s);", o->position, o->n_bits, o->value, IN(0),
+             IN(1));
 }
 
 static void print_op(const printer *p, const op *o) {
@@ -147,7 +148,7 @@ static void print_op(const printer *p, const op *o) {
         break;
     case OP_DRAW:
         for (uint32_t i = 0; i < o->n_bits; i++)
-            line(p, "%s = ~draw(&g%u);", OUT(i), o->home);
+            line(p, "%s = ~draw(&g%u);", OUT(i), o->position);
         break;
     case OP_TABLE_LESS:
     case OP_DRAW_LESS:
@@ -167,7 +168,7 @@ static void print_op(const printer *p, const op *o) {
         print_state(p, o);
         break;
     case OP_COUNT:
-        line(p, "y%u_%u[k] = %s;", o->value, o->home, IN(0));
+        line(p, "y%u_%u[k] = %s;", o->value, o->position, IN(0));
         break;
     case OP_LOOP:
         break;
@@ -180,101 +181,101 @@ static bool declares_state(const op *o) {
 }
 
 static void print_start(const printer *p, size_t generator) {
-    uint32_t stream = p->plan->generators.items[generator];
+    uint32_t stream = p->program->generators.items[generator];
     line(p, "g%zu = START(%#xU, %#xU);", generator, stream_frame_mask(stream), stream);
 }
 
 static void print_set_up(const printer *p) {
-    const schedule *plan = p->plan;
+    const schedule *program = p->program;
     fputs("\n#define SET_UP", p->file);
     line(p, "word less, unused, h0 = splat(0), h1 = ~h0;");
-    for (uint32_t i = 0; i < plan->n_held - FIRST_INPUT_SLOT; i++) {
-        if (i < schedule_input_planes(plan))
+    for (uint32_t i = 0; i < program->n_held - FIRST_INPUT_SLOT; i++) {
+        if (i < schedule_input_planes(program))
             line(p, "word h%u = GIVEN(%u);", FIRST_INPUT_SLOT + i, GIVEN_INPUTS + i);
         else
             line(p, "word h%u;", FIRST_INPUT_SLOT + i);
     }
-    for (uint32_t i = 0; i < plan->n_streams; i++)
+    for (uint32_t i = 0; i < program->n_streams; i++)
         line(p, "word s%u;", i);
-    for (size_t i = 0; i < plan->generators.count; i++)
+    for (size_t i = 0; i < program->generators.count; i++)
         line(p, "generator g%zu;", i);
-    for (size_t i = 0; i < plan->cycle.count; i++) {
-        const op *o = &plan->cycle.items[i];
+    for (size_t i = 0; i < program->cycle.count; i++) {
+        const op *o = &program->cycle.items[i];
         if (declares_state(o))
-            line(p, "word q%u[%u];", o->home, o->n_bits);
+            line(p, "word q%u[%u];", o->position, o->n_bits);
         if (o->kind == OP_COUNT)
-            line(p, "word y%u_%u[4];", o->value, o->home);
+            line(p, "word y%u_%u[4];", o->value, o->position);
     }
-    for (size_t i = 0; i < plan->net.outputs.count; i++)
-        line(p, "word n%zu[%u + 8] = {0};", i, plan->net.outputs.items[i].n_bits);
-    for (size_t i = 0; i < plan->n_set_up_generators; i++)
+    for (size_t i = 0; i < program->net.outputs.count; i++)
+        line(p, "word n%zu[%u + 8] = {0};", i, program->net.outputs.items[i].n_bits);
+    for (size_t i = 0; i < program->n_set_up_generators; i++)
         print_start(p, i);
-    for (size_t i = 0; i < plan->set_up.count; i++)
-        print_op(p, &plan->set_up.items[i]);
+    for (size_t i = 0; i < program->set_up.count; i++)
+        print_op(p, &program->set_up.items[i]);
 }
 
 static void print_carried(const printer *p) {
-    const schedule *plan = p->plan;
-    const op *ops = plan->cycle.items;
+    const schedule *program = p->program;
+    const op *ops = program->cycle.items;
     fputs("\n#define RESET", p->file);
-    for (size_t i = plan->n_set_up_generators; i < plan->generators.count; i++)
+    for (size_t i = program->n_set_up_generators; i < program->generators.count; i++)
         print_start(p, i);
-    for (size_t i = 0; i < plan->cycle.count; i++)
+    for (size_t i = 0; i < program->cycle.count; i++)
         for (uint32_t bit = 0; declares_state(&ops[i]) && bit < ops[i].n_bits; bit++)
-            line(p, "q%u[%u] = h%d;", ops[i].home, bit,
-                 plan->state_starts.items[ops[i].home + bit]);
+            line(p, "q%u[%u] = h%d;", ops[i].position, bit,
+                 program->state_starts.items[ops[i].position + bit]);
     fputs("\n#define EACH_CARRIED(MOVE)", p->file);
     size_t plane = 0;
-    for (size_t i = plan->n_set_up_generators; i < plan->generators.count; i++)
+    for (size_t i = program->n_set_up_generators; i < program->generators.count; i++)
         for (const char *member = "xyz"; *member; member++)
             line(p, "MOVE(g%zu.%c, %zu);", i, *member, plane++);
-    for (size_t i = 0; i < plan->cycle.count; i++)
+    for (size_t i = 0; i < program->cycle.count; i++)
         for (uint32_t bit = 0; declares_state(&ops[i]) && bit < ops[i].n_bits; bit++)
-            line(p, "MOVE(q%u[%u], %zu);", ops[i].home, bit, plane++);
+            line(p, "MOVE(q%u[%u], %zu);", ops[i].position, bit, plane++);
 }
 
 static void print_cycle(printer *p) {
-    size_t n_groups = p->plan->columns.count / COLUMN_GROUP;
+    size_t n_groups = p->program->columns.count / COLUMN_GROUP;
     fputs("\n#define CELLS ((__global const volatile uint *)row)\n#define CYCLE(k) {", p->file);
     for (size_t i = 0; p->wide_loads && i < n_groups; i++)
         line(p, "const uint4 c%zu = row[%zu];", i, i);
     if (!p->is_large)
         print_group(p);
-    for (size_t i = 0; i < p->plan->cycle.count; i++)
-        print_op(p, &p->plan->cycle.items[i]);
+    for (size_t i = 0; i < p->program->cycle.count; i++)
+        print_op(p, &p->program->cycle.items[i]);
     line(p, "row += %zu; }", n_groups);
 }
 
 static void print_counting(const printer *p, bool four_at_once) {
     fprintf(p->file, "\n#define COUNT_%s", four_at_once ? "FOUR" : "ONE");
-    for (size_t i = 0; i < p->plan->cycle.count; i++) {
-        const op *o = &p->plan->cycle.items[i];
+    for (size_t i = 0; i < p->program->cycle.count; i++) {
+        const op *o = &p->program->cycle.items[i];
         if (o->kind != OP_COUNT)
             continue;
-        uint32_t n_planes = p->plan->net.outputs.items[o->value].n_bits + 8;
-        line(p, "{ word *n = n%u, *y = y%u_%u;", o->value, o->value, o->home);
+        uint32_t n_planes = p->program->net.outputs.items[o->value].n_bits + 8;
+        line(p, "{ word *n = n%u, *y = y%u_%u;", o->value, o->value, o->position);
         if (four_at_once)
             line(p, "add_carry(n, %u, %u, add_four(n + %u, y[0], y[1], y[2], y[3])); }",
-                 o->home + 2, n_planes, o->home);
+                 o->position + 2, n_planes, o->position);
         else
-            line(p, "add_carry(n, %u, %u, y[0]); }", o->home, n_planes);
+            line(p, "add_carry(n, %u, %u, y[0]); }", o->position, n_planes);
     }
 }
 
-char *kernel_source(const schedule *plan, unsigned vector_units, optimisation_off without) {
+char *kernel_source(const schedule *program, unsigned vector_units, optimisation_off without) {
     static const char *const PRIMITIVES[] = {"kernels/word_opencl.cl", "kernels/logic.h",
                                              "kernels/random.h", "kernels/rate.h",
                                              "kernels/chance.h"};
     char *source = NULL;
     size_t n_bytes = 0;
-    printer p = {open_memstream(&source, &n_bytes), plan,
+    printer p = {open_memstream(&source, &n_bytes), program,
                  .wide_loads = without != WITHOUT_WIDE_LOADS};
     if (!p.file)
         return NULL;
     fprintf(p.file, "#define VECTOR_UNITS %u\ntypedef uint%.0u word;\n", vector_units,
             vector_units > 1 ? vector_units : 0);
     size_t most_copies = vector_units > 1 ? MOST_COPIED_ON_A_CPU : MOST_COPIED_ON_A_GPU;
-    p.is_large = plan->generators.count > most_copies;
+    p.is_large = program->generators.count > most_copies;
     fprintf(p.file, "#define IS_LARGE %d\n", p.is_large);
     for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
         fputs(embedded_text(PRIMITIVES[i]), p.file);
@@ -282,11 +283,11 @@ char *kernel_source(const schedule *plan, unsigned vector_units, optimisation_of
     print_carried(&p);
     print_cycle(&p);
     print_counting(&p, false);
-    if (plan->operations <= MOST_UNROLLED_OPERATIONS && without != WITHOUT_CARRY_SAVE)
+    if (program->operations <= MOST_UNROLLED_OPERATIONS && without != WITHOUT_CARRY_SAVE)
         print_counting(&p, true);
     fputs("\n#define FLUSH_ALL", p.file);
-    for (size_t i = 0; i < plan->net.outputs.count; i++)
-        line(&p, "FLUSH(n%zu, %u);", i, plan->net.outputs.items[i].n_bits);
+    for (size_t i = 0; i < program->net.outputs.count; i++)
+        line(&p, "FLUSH(n%zu, %u);", i, program->net.outputs.items[i].n_bits);
     fprintf(p.file, "\n%s", embedded_text("kernels/simulate.cl"));
     bool failed = ferror(p.file);
     if (fclose(p.file) != 0 || failed) {

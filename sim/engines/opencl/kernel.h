@@ -11,11 +11,12 @@
 enum { GIVEN_TABLE = N_ID_PLANES, GIVEN_INPUTS };
 
 /* The planes of the buffer `carried`: three for each generator, then the state bits. */
-static inline size_t carried_planes(const schedule *plan) {
-    return 3 * (plan->generators.count - plan->n_set_up_generators) + plan->state_starts.count;
+static inline size_t carried_planes(const schedule *program) {
+    return 3 * (program->generators.count - program->n_set_up_generators) +
+           program->state_starts.count;
 }
 
 /* Returns text to free, or NULL when memory runs out. */
-char *kernel_source(const schedule *plan, unsigned vector_units, optimisation_off without);
+char *kernel_source(const schedule *program, unsigned vector_units, optimisation_off without);
 
 #endif

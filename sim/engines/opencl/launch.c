@@ -27,24 +27,24 @@ typedef struct batch {
     uint32_t cycle, n_cycles; /* Of the coming launch. */
     size_t length_index;
 
-    void (*task)(struct batch *b, size_t index);
-    size_t n_tasks;
-    atomic_size_t next_task;
+    void (*chore)(struct batch *b, size_t index);
+    size_t n_chores;
+    atomic_size_t next_chore;
 } batch;
 
-static void take_tasks(void *context, bool is_caller) {
+static void take_chores(void *context, bool is_caller) {
     (void)is_caller;
     batch *b = context;
-    for (size_t i = 0; (i = atomic_fetch_add(&b->next_task, 1)) < b->n_tasks;)
-        b->task(b, i);
+    for (size_t i = 0; (i = atomic_fetch_add(&b->next_chore, 1)) < b->n_chores;)
+        b->chore(b, i);
 }
 
-static void share_tasks(batch *b, void (*task)(batch *, size_t), size_t n_tasks) {
-    b->task = task;
-    b->n_tasks = n_tasks;
-    b->next_task = 0;
-    unsigned n_used = team_run(b->engine->team, (unsigned)MIN(MAX_THREADS, n_tasks),
-                               (team_work){take_tasks, NULL, b});
+static void share_chores(batch *b, void (*chore)(batch *, size_t), size_t n_chores) {
+    b->chore = chore;
+    b->n_chores = n_chores;
+    b->next_chore = 0;
+    unsigned n_used = team_run(b->engine->team, (unsigned)MIN(MAX_THREADS, n_chores),
+                               (team_work){take_chores, NULL, b});
     b->engine->report->n_threads = MAX(b->engine->report->n_threads, n_used);
 }
 
@@ -57,7 +57,7 @@ static stretch share_of(const batch *b, size_t index) {
 static void pack_share(batch *b, size_t index) {
     stretch units = share_of(b, index);
     uint32_t *given = b->engine->buffers[BUFFER_GIVEN].host + index * SHARE_UNITS;
-    size_t row_groups = b->line.plan->columns.count / COLUMN_GROUP;
+    size_t row_groups = b->line.program->columns.count / COLUMN_GROUP;
     planes_identify(&b->line, units, given);
     for (size_t i = 0; i < units.n_units; i++) {
         size_t table =
@@ -74,8 +74,8 @@ static void unpack_share(batch *b, size_t index) {
 }
 
 static void make_table(batch *b, size_t index) {
-    uint32_t *rows =
-        b->engine->buffers[BUFFER_TABLE].host + index * b->n_cycles * b->line.plan->columns.count;
+    uint32_t *rows = b->engine->buffers[BUFFER_TABLE].host +
+                     index * b->n_cycles * b->line.program->columns.count;
     if (b->cycle == 0)
         table_restart(&b->makers[index], &b->line.work->blocks[b->first_block + index]);
     table_next_rows(&b->makers[index], b->n_cycles, rows);
@@ -110,7 +110,7 @@ static stochsim_status upload(opencl_engine *e, int which, const void *words, si
 
 static stochsim_status launch(batch *b, stochsim_error *error) {
     opencl_engine *e = b->engine;
-    const faulted_circuit *faulted = b->line.plan->faulted;
+    const faulted_circuit *faulted = b->line.program->faulted;
     size_t n_items = b->units.n_units / e->vector_units, group_size = b->kernel->group_size;
     const cl_uint numbers[] = {(cl_uint)n_items,
                                (cl_uint)faulted->seed,
@@ -140,12 +140,12 @@ static stochsim_status launch(batch *b, stochsim_error *error) {
 /* A few units leave most of a device idle, and take as long as many would. */
 static double operations_in_a_cycle(const batch *b) {
     size_t fewest = b->engine->report->is_gpu ? 1 << 15 : UNIT_MULTIPLE;
-    return b->line.plan->operations * (double)MAX(b->units.n_units, fewest);
+    return b->line.program->operations * (double)MAX(b->units.n_units, fewest);
 }
 
 static stochsim_status run_some_cycles(batch *b, stochsim_error *error) {
     opencl_engine *e = b->engine;
-    size_t row_words = b->n_tables * b->line.plan->columns.count;
+    size_t row_words = b->n_tables * b->line.program->columns.count;
     double most_cycles = b->kernel->launch_operations / operations_in_a_cycle(b);
     if (row_words)
         most_cycles = MIN(most_cycles, (double)TABLE_BYTES / sizeof(uint32_t) / (double)row_words);
@@ -153,7 +153,7 @@ static stochsim_status run_some_cycles(batch *b, stochsim_error *error) {
         (uint32_t)MIN(MAX(most_cycles, 1), b->line.work->lengths[b->length_index] - b->cycle);
     TRY(reserve(e, BUFFER_TABLE, row_words * b->n_cycles, error));
     if (row_words) {
-        share_tasks(b, make_table, b->n_tables);
+        share_chores(b, make_table, b->n_tables);
         TRY(upload(e, BUFFER_TABLE, e->buffers[BUFFER_TABLE].host, row_words * b->n_cycles, error));
     }
     double before = e->report->kernel_seconds;
@@ -173,24 +173,24 @@ static lane_place place_of_unit(const unit_line *line, uint64_t unit) {
 
 static stochsim_status run_batch(batch *b, stochsim_error *error) {
     opencl_engine *e = b->engine;
-    const schedule *plan = b->line.plan;
+    const schedule *program = b->line.program;
     const stochsim_work *work = b->line.work;
     size_t n_units = b->units.n_units, n_shares = divide_up(n_units, SHARE_UNITS);
-    size_t given_words = (GIVEN_INPUTS + schedule_input_planes(plan)) * n_units;
-    size_t count_words = schedule_count_planes(plan) * n_units;
+    size_t given_words = (GIVEN_INPUTS + schedule_input_planes(program)) * n_units;
+    size_t count_words = schedule_count_planes(program) * n_units;
     *b->delivered = (delivery){place_of_unit(&b->line, b->units.first),
                                place_of_unit(&b->line, b->units.end), 0};
     TRY(reserve(e, BUFFER_GIVEN, given_words, error));
     TRY(reserve(e, BUFFER_COUNTS, count_words, error));
-    TRY(reserve(e, BUFFER_CARRIED, carried_planes(plan) * n_units, error));
-    share_tasks(b, pack_share, n_shares);
+    TRY(reserve(e, BUFFER_CARRIED, carried_planes(program) * n_units, error));
+    share_chores(b, pack_share, n_shares);
     TRY(upload(e, BUFFER_GIVEN, e->buffers[BUFFER_GIVEN].host, given_words, error));
     b->cycle = 0;
     for (b->length_index = 0; b->length_index < work->n_lengths; b->length_index++) {
         while (b->cycle < work->lengths[b->length_index]) {
             TRY(run_some_cycles(b, error));
             double done =
-                (double)b->units.first + (double)n_units * b->cycle / plan->faulted->length;
+                (double)b->units.first + (double)n_units * b->cycle / program->faulted->length;
             if (work->progress &&
                 !work->progress(work->context, MIN(done / (double)b->line.n_units, 1)))
                 return STOCHSIM_CANCELLED;
@@ -199,7 +199,7 @@ static stochsim_status run_batch(batch *b, stochsim_error *error) {
                                           count_words * sizeof(uint32_t),
                                           e->buffers[BUFFER_COUNTS].host, 0, NULL, NULL);
         TRY(opencl_check(e, code, "copying from the device", error));
-        share_tasks(b, unpack_share, n_shares);
+        share_chores(b, unpack_share, n_shares);
         b->delivered->n_lengths++;
     }
     return STOCHSIM_OK;
@@ -208,29 +208,31 @@ static stochsim_status run_batch(batch *b, stochsim_error *error) {
 static stochsim_status run_batches(batch *b, bool one_block_at_a_time, arena *memory,
                                    stochsim_error *error) {
     const unit_line *line = &b->line;
-    const schedule *plan = line->plan;
-    size_t n_planes = MAX(MAX(GIVEN_INPUTS + schedule_input_planes(plan), carried_planes(plan)),
-                          schedule_count_planes(plan));
+    const schedule *program = line->program;
+    size_t n_planes =
+        MAX(MAX(GIVEN_INPUTS + schedule_input_planes(program), carried_planes(program)),
+            schedule_count_planes(program));
     size_t most_units = MIN(b->engine->most_buffer_bytes / sizeof(uint32_t) / n_planes,
                             b->engine->report->is_gpu ? MOST_GPU_UNITS : MOST_CPU_UNITS);
     /* Equal batches, so that the last is not a small one. */
     uint64_t n_batches = divide_up(line->n_units, MAX(most_units, UNIT_MULTIPLE));
     most_units = divide_up(divide_up(line->n_units, n_batches), UNIT_MULTIPLE) * UNIT_MULTIPLE;
     size_t most_blocks = line->work->n_blocks;
-    if (one_block_at_a_time || plan->table_varies)
-        most_blocks =
-            one_block_at_a_time ? 1 : MIN(most_blocks, TABLE_BYTES / table_maker_bytes(plan) + 1);
-    size_t n_makers = plan->table_varies ? most_blocks : plan->columns.count > 0;
+    if (one_block_at_a_time || program->table_varies)
+        most_blocks = one_block_at_a_time
+                          ? 1
+                          : MIN(most_blocks, TABLE_BYTES / table_maker_bytes(program) + 1);
+    size_t n_makers = program->table_varies ? most_blocks : program->columns.count > 0;
     b->makers = ARENA_ARRAY(memory, table_maker, n_makers);
     for (size_t i = 0; b->makers && i < n_makers; i++)
-        b->makers[i] = table_maker_new(plan, memory);
+        b->makers[i] = table_maker_new(program, memory);
     if (memory->failed)
         return NO_MEMORY(error);
     for (uint64_t first = 0, end = 0; first < line->n_units; first = end) {
         b->first_block = line_block_at(line, first);
         end = MIN(first + most_units,
                   line->first_units[MIN(b->first_block + most_blocks, line->work->n_blocks)]);
-        b->n_tables = plan->table_varies ? line_block_at(line, end - 1) - b->first_block + 1 : 1;
+        b->n_tables = program->table_varies ? line_block_at(line, end - 1) - b->first_block + 1 : 1;
         size_t n_units = divide_up(end - first, UNIT_MULTIPLE) * UNIT_MULTIPLE;
         b->units = (stretch){first, n_units, n_units, end};
         TRY(run_batch(b, error));
@@ -238,19 +240,20 @@ static stochsim_status run_batches(batch *b, bool one_block_at_a_time, arena *me
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
-                              const stochsim_work *work, optimisation_off without,
-                              delivery *delivered, stochsim_error *error) {
+stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel,
+                              const schedule *program, const stochsim_work *work,
+                              optimisation_off without, delivery *delivered,
+                              stochsim_error *error) {
     stochsim_engine_report *report = engine->report;
     batch b = {engine, kernel, .delivered = delivered};
     report->n_threads = 1;
     double start = seconds_now(), kernel_seconds = report->kernel_seconds;
-    size_t rate_words = sizeof plan->faulted->rates / sizeof(uint32_t);
+    size_t rate_words = sizeof program->faulted->rates / sizeof(uint32_t);
     TRY(reserve(engine, BUFFER_RATES, rate_words, error));
-    TRY(upload(engine, BUFFER_RATES, plan->faulted->rates, rate_words, error));
+    TRY(upload(engine, BUFFER_RATES, program->faulted->rates, rate_words, error));
 
     arena memory = {0};
-    b.line = line_make(plan, work, plan->table_varies ? engine->vector_units : 1, &memory);
+    b.line = line_make(program, work, program->table_varies ? engine->vector_units : 1, &memory);
     stochsim_status status = memory.failed
                                  ? NO_MEMORY(error)
                                  : run_batches(&b, without == WITHOUT_BATCHING, &memory, error);

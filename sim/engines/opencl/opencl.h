@@ -23,7 +23,8 @@ stochsim_status opencl_open(device_wish wish, thread_team *team, stochsim_engine
                             opencl_engine **engine, stochsim_error *error);
 void opencl_close(opencl_engine *engine);
 /* If it fails, `delivered` says how far it got. */
-stochsim_status opencl_run(opencl_engine *engine, const schedule *plan, const stochsim_work *work,
-                           optimisation_off without, delivery *delivered, stochsim_error *error);
+stochsim_status opencl_run(opencl_engine *engine, const schedule *program,
+                           const stochsim_work *work, optimisation_off without, delivery *delivered,
+                           stochsim_error *error);
 
 #endif

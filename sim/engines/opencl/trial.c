@@ -25,16 +25,16 @@ static void add_counts(void *context, stochsim_span span, size_t length_index, s
 }
 
 static stochsim_status compare_engines(opencl_engine *engine, compiled_kernel *kernel,
-                                       const schedule *plan, optimisation_off without,
+                                       const schedule *program, optimisation_off without,
                                        stochsim_error *error) {
-    uint32_t length = plan->faulted->length, lengths[] = {length / 8, length};
-    trial on_cpu = {plan->faulted->circuit, 0}, on_device = {on_cpu.circuit, 0};
+    uint32_t length = program->faulted->length, lengths[] = {length / 8, length};
+    trial on_cpu = {program->faulted->circuit, 0}, on_device = {on_cpu.circuit, 0};
     stochsim_block block = {.trial = 1, .frame = 2, .first_lane = 96, .n_lanes = N_LANES};
     stochsim_work work = {&block,     1,          lengths, COUNT_OF(lengths),
                           make_codes, add_counts, NULL,    &on_cpu};
-    TRY(cpu_run_alone(plan, &work, error));
+    TRY(cpu_run_alone(program, &work, error));
     work.context = &on_device;
-    TRY(opencl_launch(engine, kernel, plan, &work, without, &(delivery){0}, error));
+    TRY(opencl_launch(engine, kernel, program, &work, without, &(delivery){0}, error));
     if (on_device.digest != on_cpu.digest)
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "%s gave wrong results in a check against the CPU; its driver is at fault",
@@ -42,16 +42,16 @@ static stochsim_status compare_engines(opencl_engine *engine, compiled_kernel *k
     return STOCHSIM_OK;
 }
 
-stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
+stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *program,
                            optimisation_off without, stochsim_error *error) {
     arena memory = {0};
-    schedule short_plan;
-    faulted_circuit short_run = *plan->faulted;
-    double affordable = MAX(MOST_OPERATIONS / plan->operations, FEWEST_CYCLES);
+    schedule short_program;
+    faulted_circuit short_run = *program->faulted;
+    double affordable = MAX(MOST_OPERATIONS / program->operations, FEWEST_CYCLES);
     short_run.length = (uint32_t)MIN(affordable, MOST_CYCLES);
-    stochsim_status status = schedule_make(&short_run, without, &memory, &short_plan, error);
+    stochsim_status status = schedule_make(&short_run, without, &memory, &short_program, error);
     if (status == STOCHSIM_OK)
-        status = compare_engines(engine, kernel, &short_plan, without, error);
+        status = compare_engines(engine, kernel, &short_program, without, error);
     arena_free(&memory);
     return status;
 }

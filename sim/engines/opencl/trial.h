@@ -5,7 +5,7 @@
 
 #include "sim/engines/opencl/device.h"
 
-stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *plan,
+stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *program,
                            optimisation_off without, stochsim_error *error);
 
 #endif
