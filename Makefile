@@ -45,7 +45,7 @@ COMPILE = $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden -pthread \
 
 OPENCL_SOURCES := $(addprefix sim/engines/opencl/,device.c kernel.c launch.c run.c trial.c)
 UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) \
-    apps/io/$(if $(call on,TIFF),tiff_absent,tiff).c apps/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
+    apps/io/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/study/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
 VECTOR_PATHS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 LIBRARY_OBJECTS := $(call objects_in,sim sce) $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o) $(BUILD)/objects/library_files.o

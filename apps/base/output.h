@@ -2,7 +2,7 @@
 #ifndef APPS_OUTPUT_H
 #define APPS_OUTPUT_H
 
-#include "apps/base/arguments.h"
+#include "apps/cli/arguments.h"
 
 typedef struct output {
     FILE *file;

@@ -1,10 +1,10 @@
 /* stochsim bench. A run's time is the whole call, packing and transfers included; start-up and
  * compilation come before it and are given apart. */
 #include "apps/base/output.h"
-#include "apps/bench/probe.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/probe.h"
 #include "apps/io/csv_write.h"
-#include "apps/sweep/ranges.h"
+#include "apps/study/sweep/ranges.h"
 
 #include <math.h>
 #include <stdlib.h>

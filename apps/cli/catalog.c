@@ -1,6 +1,6 @@
 /* stochsim list, show and devices. */
+#include "apps/cli/choices.h"
 #include "apps/cli/commands.h"
-#include "apps/jobs/settings.h"
 
 #include <stdlib.h>
 

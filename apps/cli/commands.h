@@ -2,7 +2,7 @@
 #ifndef APPS_COMMANDS_H
 #define APPS_COMMANDS_H
 
-#include "apps/base/arguments.h"
+#include "apps/cli/arguments.h"
 
 /* Which commands take a flag. A sweep or a sensitivity report also takes those of its job. */
 enum {

@@ -2,7 +2,7 @@
 #ifndef APPS_CANVAS_H
 #define APPS_CANVAS_H
 
-#include "apps/io/image.h"
+#include "apps/io/pictures/image.h"
 
 /* The paper is grey, so that an all-white mask shows. */
 enum { LINE_HEIGHT = 12, PAPER = 215 };

@@ -2,7 +2,7 @@
 #ifndef APPS_SAVING_H
 #define APPS_SAVING_H
 
-#include "apps/io/image.h"
+#include "apps/io/pictures/image.h"
 
 /* Takes over the pixels and the path. Waits while too many pictures are unwritten. */
 void save_later(image *picture, char *path);

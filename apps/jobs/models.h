@@ -2,7 +2,7 @@
 #ifndef APPS_MODELS_H
 #define APPS_MODELS_H
 
-#include "apps/io/image.h"
+#include "apps/io/pictures/image.h"
 
 enum { MAX_MODEL_PARAMS = 2, MOVING = 255 };
 

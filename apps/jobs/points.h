@@ -2,8 +2,8 @@
 #ifndef APPS_POINTS_H
 #define APPS_POINTS_H
 
+#include "apps/cli/choices.h"
 #include "apps/io/csv_read.h"
-#include "apps/jobs/settings.h"
 
 /* Points times outputs. */
 enum { MAX_POINT_VALUES = 1 << 24 };

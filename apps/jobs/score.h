@@ -4,7 +4,7 @@
 #define APPS_SCORE_H
 
 #include "apps/io/csv_write.h"
-#include "apps/jobs/frames.h"
+#include "apps/io/frame_files.h"
 
 /* A mask against another: where both are set, only it, only the other, and neither. */
 typedef struct {

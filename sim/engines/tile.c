@@ -3,7 +3,7 @@
 #include "sim/engines/tile.h"
 
 #include "sim/engines/planes.h"
-#include "sim/sources/streams.h"
+#include "sim/sources/generator.h"
 
 #include <assert.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "sim/netlist/arithmetic.h"
 #include "sim/netlist/rewrite.h"
-#include "sim/sources/streams.h"
+#include "sim/sources/generator.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Number sources as hardware. Each starts where this run's sequence does, and gives only the bits
  * that the circuit reads. */
 #include "sim/hardware/verilog.h"
-#include "sim/sources/lfsr.h"
+#include "sim/sources/kinds/lfsr.h"
 
 #include <inttypes.h>
 

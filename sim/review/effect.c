@@ -1,7 +1,7 @@
 #include "sim/review/effect.h"
 
 #include "sim/engines/cpu.h"
-#include "sim/sources/streams.h"
+#include "sim/sources/generator.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "sim/review/effect.h"
 #include "sim/review/sample.h"
-#include "sim/sources/lfsr_starts.h"
+#include "sim/sources/kinds/lfsr_starts.h"
 
 #include <math.h>
 #include <stdlib.h>

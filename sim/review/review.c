@@ -2,7 +2,7 @@
 #include "sim/review/review.h"
 
 #include "sim/review/flaws.h"
-#include "sim/sources/lfsr.h"
+#include "sim/sources/kinds/lfsr.h"
 
 #include <math.h>
 #include <pthread.h>

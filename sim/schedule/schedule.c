@@ -3,7 +3,7 @@
 
 #include "sim/netlist/simplify.h"
 #include "sim/schedule/order.h"
-#include "sim/sources/streams.h"
+#include "sim/sources/generator.h"
 
 /* Where a node's value differs; a constant has neither bit. */
 enum { BY_LANE = 1, BY_CYCLE = 2, STREAM = BY_LANE | BY_CYCLE };

@@ -1,7 +1,7 @@
 #include "sim/sources/sequence.h"
 
-#include "sim/sources/lfsr.h"
-#include "sim/sources/lfsr_starts.h"
+#include "sim/sources/kinds/lfsr.h"
+#include "sim/sources/kinds/lfsr_starts.h"
 
 #include <math.h>
 
@@ -9,7 +9,7 @@ enum { MAX_SOBOL_DEGREE = 13 };
 
 /* For dimensions 2 and up: the primitive polynomial, then the first direction integers. */
 static const uint16_t JOE_KUO[SOBOL_DIMENSIONS - 1][1 + MAX_SOBOL_DEGREE] = {
-#include "sim/sources/joe_kuo.inc"
+#include "sim/sources/kinds/joe_kuo.inc"
 };
 
 static void set_sobol_directions(uint32_t *directions, uint32_t dimension) {

@@ -2,8 +2,8 @@
 #ifndef SIM_SEQUENCE_H
 #define SIM_SEQUENCE_H
 
+#include "sim/sources/generator.h"
 #include "sim/sources/source.h"
-#include "sim/sources/streams.h"
 
 typedef struct {
     const number_source *source;

@@ -1,7 +1,7 @@
 /* The kinds of source, their options and their defaults. */
 #include "sim/sources/source.h"
 
-#include "sim/sources/lfsr.h"
+#include "sim/sources/kinds/lfsr.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "sim/sources/streams.h"
+#include "sim/sources/generator.h"
 #include "tests/support.h"
 
 #define VECTOR_UNITS 4

@@ -1,4 +1,4 @@
-#include "sim/sources/lfsr.h"
+#include "sim/sources/kinds/lfsr.h"
 #include "sim/sources/sequence.h"
 #include "tests/support.h"
 

@@ -2,7 +2,7 @@
  * y an output bit in each of four cycles, and n an output's tally. */
 #include "sim/engines/opencl/kernel.h"
 
-#include "sim/sources/streams.h"
+#include "sim/sources/generator.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

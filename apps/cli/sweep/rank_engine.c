@@ -1,0 +1,19 @@
+/* Divides a machine's GPUs and processors among the ranks on it. */
+#include "apps/cli/sweep/sweep.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+stochsim_engine *engine_for_rank(const arguments *args, rank_info ranks) {
+    named_text overrides[2] = {{"local-rank", KEPT_TEXT("%zu", ranks.local_rank)}};
+    size_t n_overrides = 1;
+    cpu_set_t allowed;
+    if (ranks.n_local_ranks > 1 && !flag(args, "threads") && !getenv("OMP_NUM_THREADS") &&
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        long share = sysconf(_SC_NPROCESSORS_ONLN) / (long)ranks.n_local_ranks;
+        overrides[n_overrides++] =
+            (named_text){"threads", KEPT_TEXT("%ld", MAX(MIN(share, CPU_COUNT(&allowed)), 1))};
+    }
+    return engine_from(args, (named_list){overrides, n_overrides});
+}

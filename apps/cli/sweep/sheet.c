@@ -1,0 +1,188 @@
+/* A contact sheet: one frame in one trial, down one swept setting and across another.
+ * Its pictures are simulated afresh, so a resumed or shared sweep draws the same sheet. */
+#include "apps/cli/sweep/sweep.h"
+
+#include "apps/io/canvas.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CELLS_ON_A_SIDE = 32, LARGEST_CELL = 400, GAP = 6, TITLE_LINES = 2 };
+
+/* An axis of the grid, or with `index` past them, the lengths. */
+typedef struct {
+    size_t index, n_values;
+} side;
+
+typedef struct {
+    image picture, exact;
+    uint64_t model_digest;
+    char *labels[2];
+} cell;
+
+static size_t n_values_on(const settings_grid *grid, size_t index) {
+    return index < grid->axes.count ? grid->axes.items[index].n_values : grid->lengths.count;
+}
+
+/* Returns how many settings are swept. With more than two, the last two make the sheet. */
+static size_t find_sides(const settings_grid *grid, side sides[2]) {
+    size_t n_swept = 0;
+    sides[0] = sides[1] = (side){SIZE_MAX, 1};
+    for (size_t i = 0; i <= grid->axes.count; i++) {
+        if (n_values_on(grid, i) > 1) {
+            sides[0] = sides[1];
+            sides[1] = (side){i, n_values_on(grid, i)};
+            n_swept++;
+        }
+    }
+    return n_swept;
+}
+
+static size_t shown_frame(const job *j) {
+    uint64_t first = j->frames->first_position, last = first + j->frames->n_frames - 1;
+    return whole_flag(j->args, "sheet-frame", last, first, last) - first;
+}
+
+void check_sheet(const settings_grid *grid, const job *j) {
+    side sides[2];
+    if (find_sides(grid, sides) > 2)
+        note("note: the sheet shows the last two swept settings, with the first value of the "
+             "others");
+    if (MAX(sides[0].n_values, sides[1].n_values) > MOST_CELLS_ON_A_SIDE)
+        die("--sheet shows at most %d values of a setting", MOST_CELLS_ON_A_SIDE);
+    if (shown_frame(j) < first_result_frame(&j->setup, j->frames))
+        die("--sheet-frame: that frame has too few before it to have a result");
+}
+
+static void keep_pictures(void *context, picture_result *result) {
+    cell *c = context;
+    const image *exact = &result->frame->exact;
+    c->picture = result->picture;
+    result->picture.pixels = NULL;
+    c->exact = image_new(exact->pixels ? exact->width : 0, exact->height);
+    if (exact->pixels)
+        memcpy(c->exact.pixels, exact->pixels, exact->width * exact->height);
+}
+
+static char *label_for(const settings_grid *grid, side s, size_t place, uint32_t length) {
+    if (s.index == SIZE_MAX)
+        return format_text("%s", "");
+    if (s.index == grid->axes.count)
+        return format_text("length %u", length);
+    const axis *a = &grid->axes.items[s.index];
+    if (!a->name)
+        return format_text("point %zu", place + 1);
+    const char *name = param_name(a->name) ? param_name(a->name) : a->name;
+    return format_text("%s %s", name, (char *)keep(value_at(&a->values, place)));
+}
+
+static cell make_cell(settings_grid *grid, job *j, stochsim_engine *engine, const side sides[2],
+                      const size_t places[2]) {
+    size_t combination = 0, length_index = 0, shown = shown_frame(j);
+    for (size_t k = 0; k < 2; k++) {
+        if (sides[k].index < grid->axes.count)
+            combination += places[k] * grid_stride(grid, sides[k].index);
+        else if (sides[k].index == grid->axes.count)
+            length_index = places[k];
+    }
+    job_apply(j, grid_combination(grid, combination));
+    if (shown < first_result_frame(&j->setup, j->frames))
+        die("--sheet-frame: that frame has too few before it for %s", j->setup.design.name);
+    bool is_listed = grid->lengths.count && !j->setup.design.summary->fixed_length;
+    uint32_t length = is_listed ? grid->lengths.items[length_index] : setup_length(&j->setup);
+    cell c = {.model_digest = j->setup.design.model_digest};
+    task t = {&j->setup, engine, &length, 1, setup_trial(&j->setup), 1, UNSHOWN};
+    run_pictures(&(picture_run){t, j->frames, true, flag(j->args, "gray"), shown, shown + 1,
+                                keep_pictures, &c});
+    for (size_t k = 0; k < 2; k++)
+        c.labels[k] = label_for(grid, sides[k], places[k], length);
+    return c;
+}
+
+static char *title_for(settings_grid *grid, const job *j, const side sides[2]) {
+    const char *title = JOB_NAMES[j->setup.kind];
+    named_list first = grid_combination(grid, 0);
+    EACH (s, first) {
+        bool is_side = false;
+        for (size_t k = 0; k < 2; k++)
+            is_side |= sides[k].index < grid->axes.count &&
+                       (!grid->axes.items[sides[k].index].name ||
+                        grid->axes.items[sides[k].index].name == s->name);
+        if (!is_side)
+            title = KEPT_TEXT("%s, %s %s", title, s->name, s->value);
+    }
+    return grid->lengths.count == 1 ? format_text("%s, length %u", title, grid->lengths.items[0])
+                                    : format_text("%s", title);
+}
+
+typedef struct {
+    image canvas;
+    size_t factor, width, height;
+} page;
+
+static void place(page *p, size_t row, size_t column, const image *picture, const char *first,
+                  const char *second) {
+    size_t left = GAP + column * p->width,
+           top = GAP * 2 + TITLE_LINES * LINE_HEIGHT + row * p->height;
+    canvas_write(&p->canvas, left, top, first);
+    canvas_write(&p->canvas, left, top + LINE_HEIGHT, second);
+    canvas_draw(&p->canvas, left, top + 2 * (size_t)LINE_HEIGHT, picture, p->factor);
+}
+
+/* Each row starts with the frame and the exact result. If that differs along a row, every cell has
+ * its own. */
+static void compose(const cell *cells, const side sides[2], const image *input,
+                    char *const titles[TITLE_LINES], const char *path) {
+    size_t n_rows = sides[0].n_values, n_columns = sides[1].n_values;
+    bool exact_varies = false;
+    page p = {.factor = shrunk(MAX(input->width, input->height), LARGEST_CELL)};
+    p.width = MAX(shrunk(input->width, p.factor), text_width("frame"));
+    for (size_t i = 0; i < n_rows * n_columns; i++) {
+        exact_varies |= cells[i].model_digest != cells[i - i % n_columns].model_digest;
+        p.width = MAX(p.width, MAX(text_width(cells[i].labels[0]), text_width(cells[i].labels[1])));
+    }
+    p.width += GAP;
+    p.height = shrunk(input->height, p.factor) + 2 * (size_t)LINE_HEIGHT + GAP;
+    size_t n_places = exact_varies ? 1 + 2 * n_columns : 2 + n_columns;
+    p.canvas = canvas_new(
+        GAP + MAX(n_places * p.width, GAP + MAX(text_width(titles[0]), text_width(titles[1]))),
+        GAP * 2 + TITLE_LINES * LINE_HEIGHT + n_rows * p.height);
+    for (size_t i = 0; i < TITLE_LINES; i++)
+        canvas_write(&p.canvas, GAP, GAP + i * LINE_HEIGHT, titles[i]);
+    for (size_t row = 0; row < n_rows; row++) {
+        size_t column = 0;
+        place(&p, row, column++, input, "", "frame");
+        for (const cell *c = cells + row * n_columns; c < cells + (row + 1) * n_columns; c++) {
+            if (exact_varies || column == 1)
+                place(&p, row, column++, &c->exact, "",
+                      c->exact.width ? "exact" : "no exact model");
+            place(&p, row, column++, &c->picture, c->labels[0],
+                  *c->labels[0] || *c->labels[1] ? c->labels[1] : "simulated");
+        }
+    }
+    image_save(&p.canvas, path);
+    image_free(&p.canvas);
+}
+
+void draw_sheet(settings_grid *grid, job *j, stochsim_engine *engine) {
+    side sides[2];
+    find_sides(grid, sides);
+    size_t n_columns = sides[1].n_values, n_cells = sides[0].n_values * n_columns;
+    cell *cells = NEW(cell, n_cells);
+    for (size_t i = n_cells; i-- > 0;)
+        cells[i] = make_cell(grid, j, engine, sides, (size_t[]){i / n_columns, i % n_columns});
+    const frame *f = frames_get(j->frames, shown_frame(j));
+    char *titles[TITLE_LINES] = {title_for(grid, j, sides),
+                                 format_text("%s (frame %u), trial %u", base_name(f->path),
+                                             f->position, setup_trial(&j->setup))};
+    compose(cells, sides, &f->picture, titles, flag(j->args, "sheet"));
+    for (size_t i = 0; i < n_cells; i++) {
+        image_free(&cells[i].picture);
+        image_free(&cells[i].exact);
+        free(cells[i].labels[0]);
+        free(cells[i].labels[1]);
+    }
+    free(titles[0]);
+    free(titles[1]);
+    free(cells);
+}

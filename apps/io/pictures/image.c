@@ -1,0 +1,140 @@
+/* Tells formats apart by their contents, and turns their samples into upright grey. */
+#include "apps/io/file.h"
+#include "apps/io/pictures/decoder.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RED = 299, GREEN = 587, BLUE = 114, ALL = RED + GREEN + BLUE };
+
+image image_new(size_t width, size_t height) {
+    return (image){width, height, NEW(uint8_t, width * height), false};
+}
+
+void image_free(image *picture) {
+    free(picture->pixels);
+    picture->pixels = NULL;
+}
+
+bool decoder_begin(decoder *d, uint64_t width, uint64_t height, uint32_t full_scale) {
+    if (!width || !height)
+        return REFUSE(d->error, "the picture has no pixels");
+    if (width > MAX_PIXELS / height)
+        return REFUSE(d->error, "%" PRIu64 " x %" PRIu64 " is more than the limit of 2^28 pixels",
+                      width, height);
+    d->picture = image_new(width, height);
+    d->full_scale = full_scale;
+    return true;
+}
+
+void decoder_put_bytes(decoder *d, size_t y, const uint8_t *samples, size_t n_channels) {
+    size_t width = d->picture.width;
+    uint8_t *row = d->picture.pixels + y * width;
+    if (n_channels < 3) {
+        for (size_t x = 0; x < width; x++)
+            row[x] = samples[x * n_channels];
+        return;
+    }
+    for (size_t x = 0; x < width; x++, samples += n_channels)
+        row[x] = (uint8_t)((unsigned)(RED * samples[0] + GREEN * samples[1] + BLUE * samples[2] +
+                                      ALL / 2) /
+                           ALL);
+}
+
+void decoder_put_words(decoder *d, size_t y, const uint16_t *samples, size_t n_channels) {
+    uint64_t white = d->white_level && d->full_scale > UINT8_MAX ? d->white_level : d->full_scale;
+    size_t green = n_channels < 3 ? 0 : 1, blue = 2 * green;
+    uint8_t *row = d->picture.pixels + y * d->picture.width;
+    for (size_t x = 0; x < d->picture.width; x++, samples += n_channels) {
+        uint64_t luma = RED * MIN(samples[0], white) + GREEN * MIN(samples[green], white) +
+                        BLUE * MIN(samples[blue], white);
+        row[x] = (uint8_t)((luma * UINT8_MAX + white * ALL / 2) / (white * ALL));
+        d->brightest |= (uint32_t)(samples[0] | samples[green] | samples[blue]);
+    }
+}
+
+static void turn_upright(image *picture, unsigned orientation) {
+    if (orientation < 2 || orientation > 8)
+        return;
+    size_t width = picture->width, height = picture->height;
+    bool swaps = orientation >= 5;
+    bool flips_x = orientation == 2 || orientation == 3 || orientation >= 7;
+    bool flips_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    image upright = swaps ? image_new(height, width) : image_new(width, height);
+    for (size_t y = 0; y < height; y++) {
+        for (size_t x = 0; x < width; x++) {
+            size_t u = flips_x ? width - 1 - x : x, v = flips_y ? height - 1 - y : y;
+            upright.pixels[swaps ? u * height + v : v * width + u] = picture->pixels[y * width + x];
+        }
+    }
+    image_free(picture);
+    *picture = upright;
+}
+
+static bool decode(decoder *d, bool is_pipe) {
+    int first = getc(d->file), second = getc(d->file);
+    if (first == EOF)
+        return REFUSE(d->error, "%s", ferror(d->file) ? strerror(errno) : "the file is empty");
+    if (first == 'P' && second >= '1' && second <= '6')
+        return decode_pnm(d, second - '0');
+    if (first == 0x89 && second == 'P')
+        return decode_png(d);
+    if (is_pipe || fseek(d->file, 0, SEEK_SET) != 0)
+        return REFUSE(d->error, "a pipe must carry PGM, PPM or PNG pictures, as from ffmpeg -i "
+                                "clip.mp4 -f image2pipe -c:v pgm -");
+    if (first == 0xff && second == 0xd8)
+        return decode_jpeg(d);
+    if (first == 'B' && second == 'M')
+        return decode_bmp(d);
+    if (first == second && (first == 'I' || first == 'M'))
+        return decode_tiff(d);
+    return REFUSE(d->error,
+                  "not a PNG, JPEG, TIFF, BMP or PNM picture" CONVERT_HINT
+                  " (for video: ffmpeg -i FILE -f image2pipe -c:v pgm - | stochsim segment -)");
+}
+
+bool image_read(FILE *file, bool is_pipe, uint32_t white_level, image *picture,
+                stochsim_error *error) {
+    decoder d = {.file = file, .white_level = white_level, .error = error};
+    bool is_read = decode(&d, is_pipe);
+    if (is_read)
+        turn_upright(&d.picture, d.orientation);
+    else
+        image_free(&d.picture);
+    *picture = d.picture;
+    picture->is_dim =
+        d.full_scale == UINT16_MAX && !white_level && d.brightest && d.brightest < 1U << 12;
+    return is_read;
+}
+
+/* A PNM file may hold several pictures, and to read only the first would hide the rest. */
+static bool has_another_picture(FILE *file) {
+    int c = getc(file);
+    while (isspace(c))
+        c = getc(file);
+    return c == 'P' && isdigit(getc(file));
+}
+
+bool image_load(const char *path, uint32_t white_level, image *picture, stochsim_error *error) {
+    *picture = (image){0};
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return REFUSE(error, "%s", strerror(errno));
+    bool is_pnm = ungetc(getc(file), file) == 'P';
+    bool is_read = image_read(file, false, white_level, picture, error);
+    char start[256] = "";
+    size_t n_bytes =
+        !is_read && fseek(file, 0, SEEK_SET) == 0 ? fread(start, 1, sizeof start - 1, file) : 0;
+    if (foreign_kind(path, start, n_bytes))
+        set_message(error, "this is %s, not a picture", foreign_kind(path, start, n_bytes));
+    if (is_read && is_pnm && has_another_picture(file)) {
+        image_free(picture);
+        is_read = REFUSE(error, "the file holds several pictures; give - as the frames, and the "
+                                "file as standard input");
+    }
+    fclose(file);
+    return is_read;
+}

@@ -1,0 +1,176 @@
+/* TIFF, through libtiff. Grey and RGB samples are read as stored, since libtiff's own conversion
+ * drops the low byte of 16-bit ones and applies alpha; it converts the other colour spaces. */
+#include "apps/io/pictures/decoder.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <tiffio.h>
+#include <unistd.h>
+
+static _Thread_local char last_error[256];
+
+__attribute__((format(printf, 2, 0))) static void keep_error(const char *module, const char *format,
+                                                             va_list arguments) {
+    (void)module;
+    vsnprintf(last_error, sizeof last_error, format, arguments);
+}
+
+static void install_handlers(void) {
+    TIFFSetErrorHandler(keep_error);
+    TIFFSetWarningHandler(NULL);
+}
+
+static bool refuse_damaged(decoder *d) {
+    return REFUSE(d->error, "cannot read this TIFF, which may be truncated: %s", last_error);
+}
+
+static uint16_t short_field(TIFF *tiff, uint32_t tag, uint16_t otherwise) {
+    TIFFGetField(tiff, tag, &otherwise);
+    return otherwise;
+}
+
+/* A strip is a tile as wide as the picture. */
+typedef struct {
+    TIFF *tiff;
+    uint32_t tile_width, tile_height;
+    size_t n_bits, n_channels, stored_channels, n_planes, row_bytes;
+    bool is_inverted;
+} layout;
+
+static uint16_t sample_at(const layout *l, const void *row, size_t index) {
+    if (l->n_bits == 16)
+        return ((const uint16_t *)row)[index];
+    const uint8_t *bytes = row;
+    if (l->n_bits == 8)
+        return bytes[index];
+    unsigned sample = 0;
+    for (size_t bit = index * l->n_bits; bit < (index + 1) * l->n_bits; bit++)
+        sample = sample << 1 | ((unsigned)bytes[bit / 8] >> (7 - bit % 8) & 1U);
+    return (uint16_t)sample;
+}
+
+/* Reads one plane of one tile into `band`, which holds whole rows of the picture. */
+static bool read_tile(decoder *d, const layout *l, uint32_t x, uint32_t y, uint16_t plane,
+                      uint8_t *tile, uint16_t *band) {
+    size_t n_rows = MIN(l->tile_height, d->picture.height - y),
+           n_columns = MIN(l->tile_width, d->picture.width - x);
+    tmsize_t wanted = (tmsize_t)(n_rows * l->row_bytes);
+    tmsize_t n_read =
+        TIFFIsTiled(l->tiff)
+            ? TIFFReadEncodedTile(l->tiff, TIFFComputeTile(l->tiff, x, y, 0, plane), tile, wanted)
+            : TIFFReadEncodedStrip(l->tiff, TIFFComputeStrip(l->tiff, y, plane), tile, wanted);
+    if (n_read != wanted)
+        return refuse_damaged(d);
+    for (size_t row = 0; row < n_rows; row++) {
+        uint16_t *to = band + (row * d->picture.width + x) * l->n_channels + plane;
+        for (size_t column = 0; column < n_columns; column++) {
+            for (size_t channel = 0; channel < l->n_channels / l->n_planes; channel++) {
+                uint16_t sample =
+                    sample_at(l, tile + row * l->row_bytes, column * l->stored_channels + channel);
+                to[column * l->n_channels + channel] =
+                    (uint16_t)(l->is_inverted ? d->full_scale - sample : sample);
+            }
+        }
+    }
+    return true;
+}
+
+static bool read_samples(decoder *d, layout *l) {
+    size_t width = d->picture.width, height = d->picture.height;
+    bool is_tiled = TIFFIsTiled(l->tiff);
+    l->tile_width = (uint32_t)width;
+    l->tile_height = (uint32_t)height;
+    TIFFGetField(l->tiff, TIFFTAG_TILEWIDTH, &l->tile_width);
+    TIFFGetField(l->tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, &l->tile_height);
+    l->tile_height = (uint32_t)MIN(l->tile_height, height);
+    l->row_bytes = (l->tile_width * l->stored_channels * l->n_bits + 7) / 8;
+    if (!l->tile_width || !l->tile_height || l->row_bytes > (size_t)MAX_PIXELS * 8 / l->tile_height)
+        return REFUSE(d->error, "damaged TIFF: its strips or tiles have an impossible size");
+    uint8_t *tile = allocate(l->tile_height, l->row_bytes);
+    uint16_t *band = NEW(uint16_t, l->n_channels * width * l->tile_height);
+    bool is_read = true;
+    for (uint32_t y = 0; y < height && is_read; y += l->tile_height) {
+        for (size_t plane = 0; plane < l->n_planes; plane++)
+            for (size_t x = 0; x < width && is_read; x += l->tile_width)
+                is_read = read_tile(d, l, (uint32_t)x, y, (uint16_t)plane, tile, band);
+        for (size_t row = 0; row < MIN(l->tile_height, height - y); row++)
+            decoder_put_words(d, y + row, band + row * width * l->n_channels, l->n_channels);
+    }
+    free(tile);
+    free(band);
+    return is_read;
+}
+
+static bool read_converted(decoder *d, TIFF *tiff) {
+    size_t width = d->picture.width, height = d->picture.height;
+    char reason[1024];
+    if (!TIFFRGBAImageOK(tiff, reason))
+        return REFUSE(d->error, "this kind of TIFF is not supported (%.200s)" CONVERT_HINT, reason);
+    uint32_t *packed = NEW(uint32_t, width * height);
+    uint8_t *row = NEW(uint8_t, 3 * width);
+    /* Asking for the file's own orientation leaves the rows as stored. */
+    bool is_read = TIFFReadRGBAImageOriented(tiff, (uint32_t)width, (uint32_t)height, packed,
+                                             (int)d->orientation, 1);
+    for (size_t y = 0; y < height && is_read; y++) {
+        for (size_t i = 0; i < 3 * width; i++)
+            row[i] = (uint8_t)(packed[y * width + i / 3] >> 8 * (i % 3));
+        decoder_put_bytes(d, y, row, 3);
+    }
+    free(packed);
+    free(row);
+    return is_read || refuse_damaged(d);
+}
+
+static bool read_page(decoder *d, TIFF *tiff) {
+    uint32_t width = 0, height = 0;
+    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    d->orientation = short_field(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+    uint16_t space = short_field(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    uint16_t format = short_field(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    layout l = {tiff,
+                .n_bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE, 1),
+                .n_channels = space == PHOTOMETRIC_RGB ? 3 : 1,
+                .stored_channels = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
+                .n_planes = 1,
+                .is_inverted = space == PHOTOMETRIC_MINISWHITE};
+    if ((format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID) || l.n_bits < 1 ||
+        l.n_bits > 16)
+        return REFUSE(
+            d->error,
+            "TIFF with signed, floating-point or 32-bit samples is not supported" CONVERT_HINT);
+    if (space > PHOTOMETRIC_RGB)
+        return decoder_begin(d, width, height, UINT8_MAX) && read_converted(d, tiff);
+    if (l.stored_channels < l.n_channels)
+        return REFUSE(d->error, "damaged TIFF: RGB with fewer than three samples");
+    if (short_field(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_SEPARATE) {
+        l.n_planes = l.n_channels;
+        l.stored_channels = 1;
+    }
+    return decoder_begin(d, width, height, (1U << l.n_bits) - 1) && read_samples(d, &l);
+}
+
+static bool has_more_pages(TIFF *tiff) {
+    while (TIFFReadDirectory(tiff)) {
+        uint32_t kind = 0;
+        TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
+            return true;
+    }
+    return false;
+}
+
+bool decode_tiff(decoder *d) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    lseek(fileno(d->file), 0, SEEK_SET);
+    TIFF *tiff = TIFFFdOpen(fileno(d->file), "TIFF", "rm");
+    if (!tiff)
+        return refuse_damaged(d);
+    bool is_read = read_page(d, tiff);
+    if (is_read && has_more_pages(tiff))
+        is_read = REFUSE(d->error, "a TIFF of several pages is not supported; ImageMagick splits "
+                                   "it: convert FILE page%%04d.png");
+    TIFFCleanup(tiff);
+    return is_read;
+}

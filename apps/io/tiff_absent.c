@@ -1,5 +1,0 @@
-#include "apps/io/decoder.h"
-
-bool decode_tiff(decoder *d) {
-    return REFUSE(d->error, "this build has no TIFF support (libtiff)" CONVERT_HINT);
-}

@@ -1,0 +1,134 @@
+#include "apps/study/sweep/keys.h"
+
+#include "apps/base/digest.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *cell_at(const csv_writer *layout, const char *const *cells, size_t column) {
+    return cells ? cells[column] : layout->columns.items[column].text;
+}
+
+/* The terms of a list of sites may come in any order. A backslash protects a +. */
+static uint64_t digest_sites(const char *sites) {
+    uint64_t sum = 0;
+    for (const char *start = sites, *end = sites;; end++) {
+        if (end[0] == '\\' && end[1]) {
+            end++;
+        } else if (*end == '+' || !*end) {
+            sum += digest_bytes(0, start, (size_t)(end - start));
+            if (!*end)
+                return sum;
+            start = end + 1;
+        }
+    }
+}
+
+static uint64_t add_to_key(uint64_t key, const char *column, const char *cell) {
+    char source[STOCHSIM_SOURCE_TEXT_SIZE];
+    if (same(column, "source") && stochsim_spell_source(cell, source, NULL) == STOCHSIM_OK)
+        return digest_text(key, source);
+    return same(column, "fault_sites") ? digest_text(key + digest_sites(cell), "")
+                                       : digest_text(key, cell);
+}
+
+static uint64_t digest_columns(const csv_writer *layout, const char *const *cells,
+                               size_t n_columns) {
+    uint64_t key = 0;
+    for (size_t i = 0; i < n_columns; i++)
+        key = add_to_key(key, layout->columns.items[i].name, cell_at(layout, cells, i));
+    return key;
+}
+
+size_t count_key_columns(const csv_writer *layout) {
+    size_t output = csv_find_column(layout, "output");
+    return 1 + (output != SIZE_MAX ? output : csv_find_column(layout, "trial"));
+}
+
+uint64_t key_of(const csv_writer *layout, const char *const *cells) {
+    return digest_columns(layout, cells, 1 + csv_find_column(layout, "trial"));
+}
+
+uint64_t long_key_of(const csv_writer *layout, const char *const *cells) {
+    return digest_columns(layout, cells, count_key_columns(layout));
+}
+
+uint64_t circuit_key_of(const csv_writer *layout, const char *const *cells) {
+    uint64_t key = digest_columns(layout, cells, 1 + csv_find_column(layout, "source"));
+    for (size_t i = 0; i < csv_find_column(layout, "trial"); i++)
+        if (starts_with(layout->columns.items[i].name, "param_"))
+            key = digest_text(key, cell_at(layout, cells, i));
+    return key;
+}
+
+uint64_t origin_of(const csv_writer *layout, const char *const *cells) {
+    uint64_t inputs =
+        digest_text(0, cell_at(layout, cells, csv_find_column(layout, "inputs_digest")));
+    uint64_t name = digest_text(inputs, cell_at(layout, cells, csv_find_column(layout, "circuit")));
+    return digest_text(name, cell_at(layout, cells, csv_find_column(layout, "circuit_digest")));
+}
+
+/* Folders' names depend on this, so it must not change. */
+static uint64_t add_to_folder_digest(uint64_t digest, const char *cell) {
+    double value = 0;
+    bool is_digits = !cell[strspn(cell, "0123456789")];
+    return digest_text(digest,
+                       !is_digits && read_number(cell, &value) ? text_of_number(value).text : cell);
+}
+
+char *folder_of_row(const csv_writer *row, const char *parent, bool names_starts) {
+    enum { MOST_BYTES = 220 };
+    char name[MOST_BYTES + 1] = "";
+    bool is_exact = true;
+    uint64_t digest = add_to_folder_digest(0, row->columns.items[0].text);
+    for (size_t i = 1; i <= csv_find_column(row, "trial"); i++) {
+        const csv_column *c = &row->columns.items[i];
+        size_t used = strlen(name), room = sizeof name - used;
+        if (!names_starts && same(c->name, STARTS_COLUMN))
+            continue;
+        digest = add_to_folder_digest(digest, c->text);
+        if (*c->text)
+            is_exact &= (size_t)snprintf(name + used, room, "%s%s=%s", used ? "," : "", c->name,
+                                         c->text) < room;
+    }
+    for (char *c = name; *c; c++) {
+        if (!isalnum((unsigned char)*c) && !strchr("=,.+-_", *c)) {
+            *c = '_';
+            is_exact = false;
+        }
+    }
+    return format_text("%s/%s%s%s", parent, name, is_exact ? "" : ",",
+                       is_exact ? "" : text_of_digest(digest).text);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+void sort_keys(key_list *keys) {
+    if (keys->count)
+        qsort(keys->items, keys->count, sizeof *keys->items, compare_keys);
+}
+
+static size_t count_below(const key_list *keys, uint64_t key, bool or_equal) {
+    size_t low = 0, high = keys->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (keys->items[middle] < key || (or_equal && keys->items[middle] == key))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool take_key(const key_list *keys, uint32_t *n_taken, uint64_t key) {
+    size_t n_there = count_key(keys, key);
+    return n_there && n_taken[count_below(keys, key, false)]++ < n_there;
+}
+
+size_t count_key(const key_list *keys, uint64_t key) {
+    return count_below(keys, key, true) - count_below(keys, key, false);
+}

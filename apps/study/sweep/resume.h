@@ -1,0 +1,53 @@
+/* Matches the rows of a stored sweep, by their meaning, with those that a command asks for. */
+#ifndef APPS_RESUME_H
+#define APPS_RESUME_H
+
+#include "apps/study/sweep/keys.h"
+#include "apps/study/sweep/overview.h"
+#include "apps/study/sweep/spelling.h"
+
+#include <sys/types.h>
+
+enum { SWEEP_FORMAT = 1 };
+
+/* What a first look at the file shows. */
+typedef struct {
+    bool is_resaved;        /* Another program has saved it. */
+    bool has_legacy_starts; /* It is release 1.0's, or has gone on with that release's LFSR starts.
+                             */
+} stored_traits;
+
+/* A missing file has none. */
+stored_traits survey_stored(const char *path);
+
+/* What the command will write. */
+typedef struct {
+    stored_traits traits;
+    vocabulary *vocabularies; /* By column of the layout. */
+    key_list origins;
+    key_list without_lfsr; /* The circuits that `lfsr_starts` does not affect. */
+    size_t most_rows_of_a_key;
+} resume_plan;
+
+/* Adds the settings that the layout holds now. Its columns must be final. */
+void resume_plan_add(resume_plan *plan, const csv_writer *layout, size_t rows_of_a_key);
+/* Adds a further value of one column, if the layout has that. */
+void resume_plan_add_value(resume_plan *plan, const csv_writer *layout, const char *column,
+                           const char *cell);
+void resume_plan_free(resume_plan *plan, const csv_writer *layout);
+
+typedef struct {
+    size_t n_rows;
+    off_t n_whole_bytes;
+    bool needs_rewriting; /* It lacks a column or a last line end, or has its columns out of order.
+                           */
+} stored_rows;
+
+/* Fills `done`, and adds the rows to the overview. Dies unless every row is accepted. */
+stored_rows read_stored(const char *path, int descriptor, const csv_writer *layout,
+                        resume_plan *plan, key_list *done, overview *seen);
+/* Writes the same rows with the layout's columns. */
+void rewrite_stored(const char *path, int descriptor, const csv_writer *layout,
+                    const resume_plan *plan, FILE *to);
+
+#endif
