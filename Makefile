@@ -49,7 +49,7 @@ UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) 
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
 VECTOR_PATHS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 LIBRARY_OBJECTS := $(call objects_in,sim sce) $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o) $(BUILD)/objects/library_files.o
-APP_OBJECTS := $(call objects_in,apps) $(BUILD)/objects/app_files.o
+APP_OBJECTS := $(call objects_in,apps)
 LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: all demo install uninstall dist clean always
@@ -75,11 +75,9 @@ $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o): $(BUILD)/objects/tile_%.o: sim/engi
 	@echo '  CC $< for $*'
 	@$(CC) $(COMPILE) $(FILE_FLAGS) -DPATH=$* -MMD -MP -c $< -o $@
 
-embed = sim/support/embed.sh $(1) $(filter-out $(BUILD)/flags,$^) | $(CC) $(COMPILE) -x c -c - -o $@
-$(BUILD)/objects/library_files.o: $(wildcard kernels/* sce/lua/*.lua) $(BUILD)/flags
-	@$(call embed,embedded_text)
-$(BUILD)/objects/app_files.o: $(wildcard apps/circuits/*.lua apps/circuits/*/*.lua) apps/bench/digests.txt $(BUILD)/flags
-	@$(call embed,embedded_app_text)
+EMBEDDED := $(wildcard kernels/* sce/lua/*.lua apps/circuits/*.lua apps/circuits/*/*.lua) apps/bench/digests.txt
+$(BUILD)/objects/library_files.o: $(EMBEDDED) $(BUILD)/flags
+	@sim/support/embed.sh embedded_text $(EMBEDDED) | $(CC) $(COMPILE) -x c -c - -o $@
 
 # One object with its inner names made local, so that they cannot clash with a program's.
 $(BUILD)/libstochsim.a: $(LIBRARY_OBJECTS)
@@ -90,7 +88,7 @@ $(BUILD)/libstochsim.a: $(LIBRARY_OBJECTS)
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -o $@
 
-$(BUILD)/stochsim: $(APP_OBJECTS) $(BUILD)/libstochsim.a
+$(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 	@echo '  LD $@'
 	@$(LINK_APP) $^ $(APP_LIBS) -o $@
 

@@ -1,9 +1,10 @@
 #include "apps/base/output.h"
 
+#include "sim/support/name_set.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <search.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,9 +14,11 @@
 /* Recursive, since a thread that holds it may have to die. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static output *unfinished;
-static void *inputs, *claimed;
+static arena identities;
+static name_set inputs, claimed;
 
-void outputs_abandon(void) {
+/* Removes unfinished files, and lets no thread start or finish another. */
+static void outputs_abandon(void) {
     pthread_mutex_lock(&lock);
     for (const output *out = unfinished; out; out = out->next)
         unlink(out->temporary);
@@ -35,6 +38,7 @@ static void *await_signal(void *signals) {
 void outputs_watch_signals(void) {
     static sigset_t signals;
     const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    before_dying(outputs_abandon);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     sigemptyset(&signals);
@@ -73,12 +77,16 @@ static void register_file(const char *path, bool is_output) {
     char *identity = same(path, "-") ? NULL : identify(path);
     if (!identity)
         return;
-    bool is_claimed = tfind(identity, &claimed, compare_texts);
-    if (is_output ? tfind(identity, &inputs, compare_texts) != NULL : is_claimed)
+    bool is_claimed = name_set_find(&claimed, identity) != SIZE_MAX;
+    bool is_input = name_set_find(&inputs, identity) != SIZE_MAX;
+    if (is_output ? is_input : is_claimed)
         die("%s: an output would overwrite this input; choose another name or folder", path);
     if (is_claimed)
         die("%s: two outputs would have this name", path);
-    present(tsearch(keep(identity), is_output ? &claimed : &inputs, compare_texts));
+    if (!is_input)
+        name_set_add(is_output ? &claimed : &inputs, &identities, identity);
+    require_memory(&identities);
+    free(identity);
 }
 
 void guard_input(const char *path) {
@@ -142,8 +150,7 @@ output *output_open(const char *path) {
     return out;
 }
 
-output *output_for_flag(const arguments *args, const char *name) {
-    const char *path = flag(args, name);
+output *output_claim(const char *path) {
     if (!path)
         return NULL;
     claim_output(path);

@@ -2,7 +2,7 @@
 #ifndef APPS_OUTPUT_H
 #define APPS_OUTPUT_H
 
-#include "apps/cli/arguments.h"
+#include "apps/base/base.h"
 
 typedef struct output {
     FILE *file;
@@ -12,8 +12,6 @@ typedef struct output {
 
 /* Call before any thread starts. A signal then ends the program as `die` does. */
 void outputs_watch_signals(void);
-/* Removes unfinished files, and lets no thread start or finish another. */
-void outputs_abandon(void);
 
 /* Each dies if the file has been claimed as an output, or is both an input and an output. */
 void guard_input(const char *path);
@@ -24,8 +22,8 @@ void check_folder_of(const char *path);
 
 /* The path "-" is stdout. These die on failure; any thread may call them. */
 output *output_open(const char *path);
-/* Claims and opens the file that a flag names; NULL if the flag was not given. */
-output *output_for_flag(const arguments *args, const char *name);
+/* Claims and opens a file; NULL if the path is. */
+output *output_claim(const char *path);
 void output_check(const output *out);
 void output_finish(output *out);
 

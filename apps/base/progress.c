@@ -1,6 +1,6 @@
 #include "apps/base/progress.h"
 
-#include "apps/base/base.h"
+#include "sim/support/support.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@ void progress_show(progress_part part, double share) {
     static const char FULL[] = "##############################";
     static double started, next_time;
     static bool is_terminal;
-    double time = now(), done = MIN(part.start + part.size * share, 1);
+    double time = seconds_now(), done = MIN(part.start + part.size * share, 1);
     if (started == 0) {
         is_terminal = isatty(STDERR_FILENO);
         started = time;

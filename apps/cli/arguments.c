@@ -87,7 +87,7 @@ const char *flag(const arguments *args, const char *name) {
 
 uint64_t whole_value(const char *name, const char *text, uint64_t min, uint64_t max) {
     uint64_t value = 0;
-    if (!read_whole(text, &value) || value < min || value > max)
+    if (!parse_unsigned(text, &value) || value < min || value > max)
         die("--%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name, min, max,
             text);
     return value;

@@ -170,11 +170,11 @@ static size_t pixels_in(const char *size) {
 
 static void time_engine(bench *b, const contender *c, text_list sizes) {
     const stochsim_engine_report *r = stochsim_engine_describe(c->engine);
-    double start = now();
+    double start = seconds_now();
     if (probe(c->engine, &b->setup, b->checked) != b->reference_digest)
         die("%s and reference disagree on %s; run stochsim selftest", c->name,
             b->setup.design.name);
-    double first_run = now() - start;
+    double first_run = seconds_now() - start;
     /* Some drivers finish compiling in the first launch. */
     double compile_seconds = fmax(first_run - time_run(b, c->engine, b->checked).seconds, 0);
     for (size_t i = 0; i < sizes.count; i++) {
@@ -223,7 +223,7 @@ void command_bench(const arguments *args) {
                .table = same(flag_or(args, "csv", ""), "-") ? stderr : stdout,
                .n_repeats = whole_flag(args, "repeats", 3, 1, MOST_REPEATS)};
     open_engines(&b);
-    output *csv = output_for_flag(args, "csv");
+    output *csv = output_claim(flag(args, "csv"));
     b.writer.file = csv ? csv->file : NULL;
     fprintf(b.table, "Rates are lane-cycles a second, and times are seconds. Each engine is first "
                      "checked against reference.\n");

@@ -56,9 +56,9 @@ void command_show(const arguments *args) {
         return;
     }
     if (b) {
-        fputs(embedded_app_text(b->filter && flag(args, "circuit")
-                                    ? built_in_variant(b, flag(args, "circuit"))->path
-                                    : b->path),
+        fputs(embedded_text(b->filter && flag(args, "circuit")
+                                ? built_in_variant(b, flag(args, "circuit"))->path
+                                : b->path),
               stdout);
         return;
     }

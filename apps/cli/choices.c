@@ -153,7 +153,7 @@ static void build_circuit(setup *s, const char *name, const char *variant,
     d->filter = b && b->filter ? b->filter : d->name;
     d->digest = digest_text(s->data_digest, d->name);
     if (b) {
-        const char *text = embedded_app_text(b->path);
+        const char *text = embedded_text(b->path);
         must(stochsim_circuit_from_lua(b->name, text, strlen(text), options, &d->circuit, &error),
              &error);
     } else if (is_element(name)) {
@@ -181,7 +181,7 @@ static void choose_model(setup *s, named_list settings) {
         const char *threshold = design_param(d, "threshold"),
                    *given = value_of(settings, PARAM_PREFIX "threshold", DEFAULT_THRESHOLD);
         uint64_t level = 0;
-        if (threshold && (!read_whole(threshold, &level) || level > UINT8_MAX))
+        if (threshold && (!parse_unsigned(threshold, &level) || level > UINT8_MAX))
             die("%s has no exact model, so it is scored against the frame difference, for which "
                 "its threshold must be a grey level from 0 to 255, not '%s'; add exact(...) or "
                 "rename the parameter",

@@ -62,7 +62,7 @@ static void print_errors(const evaluation *e, FILE *file) {
 }
 
 void command_eval(const arguments *args) {
-    double start = now();
+    double start = seconds_now();
     setup s = setup_from(args, JOB_EVAL);
     point_set points = {0};
     points_update(&points, args, &s);
@@ -78,7 +78,7 @@ void command_eval(const arguments *args) {
         .totals = NEW(error_sums, s.design.summary->n_outputs)};
     double lane_cycles = (double)points.n_points * n_trials * length;
     stochsim_engine_expect(e.task.engine, s.design.circuit, lane_cycles);
-    rows r = {&e, .csv = output_for_flag(args, "csv")};
+    rows r = {&e, .csv = output_claim(flag(args, "csv"))};
     if (r.csv) {
         e.sink = (row_sink){&r.writer, write_row, &r};
         start_rows(&r);
@@ -89,7 +89,7 @@ void command_eval(const arguments *args) {
     progress_clear();
     print_settings(&s, summary_stream(args));
     print_errors(&e, summary_stream(args));
-    print_engine(e.task.engine, now() - start, lane_cycles, summary_stream(args));
+    print_engine(e.task.engine, seconds_now() - start, lane_cycles, summary_stream(args));
     csv_writer_free(&r.writer);
     stochsim_engine_free(e.task.engine);
     free(e.totals);

@@ -64,7 +64,7 @@ void command_cost(const arguments *args) {
     setup s = setup_from(args, JOB_EVAL);
     warn_of_run(&s, 1);
     must(stochsim_estimate_cost(s.design.circuit, s.options, &cost, &error), &error);
-    output *csv = output_for_flag(args, "csv");
+    output *csv = output_claim(flag(args, "csv"));
     if (csv) {
         csv_writer w = {.file = csv->file};
         describe_circuit(&s, setup_length(&s), &w);

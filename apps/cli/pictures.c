@@ -79,7 +79,7 @@ static void print_scores(const picture_job *s, FILE *file) {
 }
 
 static void run_job(const arguments *args, job_kind kind) {
-    double start = now();
+    double start = seconds_now();
     picture_job s = {setup_from(args, kind), frames_open(args, kind, 0),
                      engine_from(args, (named_list){0}), .folder = flag(args, "output")};
     uint32_t length = setup_length(&s.setup);
@@ -93,7 +93,7 @@ static void run_job(const arguments *args, job_kind kind) {
         make_folder(s.folder);
         claim_pictures(s.frames, first, s.folder);
     }
-    s.csv = output_for_flag(args, "csv");
+    s.csv = output_claim(flag(args, "csv"));
     s.writer.file = s.csv ? s.csv->file : NULL;
 
     task t = {&s.setup, s.engine, &length, 1, setup_trial(&s.setup), 1, WHOLE_JOB};
@@ -107,7 +107,8 @@ static void run_job(const arguments *args, job_kind kind) {
     progress_clear();
     print_settings(&s.setup, summary_stream(args));
     print_scores(&s, summary_stream(args));
-    print_engine(s.engine, now() - start, (double)s.total.pixels * length, summary_stream(args));
+    print_engine(s.engine, seconds_now() - start, (double)s.total.pixels * length,
+                 summary_stream(args));
     csv_writer_free(&s.writer);
     stochsim_engine_free(s.engine);
     frames_close(s.frames);

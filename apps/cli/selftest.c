@@ -50,7 +50,7 @@ static size_t check_engine(const pinned_list *pins, engine_choice choice) {
     stochsim_engine *engine =
         engine_from(&(arguments){0}, (named_list){options, COUNT_OF(options)});
     size_t n_wrong = 0;
-    double start = now();
+    double start = seconds_now();
     for (const pinned *p = pins->items; p != pins->items + pins->count; p++) {
         bool is_right = same(digest_on(engine, p).text, p->digest);
         if (!is_right)
@@ -58,7 +58,7 @@ static size_t check_engine(const pinned_list *pins, engine_choice choice) {
         n_wrong += !is_right;
     }
     printf("%s  %s (%s): %zu of %zu results, %.1f s\n", n_wrong ? "FAIL" : "ok  ", choice.engine,
-           choice.label, pins->count - n_wrong, pins->count, now() - start);
+           choice.label, pins->count - n_wrong, pins->count, seconds_now() - start);
     fflush(stdout);
     stochsim_engine_free(engine);
     return n_wrong;
@@ -94,7 +94,7 @@ static void check_engines(const pinned_list *pins, const char *only) {
 
 void command_selftest(const arguments *args) {
     pinned_list pins = {0};
-    for (char *rest = KEPT_TEXT("%s", embedded_app_text("apps/bench/digests.txt")); rest && *rest;)
+    for (char *rest = KEPT_TEXT("%s", embedded_text("apps/bench/digests.txt")); rest && *rest;)
         PUSH(pins, read_line(strsep(&rest, "\n")));
     if (flag(args, "print"))
         print_digests(&pins);

@@ -24,9 +24,10 @@ bool read_rest(FILE *file, size_t most_megabytes, file_contents *contents, stoch
             return true;
     }
     if (ferror(file))
-        set_message(error, "%s", strerror(errno));
+        describe_error(error, "%s", strerror(errno));
     else
-        set_message(error, "larger than the limit of %zu MB for this kind of file", most_megabytes);
+        describe_error(error, "larger than the limit of %zu MB for this kind of file",
+                       most_megabytes);
     free(contents->bytes);
     *contents = (file_contents){0};
     return false;

@@ -96,7 +96,7 @@ static void describe_point(const stochsim_circuit *circuit, const point_set *poi
                    stochsim_decode(stochsim_input_at(circuit, i), point_code(points, i, point)));
 }
 
-static void describe_error(const point_set *points, size_t point, double value, double exact,
+static void describe_exact(const point_set *points, size_t point, double value, double exact,
                            csv_writer *w) {
     set_number(w, "exact", exact);
     set_number(w, "error", value - exact);
@@ -128,7 +128,7 @@ void declare_eval_columns(const setup *s, const point_set *points, row_kind rows
     }
     set_text(w, rows == ROWS_POINT ? "mean" : "count", "");
     set_text(w, rows == ROWS_POINT ? "std" : "value", "");
-    describe_error(points, 0, NAN, NAN, w);
+    describe_exact(points, 0, NAN, NAN, w);
 }
 
 static void add_chunk(state *s) {
@@ -172,7 +172,7 @@ static void write_trial_rows(const state *s, double seconds) {
             set_text(w, "output", output->name);
             set_whole(w, "count", count);
             set_number(w, "value", value);
-            describe_error(e->points, point, value, e->points->exact[point * s->n_outputs + o], w);
+            describe_exact(e->points, point, value, e->points->exact[point * s->n_outputs + o], w);
             e->sink.take(e->sink.context, (uint32_t)((s->first + sample) / s->n_points), l, share);
         }
     }
@@ -198,7 +198,7 @@ static void write_point_rows(const state *s, double seconds) {
             set_text(w, "output", output->name);
             set_number(w, "mean", mean);
             set_number(w, "std", spread * fabs(output->scale) * (output->bipolar ? 2 : 1) / length);
-            describe_error(e->points, point, mean, e->points->exact[i], w);
+            describe_exact(e->points, point, mean, e->points->exact[i], w);
             e->sink.take(e->sink.context, e->task.first_trial, l, share);
         }
     }
@@ -238,12 +238,12 @@ void evaluate(const evaluation *e) {
         s.n_samples = MIN(chunk, start + total - s.first);
         s.progress = progress_within(t->progress, (double)(s.first - start) / (double)total,
                                      (double)s.n_samples / (double)total);
-        double began = now();
+        double began = seconds_now();
         simulate_chunk(&s);
         add_chunk(&s);
-        seconds += now() - began;
+        seconds += seconds_now() - began;
         if (e->sink.writer && e->rows == ROWS_TRIAL)
-            write_trial_rows(&s, seconds_for_a_cycle(t, now() - began));
+            write_trial_rows(&s, seconds_for_a_cycle(t, seconds_now() - began));
     }
     if (s.moments)
         write_point_rows(&s, seconds_for_a_cycle(t, seconds));

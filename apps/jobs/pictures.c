@@ -143,9 +143,9 @@ static void simulate_batch(batch *b) {
     }
     stochsim_work work = {blocks,      n_blocks,    t->lengths,    t->n_lengths,
                           read_pixels, take_counts, show_progress, b};
-    double start = now();
+    double start = seconds_now();
     run_work(t->engine, t->setup, &work);
-    double seconds = seconds_for_a_cycle(t, now() - start) / (double)b->n_frames;
+    double seconds = seconds_for_a_cycle(t, seconds_now() - start) / (double)b->n_frames;
     for (picture_result *result = b->results; result < b->results + n_results; result++) {
         result->seconds = seconds * t->lengths[result->length_index];
         run->receive(run->context, result);

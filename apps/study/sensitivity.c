@@ -145,7 +145,7 @@ static void study_sites(study *s, const char *rate, running_mean *baseline) {
 
 void run_sensitivity(const arguments *args, job_kind kind) {
     stochsim_error error;
-    double start = now();
+    double start = seconds_now();
     named_list settings = settings_given(args, kind);
     study s = {.job = job_open(args, kind)};
     const setup *set = &s.job.setup;
@@ -168,12 +168,12 @@ void run_sensitivity(const arguments *args, job_kind kind) {
     check_trials_fit(&s.job.points, (uint64_t)s.task.first_trial + s.task.n_trials);
     warn_of_run(set, s.task.n_trials);
     pool_start(stochsim_engine_describe(s.task.engine)->most_threads);
-    output *out = output_for_flag(args, "csv");
+    output *out = output_claim(flag(args, "csv"));
     running_mean baseline = {0};
     study_sites(&s, rate, &baseline);
     progress_clear();
     if (out)
-        write_csv(&s, &baseline, now() - start, out);
+        write_csv(&s, &baseline, seconds_now() - start, out);
     print_ranking(&s, &baseline, summary_stream(args));
     free(s.sites.items);
     csv_writer_free(&s.row);

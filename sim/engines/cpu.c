@@ -143,7 +143,7 @@ static void work_on(void *context, bool is_caller) {
     arena memory = {0};
     worker w = {r,
                 is_caller,
-                ARENA_ARRAY(&memory, uint32_t, tile_units * r->layout.n_rows),
+                arena_vector_words(&memory, tile_units * r->layout.n_rows),
                 ARENA_ARRAY(&memory, uint32_t, tile_units * parked_rows),
                 ARENA_ARRAY(&memory, uint32_t, table_rows * program->columns.count),
                 .table_block = SIZE_MAX};

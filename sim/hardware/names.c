@@ -1,6 +1,5 @@
 #include "sim/hardware/names.h"
 
-#include <search.h>
 #include <string.h>
 
 /* Verilog's keywords; SystemVerilog's, as many tools read .v files as that; and those of C++, into
@@ -41,15 +40,11 @@ static const char RESERVED[] =
 
 enum { NAME_SIZE = 256 };
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(a, b);
-}
-
 static bool is_free(const name_table *names, const char *name) {
     char padded[NAME_SIZE + 32];
     snprintf(padded, sizeof padded, " %s ", name);
     bool is_node = name[0] == 'n' && name[1] && !name[1 + strspn(name + 1, "0123456789")];
-    return !is_node && !strstr(RESERVED, padded) && !tfind(name, &names->taken, compare_texts);
+    return !is_node && !strstr(RESERVED, padded) && name_set_find(&names->taken, name) == SIZE_MAX;
 }
 
 const char *claim_name(name_table *names, const char *wanted, const char *suffix) {
@@ -62,15 +57,5 @@ const char *claim_name(name_table *names, const char *wanted, const char *suffix
     snprintf(name, sizeof name, "%s", base);
     for (size_t attempt = 0; !is_free(names, name); attempt++)
         snprintf(name, sizeof name, "%s_%.0zu", base, attempt);
-    const char *kept = arena_printf(names->memory, "%s", name);
-    names->memory->failed |= !tsearch(kept, &names->taken, compare_texts);
-    return kept;
-}
-
-static void leave_alone(void *name) {
-    (void)name;
-}
-
-void free_names(name_table *names) {
-    tdestroy(names->taken, leave_alone);
+    return name_set_add(&names->taken, names->memory, name);
 }

@@ -2,16 +2,15 @@
 #ifndef SIM_HARDWARE_NAMES_H
 #define SIM_HARDWARE_NAMES_H
 
-#include "sim/support/arena.h"
+#include "sim/support/name_set.h"
 
 typedef struct {
     arena *memory;
-    void *taken;
+    name_set taken;
 } name_table;
 
 /* Names of the form n123 are never given out, and so are free for unnamed nodes.
  * Check memory->failed afterwards. */
 const char *claim_name(name_table *names, const char *wanted, const char *suffix);
-void free_names(name_table *names);
 
 #endif

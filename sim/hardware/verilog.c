@@ -102,7 +102,6 @@ stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
                             .names.memory = &memory};
         status =
             write_both(&d, module_name[0] ? module_name : "circuit", &memory, module, bench, error);
-        free_names(&d.names);
     }
     arena_free(&memory);
     return status;

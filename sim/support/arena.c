@@ -4,25 +4,63 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VECTOR_ALIGNMENT = 64 };
+enum { VECTOR_ALIGNMENT = 64, FIRST_TEXT_BYTES = 256, MOST_TEXT_BYTES = 1 << 16 };
 
-/* Each allocation is a block of its own, which lets a sanitizer guard its ends. */
+/* Each array is a block of its own, which lets a sanitizer guard its ends and a list grow in place.
+ */
 struct arena_block {
-    struct arena_block *older;
+    _Alignas(max_align_t) struct arena_block *older;
+    struct arena_block *newer;
 };
 
+static void *fail(arena *memory) {
+    memory->failed = true;
+    return NULL;
+}
+
+static bool is_too_large(size_t n_items, size_t item_size) {
+    return n_items > SIZE_MAX / 2 / item_size;
+}
+
+static void *link_block(arena *memory, struct arena_block *block) {
+    if (block->older)
+        block->older->newer = block;
+    *(block->newer ? &block->newer->older : &memory->newest) = block;
+    return block + 1;
+}
+
 void *arena_alloc(arena *memory, size_t n_items, size_t item_size) {
-    void *start = NULL;
-    size_t n_bytes = n_items * item_size;
-    if (n_items > SIZE_MAX / 2 / item_size ||
-        posix_memalign(&start, VECTOR_ALIGNMENT, VECTOR_ALIGNMENT + n_bytes) != 0) {
-        memory->failed = true;
-        return NULL;
-    }
-    struct arena_block *block = start;
+    struct arena_block *block =
+        is_too_large(n_items, item_size) ? NULL : calloc(1, sizeof *block + n_items * item_size);
+    if (!block)
+        return fail(memory);
     block->older = memory->newest;
-    memory->newest = block;
-    return memset((char *)start + VECTOR_ALIGNMENT, 0, n_bytes);
+    return link_block(memory, block);
+}
+
+uint32_t *arena_vector_words(arena *memory, size_t n_words) {
+    char *start = arena_alloc(memory, n_words + VECTOR_ALIGNMENT, sizeof(uint32_t));
+    return start ? (uint32_t *)(start + -(uintptr_t)start % VECTOR_ALIGNMENT) : NULL;
+}
+
+static char *take_text_room(arena *memory, size_t n_bytes) {
+    if (n_bytes > memory->text_room) {
+        size_t chunk = MIN(MAX(2 * memory->text_chunk, FIRST_TEXT_BYTES), MOST_TEXT_BYTES);
+        char *room = arena_alloc(memory, MAX(chunk, n_bytes), 1);
+        if (!room || n_bytes > chunk)
+            return room;
+        memory->text = room;
+        memory->text_room = memory->text_chunk = chunk;
+    }
+    memory->text += n_bytes;
+    memory->text_room -= n_bytes;
+    return memory->text - n_bytes;
+}
+
+const char *arena_text(arena *memory, const char *text) {
+    size_t n_bytes = strlen(text) + 1;
+    char *copy = take_text_room(memory, n_bytes);
+    return copy ? memcpy(copy, text, n_bytes) : "";
 }
 
 const char *arena_printf(arena *memory, const char *format, ...) {
@@ -30,7 +68,7 @@ const char *arena_printf(arena *memory, const char *format, ...) {
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    char *text = arena_alloc(memory, size, 1);
+    char *text = take_text_room(memory, size);
     if (!text)
         return "";
     va_start(arguments, format);
@@ -42,19 +80,37 @@ const char *arena_printf(arena *memory, const char *format, ...) {
 void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t item_size) {
     if (count < *capacity)
         return items;
-    size_t larger = count ? 2 * count : 16;
-    void *moved = arena_alloc(memory, larger, item_size);
-    if (!moved)
-        return items;
-    *capacity = larger;
-    return count ? memcpy(moved, items, count * item_size) : moved;
+    size_t larger = MAX(count + count / 2, 16);
+    void *grown = NULL;
+    if (!items) {
+        grown = arena_alloc(memory, larger, item_size);
+    } else {
+        struct arena_block *block = (struct arena_block *)items - 1;
+        block = is_too_large(larger, item_size)
+                    ? NULL
+                    : realloc(block, sizeof *block + larger * item_size);
+        grown = block ? link_block(memory, block) : fail(memory);
+    }
+    *capacity = grown ? larger : *capacity;
+    return grown ? grown : items;
+}
+
+void arena_release(arena *memory, void *items) {
+    if (!items)
+        return;
+    struct arena_block *block = (struct arena_block *)items - 1;
+    if (block->older)
+        block->older->newer = block->newer;
+    *(block->newer ? &block->newer->older : &memory->newest) = block->older;
+    free(block);
+}
+
+stochsim_status arena_status(const arena *memory, stochsim_error *error) {
+    return memory->failed ? NO_MEMORY(error) : STOCHSIM_OK;
 }
 
 void arena_free(arena *memory) {
-    while (memory->newest) {
-        struct arena_block *block = memory->newest;
-        memory->newest = block->older;
-        free(block);
-    }
-    memory->failed = false;
+    while (memory->newest)
+        arena_release(memory, memory->newest + 1);
+    *memory = (arena){0};
 }

@@ -7,15 +7,25 @@
 
 typedef struct {
     struct arena_block *newest;
+    char *text; /* Texts are packed into chunks. */
+    size_t text_room, text_chunk;
     bool failed;
 } arena;
 
-/* Zeroed, and aligned for any vector. */
+/* Zeroed. */
 void *arena_alloc(arena *memory, size_t n_items, size_t item_size);
 #define ARENA_ARRAY(memory, type, n_items) ((type *)arena_alloc(memory, n_items, sizeof(type)))
 
-/* Returns "" on failure. */
+/* Aligned for any vector. */
+uint32_t *arena_vector_words(arena *memory, size_t n_words);
+/* Frees an array or a list's items early. */
+void arena_release(arena *memory, void *items);
+
+/* Both return "" on failure. */
+const char *arena_text(arena *memory, const char *text);
 PRINTF_LIKE(2) const char *arena_printf(arena *memory, const char *format, ...);
+
+stochsim_status arena_status(const arena *memory, stochsim_error *error);
 void arena_free(arena *memory);
 
 /* A growing array in an arena; its items move when it grows. */
@@ -25,7 +35,7 @@ void arena_free(arena *memory);
         size_t count, capacity;                  \
     }
 
-/* Returns `items`, or a larger copy of them when the list is full. */
+/* Returns `items`, moved to more room when the list is full. */
 void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t item_size);
 
 /* An empty one has no items to add a count to. */

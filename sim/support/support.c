@@ -15,10 +15,12 @@ const char *stochsim_version(void) {
 void describe_error(stochsim_error *error, const char *format, ...) {
     if (!error)
         return;
+    stochsim_error written;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    vsnprintf(written.message, sizeof written.message, format, arguments);
     va_end(arguments);
+    memcpy(error->message, written.message, strlen(written.message) + 1);
 }
 
 void extend_error(stochsim_error *error, const char *format, ...) {
@@ -69,6 +71,14 @@ void suggest_name(stochsim_error *error, const name_search *search) {
         extend_error(error, "; did you mean '%s'?", search->nearest);
 }
 
+bool same(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 bool parse_unsigned(const char *text, uint64_t *value) {
     char *end = NULL;
     errno = 0;
@@ -97,9 +107,9 @@ bool parse_number(const char *text, double *value) {
 }
 
 number_text text_of_number(double value) {
-    number_text result;
+    number_text result = {""};
     locale_t previous = enter_c_locale();
-    for (int digits = 15; digits <= 17; digits++) {
+    for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
         snprintf(result.text, sizeof result.text, "%.*g", digits, value + 0.0); /* -0 + 0 is 0. */
         if (strtod(result.text, NULL) == value)
             break;

@@ -1,4 +1,4 @@
-/* Errors, numbers in text and other small things that the whole library uses. */
+/* Errors, numbers in text and other small things that the library and its front ends share. */
 #ifndef SIM_SUPPORT_H
 #define SIM_SUPPORT_H
 
@@ -23,7 +23,9 @@
 #define FAIL(error, status, ...) (describe_error(error, __VA_ARGS__), (stochsim_status)(status))
 #define INVALID(error, ...) FAIL(error, STOCHSIM_INVALID, __VA_ARGS__)
 #define NO_MEMORY(error) FAIL(error, STOCHSIM_NO_MEMORY, "out of memory")
+#define REFUSE(error, ...) (describe_error(error, __VA_ARGS__), false)
 
+/* The old message may be an argument. */
 PRINTF_LIKE(2) void describe_error(stochsim_error *error, const char *format, ...);
 PRINTF_LIKE(2) void extend_error(stochsim_error *error, const char *format, ...);
 
@@ -37,6 +39,9 @@ void offer_name(name_search *search, const char *known);
 /* Adds "; did you mean ...?" if any name was near. */
 void suggest_name(stochsim_error *error, const name_search *search);
 
+bool same(const char *a, const char *b);
+bool starts_with(const char *text, const char *start);
+
 /* Both take the whole text or nothing, and a decimal point whatever the locale. */
 bool parse_unsigned(const char *text, uint64_t *value);
 bool parse_number(const char *text, double *value);
@@ -45,7 +50,7 @@ typedef struct {
     char text[32];
 } number_text;
 
-/* The shortest text that reads back as `value`. */
+/* The shortest text that reads back as `value`; empty for NaN. */
 number_text text_of_number(double value);
 
 /* Switches this thread to the C locale; leave_c_locale takes the result. */

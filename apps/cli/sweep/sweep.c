@@ -6,8 +6,8 @@
 #include "apps/base/digest.h"
 #include "apps/base/output.h"
 #include "apps/study/sweep/store.h"
+#include "sim/support/name_set.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,20 +78,14 @@ static double work_in_a_trial(sweep *s) {
     return job_lanes(&s->job) * s->task.lengths[s->task.n_lengths - 1];
 }
 
-static int compare_pointers(const void *a, const void *b) {
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
 /* Adds a key to a set, and says whether it was new. */
-static bool is_new(void **set, uint64_t key) {
-    const void *as_pointer = (const void *)(uintptr_t)key; /* NOLINT(performance-no-int-to-ptr) */
-    bool was_absent = !tfind(as_pointer, set, compare_pointers);
-    present(tsearch(as_pointer, set, compare_pointers));
-    return was_absent;
-}
-
-static void leave_alone(void *key) {
-    (void)key;
+static bool is_new(name_set *set, arena *memory, uint64_t key) {
+    number_text name = text_of_digest(key);
+    if (name_set_find(set, name.text) != SIZE_MAX)
+        return false;
+    name_set_add(set, memory, name.text);
+    require_memory(memory);
+    return true;
 }
 
 static void check_combination(sweep *s) {
@@ -132,14 +126,15 @@ static void check_site_classes(sweep *s) {
 }
 
 static void plan(sweep *s) {
-    void *keys = NULL;
+    arena memory = {0};
+    name_set keys = {0};
     double n_rows = 0;
     for (size_t pass = 0; pass < 2; pass++) {
         /* The first pass finds the key's columns, without which the second cannot compare keys. */
         for (size_t index = 0; index < s->grid.n_combinations; index++) {
             enter_combination(s, index);
             describe_key(s, s->task.first_trial, 0);
-            if (pass == 0 || !is_new(&keys, key_of(&s->writer, NULL)))
+            if (pass == 0 || !is_new(&keys, &memory, key_of(&s->writer, NULL)))
                 continue;
             check_site_classes(s);
             check_combination(s);
@@ -158,7 +153,7 @@ static void plan(sweep *s) {
         if (list->value)
             die("%s", list->value);
     free(s->site_lists.items);
-    tdestroy(keys, leave_alone);
+    arena_free(&memory);
     setup_check_params(&s->job.setup, s->args, s->grid.names);
     refuse_if_too_many_rows(n_rows);
 }
@@ -401,7 +396,7 @@ static void note_repeated_flags(const sweep *s) {
 }
 
 void run_sweep(const arguments *args, job_kind kind) {
-    double start = now();
+    double start = seconds_now();
     sweep s = {args, .ranks = ranks_start()};
     mute_notes(s.ranks.rank > 0);
     s.grid = grid_from(args, kind);
@@ -429,7 +424,7 @@ void run_sweep(const arguments *args, job_kind kind) {
         progress_clear();
         fputs(s.job.setup.data_lines, summary_stream(args));
         store_close(&s.store, summary_stream(args));
-        print_engine(s.engine, now() - start, s.work_done, summary_stream(args));
+        print_engine(s.engine, seconds_now() - start, s.work_done, summary_stream(args));
     }
     ranks_finish();
     free(s.combinations.items);

@@ -105,11 +105,11 @@ static void run_on_frames(job *j, const task *t, row_sink sink) {
         make_folder(p.results[i].folder = folder);
         claim_pictures(j->frames, first, folder);
     }
-    double start = now();
+    double start = seconds_now();
     run_pictures(&(picture_run){*t, j->frames, j->folder_for != NULL, flag(j->args, "gray"), first,
                                 SIZE_MAX, pool_result, &p});
     finish_saving();
-    double seconds = seconds_for_a_cycle(t, now() - start);
+    double seconds = seconds_for_a_cycle(t, seconds_now() - start);
     for (size_t i = 0; i < n_results; i++) {
         size_t l = i % t->n_lengths;
         describe_pooled(j, &p.results[i].tally, t->lengths[l], sink.writer);

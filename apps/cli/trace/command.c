@@ -131,7 +131,7 @@ static void write_all(const trace *t, const arguments *args) {
     output *files[COUNT_OF(FORMATS)];
     size_t n_files = 0, n_on_stdout = 0;
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        files[i] = output_for_flag(args, FORMATS[i].flag);
+        files[i] = output_claim(flag(args, FORMATS[i].flag));
         n_files += files[i] != NULL;
         n_on_stdout += files[i] && files[i]->file == stdout;
     }

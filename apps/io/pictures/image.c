@@ -129,7 +129,7 @@ bool image_load(const char *path, uint32_t white_level, image *picture, stochsim
     size_t n_bytes =
         !is_read && fseek(file, 0, SEEK_SET) == 0 ? fread(start, 1, sizeof start - 1, file) : 0;
     if (foreign_kind(path, start, n_bytes))
-        set_message(error, "this is %s, not a picture", foreign_kind(path, start, n_bytes));
+        describe_error(error, "this is %s, not a picture", foreign_kind(path, start, n_bytes));
     if (is_read && is_pnm && has_another_picture(file)) {
         image_free(picture);
         is_read = REFUSE(error, "the file holds several pictures; give - as the frames, and the "

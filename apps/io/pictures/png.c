@@ -13,9 +13,9 @@ static void ignore_warning(png_structp png, png_const_charp message) {
 static void stop_reading(png_structp png, png_const_charp message) {
     decoder *d = png_get_error_ptr(png);
     if (feof(d->file))
-        set_message(d->error, TRUNCATED);
+        describe_error(d->error, TRUNCATED);
     else
-        set_message(d->error, "cannot read this PNG: %s", message);
+        describe_error(d->error, "cannot read this PNG: %s", message);
     png_longjmp(png, 1);
 }
 

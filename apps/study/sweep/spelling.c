@@ -40,7 +40,7 @@ bool is_respelt(const char *cell) {
     uint64_t whole = 0;
     if (isnan(value.number))
         return *cell != '\'' && !same(cell, value.meaning);
-    return !(read_whole(cell, &whole) && *cell != '0') &&
+    return !(parse_unsigned(cell, &whole) && *cell != '0') &&
            !same(cell, text_of_number(value.number).text);
 }
 
