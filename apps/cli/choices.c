@@ -284,12 +284,14 @@ static void add_warning(void *context, const char *warning) {
 
 char *warnings_of_run(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials) {
     stochsim_error error;
-    bool differs_by_trial = s->design.summary->has_unseeded_lfsr &&
-                            same(stochsim_options_get(s->options, "lfsr-starts"), "legacy");
+    bool is_legacy = same(stochsim_options_get(s->options, "lfsr-starts"), "legacy");
+    n_trials = !s->design.summary->has_unseeded_lfsr ? 1
+               : is_legacy                           ? n_trials
+                                                     : MIN(n_trials, 256);
     char *all = format_text("%s", "");
     stochsim_options *options = present(stochsim_options_copy(s->options));
     set_option(options, "length", text_of_number(length).text);
-    for (uint32_t k = 0; k < (differs_by_trial ? n_trials : 1) && !*all; k++) {
+    for (uint32_t k = 0; k < n_trials && !*all; k++) {
         set_option(options, "trial", text_of_number(trial + k).text);
         must(stochsim_each_warning(s->design.circuit, options, add_warning, &all, &error), &error);
     }

@@ -154,7 +154,7 @@ stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *
 
 /* Calls `visit` with each warning for a run with these options: sources whose numbers do not suit
  * the circuit or the length, and elements outside their range. stochsim_warning_at gives those for
- * the options that built the circuit. Only with legacy LFSR starts do they differ by trial. */
+ * the options that built the circuit. Only with unseeded LFSRs can they differ by trial. */
 typedef void stochsim_text_visitor(void *context, const char *text);
 stochsim_status stochsim_each_warning(const stochsim_circuit *circuit,
                                       const stochsim_options *options, stochsim_text_visitor *visit,

@@ -16,15 +16,20 @@ typedef struct {
 } review_key;
 
 /* What a review depends on. Lengths within a 64th of each other share one, so that a sweep over
- * every length stays quick. Screened starts are as sound in one trial as in another. */
+ * every length stays quick. Screened registers of 12 to 16 bits are as sound in one trial as in
+ * another. */
 static review_key key_of_run(const stochsim_circuit *circuit, const stochsim_options *options) {
     enum { KEPT_BITS = 7 };
     uint32_t length = circuit_length(circuit, options);
     bool is_legacy =
         circuit->summary.has_unseeded_lfsr && options->parsed.lfsr_starts == STARTS_LEGACY;
+    bool differs_by_trial = is_legacy;
+    EACH (source, circuit->net.sources)
+        differs_by_trial |= source->kind == SOURCE_LFSR && !source->seed &&
+                            (source->width < 12 || source->width > 16);
     return (review_key){circuit->summary.numbers_per_trial ? options->parsed.seed : 0,
                         length & ~low_bits(MAX(bits_for(length), KEPT_BITS) - KEPT_BITS),
-                        is_legacy ? options->parsed.trial : 0,
+                        differs_by_trial ? options->parsed.trial : 0,
                         is_legacy ? STARTS_LEGACY : STARTS_SCREENED};
 }
 

@@ -69,3 +69,18 @@ Test(starts, two_registers_nearly_always_keep_their_legacy_states) {
     }
     cr_expect_leq(n_changed, 5);
 }
+
+/* The error of ideal numbers has a deviation of 1 / sqrt(LENGTH) at most. */
+Test(starts, narrow_and_wide_registers_are_sound_in_every_trial) {
+    static const char *const CASES[] = {"source=lfsr:width=10 n=4", "source=lfsr:width=31 n=2"};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const stochsim_circuit *circuit = build(PRODUCT, CASES[i]);
+        for (uint32_t trial = 0; trial < 60; trial++) {
+            counted found = run_on(engine_of("engine=single"), circuit, text("length=%d", LENGTH),
+                                   (layout){&(stochsim_block){.trial = trial, .n_lanes = 1}, 1,
+                                            .values = (double[]){-0.5, -0.5, 0.5, 0}});
+            cr_expect_float_eq(2 * (double)found.counts[0] / LENGTH - 1, i ? 0.25 : 0,
+                               SIGMAS / sqrt(LENGTH), "%s, trial %u", CASES[i], trial);
+        }
+    }
+}

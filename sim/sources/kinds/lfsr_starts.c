@@ -87,9 +87,10 @@ static bool depends(const screen *s, size_t back, size_t n_neighbours, unsigned 
     return false;
 }
 
-/* A narrow register repeats so soon that even ideal numbers would be off by 2^-weight. */
-static int heaviest_for(uint32_t width) {
-    return (int)MIN(width, 12) / 2 - 2;
+/* A narrow register repeats so soon that even ideal numbers would be off by 2^-weight. So a state
+ * that it already has is judged more easily than one that is drawn for it. */
+static int easing_for(const sequence *s) {
+    return 6 - (int)MIN(s->source->width, 12) / 2;
 }
 
 /* Makes this state the candidate. Each step of `easing` accepts a lighter dependence. */
@@ -98,10 +99,9 @@ static bool passes(screen *s, const sequence *start, uint32_t state, int easing)
     memset(s->may_match, false, sizeof s->may_match);
     for (unsigned m = 1; m < s->candidate.n_parities; m++)
         s->may_match[s->candidate.parities[m] & UINT8_MAX] = true;
-    int excess = HEAVIEST - heaviest_for(start->source->width) + easing;
     for (const tier *t = TIERS; t < TIERS + s->n_tiers; t++)
-        if (t->heaviest >= excess && depends(s, 1, MIN(t->n_neighbours, s->n_placed),
-                                             t->most_others, 0, t->heaviest - excess))
+        if (t->heaviest >= easing && depends(s, 1, MIN(t->n_neighbours, s->n_placed),
+                                             t->most_others, 0, t->heaviest - easing))
             return false;
     return true;
 }
@@ -120,11 +120,13 @@ static void start_screen(screen *s, const sequence *sequences, size_t n_sequence
     s->n_tiers = n_registers <= N_REMEMBERED ? COUNT_OF(TIERS) : 1;
 }
 
-/* From a state with few ones, a wide register can take thousands of steps to fill. */
-static bool starts_sparsely(const sequence *s) {
-    enum { SIGMAS = 4 };
-    uint32_t state = s->state, width = s->source->width;
-    int64_t excess = 0, n_cycles = MIN(low_bits(width) / 16 + 1, 4096);
+/* Near a state with few ones, a wide register has too few for thousands of steps. */
+static bool starts_sparsely(const sequence *s, uint32_t state) {
+    enum { SIGMAS = 4, WIDEST_THAT_FILLS_AT_ONCE = 16 };
+    uint32_t width = s->source->width;
+    if (width <= WIDEST_THAT_FILLS_AT_ONCE)
+        return false;
+    int64_t excess = 0, n_cycles = 4096;
     for (int64_t cycle = 1, checked = 256; cycle <= n_cycles; cycle++) {
         excess += state >> (width - 1) ? 1 : -1;
         state = lfsr_advance(s->source, s->feedback_mask, state);
@@ -194,7 +196,9 @@ static uint32_t draw_state(screen *s, const sequence *start, unit_generator *g, 
     for (uint64_t n_draws = 0;; n_draws++) {
         uint32_t state = unit_draw(g) % n_states + 1;
         int easing = (int)MIN(n_draws / DRAWS_BEFORE_EASING, HEAVIEST + 1);
-        if (passes(s, start, state, easing) && (take(taken, width, state) || n_draws > most_draws))
+        bool is_sound =
+            passes(s, start, state, easing) && (easing || !starts_sparsely(start, state));
+        if (is_sound && (take(taken, width, state) || n_draws > most_draws))
             return state;
     }
 }
@@ -217,8 +221,9 @@ static void screen_starts(sequence *sequences, size_t n_sequences, stream_key ke
     for (sequence *next = sequences; next < sequences + n_sequences; next++) {
         if (!is_register(next) || next->source->seed || !next->source->n_bits_used)
             continue;
-        bool keeps_state = n_chosen++ < N_KEPT_FROM_LEGACY && passes(&s, next, next->state, 0) &&
-                           !(key.trial == 0 && starts_sparsely(next));
+        bool keeps_state = n_chosen++ < N_KEPT_FROM_LEGACY &&
+                           passes(&s, next, next->state, easing_for(next)) &&
+                           !starts_sparsely(next, next->state);
         if (keeps_state)
             take(&taken, next->source->width, next->state);
         else
@@ -246,7 +251,7 @@ size_t lfsr_find_dependent(const sequence *sequences, size_t n_sequences) {
     for (size_t i = 0; i < n_sequences; i++) {
         if (!is_register(&sequences[i]))
             continue;
-        if (!passes(&s, &sequences[i], sequences[i].state, 0))
+        if (!passes(&s, &sequences[i], sequences[i].state, easing_for(&sequences[i])))
             return i;
         place_candidate(&s);
     }
