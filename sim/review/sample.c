@@ -87,11 +87,15 @@ bool is_far_from_uniform(const number_sample *sample, size_t source) {
     uint32_t counts[N_LEVELS] = {0}, n_below = 0;
     for (size_t i = 0; i < sample->n_in_run; i++)
         counts[sample->levels[source][i]]++;
+    /* A source with a few even levels is exact for values of its own resolution. */
+    enum { WIDEST_STEP = N_LEVELS / 16 };
     double largest = 0;
-    unsigned step = (unsigned)N_LEVELS >> level_bits(sample->starts[source].source);
+    unsigned step = (unsigned)N_LEVELS >> level_bits(sample->starts[source].source), last_seen = 0;
     for (unsigned level = 0; level < N_LEVELS; level += step) {
-        largest =
-            fmax(largest, fabs(n_below / (double)sample->n_in_run - (double)level / N_LEVELS));
+        if (counts[level] || level - last_seen > WIDEST_STEP || !n_below)
+            largest =
+                fmax(largest, fabs(n_below / (double)sample->n_in_run - (double)level / N_LEVELS));
+        last_seen = counts[level] ? level : last_seen;
         n_below += counts[level];
     }
     return matters(largest, UNIFORMITY_LIMIT, sample->n_in_run);
