@@ -78,9 +78,8 @@ static void load_data(setup *s, const char *name, const char *path) {
          &error);
     s->data_digest += digest_bytes(digest_text(table.n_columns, name), values,
                                    table.cells.count * sizeof *values);
-    if (table.may_have_pandas_header)
-        note("note: %s: line 1 is read as numbers; if it is pandas' header, save with header=False",
-             path);
+    if (table.doubt)
+        note("note: %s: %s", path, table.doubt);
     if (table.lines.items[0] > 2)
         note("note: %s: the first number is on line %zu; those above are taken as titles", path,
              table.lines.items[0]);

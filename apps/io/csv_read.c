@@ -214,7 +214,7 @@ static bool take_row(parser *p, bool is_comment) {
         p->score = n_matches ? 1 + n_matches : has_failed_number(p);
         if (!p->score) {
             p->n_titled = p->row.count;
-            p->has_untitled_first = !*p->row.items[0];
+            p->has_untitled_first = !*p->row.items[0] || starts_with(p->row.items[0], "Unnamed: ");
             return true;
         }
         start_table(p);
@@ -241,6 +241,11 @@ static bool parse_rows(parser *p, const char *original) {
             return REFUSE(p->error, "%zu: more than the limit of %d columns", p->line, MAX_COLUMNS);
         while (p->row.count && !*p->row.items[p->row.count - 1])
             p->row.count--;
+        if (!p->is_known && starts_with(original + start, "\"\"") &&
+            strchr("\r\n", original[start + 2]))
+            return REFUSE(p->error,
+                          "%zu: this empty cell could be a missing number; fill it or remove it",
+                          p->line);
         if (!take_row(p, is_comment))
             return false;
         for (size_t i = start; i < (size_t)(cursor - p->table->text); i++)
@@ -326,13 +331,26 @@ static bool has_pandas_fractions(const csv_table *table) {
     return false;
 }
 
+static bool is_all_digits(const char *cell) {
+    return !cell[strspn(cell, "0123456789")];
+}
+
 static bool check_numbers(csv_table *table, size_t n_titled, stochsim_error *error) {
     if (may_be_decimal_commas(table, n_titled))
         return REFUSE(error,
                       " this could be one column with decimal commas or two of whole numbers; "
                       "write decimal points, or for two columns add a header row with two names");
     bool is_like_pandas = starts_like_pandas(table, n_titled);
-    table->may_have_pandas_header = is_like_pandas && !strchr(csv_cell(table, 1, 0), '.');
+    bool has_whole_titles = !n_titled && table->n_rows > 1 && has_pandas_fractions(table);
+    for (size_t column = 0; column < table->n_columns; column++)
+        has_whole_titles &= is_all_digits(csv_cell(table, 0, column));
+    bool has_index = n_titled && table->n_columns > 1 && table->n_rows > 1;
+    for (size_t row = 0; has_index && row < table->n_rows; row++)
+        has_index = same(csv_cell(table, row, 0), text_of_number((double)row).text);
+    if (has_whole_titles || (is_like_pandas && !strchr(csv_cell(table, 1, 0), '.')))
+        table->doubt = "line 1 is read as numbers; if it is pandas' header, save with header=False";
+    else if (has_index)
+        table->doubt = "column 1 is read as numbers; if it is pandas' index, save with index=False";
     if (is_like_pandas && has_pandas_fractions(table))
         return REFUSE(error, "1: this row could be numbers or pandas' header; save with "
                              "header=False, or if they are numbers, write 0.0 for the 0");

@@ -18,7 +18,7 @@ typedef struct {
     text_list cells;     /* Row by row. */
     VECTOR(size_t) lines;
     char delimiter, decimal_mark;
-    bool may_have_pandas_header; /* Its first row is 0, 1, 2, ..., and the rest whole numbers. */
+    const char *doubt; /* NULL, or how some of its numbers could be labels. */
     char *text;
 } csv_table;
 
