@@ -76,7 +76,7 @@ $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o): $(BUILD)/objects/tile_%.o: sim/engi
 	@$(CC) $(COMPILE) $(FILE_FLAGS) -DPATH=$* -MMD -MP -c $< -o $@
 
 EMBEDDED := $(wildcard kernels/* sce/lua/*.lua apps/circuits/*.lua apps/circuits/*/*.lua) apps/bench/digests.txt
-$(BUILD)/objects/library_files.o: $(EMBEDDED) $(BUILD)/flags
+$(BUILD)/objects/library_files.o: $(EMBEDDED) Makefile $(BUILD)/flags
 	@sim/support/embed.sh embedded_text $(EMBEDDED) | $(CC) $(COMPILE) -x c -c - -o $@
 
 # One object with its inner names made local, so that they cannot clash with a program's.

@@ -93,6 +93,12 @@ def test_near_values_of_a_pristine_file_are_values_of_their_own():
     assert len(read_rows("out.csv")) == 4
 
 
+def test_a_pristine_file_resumes_whatever_its_parameters_look_like():
+    for flags in ("label=007,7,NA,None", "label=007,7,NA,None", "label=007,gain=0.12"):
+        run("sweep eval c.lua --length 8 --csv out.csv --resume --set", flags)
+    assert len(read_rows("out.csv")) == 2 * 5
+
+
 def test_two_spellings_are_one_setting():
     job = "sweep eval mul --length 8 --csv out.csv --resume --fault-rate 0.1"
     run(job, "--source lfsr,lfsr:width=16,lfsr:steps=1:taps=4+13+15+16,lfsr:zero:width=8 --fault-sites a+y,y+a")

@@ -23,12 +23,16 @@ stored_traits survey_stored(const char *path) {
     record_reader r = records_open(path, descriptor);
     bool has_header = records_next(&r), has_screened = false;
     size_t starts = find_cell(r.cells, STARTS_COLUMN), trial = find_cell(r.cells, "trial");
+    /* A parameter's text may be anything, so only the program's own cells tell. */
+    size_t n_own = 0;
+    while (n_own < MIN(trial, r.cells.count) && !starts_with(r.cells.items[n_own], "param_"))
+        n_own++;
     traits.is_resaved = has_header && starts_with(r.record, "\xef\xbb\xbf");
     while (has_header && records_next(&r)) {
         const char *rule = starts < r.cells.count ? r.cells.items[starts] : "legacy";
         traits.has_legacy_starts |= same(rule, "legacy");
         has_screened |= same(rule, "screened");
-        for (size_t i = 0; i <= trial && i < r.cells.count; i++)
+        for (size_t i = 0; i < n_own && i < r.cells.count; i++)
             traits.is_resaved |= is_respelt(r.cells.items[i]);
     }
     traits.is_resaved |= r.has_foreign_line_end;
@@ -229,7 +233,8 @@ stored_rows read_stored(const char *path, int descriptor, const csv_writer *layo
             PUSH(*done, long_key_of(layout, t.cells));
         overview_add(seen, t.cells);
     }
-    check_for_merged_values(path, layout, plan, &short_keys);
+    if (plan->traits.is_resaved)
+        check_for_merged_values(path, layout, plan, &short_keys);
     free(short_keys.items);
     found.n_whole_bytes = t.records.n_whole_bytes;
     found.needs_rewriting = t.records.has_open_end;
