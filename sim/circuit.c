@@ -177,7 +177,7 @@ stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error)
     for (size_t i = 0; i < net->sources.count; i++) {
         const number_source *source = &net->sources.items[i];
         summary->has_unseeded_lfsr |=
-            source->n_bits_used && source->kind == SOURCE_LFSR && !source->seed;
+            source->n_bits_used && source->kind == &LFSR_SOURCE && source_varies_by_trial(source);
         summary->numbers_per_trial |= source->n_bits_used && source_varies_by_trial(source);
     }
     return netlist_status(net, error);

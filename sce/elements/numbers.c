@@ -38,11 +38,9 @@ number_view *builder_run_source(builder *b) {
     source.is_of_run = true;
     size_t n_earlier = b->n_run_sources++;
     b->circuit->summary.uses_run_source = true;
-    if (n_earlier) {
-        source.seed = source.dimension = 0;
-        source.base = source.kind == SOURCE_HALTON ? 0 : source.base;
-    }
-    if (source.kind == SOURCE_TABLE && b->status == STOCHSIM_OK)
+    if (n_earlier)
+        source_forget_identity(&source);
+    if (source.kind->takes_numbers && b->status == STOCHSIM_OK)
         b->status = fill_run_table(b, &source, n_earlier);
     return b->status == STOCHSIM_OK ? builder_add_source(b, &source) : NULL;
 }

@@ -36,7 +36,7 @@ static void read_options(lua_State *lua, number_source *source) {
     stochsim_error error;
     for (lua_pushnil(lua); lua_next(lua, 2); lua_settop(lua, 3)) {
         const char *name = lua_type(lua, 3) == LUA_TSTRING ? lua_tostring(lua, 3) : "(unnamed)";
-        if (source->kind != SOURCE_TABLE || strcmp(name, "numbers") != 0)
+        if (!source->kind->takes_numbers || strcmp(name, "numbers") != 0)
             script_check(lua, NULL, source_set_option(source, name, option_text(lua, name), &error),
                          &error);
     }
@@ -57,7 +57,7 @@ static int make_source(lua_State *lua) {
     script_check(lua, NULL, source_parse(&source, lua_tostring(lua, 1), &error), &error);
     if (lua_istable(lua, 2))
         read_options(lua, &source);
-    if (source.kind == SOURCE_TABLE) {
+    if (source.kind->takes_numbers) {
         if (!push_field(lua, 2, "numbers"))
             script_fail(
                 lua,

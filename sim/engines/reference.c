@@ -34,8 +34,8 @@ void reference_restart(reference_unit *unit, stochsim_block block) {
     stream_key key = {unit->faulted->seed, block.trial, block.frame};
     uint32_t number = (uint32_t)(block.first_lane / LANES);
     unit->cycle = 0;
-    sequences_start(unit->sequences, net->sources.items, net->sources.count, key,
-                    unit->faulted->length, unit->faulted->lfsr_starts);
+    sequences_start(unit->sequences, net->sources.items, net->sources.count,
+                    (sequence_origin){key, unit->faulted->length, unit->faulted->lfsr_starts});
     for (uint32_t s = 0; s < net->sources.count; s++)
         unit->generators[s] = unit_generator_start(key, number, stream_id(PURPOSE_SOURCE, s));
     for (wire w = 0; w < net->nodes.count; w++) {
@@ -174,7 +174,7 @@ void reference_step(reference_unit *unit) {
     const netlist *net = &unit->faulted->net;
     for (size_t s = 0; s < net->sources.count; s++) {
         const number_source *source = &net->sources.items[s];
-        if (source->kind == SOURCE_RANDOM) {
+        if (source->kind->is_per_lane) {
             draw_numbers(&unit->generators[s], source->n_bits_used, unit->numbers[s]);
             continue;
         }

@@ -114,7 +114,7 @@ static stochsim_status fault_counter(inserter *in, size_t first_site, stochsim_e
             sites[i].selected ? apply_fault(in, sum.bits[i], first_site + i) : sum.bits[i];
         netlist_connect(net, flip_flops[i], &count.bits[i]);
     }
-    uint32_t clock = netlist_add_source(net, &(number_source){.kind = SOURCE_LAST_CYCLE});
+    uint32_t clock = netlist_add_source(net, &(number_source){.kind = &LAST_CYCLE_SOURCE});
     wire is_last_cycle = netlist_source_bit(net, clock, 0);
     *output = bus_clamp(net, &count, result->length * low_bits(output->n_bits));
     for (unsigned i = 0; i < output->n_bits; i++)

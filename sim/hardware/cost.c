@@ -61,36 +61,15 @@ static unsigned gate_cost(const netlist *net, wire w) {
     return 2;
 }
 
-/* As generators.c builds them, with an adder taken as two gates a bit. */
-static void add_source(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
-    const number_source *source = start->source;
-    uint64_t n_bits = source->n_bits_used, period = source->period ? source->period : start->length;
-    if (source->kind == SOURCE_LFSR) {
-        cost->source_flip_flops += source->width;
-        cost->source_gates +=
-            (uint64_t)source->steps *
-            ((unsigned)__builtin_popcount(source->taps) - 1 + source->zero * (source->width - 1));
-    } else if (source->kind == SOURCE_SOBOL) {
-        cost->source_flip_flops += n_bits;
-        for (unsigned i = 0; i < cycle_bits; i++)
-            cost->source_gates +=
-                (unsigned)__builtin_popcount(start->directions[i] >> (SOURCE_BITS - n_bits));
-    } else if (source->kind == SOURCE_RAMP) {
-        uint64_t n_held = period & (period - 1) ? n_bits + bits_for(period) : bits_for(period - 1);
-        cost->source_flip_flops += n_held;
-        cost->source_gates += 2 * n_held;
-    } else if (source->base != 2) {
-        cost->ideal_sources++;
-    }
-}
-
 static void add_sources(const reference_unit *unit, stochsim_cost *cost) {
     const netlist *net = &unit->faulted->net;
     unsigned cycle_bits = bits_for(unit->faulted->length - 1);
     bool has_cycle = false;
     for (size_t i = 0; i < net->sources.count; i++) {
+        const source_kind *kind = net->sources.items[i].kind;
         if (net->sources.items[i].n_bits_used)
-            add_source(&unit->sequences[i], cycle_bits, cost);
+            cost->ideal_sources +=
+                !kind->add_cost || !kind->add_cost(&unit->sequences[i], cycle_bits, cost);
         has_cycle |= source_reads_cycle(&net->sources.items[i]);
     }
     cost->source_flip_flops += has_cycle ? cycle_bits : 0;

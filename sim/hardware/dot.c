@@ -77,7 +77,7 @@ void stochsim_write_dot(const stochsim_circuit *circuit, FILE *file) {
     for (size_t i = 0; i < circuit->net.sources.count; i++)
         if (circuit->net.sources.items[i].n_bits_used)
             fprintf(file, "    s%zu [shape=ellipse, style=dashed, label=\"%s %zu\"];\n", i,
-                    source_kind_name(circuit->net.sources.items[i].kind), i + 1);
+                    source_name(&circuit->net.sources.items[i]), i + 1);
     for (size_t i = 0; i < circuit->cells.count; i++)
         put_cell(circuit, i, file);
     for (size_t o = 0; o < circuit->outputs.count; o++) {

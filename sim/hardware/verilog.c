@@ -41,9 +41,9 @@ static void add_input_pins(verilog_export *d, arena *memory) {
     }
     for (uint32_t i = 0; i < d->net->sources.count; i++) {
         const number_source *source = &d->net->sources.items[i];
-        d->source_names[i] = claim_name(&d->names, source_kind_name(source->kind),
-                                        arena_printf(memory, "%u", i + 1));
-        if (source->n_bits_used && !source_has_hardware(source->kind))
+        d->source_names[i] =
+            claim_name(&d->names, source_name(source), arena_printf(memory, "%u", i + 1));
+        if (source->n_bits_used && !source->kind->write_verilog)
             APPEND(memory, d->pins, (pin){PIN_NUMBER, d->source_names[i], source->n_bits_used, i});
     }
     for (size_t i = 0; i < d->faulted->sites.count; i++) {

@@ -25,8 +25,6 @@ typedef struct {
     bool *is_fault, *is_output; /* By node: whether it is such a port. */
 } verilog_export;
 
-/* Whether a source of this kind is built from gates; the others are ports. */
-bool source_has_hardware(source_kind kind);
 bool source_reads_cycle(const number_source *source);
 
 void write_module(verilog_export *d, arena *memory, FILE *file);

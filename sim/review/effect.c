@@ -12,7 +12,7 @@ enum {
     MOST_OPERATIONS = 1 << 23, /* On one word, over all cycles. */
     FEWEST_CYCLES = 256,
     MOST_CYCLES = 1 << 16,
-    MOST_LFSR_CYCLES = 8192
+    MOST_STEPPED_CYCLES = 8192
 };
 
 /* Ideal sources' own errors vary by about this factor from one run to the next. */
@@ -85,11 +85,11 @@ bool sources_change_results(const faulted_circuit *run, uint32_t trial, arena *m
         return true;
     faulted_circuit chosen = *run, ideal = *run;
     number_source *sources = ARENA_ARRAY(memory, number_source, net->sources.count);
-    uint32_t most_cycles = MOST_LFSR_CYCLES;
+    uint32_t most_cycles = MOST_STEPPED_CYCLES;
     for (size_t i = 0; sources && i < net->sources.count; i++) {
         const number_source *source = &net->sources.items[i];
-        sources[i] = (number_source){SOURCE_RANDOM, .n_bits_used = source->n_bits_used};
-        if (source_needs_review(source) && source->kind != SOURCE_LFSR)
+        sources[i] = (number_source){&RANDOM_SOURCE, .n_bits_used = source->n_bits_used};
+        if (source_needs_review(source) && !source->kind->is_only_stepped)
             most_cycles = MOST_CYCLES;
     }
     ideal.net.sources.items = sources;

@@ -3,7 +3,6 @@
 
 #include "sim/review/effect.h"
 #include "sim/review/sample.h"
-#include "sim/sources/kinds/lfsr_starts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,7 +39,7 @@ static source_flaw find_identical(const inspection *in, size_t n_sources, arena 
             continue;
         uint64_t hash = 0;
         for (uint64_t k = 0; k < N_COMPARED; k++) {
-            if (s.source->kind != SOURCE_LFSR && k % 2)
+            if (!s.source->kind->is_only_stepped && k % 2)
                 sequence_seek(&s, (uint32_t)(k * MAX(in->sample.length, 256) / N_COMPARED - k % 7));
             hash = (hash ^ hash >> 29 ^ sequence_next(&s)) * 0x9e3779b97f4a7c15U + 1;
         }
@@ -50,7 +49,7 @@ static source_flaw find_identical(const inspection *in, size_t n_sources, arena 
         qsort(prints, n_prints, sizeof *prints, compare_fingerprints);
     for (size_t i = 1; i < n_prints; i++)
         if (prints[i].hash == prints[i - 1].hash)
-            return (source_flaw){FLAW_IDENTICAL, prints[i - 1].source, prints[i].source, 0, 0};
+            return (source_flaw){FLAW_IDENTICAL, prints[i - 1].source, .other = prints[i].source};
     return (source_flaw){.kind = FLAW_NONE};
 }
 
@@ -60,7 +59,7 @@ static source_flaw find_flaw_in_one(const inspection *in, size_t source) {
         return (source_flaw){FLAW_UNEVEN, .source = source};
     if (!in->reach->machines[source])
         return (source_flaw){.kind = FLAW_NONE};
-    if (2 * sequence_period(&sample->starts[source]) < sample->length)
+    if (2 * sequence_period(&sample->starts[source], &(const char *){NULL}) < sample->length)
         return (source_flaw){FLAW_REPEATS, .source = source};
     for (uint32_t lag = 1; lag <= NEAR_LAGS; lag++)
         if (are_correlated(sample->levels[source], sample_lagged(sample, source, lag),
@@ -84,7 +83,7 @@ static source_flaw find_correlated(const inspection *in) {
                 n_left -= n_left > 0;
                 if (are_correlated(sample->levels[a], sample_lagged(sample, b, lag),
                                    sample->n_in_run))
-                    return (source_flaw){FLAW_CORRELATED, a, b, lag, 0};
+                    return (source_flaw){FLAW_CORRELATED, a, b, .lag = lag};
             }
         }
     }
@@ -127,9 +126,13 @@ static source_flaw find_jointly_uneven(const inspection *in) {
 
 static source_flaw find_suspect(const inspection *in, size_t n_sources) {
     source_flaw flaw = find_correlated(in);
-    size_t dependent = flaw.kind ? SIZE_MAX : lfsr_find_dependent(in->sample.starts, n_sources);
-    if (dependent != SIZE_MAX)
-        return (source_flaw){FLAW_DEPENDENT, .source = dependent};
+    const source_kind *kind = NULL;
+    for (size_t i = 0; !flaw.kind && (kind = source_kind_at(i)); i++) {
+        size_t dependent =
+            kind->find_dependent ? kind->find_dependent(in->sample.starts, n_sources) : SIZE_MAX;
+        if (dependent != SIZE_MAX)
+            flaw = (source_flaw){FLAW_DEPENDENT, .source = dependent};
+    }
     return flaw.kind ? flaw : find_jointly_uneven(in);
 }
 
@@ -140,8 +143,8 @@ source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_r
     inspection in = {.reach = reach, .sampled = ARENA_ARRAY(memory, size_t, n_sources)};
     if (memory->failed)
         return (source_flaw){.kind = FLAW_NONE};
-    sequences_start(starts, run->net.sources.items, n_sources, (stream_key){run->seed, trial, 0},
-                    run->length, run->lfsr_starts);
+    sequences_start(starts, run->net.sources.items, n_sources,
+                    (sequence_origin){{run->seed, trial, 0}, run->length, run->lfsr_starts});
     in.sample = sample_numbers(starts, n_sources, run->length, memory);
     if (memory->failed)
         return (source_flaw){.kind = FLAW_NONE};
@@ -157,6 +160,6 @@ source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_r
         if (flaw.kind && !sources_change_results(run, trial, memory))
             flaw.kind = FLAW_NONE;
     }
-    flaw.period = flaw.kind ? sequence_period(&starts[flaw.source]) : INFINITY;
+    flaw.period = flaw.kind ? sequence_period(&starts[flaw.source], &flaw.why_short) : INFINITY;
     return flaw;
 }

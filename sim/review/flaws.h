@@ -18,7 +18,8 @@ typedef struct {
     } kind;
     size_t source, other;
     uint32_t lag;
-    double period; /* Of `source`; infinite if it is not known to repeat. */
+    double period;         /* Of `source`; infinite if it is not known to repeat. */
+    const char *why_short; /* NULL, or why that is shorter than it could be. */
 } source_flaw;
 
 /* `run` has no faults. Check memory->failed afterwards. */

@@ -2,7 +2,7 @@
 #include "sim/review/review.h"
 
 #include "sim/review/flaws.h"
-#include "sim/sources/kinds/lfsr.h"
+#include "sim/sources/kinds/lfsr/register.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -25,8 +25,8 @@ static review_key key_of_run(const stochsim_circuit *circuit, const stochsim_opt
         circuit->summary.has_unseeded_lfsr && options->parsed.lfsr_starts == STARTS_LEGACY;
     bool differs_by_trial = is_legacy;
     EACH (source, circuit->net.sources)
-        differs_by_trial |= source->kind == SOURCE_LFSR && !source->seed &&
-                            (source->width < 12 || source->width > 16);
+        differs_by_trial |= source->kind == &LFSR_SOURCE && source_varies_by_trial(source) &&
+                            (source->options[LFSR_WIDTH] < 12 || source->options[LFSR_WIDTH] > 16);
     return (review_key){circuit->summary.numbers_per_trial ? options->parsed.seed : 0,
                         length & ~low_bits(MAX(bits_for(length), KEPT_BITS) - KEPT_BITS),
                         differs_by_trial ? options->parsed.trial : 0,
@@ -62,7 +62,7 @@ static bool is_sound_with(const review *r, const char *kind) {
         return false;
     for (size_t i = 0; i < n_sources; i++) {
         const number_source *old = &run.net.sources.items[i];
-        sources[i] = old->kind > SOURCE_SHARED ? replacement : *old;
+        sources[i] = old->kind->is_ideal ? *old : replacement;
         sources[i].n_bits_used = old->n_bits_used;
     }
     run.net.sources.items = sources;
@@ -78,7 +78,7 @@ static void add_advice(const review *r, const number_source *flawed, stochsim_er
         extend_error(text, "; --lfsr-starts screened is sound here");
         return;
     }
-    size_t choice = flawed->kind == SOURCE_LFSR || flawed->kind == SOURCE_SOBOL;
+    size_t choice = flawed->kind == &LFSR_SOURCE || flawed->kind == &SOBOL_SOURCE;
     while (choice + 1 < COUNT_OF(KINDS) && !is_sound_with(r, KINDS[choice]))
         choice++;
     bool has_own = false, has_runs = false;
@@ -95,8 +95,8 @@ static void add_advice(const review *r, const number_source *flawed, stochsim_er
 static void describe_flaw(const review *r, source_flaw flaw, stochsim_error *text) {
     const stochsim_circuit *circuit = r->run.circuit;
     const number_source *source = &circuit->net.sources.items[flaw.source];
-    const char *kind = source_kind_name(source->kind);
-    const char *other_kind = source_kind_name(circuit->net.sources.items[flaw.other].kind);
+    const char *kind = source_name(source);
+    const char *other_kind = source_name(&circuit->net.sources.items[flaw.other]);
     const cell *machine = r->reach.machines[flaw.source];
     bool names_machine = flaw.kind == FLAW_MISFED || flaw.kind == FLAW_REPEATS;
     describe_error(text, "%s: ", circuit_place(circuit, names_machine ? machine->line : 0).message);
@@ -119,13 +119,11 @@ static void describe_flaw(const review *r, source_flaw flaw, stochsim_error *tex
                      flaw.kind == FLAW_IDENTICAL ? "identical" : "correlated");
     if (flaw.kind == FLAW_CORRELATED && flaw.lag)
         extend_error(text, " at a lag of %u, which the circuit reads", flaw.lag);
-    bool is_lfsr = source->kind == SOURCE_LFSR;
-    if (2 * flaw.period < r->run.length ||
-        (!is_lfsr && flaw.kind == FLAW_UNEVEN && flaw.period < STOCHSIM_MAX_LENGTH))
-        extend_error(text, " (its period is %.0f cycles%s)", flaw.period,
-                     is_lfsr && !lfsr_has_full_period(source)
-                         ? ": its taps are not maximal, or its steps share a factor with the period"
-                         : "");
+    bool is_cut_short = flaw.kind == FLAW_UNEVEN && !source->kind->is_only_stepped &&
+                        flaw.period < STOCHSIM_MAX_LENGTH;
+    if (2 * flaw.period < r->run.length || is_cut_short)
+        extend_error(text, " (its period is %.0f cycles%s%s)", flaw.period,
+                     flaw.why_short ? ": " : "", flaw.why_short ? flaw.why_short : "");
     extend_error(text, ", so results may be far off, in hardware too");
     add_advice(r, source, text);
 }

@@ -17,7 +17,7 @@ static const double SMALLEST_ERROR_THAT_MATTERS = 0.02;
 
 static bool is_consecutive(const number_sample *sample, size_t source) {
     return sample->length <= sample->n_numbers ||
-           sample->starts[source].source->kind == SOURCE_LFSR;
+           sample->starts[source].source->kind->is_only_stepped;
 }
 
 /* One cycle from each of n equal stretches, at a place that follows no source's rhythm. */

@@ -29,7 +29,7 @@ static uint8_t variation(const scheduler *p, wire w, bool hoist) {
     case NODE_HELD_CHANCE:
         return BY_LANE;
     case NODE_SOURCE:
-        return p->net->sources.items[n->index].kind == SOURCE_RANDOM ? STREAM : BY_CYCLE;
+        return p->net->sources.items[n->index].kind->is_per_lane ? STREAM : BY_CYCLE;
     case NODE_GATE:
     case NODE_LESS:
         for (uint32_t i = 0; i < n->n_operands; i++)

@@ -18,8 +18,9 @@ table_maker table_maker_new(const schedule *program, arena *memory) {
 void table_restart(table_maker *maker, const stochsim_block *block) {
     const schedule *program = maker->program;
     stream_key key = {program->faulted->seed, block->trial, block->frame};
-    sequences_start(maker->sequences, program->net.sources.items, program->net.sources.count, key,
-                    program->faulted->length, program->faulted->lfsr_starts);
+    sequences_start(
+        maker->sequences, program->net.sources.items, program->net.sources.count,
+        (sequence_origin){key, program->faulted->length, program->faulted->lfsr_starts});
     maker->bits[WIRE_1] = UINT32_MAX;
 }
 
@@ -56,7 +57,7 @@ void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows) {
     for (uint32_t first = 0; first < n_rows; first += WORD_CYCLES) {
         uint32_t n_cycles = MIN(n_rows - first, WORD_CYCLES);
         for (size_t s = 0; s < program->net.sources.count; s++)
-            if (program->net.sources.items[s].kind != SOURCE_RANDOM)
+            if (!program->net.sources.items[s].kind->is_per_lane)
                 for (uint32_t t = 0; t < n_cycles; t++)
                     maker->numbers[s * WORD_CYCLES + t] = sequence_next(&maker->sequences[s]);
         for (size_t i = 0; i < program->shared_nodes.count; i++)

@@ -2,25 +2,22 @@
 #ifndef SIM_SEQUENCE_H
 #define SIM_SEQUENCE_H
 
-#include "sim/sources/generator.h"
 #include "sim/sources/source.h"
 
-typedef struct {
-    const number_source *source;
-    uint32_t cycle, length;
-    uint32_t state; /* lfsr, sobol: the next number, as a state and as a fraction respectively */
-    uint32_t feedback_mask;
-    uint32_t directions[SOURCE_BITS]; /* sobol */
-    unit_generator generator;
-} sequence;
-
-/* Sets sequences[i] to cycle 0 of sources[i], for a run of `length` cycles. */
+/* Sets sequences[i] to cycle 0 of sources[i]. */
 void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
-                     stream_key key, uint32_t length, start_rule rule);
-uint32_t sequence_next(sequence *s);
-/* Goes to any cycle. Not for `shared` or `lfsr`, which can only be stepped. */
+                     sequence_origin origin);
+
+/* Not for a source that is drawn in each lane. */
+static inline uint32_t sequence_next(sequence *s) {
+    uint32_t number = s->source->kind->next(s);
+    s->cycle++;
+    return number;
+}
+
+/* Goes to any cycle. A kind that is only stepped can only go forwards, and takes its time. */
 void sequence_seek(sequence *s, uint32_t cycle);
-/* The cycles after which the numbers repeat, or infinity if that is long or never. */
-double sequence_period(const sequence *s);
+/* The cycles after which the numbers repeat, or infinity. *why is set to a reason or to NULL. */
+double sequence_period(const sequence *start, const char **why);
 
 #endif

@@ -1,4 +1,4 @@
-#include "sim/sources/kinds/lfsr.h"
+#include "sim/sources/kinds/lfsr/register.h"
 #include "sim/sources/sequence.h"
 #include "tests/support.h"
 
@@ -14,17 +14,15 @@ static sequence *start(const char *description, size_t n_sources, stream_key key
         sources[i].n_bits_used = 16;
     cr_assert_eq(sources_finish(sources, n_sources, &error), STOCHSIM_OK, "%s", error.message);
     sequence *sequences = test_alloc(n_sources, sizeof *sequences);
-    sequences_start(sequences, sources, n_sources, key, 1000, STARTS_SCREENED);
+    sequences_start(sequences, sources, n_sources, (sequence_origin){key, 1000, STARTS_SCREENED});
     return sequences;
 }
 
 static const stream_key FIRST = {1, 0, 0};
 
-static uint64_t period_of(const number_source *lfsr) {
+static uint64_t period_of(lfsr r) {
     uint64_t period = 1;
-    uint32_t mask = lfsr_feedback_mask(lfsr);
-    for (uint32_t state = lfsr_advance(lfsr, mask, 1); state != 1;
-         state = lfsr_advance(lfsr, mask, state))
+    for (uint32_t state = lfsr_advance(r, 1); state != 1; state = lfsr_advance(r, state))
         period++;
     return period;
 }
@@ -33,19 +31,19 @@ static uint64_t period_of(const number_source *lfsr) {
  * ones. */
 Test(sources, default_lfsr_taps_are_maximal) {
     for (uint32_t width = 3; width <= 32; width++) {
-        const number_source *lfsr = start(text("lfsr:width=%u", width), 1, FIRST)->source;
-        cr_expect(lfsr_has_full_period(lfsr), "width %u", width);
+        lfsr r = lfsr_of(start(text("lfsr:width=%u", width), 1, FIRST));
+        cr_expect(lfsr_has_full_period(r), "width %u", width);
         if (width <= 22) {
-            cr_expect_eq(period_of(lfsr), low_bits(width), "width %u", width);
-            cr_expect_eq(period_of(start(text("lfsr:width=%u:zero", width), 1, FIRST)->source),
+            cr_expect_eq(period_of(r), low_bits(width), "width %u", width);
+            cr_expect_eq(period_of(lfsr_of(start(text("lfsr:width=%u:zero", width), 1, FIRST))),
                          1U << width);
         }
     }
     for (uint32_t taps = 128; taps < 256; taps++) {
         for (uint32_t steps = 1; steps <= 3; steps++) {
-            number_source lfsr = {SOURCE_LFSR, 8, taps, .steps = steps};
-            cr_expect_eq(lfsr_has_full_period(&lfsr), period_of(&lfsr) == 255, "taps %x, steps %u",
-                         taps, steps);
+            lfsr r = {8, taps, steps, false, lfsr_feedback_mask(8, taps)};
+            cr_expect_eq(lfsr_has_full_period(r), period_of(r) == 255, "taps %x, steps %u", taps,
+                         steps);
         }
     }
 }
@@ -53,14 +51,13 @@ Test(sources, default_lfsr_taps_are_maximal) {
 Test(sources, a_leap_equals_its_single_steps) {
     for (uint32_t width = 3; width <= 32; width++) {
         for (uint32_t steps = 2; steps <= 64; steps++) {
-            number_source one = {SOURCE_LFSR, width, lfsr_default_taps(width), .steps = 1};
-            number_source many = one;
-            many.steps = steps;
-            uint32_t mask = lfsr_feedback_mask(&one), first = 0x9e3779b9U * steps >> (32 - width);
+            uint32_t taps = lfsr_default_taps(width), first = 0x9e3779b9U * steps >> (32 - width);
+            lfsr r = {width, taps, 1, false, lfsr_feedback_mask(width, taps)};
             uint32_t state = first;
             for (uint32_t step = 0; step < steps; step++)
-                state = lfsr_advance(&one, mask, state);
-            cr_assert_eq(lfsr_advance(&many, mask, first), state, "%u, %u", width, steps);
+                state = lfsr_advance(r, state);
+            r.steps = steps;
+            cr_assert_eq(lfsr_advance(r, first), state, "%u, %u", width, steps);
         }
     }
 }
@@ -83,9 +80,9 @@ Test(sources, unseeded_lfsrs_take_distinct_seeds) {
 Test(sources, sobol_points_are_evenly_spread) {
     enum { BITS = 14, N_POINTS = 1 << BITS };
     for (int scrambled = 0; scrambled < 2; scrambled++) {
-        sequence *all = start(scrambled ? "sobol:scramble" : "sobol", SOBOL_DIMENSIONS, FIRST);
+        sequence *all = start(scrambled ? "sobol:scramble" : "sobol", 1024, FIRST);
         uint32_t(*points)[N_POINTS] = test_alloc(3, sizeof *points);
-        for (size_t d = 0; d < SOBOL_DIMENSIONS; d++) {
+        for (size_t d = 0; d < 1024; d++) {
             bool seen[N_POINTS] = {false};
             for (size_t t = 0; t < N_POINTS; t++)
                 seen[(points[MIN(d, 2)][t] = sequence_next(&all[d])) >> (32 - BITS)] = true;
@@ -105,7 +102,7 @@ static void expect_numbers(sequence *s, double denominator, const double *numera
                            size_t n_numbers) {
     for (size_t t = 0; t < n_numbers; t++)
         cr_expect_eq(sequence_next(s), (uint32_t)(numerators[t] * 0x1p32 / denominator),
-                     "%s, cycle %zu", source_kind_name(s->source->kind), t);
+                     "%s, cycle %zu", source_name(s->source), t);
 }
 
 Test(sources, sequences_start_as_on_paper) {
@@ -113,6 +110,7 @@ Test(sources, sequences_start_as_on_paper) {
     expect_numbers(start("halton", 3, FIRST) + 1, 9, (double[]){0, 3, 6, 1, 4, 7}, 6);
     expect_numbers(start("halton", 3, FIRST) + 2, 25, (double[]){0, 5, 10, 15, 20, 1}, 6);
     expect_numbers(start("sobol", 1, FIRST), 8, (double[]){0, 4, 6, 2, 3, 7}, 6);
+    expect_numbers(start("sobol:start=3", 1, FIRST), 8, (double[]){2, 3, 7, 5}, 4);
     expect_numbers(start("ramp", 1, FIRST), 1000, (double[]){0, 1, 2}, 3);
     expect_numbers(start("ramp:period=3", 1, FIRST), 3, (double[]){0, 1, 2, 0}, 4);
     expect_numbers(start("clockdiv:period=3", 2, FIRST) + 1, 3, (double[]){0, 0, 0, 1, 1, 1, 2}, 7);
@@ -161,5 +159,18 @@ Test(sources, what_a_seed_and_a_trial_change) {
                      KINDS[i].varies);
         cr_expect_eq(sequence_next(start(KINDS[i].source, 1, (stream_key){1, 0, 1})) != first,
                      KINDS[i].varies_by_frame);
+    }
+}
+
+Test(sources, seeking_gives_the_numbers_of_stepping) {
+    for (size_t i = 0; source_kind_at(i); i++) {
+        if (source_kind_at(i)->is_per_lane || source_kind_at(i)->takes_numbers)
+            continue;
+        sequence stepped = start(source_kind_at(i)->topic.name, 2, FIRST)[1], sought = stepped;
+        for (uint32_t cycle = 0; cycle < 777; cycle++)
+            sequence_next(&stepped);
+        sequence_seek(&sought, 777);
+        cr_expect_eq(sequence_next(&sought), sequence_next(&stepped), "%s",
+                     source_name(sought.source));
     }
 }

@@ -6,11 +6,11 @@
 #ifndef SIM_LFSR_STARTS_H
 #define SIM_LFSR_STARTS_H
 
-#include "sim/sources/sequence.h"
+#include "sim/sources/kind.h"
 
 /* Sets the state of each register that has no seed. The length plays no part, so that a run stays
  * a prefix of a longer one. */
-void lfsr_choose_starts(sequence *sequences, size_t n_sequences, stream_key key, start_rule rule);
+void lfsr_choose_starts(sequence *sequences, size_t n_sequences, sequence_origin origin);
 
 /* The first register whose start the screen would not accept, or SIZE_MAX. */
 size_t lfsr_find_dependent(const sequence *sequences, size_t n_sequences);

@@ -1,6 +1,6 @@
-#include "sim/sources/kinds/lfsr_starts.h"
+#include "sim/sources/kinds/lfsr/starts.h"
 
-#include "sim/sources/kinds/lfsr.h"
+#include "sim/sources/kinds/lfsr/register.h"
 
 #include <string.h>
 
@@ -39,7 +39,7 @@ typedef struct {
 } screen;
 
 static bool is_register(const sequence *s) {
-    return s->source->kind == SOURCE_LFSR;
+    return s->source->kind == &LFSR_SOURCE;
 }
 
 static unsigned depth_of(unsigned selection) {
@@ -47,14 +47,14 @@ static unsigned depth_of(unsigned selection) {
 }
 
 static signature signature_of(const sequence *s, uint32_t state) {
-    const number_source *lfsr = s->source;
-    unsigned n_bits = MIN(MIN(lfsr->n_bits_used, lfsr->width), HEAVIEST + 1);
+    lfsr r = lfsr_of(s);
+    unsigned n_bits = MIN(MIN(s->source->n_bits_used, r.width), HEAVIEST + 1);
     signature result = {.n_parities = 1U << n_bits};
     for (unsigned cycle = 0; cycle < 64; cycle++) {
         for (unsigned depth = 0; depth < n_bits; depth++)
-            result.parities[1U << depth] |= (uint64_t)(state >> (lfsr->width - 1 - depth) & 1U)
+            result.parities[1U << depth] |= (uint64_t)(state >> (r.width - 1 - depth) & 1U)
                                             << cycle;
-        state = lfsr_advance(lfsr, s->feedback_mask, state);
+        state = lfsr_advance(r, state);
     }
     for (unsigned m = 3; m < result.n_parities; m++)
         result.parities[m] = result.parities[m & (m - 1)] ^ result.parities[m & ~(m - 1)];
@@ -90,7 +90,7 @@ static bool depends(const screen *s, size_t back, size_t n_neighbours, unsigned 
 /* A narrow register repeats so soon that even ideal numbers would be off by 2^-weight. So a state
  * that it already has is judged more easily than one that is drawn for it. */
 static int easing_for(const sequence *s) {
-    return 6 - (int)MIN(s->source->width, 12) / 2;
+    return 6 - (int)MIN(s->source->options[LFSR_WIDTH], 12) / 2;
 }
 
 /* Makes this state the candidate. Each step of `easing` accepts a lighter dependence. */
@@ -123,13 +123,13 @@ static void start_screen(screen *s, const sequence *sequences, size_t n_sequence
 /* Near a state with few ones, a wide register has too few for thousands of steps. */
 static bool starts_sparsely(const sequence *s, uint32_t state) {
     enum { SIGMAS = 4, WIDEST_THAT_FILLS_AT_ONCE = 16 };
-    uint32_t width = s->source->width;
+    uint32_t width = s->source->options[LFSR_WIDTH];
     if (width <= WIDEST_THAT_FILLS_AT_ONCE)
         return false;
     int64_t excess = 0, n_cycles = 4096;
     for (int64_t cycle = 1, checked = 256; cycle <= n_cycles; cycle++) {
         excess += state >> (width - 1) ? 1 : -1;
-        state = lfsr_advance(s->source, s->feedback_mask, state);
+        state = lfsr_advance(lfsr_of(s), state);
         if (cycle == checked && excess * excess > cycle * SIGMAS * SIGMAS)
             return true;
         checked *= cycle == checked ? 4 : 1;
@@ -149,7 +149,8 @@ static uint64_t common_divisor(uint64_t a, uint64_t b) {
 static bool seed_is_taken(const sequence *sequences, size_t n_sequences, uint32_t width,
                           uint32_t seed) {
     for (size_t i = 0; i < n_sequences; i++)
-        if (sequences[i].source->seed == seed && sequences[i].source->width == width)
+        if (is_register(&sequences[i]) && sequences[i].source->options[LFSR_SEED] == seed &&
+            sequences[i].source->options[LFSR_WIDTH] == width)
             return true;
     return false;
 }
@@ -165,9 +166,10 @@ static void start_in_progression(sequence *sequences, size_t n_sequences, stream
     uint64_t place = key.trial ? unit_draw(&g) : key.seed % n_states + n_states - 1;
     bool any_seeded = false;
     for (size_t i = 0; i < n_sequences; i++)
-        any_seeded |= sequences[i].source->seed != 0;
+        any_seeded |= is_register(&sequences[i]) && sequences[i].source->options[LFSR_SEED] != 0;
     for (sequence *s = sequences; s < sequences + n_sequences; s++) {
-        if (!is_register(s) || s->source->width != width || s->source->seed)
+        if (!is_register(s) || s->source->options[LFSR_WIDTH] != width ||
+            s->source->options[LFSR_SEED])
             continue;
         do {
             s->state = (uint32_t)(place % n_states) + 1;
@@ -191,7 +193,7 @@ static bool take(state_set *taken, uint32_t width, uint32_t state) {
 }
 
 static uint32_t draw_state(screen *s, const sequence *start, unit_generator *g, state_set *taken) {
-    uint32_t width = start->source->width, n_states = low_bits(width);
+    uint32_t width = start->source->options[LFSR_WIDTH], n_states = low_bits(width);
     uint64_t most_draws = 64 * (uint64_t)MIN(n_states, 1U << TAKEN_BITS) + 1024;
     for (uint64_t n_draws = 0;; n_draws++) {
         uint32_t state = unit_draw(g) % n_states + 1;
@@ -210,38 +212,39 @@ static void screen_starts(sequence *sequences, size_t n_sequences, stream_key ke
     state_set taken = {{0}};
     start_screen(&s, sequences, n_sequences);
     for (const sequence *given = sequences; given < sequences + n_sequences; given++) {
-        if (!is_register(given) || !given->source->seed)
+        if (!is_register(given) || !given->source->options[LFSR_SEED])
             continue;
         s.candidate = signature_of(given, given->state);
         place_candidate(&s);
-        take(&taken, given->source->width, given->state);
+        take(&taken, given->source->options[LFSR_WIDTH], given->state);
     }
     unit_generator g = unit_generator_start(key, 0, stream_id(PURPOSE_LFSR_SEEDS, 0));
     size_t n_chosen = 0;
     for (sequence *next = sequences; next < sequences + n_sequences; next++) {
-        if (!is_register(next) || next->source->seed || !next->source->n_bits_used)
+        if (!is_register(next) || next->source->options[LFSR_SEED] || !next->source->n_bits_used)
             continue;
         bool keeps_state = n_chosen++ < N_KEPT_FROM_LEGACY &&
                            passes(&s, next, next->state, easing_for(next)) &&
                            !starts_sparsely(next, next->state);
         if (keeps_state)
-            take(&taken, next->source->width, next->state);
+            take(&taken, next->source->options[LFSR_WIDTH], next->state);
         else
             next->state = draw_state(&s, next, &g, &taken);
         place_candidate(&s);
     }
 }
 
-void lfsr_choose_starts(sequence *sequences, size_t n_sequences, stream_key key, start_rule rule) {
+void lfsr_choose_starts(sequence *sequences, size_t n_sequences, sequence_origin origin) {
+    stream_key key = origin.key;
     uint64_t unseeded_widths = 0;
     key.frame = 0;
     for (const sequence *s = sequences; s < sequences + n_sequences; s++)
-        if (is_register(s) && !s->source->seed)
-            unseeded_widths |= UINT64_C(1) << s->source->width;
+        if (is_register(s) && !s->source->options[LFSR_SEED])
+            unseeded_widths |= UINT64_C(1) << s->source->options[LFSR_WIDTH];
     for (uint32_t width = LFSR_MIN_WIDTH; width <= SOURCE_BITS; width++)
         if (unseeded_widths >> width & 1U)
             start_in_progression(sequences, n_sequences, key, width);
-    if (unseeded_widths && rule == STARTS_SCREENED)
+    if (unseeded_widths && origin.lfsr_starts == STARTS_SCREENED)
         screen_starts(sequences, n_sequences, key);
 }
 

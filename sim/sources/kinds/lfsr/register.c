@@ -1,4 +1,4 @@
-#include "sim/sources/kinds/lfsr.h"
+#include "sim/sources/kinds/lfsr/register.h"
 
 uint32_t lfsr_default_taps(uint32_t width) {
     /* The taps below the highest, which is the width. */
@@ -17,35 +17,35 @@ uint32_t lfsr_default_taps(uint32_t width) {
     return taps;
 }
 
-uint32_t lfsr_feedback_mask(const number_source *lfsr) {
+uint32_t lfsr_feedback_mask(uint32_t width, uint32_t taps) {
     uint32_t mask = 0;
-    for (uint32_t tap = 1; tap <= lfsr->width; tap++)
-        mask |= (lfsr->taps >> (tap - 1) & 1U) << (lfsr->width - tap);
+    for (uint32_t tap = 1; tap <= width; tap++)
+        mask |= (taps >> (tap - 1) & 1U) << (width - tap);
     return mask;
 }
 
 /* A new bit reaches the lowest tap only after that many steps, so so many are made at once. */
-static uint32_t leap(const number_source *lfsr, uint32_t feedback_mask, uint32_t state) {
-    uint32_t most_steps = (uint32_t)__builtin_ctz(lfsr->taps) + 1;
-    for (uint32_t left = lfsr->steps; left;) {
+static uint32_t leap(lfsr r, uint32_t state) {
+    uint32_t most_steps = (uint32_t)__builtin_ctz(r.taps) + 1;
+    for (uint32_t left = r.steps; left;) {
         uint32_t n_steps = MIN(left, most_steps), feedback = 0;
-        for (uint32_t taps = feedback_mask; taps; taps &= taps - 1)
+        for (uint32_t taps = r.feedback_mask; taps; taps &= taps - 1)
             feedback ^= state >> __builtin_ctz(taps);
-        uint64_t extended = (uint64_t)(feedback & low_bits(n_steps)) << lfsr->width | state;
+        uint64_t extended = (uint64_t)(feedback & low_bits(n_steps)) << r.width | state;
         state = (uint32_t)(extended >> n_steps);
         left -= n_steps;
     }
     return state;
 }
 
-uint32_t lfsr_advance(const number_source *lfsr, uint32_t feedback_mask, uint32_t state) {
-    if (!lfsr->zero && lfsr->steps > 1 && (lfsr->taps & 3U) == 0)
-        return leap(lfsr, feedback_mask, state);
-    for (uint32_t step = 0; step < lfsr->steps; step++) {
-        uint32_t feedback = (uint32_t)__builtin_parity(state & feedback_mask);
-        if (lfsr->zero && state >> 1 == 0)
+uint32_t lfsr_advance(lfsr r, uint32_t state) {
+    if (!r.has_zero && r.steps > 1 && (r.taps & 3U) == 0)
+        return leap(r, state);
+    for (uint32_t step = 0; step < r.steps; step++) {
+        uint32_t feedback = (uint32_t)__builtin_parity(state & r.feedback_mask);
+        if (r.has_zero && state >> 1 == 0)
             feedback ^= 1U; /* Puts 0 between 1 and its usual successor. */
-        state = state >> 1 | feedback << (lfsr->width - 1);
+        state = state >> 1 | feedback << (r.width - 1);
     }
     return state;
 }
@@ -61,26 +61,26 @@ static uint64_t multiply(uint64_t a, uint64_t b, uint64_t modulus, uint32_t widt
     return product;
 }
 
-static bool repeats_after(const number_source *lfsr, uint64_t n_steps) {
-    uint64_t modulus = (uint64_t)lfsr->taps << 1 | 1U, power = 1;
+static bool repeats_after(lfsr r, uint64_t n_steps) {
+    uint64_t modulus = (uint64_t)r.taps << 1 | 1U, power = 1;
     for (uint64_t square = 2; n_steps; n_steps >>= 1) {
         if (n_steps & 1U)
-            power = multiply(power, square, modulus, lfsr->width);
-        square = multiply(square, square, modulus, lfsr->width);
+            power = multiply(power, square, modulus, r.width);
+        square = multiply(square, square, modulus, r.width);
     }
     return power == 1;
 }
 
-bool lfsr_has_full_period(const number_source *lfsr) {
-    uint64_t period = low_bits(lfsr->width), rest = period;
-    if (!repeats_after(lfsr, period) || (lfsr->zero && lfsr->steps % 2 == 0))
+bool lfsr_has_full_period(lfsr r) {
+    uint64_t period = low_bits(r.width), rest = period;
+    if (!repeats_after(r, period) || (r.has_zero && r.steps % 2 == 0))
         return false;
     for (uint64_t prime = 3; rest > 1; prime += 2) {
         if (prime * prime > rest)
             prime = rest;
         if (rest % prime)
             continue;
-        if (repeats_after(lfsr, period / prime) || (!lfsr->zero && lfsr->steps % prime == 0))
+        if (repeats_after(r, period / prime) || (!r.has_zero && r.steps % prime == 0))
             return false;
         while (rest % prime == 0)
             rest /= prime;
