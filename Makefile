@@ -3,7 +3,7 @@
 # make install    with PREFIX and DESTDIR          make dist     packs a tarball
 # OPENMP=0, OPENCL=0 and TIFF=0 leave a part out, and MPI=1 adds one. tests/tests.mk has the checks.
 
-VERSION := $(shell sed -n 's/^.define STOCHSIM_VERSION "\(.*\)"/\1/p' sim/include/stochsim.h)
+VERSION := $(shell sed -n 's/^.define STOCHSIM_VERSION "\(.*\)"/\1/p' sim/include/stochsim/base.h)
 SONAME := libstochsim.so.$(firstword $(subst ., ,$(VERSION)))
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -100,13 +100,15 @@ demo:
 	@echo 'See $(BUILD)/demo.png: the frame, the exact mask and the stochastic mask.'
 
 ROOT = $(DESTDIR)$(PREFIX)
-INSTALLED := bin/stochsim include/stochsim.h lib/libstochsim.a lib/libstochsim.so lib/$(SONAME) \
+HEADERS := $(wildcard sim/include/stochsim/*.h)
+INSTALLED := bin/stochsim include/stochsim.h $(HEADERS:sim/%=%) lib/libstochsim.a lib/libstochsim.so lib/$(SONAME) \
     lib/libstochsim.so.$(VERSION) lib/pkgconfig/stochsim.pc share/man/man1/stochsim.1 \
     share/bash-completion/completions/stochsim
 install: all
 	for folder in $(sort $(dir $(INSTALLED))) share/doc/stochsim/figures; do install -d '$(ROOT)'/$$folder; done
 	install -m 755 $(BUILD)/stochsim '$(ROOT)/bin'
 	install -m 644 sim/include/stochsim.h '$(ROOT)/include'
+	install -m 644 $(HEADERS) '$(ROOT)/include/stochsim'
 	install -m 644 $(BUILD)/libstochsim.a '$(ROOT)/lib'
 	install -m 755 $(BUILD)/$(SONAME) '$(ROOT)/lib/libstochsim.so.$(VERSION)'
 	ln -sf libstochsim.so.$(VERSION) '$(ROOT)/lib/$(SONAME)'
@@ -121,7 +123,7 @@ install: all
 
 uninstall:
 	for file in $(INSTALLED); do rm -f '$(ROOT)'/$$file; done
-	rm -rf '$(ROOT)/share/doc/stochsim'
+	rm -rf '$(ROOT)/share/doc/stochsim' '$(ROOT)/include/stochsim'
 
 dist:
 	@mkdir -p $(BUILD)

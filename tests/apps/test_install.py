@@ -34,7 +34,8 @@ def test_the_manuals_example_builds_against_the_installed_library(prefix, is_sta
 @pytest.mark.parametrize("library", ["-D lib/libstochsim.so", "-g lib/libstochsim.a"])
 def test_only_the_headers_names_are_exported(prefix, library):
     exported = set(re.findall(r" [A-Z] (\S+)", shell(f"nm --defined-only {library}", cwd=prefix)))
-    header = re.sub(r"typedef \w+ \w+\(", "", (prefix / "include/stochsim.h").read_text())
+    headers = "".join(path.read_text() for path in prefix.glob("include/stochsim/*.h"))
+    header = re.sub(r"typedef \w+ \w+\(", "", headers)
     assert exported == set(re.findall(r"\b(stochsim_\w+)\(", header))
 
 

@@ -1,0 +1,90 @@
+/* A built circuit: its ports, wires, warnings and exact model. */
+#ifndef STOCHSIM_CIRCUIT_H
+#define STOCHSIM_CIRCUIT_H
+
+#include "options.h"
+
+STOCHSIM_BEGIN
+
+typedef struct stochsim_circuit stochsim_circuit;
+
+/* Both set *circuit, to NULL on failure; free it with stochsim_circuit_free.
+ * `name` is the element's, or stands for the Lua text in messages. */
+stochsim_status stochsim_circuit_from_element(const char *name, const stochsim_options *options,
+                                              stochsim_circuit **circuit, stochsim_error *error);
+stochsim_status stochsim_circuit_from_lua(const char *name, const char *text, size_t n_bytes,
+                                          const stochsim_options *options,
+                                          stochsim_circuit **circuit, stochsim_error *error);
+void stochsim_circuit_free(stochsim_circuit *circuit);
+
+/* The library owns the next four structures; later versions may add members at their ends. */
+typedef struct {
+    size_t n_inputs, n_outputs, n_wires;
+    uint32_t fixed_length; /* From cycles(n), which overrides the option; else 0. */
+    bool has_exact;
+    bool uses_run_source;   /* The option `source` affects this circuit. */
+    bool numbers_per_trial; /* Shared numbers differ by trial, so trials cannot be lanes. */
+    bool has_unseeded_lfsr; /* The option `lfsr-starts` affects this circuit. */
+} stochsim_summary;
+
+typedef struct {
+    const char *name;
+    unsigned n_bits;
+    bool bipolar;
+    bool is_pixel; /* Then the code is at most 255, and dx, dy and age say which pixel. */
+    int dx, dy;
+    unsigned age;
+} stochsim_input;
+
+typedef struct {
+    const char *name;
+    unsigned n_bits; /* Above 1 for a bus, whose count is the sum of 2^i times wire i's count. */
+    bool bipolar;
+    double scale, offset;
+    bool is_mask; /* Then a lane is set where its value exceeds `above`. */
+    double above;
+} stochsim_output;
+
+typedef struct {
+    const char *name, *value;
+} stochsim_param;
+
+const stochsim_summary *stochsim_circuit_summary(const stochsim_circuit *circuit);
+/* Each returns NULL past the end. */
+const stochsim_input *stochsim_input_at(const stochsim_circuit *circuit, size_t index);
+const stochsim_output *stochsim_output_at(const stochsim_circuit *circuit, size_t index);
+const stochsim_param *stochsim_param_at(const stochsim_circuit *circuit, size_t index);
+const char *stochsim_wire_at(const stochsim_circuit *circuit, size_t index);
+const char *stochsim_warning_at(const stochsim_circuit *circuit, size_t index);
+const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index); /* By print(). */
+/* The index of the wire with this name, or SIZE_MAX. */
+size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name);
+/* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on. */
+size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit);
+
+/* An input's code c stands for the probability c / 2^n_bits. Encoding rounds to the nearest code,
+ * ties to even, and fails outside the input's range. */
+stochsim_status stochsim_encode(const stochsim_input *input, double value, uint32_t *code,
+                                stochsim_error *error);
+double stochsim_decode(const stochsim_input *input, uint32_t code);
+double stochsim_output_value(const stochsim_output *output, double count, uint32_t length);
+
+/* The circuit's exact model: one value for each output, NaN where it gives none. */
+stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *codes,
+                               double *values, stochsim_error *error);
+
+/* Calls `visit` with each warning for a run with these options: sources whose numbers do not suit
+ * the circuit or the length, and elements outside their range. stochsim_warning_at gives those for
+ * the options that built the circuit. Only with unseeded LFSRs can they differ by trial. */
+stochsim_status stochsim_each_warning(const stochsim_circuit *circuit,
+                                      const stochsim_options *options, stochsim_text_visitor *visit,
+                                      void *context, stochsim_error *error);
+
+/* Calls `visit` for each site that the option fault-sites selects. */
+typedef void stochsim_site_visitor(void *context, const char *name, const char *site_class);
+stochsim_status stochsim_each_site(const stochsim_circuit *circuit, const stochsim_options *options,
+                                   stochsim_site_visitor *visit, void *context,
+                                   stochsim_error *error);
+
+STOCHSIM_END
+#endif

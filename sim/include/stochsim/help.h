@@ -1,0 +1,19 @@
+/* What is built in. Each *_at returns NULL past the end. */
+#ifndef STOCHSIM_HELP_H
+#define STOCHSIM_HELP_H
+
+#include "base.h"
+
+STOCHSIM_BEGIN
+
+typedef struct {
+    const char *name, *summary;
+} stochsim_topic;
+
+const stochsim_topic *stochsim_element_at(size_t index);
+const stochsim_topic *stochsim_source_at(size_t index);
+/* Writes an element's page, in Markdown. Returns false if there is no such element. */
+bool stochsim_write_element_help(const char *element, FILE *file);
+
+STOCHSIM_END
+#endif
