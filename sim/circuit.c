@@ -184,14 +184,14 @@ stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error)
 }
 
 uint32_t circuit_length(const stochsim_circuit *circuit, const stochsim_options *options) {
-    return circuit->summary.fixed_length ? circuit->summary.fixed_length : options->parsed.length;
+    return circuit->summary.fixed_length ? circuit->summary.fixed_length : options->values.length;
 }
 
 stochsim_block circuit_trial_block(const stochsim_circuit *circuit, const stochsim_options *options,
                                    uint64_t n_lanes) {
     if (circuit->summary.numbers_per_trial)
-        return (stochsim_block){.trial = options->parsed.trial, .n_lanes = n_lanes};
-    uint64_t first = options->parsed.trial * n_lanes, n_early = first % STOCHSIM_UNIT_LANES;
+        return (stochsim_block){.trial = options->values.trial, .n_lanes = n_lanes};
+    uint64_t first = options->values.trial * n_lanes, n_early = first % STOCHSIM_UNIT_LANES;
     return (stochsim_block){.first_lane = first - n_early, .n_lanes = n_early + n_lanes};
 }
 
@@ -221,6 +221,11 @@ const char *stochsim_warning_at(const stochsim_circuit *circuit, size_t index) {
 
 const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index) {
     return index < circuit->printed.count ? circuit->printed.items[index] : NULL;
+}
+
+bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_circuit *circuit,
+                              const stochsim_options *options) {
+    return setting_applies(setting_index(setting->name), &circuit->summary, &options->values);
 }
 
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name) {

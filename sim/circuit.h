@@ -3,7 +3,7 @@
 #define SIM_CIRCUIT_H
 
 #include "sim/netlist/netlist.h"
-#include "sim/options.h"
+#include "sim/settings/options.h"
 
 enum { MAX_PRIMITIVES = 1000000, MAX_NAME_BYTES = 64 };
 

@@ -1,7 +1,7 @@
 #include "apps/cli/choices.h"
 
-#include "apps/base/digest.h"
 #include "apps/io/csv_read.h"
+#include "sim/support/digest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -244,7 +244,7 @@ static void rebuild(setup *s, named_list settings) {
 void setup_apply(setup *s, named_list settings) {
     uint64_t key = 1;
     for (const char *const *name = SETTING_NAMES; *name; name++)
-        if (stochsim_options_get(s->defaults, *name))
+        if (stochsim_options_get(s->defaults, *name) && !same(*name, "grid"))
             set_option(s->options, *name,
                        value_of(settings, *name, stochsim_options_get(s->defaults, *name)));
     EACH (given, settings)

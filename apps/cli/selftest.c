@@ -1,7 +1,7 @@
 /* stochsim selftest. Each line of digests.txt is a digest and the settings that give it. */
-#include "apps/base/digest.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
+#include "sim/support/digest.h"
 
 #include <stdlib.h>
 #include <string.h>

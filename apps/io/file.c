@@ -1,6 +1,7 @@
 #include "apps/io/file.h"
 
 #include "apps/base/output.h"
+#include "sim/support/digest.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -63,4 +64,15 @@ const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
         (strstr(bytes, "module") || *first == '/' || *first == '`'))
         return "Verilog";
     return NULL;
+}
+
+uint64_t digest_file(uint64_t digest, const char *path) {
+    char piece[1 << 16];
+    FILE *file = fopen(path, "re");
+    for (size_t n_bytes = 0; file && (n_bytes = fread(piece, 1, sizeof piece, file));)
+        digest = digest_bytes(digest, piece, n_bytes);
+    if (!file || ferror(file))
+        die("%s: %s", path, strerror(errno));
+    fclose(file);
+    return digest;
 }

@@ -1,8 +1,9 @@
 #include "apps/io/frame_files.h"
 
-#include "apps/base/digest.h"
 #include "apps/base/output.h"
+#include "apps/io/file.h"
 #include "apps/io/listing.h"
+#include "sim/support/digest.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "apps/jobs/points.h"
 
-#include "apps/base/digest.h"
 #include "apps/jobs/describe.h"
+#include "sim/support/digest.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -38,9 +38,12 @@ static bus keep_difference(netlist *net, wire state, uint32_t n_states, const bu
 }
 
 /* What a bipolar sum owes wanders by about `inputs` halves, and by more as the sum nears 1. */
-static uint32_t depth_for(uint32_t n_inputs, bool bipolar) {
+static uint32_t depth_for(const call *c, uint32_t n_inputs) {
     enum { USUAL_DEPTH = 8, MOST_AT_USUAL_DEPTH = 16, SPARE_BITS = 5 };
-    if (!bipolar || n_inputs <= MOST_AT_USUAL_DEPTH)
+    if (!c->bipolar || n_inputs <= MOST_AT_USUAL_DEPTH || setting_of(c, "depth")->is_given)
+        return USUAL_DEPTH;
+    c->builder->circuit->summary.has_sized_adder = true;
+    if (c->builder->options->values.adder_depths == DEPTHS_LEGACY)
         return USUAL_DEPTH;
     return MIN(bits_for(n_inputs - 1) + SPARE_BITS, MAX_VALUE_BITS);
 }
@@ -50,7 +53,7 @@ static uint32_t depth_for(uint32_t n_inputs, bool bipolar) {
 static stochsim_status build_nonscaled_add(call *c) {
     uint32_t n_inputs = 0;
     TRY(count_inputs(c, &n_inputs));
-    uint32_t n_states = 1U << whole_or(c, "depth", depth_for(n_inputs, c->bipolar));
+    uint32_t n_states = 1U << whole_or(c, "depth", depth_for(c, n_inputs));
     c->is_outside_range = n_states < 16 * (c->bipolar ? n_inputs : 1);
     needs_length(c, c->bipolar ? n_inputs : 0, 16, 64.0 * n_inputs);
     uint32_t rest = c->bipolar ? n_states / 2 : 0, offset = c->bipolar ? n_inputs - 1 : 0;

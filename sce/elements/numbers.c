@@ -34,7 +34,7 @@ static stochsim_status fill_run_table(builder *b, number_source *source, size_t 
 }
 
 number_view *builder_run_source(builder *b) {
-    number_source source = b->options->parsed.source;
+    number_source source = b->options->values.source;
     source.is_of_run = true;
     size_t n_earlier = b->n_run_sources++;
     b->circuit->summary.uses_run_source = true;

@@ -87,7 +87,7 @@ static int declare_param(lua_State *lua) {
     const char *name = check_name(lua, 1, "param");
     check_keys(lua, 3, "param", (const char *[]){"min", "max", "integer", "list", NULL});
     bool is_list = lua_istable(lua, 2) || (push_field(lua, 3, "list") && lua_toboolean(lua, -1));
-    const char *supplied = options_param(s->builder.options, name);
+    const char *supplied = stochsim_options_get_param(s->builder.options, name);
     if (supplied && supplied[0])
         lua_pushstring(lua, supplied);
     else

@@ -12,6 +12,14 @@
 static const double GPU_WORTH_SECONDS = 2, VECTOR_OPERATIONS_A_SECOND = 5e9;
 enum { FEWEST_GPU_LANES_A_THREAD = 8192, MOST_AUTO_GPU_OPERATIONS = 20000 };
 
+typedef enum {
+    ENGINE_AUTO,
+    ENGINE_REFERENCE,
+    ENGINE_SINGLE,
+    ENGINE_OPENMP,
+    ENGINE_OPENCL
+} engine_kind;
+
 struct stochsim_engine {
     engine_kind kind;
     optimisation_off without;
@@ -27,7 +35,7 @@ struct stochsim_engine {
 
 static void report_engine(stochsim_engine *engine, engine_kind kind) {
     stochsim_engine_report *report = &engine->report;
-    report->name = engine_kind_name(kind);
+    report->name = stochsim_find_setting("engine")->choices[kind];
     report->device = kind == ENGINE_REFERENCE ? "scalar" : engine->path->name;
     report->is_gpu = false;
     report->n_threads = report->most_threads = engine->team.most_threads;
@@ -57,10 +65,10 @@ static void collect_times(stochsim_engine *engine) {
 
 static stochsim_status set_up(stochsim_engine *engine, const stochsim_options *options,
                               stochsim_error *error) {
-    const char *vector = options->text[OPTION_VECTOR], *device = options->text[OPTION_DEVICE];
-    engine->kind = options->parsed.engine;
-    engine->without = options->parsed.without;
-    engine->local_rank = options->parsed.local_rank;
+    const char *vector = options->values.vector, *device = options->values.device;
+    engine->kind = (engine_kind)stochsim_options_whole(options, "engine");
+    engine->without = options->values.without;
+    engine->local_rank = options->values.local_rank;
     engine->has_sought_gpu = engine->has_named_device =
         engine->kind == ENGINE_AUTO && strcmp(device, "auto") != 0;
     if (engine->kind == ENGINE_OPENMP && !has_openmp())
@@ -71,8 +79,8 @@ static stochsim_status set_up(stochsim_engine *engine, const stochsim_options *o
     if (!engine->path)
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "vector %s: this processor lacks those instructions", vector);
-    bool is_given = options->parsed.n_threads && has_openmp();
-    engine->team.most_threads = is_given ? options->parsed.n_threads : default_threads();
+    bool is_given = options->values.n_threads && has_openmp();
+    engine->team.most_threads = is_given ? options->values.n_threads : default_threads();
     if (engine->kind == ENGINE_SINGLE || engine->kind == ENGINE_REFERENCE)
         engine->team.most_threads = 1;
     if (engine->kind == ENGINE_OPENCL || engine->has_named_device)

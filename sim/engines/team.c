@@ -1,6 +1,6 @@
 #include "sim/engines/team.h"
 
-#include "sim/options.h"
+#include "sim/settings/options.h"
 
 #ifdef _OPENMP
 

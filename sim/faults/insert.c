@@ -122,7 +122,7 @@ static stochsim_status fault_counter(inserter *in, size_t first_site, stochsim_e
     return netlist_status(net, error);
 }
 
-static stochsim_status encode_rates(const parsed_options *options, faulted_circuit *result,
+static stochsim_status encode_rates(const settings *options, faulted_circuit *result,
                                     stochsim_error *error) {
     double rate = options->fault_rate, run = options->burst_length;
     rate_encode(rate, result->rates[RATE_FAULT]);
@@ -146,14 +146,14 @@ stochsim_status faults_insert(const stochsim_circuit *circuit, const stochsim_op
                               uint32_t length, arena *memory, faulted_circuit *result,
                               stochsim_error *error) {
     *result = (faulted_circuit){.circuit = circuit,
-                                .seed = options->parsed.seed,
-                                .lfsr_starts = options->parsed.lfsr_starts,
+                                .seed = options->values.seed,
+                                .lfsr_starts = options->values.lfsr_starts,
                                 .length = length};
-    TRY(encode_rates(&options->parsed, result, error));
+    TRY(encode_rates(&options->values, result, error));
     TRY(sites_select(circuit, options, length, memory, &result->sites, error));
-    if (options->parsed.fault_rate == 0)
+    if (options->values.fault_rate == 0)
         result->sites.count = 0;
-    inserter in = {result, options->parsed.fault_model,
+    inserter in = {result, options->values.fault_model,
                    ARENA_ARRAY(memory, wire, result->sites.count),
                    ARENA_ARRAY(memory, uint32_t, circuit->net.nodes.count)};
     bus *streams = ARENA_ARRAY(memory, bus, circuit->outputs.count);

@@ -111,7 +111,7 @@ static const char *next_pattern(char **rest) {
 stochsim_status sites_select(const stochsim_circuit *circuit, const stochsim_options *options,
                              uint32_t length, arena *memory, fault_site_list *sites,
                              stochsim_error *error) {
-    const char *patterns = options->text[OPTION_FAULT_SITES];
+    const char *patterns = options->values.fault_sites;
     char *rest = arena_alloc(memory, strlen(patterns) + 1, 1);
     list_sites(circuit, length, memory, sites);
     if (!rest || memory->failed)
@@ -123,7 +123,7 @@ stochsim_status sites_select(const stochsim_circuit *circuit, const stochsim_opt
             return INVALID(error,
                            "fault-sites '%s' is both a class and a wire of %s; rename the wire",
                            pattern, circuit->name);
-        bool may_be_empty = names_a_class(pattern) && options->parsed.allows_empty_classes;
+        bool may_be_empty = names_a_class(pattern) && options->values.allows_empty_classes;
         if (!mark_matches(circuit, sites, pattern) && !may_be_empty)
             return report_no_match(circuit, pattern, error);
     }

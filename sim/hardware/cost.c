@@ -137,8 +137,8 @@ stochsim_status stochsim_estimate_cost(const stochsim_circuit *circuit,
                                        const stochsim_options *options, stochsim_cost *cost,
                                        stochsim_error *error) {
     arena memory = {0};
-    faulted_circuit gates = {circuit, .seed = options->parsed.seed,
-                             .lfsr_starts = options->parsed.lfsr_starts,
+    faulted_circuit gates = {circuit, .seed = options->values.seed,
+                             .lfsr_starts = options->values.lfsr_starts,
                              .length = circuit_length(circuit, options)};
     *cost = (stochsim_cost){.cycles = gates.length};
     stochsim_status status = estimate(&gates, &memory, cost, error);

@@ -22,14 +22,14 @@ static review_key key_of_run(const stochsim_circuit *circuit, const stochsim_opt
     enum { KEPT_BITS = 7 };
     uint32_t length = circuit_length(circuit, options);
     bool is_legacy =
-        circuit->summary.has_unseeded_lfsr && options->parsed.lfsr_starts == STARTS_LEGACY;
+        circuit->summary.has_unseeded_lfsr && options->values.lfsr_starts == STARTS_LEGACY;
     bool differs_by_trial = is_legacy;
     EACH (source, circuit->net.sources)
         differs_by_trial |= source->kind == &LFSR_SOURCE && source_varies_by_trial(source) &&
                             (source->options[LFSR_WIDTH] < 12 || source->options[LFSR_WIDTH] > 16);
-    return (review_key){circuit->summary.numbers_per_trial ? options->parsed.seed : 0,
+    return (review_key){circuit->summary.numbers_per_trial ? options->values.seed : 0,
                         length & ~low_bits(MAX(bits_for(length), KEPT_BITS) - KEPT_BITS),
-                        differs_by_trial ? options->parsed.trial : 0,
+                        differs_by_trial ? options->values.trial : 0,
                         is_legacy ? STARTS_LEGACY : STARTS_SCREENED};
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -115,6 +116,12 @@ number_text text_of_number(double value) {
             break;
     }
     leave_c_locale(previous);
+    return result;
+}
+
+number_text text_of_whole(uint64_t value) {
+    number_text result;
+    snprintf(result.text, sizeof result.text, "%" PRIu64, value);
     return result;
 }
 

@@ -52,6 +52,7 @@ typedef struct {
 
 /* The shortest text that reads back as `value`; empty for NaN. */
 number_text text_of_number(double value);
+number_text text_of_whole(uint64_t value);
 
 /* Switches this thread to the C locale; leave_c_locale takes the result. */
 locale_t enter_c_locale(void);

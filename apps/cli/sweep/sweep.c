@@ -3,9 +3,9 @@
  * order, so the file is the same for any number of ranks. */
 #include "apps/cli/sweep/sweep.h"
 
-#include "apps/base/digest.h"
 #include "apps/base/output.h"
 #include "apps/study/sweep/store.h"
+#include "sim/support/digest.h"
 #include "sim/support/name_set.h"
 
 #include <stdlib.h>

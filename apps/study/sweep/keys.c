@@ -1,6 +1,6 @@
 #include "apps/study/sweep/keys.h"
 
-#include "apps/base/digest.h"
+#include "sim/support/digest.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "apps/study/sweep/overview.h"
 
-#include "apps/base/digest.h"
+#include "sim/support/digest.h"
 
 #include <math.h>
 #include <stdlib.h>

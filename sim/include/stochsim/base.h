@@ -43,6 +43,18 @@ const char *stochsim_version(void);
  * slip for the other. The library's "did you mean" uses this. */
 size_t stochsim_name_distance(const char *typed, const char *known);
 
+/* A typed value, of a setting or in a table. */
+typedef enum { STOCHSIM_EMPTY, STOCHSIM_TEXT, STOCHSIM_WHOLE, STOCHSIM_NUMBER } stochsim_type;
+
+typedef struct {
+    stochsim_type type;
+    union {
+        const char *text;
+        uint64_t whole;
+        double number;
+    } as;
+} stochsim_cell;
+
 typedef void stochsim_text_visitor(void *context, const char *text);
 
 STOCHSIM_END

@@ -25,6 +25,7 @@ typedef struct {
     bool uses_run_source;   /* The option `source` affects this circuit. */
     bool numbers_per_trial; /* Shared numbers differ by trial, so trials cannot be lanes. */
     bool has_unseeded_lfsr; /* The option `lfsr-starts` affects this circuit. */
+    bool has_sized_adder;   /* The option `adder-depths` does. */
 } stochsim_summary;
 
 typedef struct {
@@ -57,6 +58,9 @@ const stochsim_param *stochsim_param_at(const stochsim_circuit *circuit, size_t 
 const char *stochsim_wire_at(const stochsim_circuit *circuit, size_t index);
 const char *stochsim_warning_at(const stochsim_circuit *circuit, size_t index);
 const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index); /* By print(). */
+/* Whether a setting can change this circuit's results, given the other options. */
+bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_circuit *circuit,
+                              const stochsim_options *options);
 /* The index of the wire with this name, or SIZE_MAX. */
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name);
 /* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on. */

@@ -6,6 +6,40 @@
 
 STOCHSIM_BEGIN
 
+/* What reads a setting. */
+typedef enum {
+    STOCHSIM_FOR_BUILDING, /* the builder */
+    STOCHSIM_FOR_NUMBERS,  /* whatever needs the sources' numbers: runs, warnings, cost */
+    STOCHSIM_FOR_RUNS,
+    STOCHSIM_FOR_POINTS, /* stochsim_evaluate */
+    STOCHSIM_FOR_ROWS,   /* the same, but they shape only its table */
+    STOCHSIM_FOR_FRAMES, /* stochsim_segment and stochsim_filter, and the reading of pictures */
+    STOCHSIM_FOR_MASKS,  /* stochsim_segment */
+    STOCHSIM_FOR_ENGINES /* stochsim_engine_new */
+} stochsim_scope;
+
+/* The library owns it; later versions may add members at its end. */
+typedef struct {
+    const char *name;
+    stochsim_scope scope;
+    stochsim_type type;
+    const char *value_name; /* For help, such as "N". NULL for a switch: "false" or "true". */
+    const char *help;
+    const char *usual;          /* The default. For a whole number, a word here stands for none. */
+    uint64_t min, max;          /* Of a number. */
+    const char *const *choices; /* Of a text, ending with NULL; NULL if any may do. */
+    bool is_for_programs;       /* So it is not a flag. */
+    const char *column;         /* In the jobs' tables; NULL if it has none. */
+    bool is_column_optional; /* Then the column is left out, not empty, where it has no effect. */
+    unsigned sweep_depth;    /* A sweep changes deeper settings faster; 0 if it takes no list. */
+    const char *older_value; /* NULL, or the value that gives the results of before it came. */
+} stochsim_setting;
+
+/* In the order of their columns. Both return NULL if there is none. */
+const stochsim_setting *stochsim_setting_at(size_t index);
+const stochsim_setting *stochsim_find_setting(const char *name);
+
+/* A value for every setting, and what a circuit's parameters and data are to be. */
 typedef struct stochsim_options stochsim_options;
 
 /* Both return NULL when memory runs out. Free the result with stochsim_options_free. */
@@ -13,18 +47,19 @@ stochsim_options *stochsim_options_new(void);
 stochsim_options *stochsim_options_copy(const stochsim_options *options);
 void stochsim_options_free(stochsim_options *options);
 
-/* Names and values are those of the command's flags:
- *   read when a circuit is built:  source; and for stochsim_warning_at, those of a run
- *   read when an engine is made:   engine, threads, device, vector, without; and
- *                                  local-rank, by which processes take turns among GPUs
- *   read by each run:              length, seed, trial, lfsr-starts, fault-model, fault-rate,
- *                                  fault-sites, burst-length; and empty-classes, which is
- *                                  "allow" if fault-sites may name a class that the circuit lacks
- * A failure leaves the option as it was. */
+/* Names and values are those of the command's flags. A failure leaves the option as it was. */
 stochsim_status stochsim_options_set(stochsim_options *options, const char *name, const char *value,
                                      stochsim_error *error);
 /* The value in its usual spelling, valid until that option is set; NULL for an unknown name. */
 const char *stochsim_options_get(const stochsim_options *options, const char *name);
+/* The same value, typed; empty for none. */
+stochsim_cell stochsim_options_cell(const stochsim_options *options, const char *name);
+/* A whole number, with 0 for none; or the index of a choice. */
+uint64_t stochsim_options_whole(const stochsim_options *options, const char *name);
+stochsim_status stochsim_options_set_whole(stochsim_options *options, const char *name,
+                                           uint64_t value, stochsim_error *error);
+/* Whether it has been set, even to its default. */
+bool stochsim_options_is_set(const stochsim_options *options, const char *name);
 
 /* Writes a source's description with its options in a fixed order and without those that are at
  * their defaults, so that two descriptions of one source are equal. */
@@ -36,6 +71,8 @@ stochsim_status stochsim_spell_source(const char *source, char text[STOCHSIM_SOU
  * name against stochsim_param_at. */
 stochsim_status stochsim_options_set_param(stochsim_options *options, const char *name,
                                            const char *value, stochsim_error *error);
+/* What was supplied, or NULL. */
+const char *stochsim_options_get_param(const stochsim_options *options, const char *name);
 /* Supplies a circuit's data(name), row by row. The values are copied. */
 stochsim_status stochsim_options_set_data(stochsim_options *options, const char *name,
                                           const double *values, size_t n_rows, size_t n_columns,

@@ -1,7 +1,6 @@
-#include "apps/base/digest.h"
+#include "sim/support/digest.h"
 
 #define XXH_INLINE_ALL
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -14,15 +13,9 @@ uint64_t digest_text(uint64_t digest, const char *text) {
     return digest_bytes(digest, text, strlen(text) + 1);
 }
 
-uint64_t digest_file(uint64_t digest, const char *path) {
-    char piece[1 << 16];
-    FILE *file = fopen(path, "re");
-    for (size_t n_bytes = 0; file && (n_bytes = fread(piece, 1, sizeof piece, file));)
-        digest = digest_bytes(digest, piece, n_bytes);
-    if (!file || ferror(file))
-        die("%s: %s", path, strerror(errno));
-    fclose(file);
-    return digest;
+uint64_t digest_identity(const void *object) {
+    double now = seconds_now();
+    return digest_bytes((uintptr_t)object, &now, sizeof now);
 }
 
 number_text text_of_digest(uint64_t digest) {

@@ -1,0 +1,72 @@
+/* Every setting: SETTING(C type, member of `settings`, name, scope, what else a setting_row has).
+ * The rows give the command's flags, help and completion, and the tables' columns in this order.
+ *
+ * A choice's C type is an enum in the order of its choices. A new setting that changes results needs
+ * .is_column_optional and an .applies, so that stored sweeps and their folders stay as they are. */
+
+SETTING(number_source, source, "source", BUILDING,
+        TEXT("KIND", "random", "shared, lfsr, sobol, ...; with options, lfsr:width=8"),
+        SWEPT("source", 20), .applies = uses_run_source, .parse = parse_source)
+SETTING(start_rule, lfsr_starts, "lfsr-starts", NUMBERS,
+        CHOICE("RULE", "first states of unseeded LFSRs; legacy is release 1.0's", "screened", "legacy"),
+        SWEPT("lfsr_starts", 30), .about.older_value = "legacy", .applies = has_unseeded_lfsr)
+SETTING(depth_rule, adder_depths, "adder-depths", BUILDING,
+        CHOICE("RULE", "default depth of nonscaled_add; legacy is release 1.0's", "sized", "legacy"),
+        SWEPT("adder_depths", 15), .about.older_value = "legacy", .about.is_column_optional = true,
+        .applies = has_sized_adder)
+SETTING(uint32_t, length, "length", NUMBERS,
+        WHOLE("N", "8192", 1, STOCHSIM_MAX_LENGTH, "cycles, from 1 to 2^30"), SWEPT("length", 100))
+
+SETTING(fault_model, fault_model, "fault-model", RUNS,
+        CHOICE("MODEL", "what a fault does", "flip", "set", "clear", "stuck0", "stuck1", "burst"),
+        SWEPT("fault_model", 40))
+SETTING(double, fault_rate, "fault-rate", RUNS,
+        NUMBER("P", "0", 0, 1, "the probability of a fault"),
+        SWEPT("fault_rate", 70), .parse = parse_fault_rate)
+SETTING(const char *, fault_sites, "fault-sites", RUNS,
+        TEXT("SITES", "default", "names, globs, inputs, wire, state, counter or all, joined by +"),
+        SWEPT("fault_sites", 50))
+SETTING(double, burst_length, "burst-length", RUNS,
+        NUMBER("N", "8", 1, 1000000000, "the mean cycles in a burst"),
+        SWEPT("burst_length", 60), .applies = has_bursts)
+SETTING(bool, allows_empty_classes, "empty-classes", RUNS,
+        CHOICE("RULE", "whether fault-sites may name a class that the circuit lacks", "refuse", "allow"),
+        .about.is_for_programs = true)
+SETTING(uint64_t, seed, "seed", RUNS,
+        WHOLE("N", "1", 0, UINT64_MAX, "chooses all random numbers"), SWEPT("seed", 80))
+
+SETTING(uint32_t, grid, "grid", POINTS,
+        WHOLE("N", "auto", 1, 1 << 16, "every combination of the probabilities i / N; 16 if no input is given"),
+        SWEPT("grid", 10))
+SETTING(bool, is_signal, "signal", POINTS,
+        SWITCH("take the points as successive samples, with state and sources running on"),
+        .about.column = "signal", .about.is_column_optional = true, .applies = is_signal)
+SETTING(uint32_t, n_trials, "trials", POINTS, WHOLE("N", "1", 1, UINT32_MAX, "independent repeats"))
+SETTING(uint32_t, trial, "trial", RUNS,
+        WHOLE("K", "0", 0, UINT32_MAX, "the trial, or the first of several"), .about.sweep_depth = 90)
+SETTING(unsigned, rows, "rows", ROWS, CHOICE("KIND", "what a row is", "point", "trial", "summary"))
+SETTING(bool, keeps_trials_apart, "summaries", ROWS,
+        CHOICE("OF", "what a summary row covers", "all-trials", "each-trial"), .about.is_for_programs = true)
+
+SETTING(uint32_t, first_frame, "first-frame", FRAMES,
+        WHOLE("N", "0", 0, UINT32_MAX, "the first frame's position in a longer sequence"),
+        .about.column = "first_frame")
+SETTING(uint32_t, white_level, "white-level", FRAMES,
+        WHOLE("N", "none", 1, UINT16_MAX, "the sample that is white in files deeper than 8 bits, such as 4095"),
+        .about.column = "white_level")
+SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of ones in place of the mask"))
+
+SETTING(const char *, engine, "engine", ENGINES,
+        CHOICE("NAME", "what runs the circuit", "auto", "reference", "single", "openmp", "opencl"),
+        .parse = keep_choice)
+SETTING(unsigned, n_threads, "threads", ENGINES,
+        WHOLE("N", "auto", 1, MAX_THREADS, "threads to use; auto is all that are allowed"))
+SETTING(const char *, device, "device", ENGINES,
+        TEXT("NAME", "auto", "an OpenCL device, by part of its name or its number in `devices`"))
+SETTING(const char *, vector, "vector", ENGINES,
+        CHOICE("PATH", "the CPU's code", "auto", "baseline", "avx2", "avx512"), .parse = keep_choice)
+SETTING(uint32_t, local_rank, "local-rank", ENGINES,
+        WHOLE("K", "0", 0, UINT32_MAX, "by this, processes take turns among GPUs"), .about.is_for_programs = true)
+SETTING(optimisation_off, without, "without", ENGINES,
+        CHOICE("NAME", "an optimisation to switch off", "nothing", "merging", "hoisting", "carry-save",
+               "wide-loads", "batching"), .about.is_for_programs = true)
