@@ -23,8 +23,10 @@ void stochsim_circuit_free(stochsim_circuit *circuit) {
         return;
     if (circuit->free_model)
         circuit->free_model(circuit->model);
-    if (circuit->forget_reviews)
-        circuit->forget_reviews(circuit->reviews);
+    const attachment attached[] = {circuit->reviews, circuit->plans};
+    for (size_t i = 0; i < COUNT_OF(attached); i++)
+        if (attached[i].free)
+            attached[i].free(attached[i].state);
     arena_free(&circuit->memory);
     free(circuit);
 }

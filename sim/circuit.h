@@ -34,6 +34,12 @@ typedef struct {
     bool is_of_bus; /* Then it is BUS_BIT. */
 } wire_name;
 
+/* What a later stage keeps with a circuit, and frees with it. */
+typedef struct {
+    void *state;
+    void (*free)(void *state);
+} attachment;
+
 struct stochsim_circuit {
     arena memory;
     netlist net;
@@ -44,8 +50,7 @@ struct stochsim_circuit {
     LIST(stochsim_param) params;
     LIST(const char *) warnings, printed;
     size_t n_own_warnings; /* The others are those of a run with the options that built it. */
-    struct review_memory *reviews;
-    void (*forget_reviews)(struct review_memory *reviews);
+    attachment reviews, plans;
     bool has_coding_warning;
     double settling_cycles; /* The length that the slowest cell needs, or 0. */
     size_t slowest_cell;

@@ -1,5 +1,6 @@
 /* Builds circuits from Lua, and runs their exact models. */
 #include "sce/lua/script.h"
+#include "sim/engines/plan.h"
 #include "sim/review/review.h"
 
 #include <math.h>
@@ -78,6 +79,8 @@ static stochsim_status run_script(stochsim_circuit *circuit, origin *from,
     s->is_built = true;
     stochsim_error cause;
     status = circuit_finish(circuit, &cause);
+    if (status == STOCHSIM_OK)
+        status = circuit_start_plans(circuit, &cause);
     if (status == STOCHSIM_OK)
         status = circuit_review(circuit, options, &cause);
     return status == STOCHSIM_OK ? status

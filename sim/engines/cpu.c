@@ -36,12 +36,13 @@ typedef struct {
     size_t table_block; /* The block whose whole table is at hand, or SIZE_MAX. */
 } worker;
 
-static tile_layout lay_out(const schedule *program, arena *memory) {
+static tile_layout lay_out(const engine_pass *pass, const unit_line *line, arena *memory) {
+    const schedule *program = pass->program;
     place *places = ARENA_ARRAY(memory, place, program->slots.count);
-    tile_layout layout = {program, places, .generators = program->n_held};
+    tile_layout layout = {program, places, pass, line->count_planes, .generators = program->n_held};
     layout.states = layout.generators + 3 * (uint32_t)program->generators.count;
     layout.counts = layout.states + (uint32_t)program->state_starts.count;
-    layout.identities = layout.counts + schedule_count_planes(program);
+    layout.identities = layout.counts + line->n_count_planes;
     layout.streams = layout.identities + N_ID_PLANES;
     layout.block_cycles = program->n_streams <= 32 ? 16 : program->n_streams <= 256 ? 8 : 4;
     /* Slots exactly 4 KiB apart would make the processor mistake loads for recent stores. */
@@ -61,7 +62,7 @@ static void report_progress(void *context) {
     tiled_run *r = context;
     const stochsim_work *work = r->line.work;
     double total =
-        (double)divide_up(r->line.n_units, r->path->n_units) * r->layout.program->faulted->length;
+        (double)divide_up(r->line.n_units, r->path->n_units) * pass_cycles(r->layout.pass);
     if (work->progress && r->status == STOCHSIM_OK &&
         !work->progress(work->context, (double)r->tile_cycles_done / total))
         r->status = STOCHSIM_CANCELLED;
@@ -74,14 +75,33 @@ static bool keep_going(worker *w, uint32_t n_cycles) {
     return w->run->status == STOCHSIM_OK;
 }
 
+/* Moves the tile's state from a simulation, or to it. */
+static void move_carried(const worker *w, stretch units, size_t n_units, bool is_loading) {
+    const tile_layout *layout = &w->run->layout;
+    const carried_state *carried = layout->pass->carried;
+    size_t n_planes = schedule_carried_planes(layout->program);
+    uint32_t *rows = w->memory + (layout->counts - n_planes) * units.stride;
+    if (is_loading)
+        planes_copy(rows, units.stride, carried->before + units.first, carried->n_units, n_planes,
+                    n_units);
+    else
+        planes_copy(carried->after + units.first, carried->n_units, rows, units.stride, n_planes,
+                    n_units);
+}
+
 /* Runs the tile in w->memory over one chunk, handing over its counts at each length on the way. */
 static void run_chunk(worker *w, stretch units, uint32_t first, uint32_t end) {
     const tiled_run *r = w->run;
     const stochsim_work *work = r->line.work;
+    const engine_pass *pass = r->layout.pass;
+    size_t n_busy = (size_t)MIN(units.n_units, units.end - units.first);
+    size_t row_words = pass->carried ? pass->carried->n_units : 0;
     if (first == 0) {
         planes_identify(&r->line, units, w->memory + r->layout.identities * units.stride);
         planes_read(&r->line, units, w->memory + FIRST_INPUT_SLOT * units.stride);
         r->path->start(&r->layout, w->memory);
+        if (pass_resumes(pass))
+            move_carried(w, units, n_busy, true);
     }
     size_t next = 0;
     for (uint32_t cycle = first; cycle < end;) {
@@ -89,23 +109,27 @@ static void run_chunk(worker *w, stretch units, uint32_t first, uint32_t end) {
             next++;
         uint32_t n_cycles = MIN(MIN(end, work->lengths[next]) - cycle, r->report_cycles);
         r->path->run(&r->layout, w->memory,
-                     w->table + (cycle - first) * r->layout.program->columns.count, n_cycles);
+                     w->table + (cycle - first) * r->layout.program->columns.count,
+                     (stream_place){cycle * row_words + (size_t)units.first, n_busy}, n_cycles);
         cycle += n_cycles;
         if (cycle == work->lengths[next])
             planes_write(&r->line, units, next, w->memory + r->layout.counts * units.stride);
         if (!keep_going(w, n_cycles))
             return;
     }
+    if (pass->carried && end == pass_cycles(pass))
+        move_carried(w, units, n_busy, false);
 }
 
 static void prepare_table(worker *w, size_t block, uint32_t first, uint32_t end) {
-    const schedule *program = w->run->layout.program;
-    if (!program->columns.count || w->table_block == block)
+    const engine_pass *pass = w->run->layout.pass;
+    if (!pass->program->columns.count || w->table_block == block)
         return;
     if (first == 0)
-        table_restart(&w->maker, &w->run->line.work->blocks[block]);
+        table_restart(&w->maker, origin_of_block(&pass->numbers, pass->work->blocks[block]),
+                      pass_sequences(pass));
     table_next_rows(&w->maker, end - first, w->table);
-    w->table_block = end - first == program->faulted->length ? block : SIZE_MAX;
+    w->table_block = end - first == pass_cycles(pass) ? block : SIZE_MAX;
 }
 
 static void run_group(worker *w, uint64_t first_unit) {
@@ -118,8 +142,9 @@ static void run_group(worker *w, uint64_t first_unit) {
         end_unit = r->line.first_units[block] +
                    divide_up(r->line.work->blocks[block].n_lanes, STOCHSIM_UNIT_LANES);
     size_t n_tiles = (size_t)MIN(r->group_tiles, divide_up(end_unit - first_unit, tile_units));
-    for (uint32_t first = 0, end = 0; first < program->faulted->length; first = end) {
-        end = first + MIN(program->faulted->length - first, r->chunk_cycles);
+    uint32_t n_cycles = pass_cycles(r->layout.pass);
+    for (uint32_t first = 0, end = 0; first < n_cycles; first = end) {
+        end = first + MIN(n_cycles - first, r->chunk_cycles);
         prepare_table(w, block, first, end);
         for (size_t i = 0; i < n_tiles; i++) {
             if (r->status != STOCHSIM_OK)
@@ -160,32 +185,40 @@ static void work_on(void *context, bool is_caller) {
     arena_free(&memory);
 }
 
-static void divide_work(tiled_run *r, const stochsim_work *work, unsigned n_threads,
-                        arena *memory) {
-    const schedule *program = r->layout.program;
+/* The tiles that share each chunk of a table that is too large to be made whole. */
+static size_t tiles_in_a_group(const engine_pass *pass, size_t tile_units, unsigned n_threads) {
+    const schedule *program = pass->program;
+    uint64_t n_lanes = 0;
+    for (size_t b = 0; b < pass->work->n_blocks; b++)
+        n_lanes += pass->work->blocks[b].n_lanes;
+    uint64_t thread_tiles = n_lanes / STOCHSIM_UNIT_LANES / tile_units / n_threads;
+    size_t parked_rows = program->n_held + schedule_carried_planes(program) +
+                         program->net.outputs.count * bits_for(pass_cycles(pass));
+    size_t fitting = GROUP_BYTES / (parked_rows * tile_units * sizeof(uint32_t));
+    return (size_t)MAX(MIN(MIN(thread_tiles / 2, fitting), MOST_GROUP_TILES), 1);
+}
+
+static void divide_work(tiled_run *r, const engine_pass *pass, unsigned n_threads, arena *memory) {
+    const schedule *program = pass->program;
     size_t tile_units = r->path->n_units, row_bytes = program->columns.count * sizeof(uint32_t);
-    r->chunk_cycles = program->faulted->length;
+    r->chunk_cycles = pass_cycles(pass);
     r->group_tiles = 1;
     if (row_bytes * r->chunk_cycles > TABLE_BYTES) {
-        uint64_t n_lanes = 0;
-        for (size_t b = 0; b < work->n_blocks; b++)
-            n_lanes += work->blocks[b].n_lanes;
-        uint64_t thread_tiles = n_lanes / STOCHSIM_UNIT_LANES / tile_units / n_threads;
-        size_t fitting = GROUP_BYTES / (r->layout.streams * tile_units * sizeof(uint32_t));
-        r->group_tiles = (size_t)MAX(MIN(MIN(thread_tiles / 2, fitting), MOST_GROUP_TILES), 1);
+        r->group_tiles = tiles_in_a_group(pass, tile_units, n_threads);
         r->chunk_cycles = (uint32_t)MAX(TABLE_BYTES / row_bytes / 32 * 32, 4);
     }
     r->report_cycles = (uint32_t)(OPERATIONS_BETWEEN_REPORTS / program->operations) / 16 * 16 + 16;
     size_t group_units = r->group_tiles * tile_units;
-    r->line = line_make(program, work, program->table_varies ? group_units : 1, memory);
+    r->line = line_make(pass, program->table_varies ? group_units : 1, memory);
     r->n_groups = divide_up(r->line.n_units, group_units);
 }
 
-stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedule *program,
-                        const stochsim_work *work, unsigned *n_threads, stochsim_error *error) {
+stochsim_status cpu_run(const vector_path *path, thread_team *team, const engine_pass *pass,
+                        unsigned *n_threads, stochsim_error *error) {
     arena memory = {0};
-    tiled_run r = {.path = path, .layout = lay_out(program, &memory)};
-    divide_work(&r, work, team->most_threads, &memory);
+    tiled_run r = {.path = path};
+    divide_work(&r, pass, team->most_threads, &memory);
+    r.layout = lay_out(pass, &r.line, &memory);
     if (memory.failed)
         r.status = STOCHSIM_NO_MEMORY;
     else
@@ -195,9 +228,7 @@ stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedu
     return r.status == STOCHSIM_NO_MEMORY ? NO_MEMORY(error) : r.status;
 }
 
-stochsim_status cpu_run_alone(const schedule *program, const stochsim_work *work,
-                              stochsim_error *error) {
+stochsim_status cpu_run_alone(const engine_pass *pass, stochsim_error *error) {
     unsigned n_threads = 0;
-    return cpu_run(vector_path_at(0), &(thread_team){.most_threads = 1}, program, work, &n_threads,
-                   error);
+    return cpu_run(vector_path_at(0), &(thread_team){.most_threads = 1}, pass, &n_threads, error);
 }

@@ -6,10 +6,9 @@
 #include "sim/engines/tile.h"
 
 /* Sets *n_threads to those that took part. */
-stochsim_status cpu_run(const vector_path *path, thread_team *team, const schedule *program,
-                        const stochsim_work *work, unsigned *n_threads, stochsim_error *error);
+stochsim_status cpu_run(const vector_path *path, thread_team *team, const engine_pass *pass,
+                        unsigned *n_threads, stochsim_error *error);
 /* On the caller's thread, for the library's own small checks. */
-stochsim_status cpu_run_alone(const schedule *program, const stochsim_work *work,
-                              stochsim_error *error);
+stochsim_status cpu_run_alone(const engine_pass *pass, stochsim_error *error);
 
 #endif

@@ -6,9 +6,15 @@ enum { LANES = STOCHSIM_UNIT_LANES, PIECE_UNITS = 64, PIECE_LANES = PIECE_UNITS 
 
 typedef uint32_t group __attribute__((vector_size(4 * UNIT_GROUP)));
 
-unit_line line_make(const schedule *program, const stochsim_work *work, size_t alignment,
-                    arena *memory) {
-    unit_line line = {program, work, ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1), 0};
+unit_line line_make(const engine_pass *pass, size_t alignment, arena *memory) {
+    const stochsim_work *work = pass->work;
+    const netlist *net = &pass->program->net;
+    unit_line line = {pass->program, work, ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1),
+                      .count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1)};
+    for (size_t o = 0; line.count_planes && o < net->outputs.count; o++) {
+        line.n_count_planes += counter_bits(&net->outputs.items[o], pass_cycles(pass));
+        line.count_planes[o + 1] = line.n_count_planes;
+    }
     for (size_t b = 0; line.first_units && b < work->n_blocks; b++) {
         line.n_units += divide_up(work->blocks[b].n_lanes, alignment * LANES) * alignment;
         line.first_units[b + 1] = line.n_units;
@@ -159,7 +165,7 @@ void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
 
 void planes_write(const unit_line *line, stretch units, size_t length_index,
                   const uint32_t *planes) {
-    const uint32_t *first = line->program->count_planes;
+    const uint32_t *first = line->count_planes;
     uint64_t counts[PIECE_LANES];
     piece p;
     for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
@@ -172,4 +178,10 @@ void planes_write(const unit_line *line, stretch units, size_t length_index,
                                   counts + p.offsets[s]);
         }
     }
+}
+
+void planes_copy(uint32_t *to, size_t to_stride, const uint32_t *from, size_t from_stride,
+                 size_t n_planes, size_t n_words) {
+    for (size_t plane = 0; plane < n_planes; plane++)
+        memcpy(to + plane * to_stride, from + plane * from_stride, n_words * sizeof *to);
 }

@@ -5,13 +5,16 @@
 #ifndef SIM_PLANES_H
 #define SIM_PLANES_H
 
-#include "sim/schedule/schedule.h"
+#include "sim/engines/pass.h"
 
 typedef struct {
     const schedule *program;
     const stochsim_work *work;
     uint64_t *first_units; /* Of each block, and then the end of the line. */
     uint64_t n_units;
+    /* Output o's count is in the planes from count_planes[o] to before count_planes[o + 1]. */
+    uint32_t *count_planes;
+    uint32_t n_count_planes;
 } unit_line;
 
 /* A stretch's size is a multiple of UNIT_GROUP. Units outside every block, or from `end` on, are
@@ -28,8 +31,7 @@ enum { UNIT_GROUP = 4 };
 enum { ID_UNIT, ID_FRAME, ID_TRIAL, N_ID_PLANES };
 
 /* Each block starts on a multiple of `alignment`. Check memory->failed afterwards. */
-unit_line line_make(const schedule *program, const stochsim_work *work, size_t alignment,
-                    arena *memory);
+unit_line line_make(const engine_pass *pass, size_t alignment, arena *memory);
 /* The block that a unit is in, or else follows. */
 size_t line_block_at(const unit_line *line, uint64_t unit);
 
@@ -39,5 +41,8 @@ void planes_read(const unit_line *line, stretch units, uint32_t *planes);
 /* Hands over the counts of every output. */
 void planes_write(const unit_line *line, stretch units, size_t length_index,
                   const uint32_t *planes);
+/* Copies n_words of each of n_planes. */
+void planes_copy(uint32_t *to, size_t to_stride, const uint32_t *from, size_t from_stride,
+                 size_t n_planes, size_t n_words);
 
 #endif

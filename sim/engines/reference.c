@@ -8,9 +8,12 @@ static bool is_chance(const node *n) {
     return n->kind == NODE_CHANCE || n->kind == NODE_HELD_CHANCE;
 }
 
-reference_unit reference_new(const faulted_circuit *faulted, arena *memory) {
+reference_unit reference_new(const faulted_circuit *faulted, const run_numbers *run,
+                             arena *memory) {
     const netlist *net = &faulted->net;
     reference_unit unit = {faulted,
+                           *run,
+                           .fed = ARENA_ARRAY(memory, lane_bits, net->n_fed_streams),
                            .codes = ARENA_ARRAY(memory, lane_numbers, net->n_inputs),
                            .forced = ARENA_ARRAY(memory, const char *, net->nodes.count),
                            .bits = ARENA_ARRAY(memory, lane_bits, net->nodes.count),
@@ -26,16 +29,25 @@ reference_unit reference_new(const faulted_circuit *faulted, arena *memory) {
     }
     unit.states = ARENA_ARRAY(memory, lane_numbers, n_states);
     unit.generators = ARENA_ARRAY(memory, unit_generator, n_generators);
+    unit.n_states = n_states;
+    unit.n_generators = n_generators;
     return unit;
+}
+
+size_t reference_carried_words(const faulted_circuit *faulted) {
+    size_t n_bytes = faulted->net.sources.count * sizeof(unit_generator);
+    EACH (n, faulted->net.nodes)
+        n_bytes += node_has_state(n) ? sizeof(lane_numbers) : is_chance(n) * sizeof(unit_generator);
+    return n_bytes / sizeof(uint32_t);
 }
 
 void reference_restart(reference_unit *unit, stochsim_block block) {
     const netlist *net = &unit->faulted->net;
-    stream_key key = {unit->faulted->seed, block.trial, block.frame};
+    stream_key key = {unit->run.seed, block.trial, block.frame};
     uint32_t number = (uint32_t)(block.first_lane / LANES);
     unit->cycle = 0;
     sequences_start(unit->sequences, net->sources.items, net->sources.count,
-                    (sequence_origin){key, unit->faulted->length, unit->faulted->lfsr_starts});
+                    origin_of_block(&unit->run, block));
     for (uint32_t s = 0; s < net->sources.count; s++)
         unit->generators[s] = unit_generator_start(key, number, stream_id(PURPOSE_SOURCE, s));
     for (wire w = 0; w < net->nodes.count; w++) {
@@ -141,11 +153,17 @@ static void evaluate(reference_unit *unit, wire w) {
         for (size_t lane = 0; lane < LANES; lane++)
             bits[lane] = left[lane] < right[lane];
         break;
+    case NODE_STREAM:
+        memcpy(bits, unit->fed[n.index], LANES);
+        break;
     case NODE_CHANCE:
+        draw_chances(&unit->generators[unit->own_index[w]], unit->run.rates[n.detail], bits);
+        break;
     case NODE_HELD_CHANCE:
-        if (n.kind == NODE_CHANCE || unit->cycle == 0)
-            draw_chances(&unit->generators[unit->own_index[w]], unit->faulted->rates[n.detail],
-                         bits);
+        if (unit->cycle == 0) {
+            unit_generator unmoved = unit->generators[unit->own_index[w]];
+            draw_chances(&unmoved, unit->run.rates[n.detail], bits);
+        }
         break;
     case NODE_REGISTER:
     case NODE_COUNTER:
@@ -197,8 +215,10 @@ stochsim_status reference_one_lane(const stochsim_circuit *circuit, const stochs
     faulted_circuit *faulted = ARENA_ARRAY(memory, faulted_circuit, 1);
     if (!faulted)
         return NO_MEMORY(error);
-    TRY(faults_insert(circuit, options, circuit_length(circuit, options), memory, faulted, error));
-    *unit = reference_new(faulted, memory);
+    run_numbers run;
+    TRY(run_numbers_from(&options->values, circuit_length(circuit, options), &run, error));
+    TRY(faults_insert(circuit, &options->values, run.length, NULL, memory, faulted, error));
+    *unit = reference_new(faulted, &run, memory);
     if (memory->failed)
         return NO_MEMORY(error);
     stochsim_block block = circuit_trial_block(circuit, options, 1);
@@ -207,55 +227,4 @@ stochsim_status reference_one_lane(const stochsim_circuit *circuit, const stochs
     for (size_t i = 0; i < circuit->inputs.count; i++)
         unit->codes[i][unit->only_lane] = codes[i];
     return STOCHSIM_OK;
-}
-
-typedef uint64_t lane_counts[LANES];
-
-/* Returns false if the run was cancelled. `share` is the progress before this unit and its part. */
-static bool run_unit(reference_unit *unit, const stochsim_work *work, stochsim_span span,
-                     lane_counts *counts, const double share[2]) {
-    enum { CYCLES_BETWEEN_REPORTS = 1024 };
-    const netlist *net = &unit->faulted->net;
-    stochsim_block block = work->blocks[span.block];
-    reference_restart(unit, (stochsim_block){block.trial, block.frame, block.first_lane + span.lane,
-                                             span.n_lanes});
-    for (size_t i = 0; i < net->n_inputs; i++)
-        work->read(work->context, span, i, unit->codes[i]);
-    memset(counts, 0, net->outputs.count * sizeof *counts);
-    for (size_t next = 0; next < work->n_lengths;) {
-        if (work->progress && unit->cycle % CYCLES_BETWEEN_REPORTS == 0 &&
-            !work->progress(work->context,
-                            share[0] + share[1] * unit->cycle / unit->faulted->length))
-            return false;
-        reference_step(unit);
-        for (size_t o = 0; o < net->outputs.count; o++) {
-            for (size_t lane = 0; lane < span.n_lanes; lane++)
-                counts[o][lane] += reference_bus(unit, &net->outputs.items[o], lane);
-            if (unit->cycle == work->lengths[next])
-                work->write(work->context, span, next, o, counts[o]);
-        }
-        next += unit->cycle == work->lengths[next];
-    }
-    return true;
-}
-
-stochsim_status reference_run(const faulted_circuit *faulted, const stochsim_work *work,
-                              stochsim_error *error) {
-    arena memory = {0};
-    reference_unit unit = reference_new(faulted, &memory);
-    lane_counts *counts = ARENA_ARRAY(&memory, lane_counts, faulted->net.outputs.count);
-    stochsim_status status = memory.failed ? NO_MEMORY(error) : STOCHSIM_OK;
-    for (size_t b = 0; b < work->n_blocks; b++) {
-        uint64_t n_lanes = work->blocks[b].n_lanes;
-        for (uint64_t lane = 0; lane < n_lanes && status == STOCHSIM_OK; lane += LANES) {
-            stochsim_span span = {b, lane, (size_t)MIN(n_lanes - lane, LANES)};
-            double per_lane = 1 / (double)work->n_blocks / (double)n_lanes;
-            double share[2] = {(double)b / (double)work->n_blocks + (double)lane * per_lane,
-                               (double)span.n_lanes * per_lane};
-            if (!run_unit(&unit, work, span, counts, share))
-                status = STOCHSIM_CANCELLED;
-        }
-    }
-    arena_free(&memory);
-    return status;
 }

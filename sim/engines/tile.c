@@ -25,6 +25,7 @@
 #define OPERATION static __attribute__((noinline)) void
 
 typedef word row[WAYS];
+enum { TILE_UNITS = WAYS * VECTOR_UNITS };
 
 /* The cycles from `first` to before `end` of one block. */
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     row *rows;
     const uint *table;
     size_t first, end;
+    stream_place streams;
 } tile;
 
 /* Walks a slot from cycle to cycle. */
@@ -184,7 +186,7 @@ OPERATION run_draw_below(const tile *t, const op *o) {
 
 OPERATION run_chance(const tile *t, const op *o) {
     generator g[WAYS];
-    const uint *rate = t->layout->program->faulted->rates[o->value];
+    const uint *rate = t->layout->pass->numbers.rates[o->value];
     const uint is_dense = rate[RATE_DENSE], thinning = rate[RATE_THINNING],
                invert = rate[RATE_INVERT];
     row *out = cursor_at(t, o->first_out).at;
@@ -199,6 +201,20 @@ OPERATION run_chance(const tile *t, const op *o) {
             out[cycle][w] = mask[w] ^ invert;
     }
     store_generators(t, o->position, g);
+}
+
+OPERATION run_load(const tile *t, const op *o) {
+    const carried_state *carried = t->layout->pass->carried;
+    planes_copy((uint *)cursor_at(t, o->first_out).at, TILE_UNITS,
+                carried->fed[o->value] + t->streams.offset, carried->n_units, t->end,
+                t->streams.n_units);
+}
+
+OPERATION run_store(const tile *t, const op *o) {
+    const carried_state *carried = t->layout->pass->carried;
+    cursor in = cursor_at(t, o->first_in);
+    planes_copy(carried->watched[o->value] + t->streams.offset, carried->n_units,
+                (const uint *)in.at, in.step * TILE_UNITS, t->end, t->streams.n_units);
 }
 
 /* The instruction needs its truth table as a constant, so each table has a function of its own. */
@@ -342,7 +358,7 @@ KERNEL void count_many(row *planes, row *end, cursor in, int n_levels) {
 
 /* A run of n cycles has planes for n ones at every bit of the output, so these all fit. */
 OPERATION run_count(const tile *t, const op *o) {
-    const uint32_t *first = t->layout->program->count_planes + o->value;
+    const uint32_t *first = t->layout->count_planes + o->value;
     row *planes = t->rows + t->layout->counts + first[0] + o->position;
     row *end = t->rows + t->layout->counts + first[1];
     cursor in = cursor_at(t, o->first_in);
@@ -366,6 +382,8 @@ static void (*const OPERATIONS[OP_LOOP])(const tile *,
                                                         [OP_DRAW_LESS] = run_draw_less,
                                                         [OP_DRAW_BELOW] = run_draw_below,
                                                         [OP_CHANCE] = run_chance,
+                                                        [OP_LOAD] = run_load,
+                                                        [OP_STORE] = run_store,
                                                         [OP_GATE] = run_gate,
                                                         [OP_LESS] = run_less,
                                                         [OP_PEEK] = run_register,
@@ -390,12 +408,14 @@ static void run_block(const tile *t, const op_list *ops) {
 
 static void start(const tile_layout *layout, uint32_t *memory) {
     const schedule *program = layout->program;
-    tile t = {layout, layout->places, (row *)memory, NULL, 0, 1};
+    tile t = {layout, layout->places, (row *)memory, .end = 1};
     row *id = t.rows + layout->identities;
-    uint64_t seed = program->faulted->seed;
+    uint64_t seed = layout->pass->numbers.seed;
+    bool resumes = pass_resumes(layout->pass);
     fill_row(t.rows[WIRE_0], 0);
     fill_row(t.rows[WIRE_1], ~0U);
-    for (size_t i = 0; i < program->generators.count; i++) {
+    size_t n_started = resumes ? program->n_set_up_generators : program->generators.count;
+    for (size_t i = 0; i < n_started; i++) {
         uint stream = program->generators.items[i];
         generator g[WAYS];
         EACH_WAY (w)
@@ -404,23 +424,25 @@ static void start(const tile_layout *layout, uint32_t *memory) {
                                    stream);
         store_generators(&t, i, g);
     }
-    for (size_t i = 0; i < program->state_starts.count; i++)
+    for (size_t i = 0; !resumes && i < program->state_starts.count; i++)
         fill_row(t.rows[layout->states + i], 0U - program->state_starts.items[i]);
-    memset(t.rows + layout->counts, 0, schedule_count_planes(program) * sizeof(row));
+    memset(t.rows + layout->counts, 0, (layout->identities - layout->counts) * sizeof(row));
     run_block(&t, &program->set_up);
 }
 
 static void run(const tile_layout *layout, uint32_t *memory, const uint32_t *table,
-                uint32_t n_cycles) {
-    tile t = {layout, layout->places, (row *)memory, table, 0, 0};
+                stream_place streams, uint32_t n_cycles) {
+    size_t row_words = layout->pass->carried ? layout->pass->carried->n_units : 0;
+    tile t = {layout, layout->places, (row *)memory, table, 0, 0, streams};
     for (; n_cycles; n_cycles -= (uint32_t)t.end) {
         t.end = MIN(n_cycles, layout->block_cycles);
         run_block(&t, &layout->program->cycle);
         t.table += t.end * layout->program->columns.count;
+        t.streams.offset += t.end * row_words;
     }
 }
 
 #define DEFINE_PATH(name) \
-    const vector_path path_##name = {#name, WAYS * VECTOR_UNITS, VECTOR_UNITS, start, run}
+    const vector_path path_##name = {#name, TILE_UNITS, VECTOR_UNITS, start, run}
 #define EXPAND_AND_DEFINE_PATH(name) DEFINE_PATH(name)
 EXPAND_AND_DEFINE_PATH(PATH);

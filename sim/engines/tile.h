@@ -3,7 +3,7 @@
 #ifndef SIM_TILE_H
 #define SIM_TILE_H
 
-#include "sim/schedule/schedule.h"
+#include "sim/engines/pass.h"
 
 /* A slot's row for a block's first cycle, and the rows from one cycle to the next: 0 or 1. */
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
 typedef struct {
     const schedule *program;
     const place *places; /* For each of program->slots. */
+    const engine_pass *pass;
+    const uint32_t *count_planes;
     uint32_t generators, states, counts, identities, streams, n_rows;
     uint32_t block_cycles; /* A multiple of TABLE_SLACK_ROWS. */
 } tile_layout;
@@ -22,13 +24,18 @@ typedef struct {
 /* A tile may read this many rows past the end of a table. */
 enum { TABLE_SLACK_ROWS = 4 };
 
+/* Where a tile's next cycle is in the fed and watched streams. */
+typedef struct {
+    size_t offset, n_units;
+} stream_place;
+
 typedef struct {
     const char *name;
     unsigned n_units, vector_units;
-    /* Needs the rows of inputs and identities. */
+    /* Needs the rows of inputs and identities. If the pass resumes, it leaves the carried rows. */
     void (*start)(const tile_layout *layout, uint32_t *memory);
     void (*run)(const tile_layout *layout, uint32_t *memory, const uint32_t *table,
-                uint32_t n_cycles);
+                stream_place streams, uint32_t n_cycles);
 } vector_path;
 
 extern const vector_path path_baseline, path_avx2, path_avx512;

@@ -11,7 +11,7 @@ static stochsim_status force_wires(const stochsim_circuit *circuit, const char *
         if (!forced[i][0] || forced[i][strspn(forced[i], "01")])
             return INVALID(error, "the bits for %s must be 0s and 1s, not '%s'",
                            circuit->sites.items[i].name, forced[i]);
-        unit->forced[unit->faulted->map[circuit->sites.items[i].node]] = forced[i];
+        unit->forced[faulted_wire(unit->faulted, circuit->sites.items[i].node)] = forced[i];
     }
     return STOCHSIM_OK;
 }
@@ -28,10 +28,11 @@ stochsim_status stochsim_trace(const stochsim_circuit *circuit, const stochsim_o
               : NO_MEMORY(error);
     if (status == STOCHSIM_OK)
         status = force_wires(circuit, forced, &unit, error);
-    while (status == STOCHSIM_OK && unit.cycle < unit.faulted->length) {
+    while (status == STOCHSIM_OK && unit.cycle < unit.run.length) {
         reference_step(&unit);
         for (size_t i = 0; i < circuit->sites.count; i++)
-            wires[i] = unit.bits[unit.faulted->map[circuit->sites.items[i].node]][unit.only_lane];
+            wires[i] =
+                unit.bits[faulted_wire(unit.faulted, circuit->sites.items[i].node)][unit.only_lane];
         if (!visit(context, unit.cycle - 1, wires))
             break;
     }

@@ -9,8 +9,10 @@
 typedef struct {
     faulted_circuit *result;
     fault_model model;
+    uint32_t length;
     wire *site_masks;
-    uint32_t *site_at; /* For each of the circuit's nodes, 1 + its selected site, or 0. */
+    uint32_t *stream_at; /* For each of the circuit's nodes, 1 + the stream that feeds it, or 0. */
+    uint32_t *site_at;   /* For each of the circuit's nodes, 1 + its selected site, or 0. */
 } inserter;
 
 static wire chance(netlist *net, node_kind kind, stream_purpose purpose, uint32_t site_number,
@@ -63,6 +65,11 @@ static bool state_is_faulty(const netlist_rewrite *pass, wire state) {
 static wire replace_node(netlist_rewrite *pass, wire old, const wire *operands) {
     inserter *in = pass->context;
     const node *n = &pass->from->nodes.items[old];
+    wire fed[3] = {WIRE_0};
+    if (in->stream_at[old]) {
+        fed[0] = netlist_add(pass->to, NODE_STREAM, in->stream_at[old] - 1, 0, NULL, 0);
+        operands = fed;
+    }
     if (n->kind == NODE_GATE && in->site_at[old])
         return apply_fault(in, operands[0], in->site_at[old] - 1);
     if (node_has_state(n) && state_is_faulty(pass, old))
@@ -96,7 +103,7 @@ static stochsim_status fault_counter(inserter *in, size_t first_site, stochsim_e
     netlist *net = &result->net;
     const fault_site *sites = &result->sites.items[first_site];
     bus *output = &net->outputs.items[sites->output];
-    bus count = {.n_bits = counter_bits(output, result->length)};
+    bus count = {.n_bits = counter_bits(output, in->length)};
     bool any_selected = false;
     for (unsigned i = 0; i < count.n_bits; i++)
         any_selected |= sites[i].selected;
@@ -106,6 +113,7 @@ static stochsim_status fault_counter(inserter *in, size_t first_site, stochsim_e
         return INVALID(error, "counter faults need a counter of at most %d bits, but %s has %u",
                        MAX_BUS_BITS, result->circuit->outputs.items[sites->output].name,
                        count.n_bits);
+    result->has_faulty_counter = true;
     wire flip_flops[MAX_BUS_BITS];
     count = bus_of_flip_flops(net, count.n_bits, flip_flops);
     bus sum = bus_add(net, &count, output, WIRE_0);
@@ -116,73 +124,71 @@ static stochsim_status fault_counter(inserter *in, size_t first_site, stochsim_e
     }
     uint32_t clock = netlist_add_source(net, &(number_source){.kind = &LAST_CYCLE_SOURCE});
     wire is_last_cycle = netlist_source_bit(net, clock, 0);
-    *output = bus_clamp(net, &count, result->length * low_bits(output->n_bits));
+    *output = bus_clamp(net, &count, in->length * low_bits(output->n_bits));
     for (unsigned i = 0; i < output->n_bits; i++)
         output->bits[i] = netlist_and(net, output->bits[i], is_last_cycle);
     return netlist_status(net, error);
 }
 
-static stochsim_status encode_rates(const settings *options, faulted_circuit *result,
-                                    stochsim_error *error) {
-    double rate = options->fault_rate, run = options->burst_length;
-    rate_encode(rate, result->rates[RATE_FAULT]);
-    if (options->fault_model != FAULT_BURST)
-        return STOCHSIM_OK;
-    if (rate > run / (run + 1))
-        return INVALID(error,
-                       "bursts of mean length %s can cover at most %s of the cycles, not %s; "
-                       "lower fault-rate or raise burst-length",
-                       text_of_number(run).text, text_of_number(run / (run + 1)).text,
-                       text_of_number(rate).text);
-    double enter = rate / (1 - rate) / run;
-    if (enter > 0 && enter < MIN_FAULT_RATE / 1024)
-        return INVALID(error, "fault-rate / burst-length must be at least 1e-18");
-    rate_encode(MIN(enter, 1), result->rates[RATE_BURST_ENTER]);
-    rate_encode(1 / run, result->rates[RATE_BURST_LEAVE]);
-    return STOCHSIM_OK;
-}
-
-stochsim_status faults_insert(const stochsim_circuit *circuit, const stochsim_options *options,
-                              uint32_t length, arena *memory, faulted_circuit *result,
-                              stochsim_error *error) {
-    *result = (faulted_circuit){.circuit = circuit,
-                                .seed = options->values.seed,
-                                .lfsr_starts = options->values.lfsr_starts,
-                                .length = length};
-    TRY(encode_rates(&options->values, result, error));
-    TRY(sites_select(circuit, options, length, memory, &result->sites, error));
-    if (options->values.fault_rate == 0)
-        result->sites.count = 0;
-    inserter in = {result, options->values.fault_model,
-                   ARENA_ARRAY(memory, wire, result->sites.count),
-                   ARENA_ARRAY(memory, uint32_t, circuit->net.nodes.count)};
+static stochsim_status rewrite_circuit(inserter *in, const stream_taps *taps, arena *memory,
+                                       stochsim_error *error) {
+    faulted_circuit *result = in->result;
+    const stochsim_circuit *circuit = result->circuit;
+    result->site_masks = in->site_masks = ARENA_ARRAY(memory, wire, result->sites.count);
+    in->site_at = ARENA_ARRAY(memory, uint32_t, circuit->net.nodes.count);
+    in->stream_at = ARENA_ARRAY(memory, uint32_t, circuit->net.nodes.count);
     bus *streams = ARENA_ARRAY(memory, bus, circuit->outputs.count);
     if (memory->failed)
         return NO_MEMORY(error);
     for (uint32_t i = 0; i < result->sites.count; i++)
         if (result->sites.items[i].selected && result->sites.items[i].kind != SITE_COUNTER)
-            in.site_at[result->sites.items[i].node] = i + 1;
+            in->site_at[result->sites.items[i].node] = i + 1;
+    for (uint32_t i = 0; i < taps->fed.count; i++)
+        in->stream_at[circuit->sites.items[taps->fed.items[i]].node] = i + 1;
 
-    netlist_rewrite pass = {&circuit->net, &result->net, NULL, replace_node, connect_state, &in};
+    netlist_rewrite pass = {&circuit->net, &result->net, NULL, replace_node, connect_state, in};
     TRY(rewrite_run(&pass, memory, error));
+    arena_release(memory, in->site_at);
+    arena_release(memory, in->stream_at);
     result->map = pass.map;
-    result->site_masks = in.site_masks;
+    result->net.n_fed_streams = taps->fed.count;
     result->streams =
         memcpy(streams, result->net.outputs.items, circuit->outputs.count * sizeof(bus));
     for (size_t i = 0; i < result->sites.count; i++)
         if (result->sites.items[i].kind == SITE_COUNTER && result->sites.items[i].bit == 0)
-            TRY(fault_counter(&in, i, error));
-    for (size_t i = 0; i < result->net.sources.count; i++)
-        result->depends_on_length |= source_depends_on_length(&result->net.sources.items[i]);
+            TRY(fault_counter(in, i, error));
     return STOCHSIM_OK;
+}
+
+stochsim_status faults_insert(const stochsim_circuit *circuit, const settings *values,
+                              uint32_t length, const stream_taps *taps, arena *memory,
+                              faulted_circuit *result, stochsim_error *error) {
+    const stream_taps none = {0};
+    taps = taps ? taps : &none;
+    *result = (faulted_circuit){circuit, circuit->net, .streams = circuit->net.outputs.items};
+    if (values->fault_rate > 0)
+        TRY(sites_select(circuit, values, length, memory, &result->sites, error));
+    else
+        TRY(sites_check(circuit, values, length, error));
+    if (result->sites.count || taps->fed.count)
+        TRY(rewrite_circuit(&(inserter){result, values->fault_model, .length = length}, taps,
+                            memory, error));
+    EACH (watched, taps->watched)
+        APPEND(memory, result->net.probes,
+               faulted_wire(result, circuit->sites.items[*watched].node));
+    EACH (source, result->net.sources)
+        result->depends_on_length |= source_depends_on_length(source);
+    return arena_status(memory, error);
 }
 
 stochsim_status stochsim_check(const stochsim_circuit *circuit, const stochsim_options *options,
                                stochsim_error *error) {
+    uint32_t length = circuit_length(circuit, options);
+    TRY(run_numbers_from(&options->values, length, &(run_numbers){0}, error));
     arena memory = {0};
     faulted_circuit faulted;
     stochsim_status status =
-        faults_insert(circuit, options, circuit_length(circuit, options), &memory, &faulted, error);
+        faults_insert(circuit, &options->values, length, NULL, &memory, &faulted, error);
     arena_free(&memory);
     return status;
 }

@@ -108,10 +108,10 @@ static const char *next_pattern(char **rest) {
     return start;
 }
 
-stochsim_status sites_select(const stochsim_circuit *circuit, const stochsim_options *options,
+stochsim_status sites_select(const stochsim_circuit *circuit, const settings *values,
                              uint32_t length, arena *memory, fault_site_list *sites,
                              stochsim_error *error) {
-    const char *patterns = options->values.fault_sites;
+    const char *patterns = values->fault_sites;
     char *rest = arena_alloc(memory, strlen(patterns) + 1, 1);
     list_sites(circuit, length, memory, sites);
     if (!rest || memory->failed)
@@ -123,11 +123,27 @@ stochsim_status sites_select(const stochsim_circuit *circuit, const stochsim_opt
             return INVALID(error,
                            "fault-sites '%s' is both a class and a wire of %s; rename the wire",
                            pattern, circuit->name);
-        bool may_be_empty = names_a_class(pattern) && options->values.allows_empty_classes;
+        bool may_be_empty = names_a_class(pattern) && values->allows_empty_classes;
         if (!mark_matches(circuit, sites, pattern) && !may_be_empty)
             return report_no_match(circuit, pattern, error);
     }
     return STOCHSIM_OK;
+}
+
+stochsim_status sites_check(const stochsim_circuit *circuit, const settings *values,
+                            uint32_t length, stochsim_error *error) {
+    if (same(values->fault_sites, "default"))
+        return STOCHSIM_OK;
+    arena memory = {0};
+    stochsim_status status =
+        sites_select(circuit, values, length, &memory, &(fault_site_list){0}, error);
+    arena_free(&memory);
+    return status;
+}
+
+bool sites_may_be_counters(const settings *values) {
+    const char *patterns = values->fault_sites;
+    return strstr(patterns, "all") || strstr(patterns, "counter") || strchr(patterns, '.');
 }
 
 stochsim_status stochsim_each_site(const stochsim_circuit *circuit, const stochsim_options *options,
@@ -135,8 +151,8 @@ stochsim_status stochsim_each_site(const stochsim_circuit *circuit, const stochs
                                    stochsim_error *error) {
     arena memory = {0};
     fault_site_list sites = {0};
-    stochsim_status status =
-        sites_select(circuit, options, circuit_length(circuit, options), &memory, &sites, error);
+    stochsim_status status = sites_select(circuit, &options->values,
+                                          circuit_length(circuit, options), &memory, &sites, error);
     for (size_t i = 0; status == STOCHSIM_OK && i < sites.count; i++)
         if (sites.items[i].selected)
             visit(context, sites.items[i].name, sites.items[i].class_name);

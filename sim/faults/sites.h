@@ -24,8 +24,13 @@ typedef LIST(fault_site) fault_site_list;
 unsigned counter_bits(const bus *output, uint32_t length);
 
 /* Lists every site, and marks those that the option fault-sites selects. */
-stochsim_status sites_select(const stochsim_circuit *circuit, const stochsim_options *options,
+stochsim_status sites_select(const stochsim_circuit *circuit, const settings *values,
                              uint32_t length, arena *memory, fault_site_list *sites,
                              stochsim_error *error);
+/* Only whether the option suits the circuit. */
+stochsim_status sites_check(const stochsim_circuit *circuit, const settings *values,
+                            uint32_t length, stochsim_error *error);
+/* False if the selection cannot depend on the length. */
+bool sites_may_be_counters(const settings *values);
 
 #endif

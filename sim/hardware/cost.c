@@ -63,7 +63,7 @@ static unsigned gate_cost(const netlist *net, wire w) {
 
 static void add_sources(const reference_unit *unit, stochsim_cost *cost) {
     const netlist *net = &unit->faulted->net;
-    unsigned cycle_bits = bits_for(unit->faulted->length - 1);
+    unsigned cycle_bits = bits_for(unit->run.length - 1);
     bool has_cycle = false;
     for (size_t i = 0; i < net->sources.count; i++) {
         const source_kind *kind = net->sources.items[i].kind;
@@ -80,7 +80,7 @@ static void add_sources(const reference_unit *unit, stochsim_cost *cost) {
 
 static void restart_on_random_inputs(reference_unit *unit, uint32_t run) {
     const stochsim_circuit *circuit = unit->faulted->circuit;
-    unit_generator g = unit_generator_start((stream_key){unit->faulted->seed, 0, run}, 0,
+    unit_generator g = unit_generator_start((stream_key){unit->run.seed, 0, run}, 0,
                                             stream_id(PURPOSE_COST_INPUTS, 0));
     reference_restart(unit, (stochsim_block){.frame = run, .n_lanes = LANES});
     for (size_t i = 0; i < circuit->inputs.count; i++)
@@ -93,7 +93,7 @@ static double count_toggles(reference_unit *unit, const uint32_t *n_readers, lan
     const netlist *net = &unit->faulted->net;
     uint32_t n_cycles =
         SAMPLE_CYCLES * (uint32_t)MAX(MIN(SAMPLE_NODES / net->nodes.count, MOST_SAMPLE_UNITS), 1);
-    uint32_t run_cycles = MIN(unit->faulted->length, SAMPLE_CYCLES);
+    uint32_t run_cycles = MIN(unit->run.length, SAMPLE_CYCLES);
     uint64_t n_toggles = 0;
     for (uint32_t cycle = 0; cycle <= n_cycles; cycle++) {
         if (cycle % run_cycles == 0)
@@ -109,17 +109,17 @@ static double count_toggles(reference_unit *unit, const uint32_t *n_readers, lan
     return (double)n_toggles / LANES / n_cycles;
 }
 
-static stochsim_status estimate(faulted_circuit *gates, arena *memory, stochsim_cost *cost,
-                                stochsim_error *error) {
+static stochsim_status estimate(faulted_circuit *gates, const run_numbers *run, arena *memory,
+                                stochsim_cost *cost, stochsim_error *error) {
     netlist folded, *net = &gates->net;
     TRY(netlist_fold(&gates->circuit->net, &folded, memory, error));
     netlist_rewrite pass = {&folded, net, NULL, lower_node, lower_state, NULL};
     TRY(rewrite_run(&pass, memory, error));
-    add_counters(net, gates->length);
+    add_counters(net, run->length);
     TRY(netlist_status(net, error));
     const uint32_t *n_readers = netlist_count_readers(net, memory);
     lane_bits *before = ARENA_ARRAY(memory, lane_bits, net->nodes.count);
-    reference_unit unit = reference_new(gates, memory);
+    reference_unit unit = reference_new(gates, run, memory);
     if (!n_readers || memory->failed)
         return NO_MEMORY(error);
     for (wire w = 0; w < net->nodes.count; w++) {
@@ -137,11 +137,11 @@ stochsim_status stochsim_estimate_cost(const stochsim_circuit *circuit,
                                        const stochsim_options *options, stochsim_cost *cost,
                                        stochsim_error *error) {
     arena memory = {0};
-    faulted_circuit gates = {circuit, .seed = options->values.seed,
-                             .lfsr_starts = options->values.lfsr_starts,
-                             .length = circuit_length(circuit, options)};
-    *cost = (stochsim_cost){.cycles = gates.length};
-    stochsim_status status = estimate(&gates, &memory, cost, error);
+    faulted_circuit gates = {.circuit = circuit};
+    run_numbers run = {options->values.seed, options->values.lfsr_starts,
+                       .length = circuit_length(circuit, options)};
+    *cost = (stochsim_cost){.cycles = run.length};
+    stochsim_status status = estimate(&gates, &run, &memory, cost, error);
     arena_free(&memory);
     return status;
 }

@@ -11,7 +11,7 @@ static const char *helper_name(void *names, const char *name, const char *suffix
 }
 
 void write_generators(verilog_export *d, FILE *file) {
-    unsigned cycle_bits = MAX(bits_for(d->faulted->length - 1), 1);
+    unsigned cycle_bits = MAX(bits_for(d->unit->run.length - 1), 1);
     bool has_cycle = false;
     for (size_t i = 0; i < d->net->sources.count; i++) {
         const number_source *source = &d->net->sources.items[i];

@@ -190,7 +190,7 @@ static void write_ports(const writer *m) {
             "// A value is a probability as a binary fraction. But for a pixel's, its top bit "
             "means exactly 1.\n"
             "`default_nettype none\n\nmodule %s (\n    input  wire clock,\n    input  wire reset",
-            STOCHSIM_VERSION, d->faulted->length, d->module);
+            STOCHSIM_VERSION, d->unit->run.length, d->module);
     EACH (p, d->pins)
         fprintf(m->file, ",\n    %s %s%s", KINDS[p->kind], range_of(p->n_bits).text, p->name);
     fputs("\n);\n", m->file);
@@ -207,7 +207,7 @@ static void write_logic(const writer *m) {
     }
     const cell *next = d->circuit->cells.items, *end = next + d->circuit->cells.count;
     for (wire w = 0; w < d->net->nodes.count; w++) {
-        for (; next != end && d->faulted->map[next->first_node] <= w; next++)
+        for (; next != end && faulted_wire(d->faulted, next->first_node) <= w; next++)
             fprintf(m->file, "\n    // %s\n", next->element);
         if (!m->is_needed[w] || m->depth[w] ||
             (m->nodes[w].kind != NODE_GATE && m->nodes[w].kind != NODE_LESS))

@@ -99,7 +99,7 @@ void write_test_bench(const verilog_export *d, arena *memory, FILE *file) {
     write_step_task(d, file);
     fputs("\n    initial begin\n        #1 clock = 1;\n        #1 clock = 0;\n        reset = 0;\n",
           file);
-    while (d->unit->cycle < d->faulted->length && !ferror(file))
+    while (d->unit->cycle < d->unit->run.length && !ferror(file))
         write_cycle(d, counts, file);
     for (size_t i = 0; i < d->pins.count; i++) {
         const pin *p = &d->pins.items[i];

@@ -19,17 +19,17 @@ static void name_streams(verilog_export *d, arena *memory, const char **output_n
         const site *s = wires->n_bits == 1 ? circuit_site_of(circuit, wires->bits[0]) : NULL;
         output_names[o] = claim_name(&d->names, circuit->outputs.items[o].name, "");
         if (s && strcmp(s->name, circuit->outputs.items[o].name) == 0) {
-            d->node_names[d->faulted->map[s->node]] = output_names[o];
-            d->is_output[d->faulted->map[s->node]] = true;
+            d->node_names[faulted_wire(d->faulted, s->node)] = output_names[o];
+            d->is_output[faulted_wire(d->faulted, s->node)] = true;
         }
     }
     for (size_t i = 0; i < circuit->sites.count && !memory->failed; i++) {
-        const char **name = &d->node_names[d->faulted->map[circuit->sites.items[i].node]];
+        const char **name = &d->node_names[faulted_wire(d->faulted, circuit->sites.items[i].node)];
         *name = *name ? *name : claim_name(&d->names, circuit->sites.items[i].name, "");
     }
     for (wire w = 0; w < circuit->net.nodes.count && !memory->failed; w++)
         if (node_has_state(&circuit->net.nodes.items[w]))
-            d->node_names[d->faulted->map[w]] = claim_name(
+            d->node_names[faulted_wire(d->faulted, w)] = claim_name(
                 &d->names, circuit_cell_name(circuit, circuit_cell_of(circuit, w)), "_state");
 }
 
@@ -78,7 +78,7 @@ static stochsim_status write_both(verilog_export *d, const char *module_name, ar
         const char *count = claim_name(&d->names, d->circuit->outputs.items[o].name, "_count");
         APPEND(memory, d->pins, (pin){PIN_STREAM, output_names[o], stream->n_bits, o});
         APPEND(memory, d->pins,
-               (pin){PIN_COUNT, count, counter_bits(stream, d->faulted->length), o});
+               (pin){PIN_COUNT, count, counter_bits(stream, d->unit->run.length), o});
     }
     if (!memory->failed)
         write_module(d, memory, module);

@@ -146,6 +146,9 @@ uint32_t *netlist_count_readers(const netlist *net, arena *memory) {
             if (n_readers[output->bits[i]]++ == 0)
                 pending[n_pending++] = output->bits[i];
     }
+    EACH (probe, net->probes)
+        if (n_readers[*probe]++ == 0)
+            pending[n_pending++] = *probe;
     while (n_pending) {
         wire w = pending[--n_pending];
         const node *n = &net->nodes.items[w];
@@ -155,5 +158,6 @@ uint32_t *netlist_count_readers(const netlist *net, arena *memory) {
             if (n_readers[netlist_operands(net, w)[i]]++ == 0)
                 pending[n_pending++] = netlist_operands(net, w)[i];
     }
+    arena_release(memory, pending);
     return n_readers;
 }

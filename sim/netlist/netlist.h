@@ -18,6 +18,7 @@ typedef enum {
     NODE_CONSTANT,   /* its own wire number */
     NODE_INPUT,      /* bit `detail` of input `index`'s code */
     NODE_SOURCE,     /* bit `detail` of source `index`'s number, 0 being worth 1/2 */
+    NODE_STREAM,     /* this cycle's bit of the caller's stream `index` */
     NODE_GATE,       /* bit (a + 2b + 4c) of the truth table `index` */
     NODE_LESS,       /* first half of the operands < second half, least significant bits first */
     NODE_REGISTER,   /* `index` states, from `detail`; the operands are the next state's bits */
@@ -47,7 +48,8 @@ typedef struct {
     LIST(wire) operands;
     LIST(number_source) sources;
     LIST(bus) outputs;
-    size_t n_inputs;
+    LIST(wire) probes; /* Whose streams the caller wants. */
+    size_t n_inputs, n_fed_streams;
 } netlist;
 
 /* Truth tables: combine these with C's bitwise operators. */
@@ -98,7 +100,7 @@ wire netlist_delay(netlist *net, wire d, bool start);
 uint32_t netlist_add_source(netlist *net, const number_source *source);
 wire netlist_source_bit(netlist *net, uint32_t source, unsigned depth);
 
-/* How often each node is read by nodes and outputs that matter; 0 for those that do not. */
+/* How often each node is read by nodes that matter, outputs and probes; 0 for those that do not. */
 uint32_t *netlist_count_readers(const netlist *net, arena *memory);
 
 #endif

@@ -26,6 +26,7 @@ stochsim_status rewrite_run(netlist_rewrite *pass, arena *memory, stochsim_error
     netlist *to = pass->to;
     netlist_start(to, memory, MAX_REWRITTEN_NODES);
     to->n_inputs = from->n_inputs;
+    to->n_fed_streams = from->n_fed_streams;
     for (size_t i = 0; i < from->sources.count; i++)
         netlist_add_source(to, &from->sources.items[i]);
     pass->map = ARENA_ARRAY(memory, wire, from->nodes.count);
@@ -50,5 +51,7 @@ stochsim_status rewrite_run(netlist_rewrite *pass, arena *memory, stochsim_error
             output.bits[i] = pass->map[output.bits[i]];
         APPEND(memory, to->outputs, output);
     }
+    EACH (probe, from->probes)
+        APPEND(memory, to->probes, pass->map[*probe]);
     return netlist_status(to, error);
 }

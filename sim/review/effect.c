@@ -53,14 +53,18 @@ static void keep_counts(void *context, stochsim_span span, size_t length_index, 
     memcpy(t->counts + output * t->n_lanes + span.lane, counts, span.n_lanes * sizeof *counts);
 }
 
-static const uint64_t *count_ones(const schedule *program, uint32_t trial, size_t n_lanes,
+static const uint64_t *count_ones(const reviewed_run *run, uint32_t trial, size_t n_lanes,
                                   arena *memory) {
-    trial_run t = {program->faulted->circuit,
-                   ARENA_ARRAY(memory, uint64_t, program->net.outputs.count * n_lanes), n_lanes};
+    schedule program;
+    trial_run t = {run->circuit, ARENA_ARRAY(memory, uint64_t, run->net.outputs.count * n_lanes),
+                   n_lanes};
     stochsim_block block = {.trial = trial, .n_lanes = n_lanes};
-    stochsim_work work = {&block, 1, &program->faulted->length, 1, read_codes, keep_counts,
-                          NULL,   &t};
-    if (t.counts && cpu_run_alone(program, &work, NULL) != STOCHSIM_OK)
+    stochsim_work work = {&block, 1, &run->numbers.length, 1, read_codes, keep_counts, NULL, &t};
+    engine_pass pass = {.program = &program, .numbers = run->numbers, .work = &work};
+    if (!t.counts ||
+        schedule_make(run->circuit, &run->net, WITHOUT_NOTHING, memory, &program, NULL) !=
+            STOCHSIM_OK ||
+        cpu_run_alone(&pass, NULL) != STOCHSIM_OK)
         memory->failed = true;
     return t.counts;
 }
@@ -79,11 +83,11 @@ static distance distance_between(const uint64_t *a, const uint64_t *b) {
     return d;
 }
 
-bool sources_change_results(const faulted_circuit *run, uint32_t trial, arena *memory) {
+bool sources_change_results(const reviewed_run *run, uint32_t trial, arena *memory) {
     const netlist *net = &run->net;
     if (net->nodes.count > MOST_NODES || net->outputs.count > MOST_OUTPUTS)
         return true;
-    faulted_circuit chosen = *run, ideal = *run;
+    reviewed_run chosen = *run, ideal = *run;
     number_source *sources = ARENA_ARRAY(memory, number_source, net->sources.count);
     uint32_t most_cycles = MOST_STEPPED_CYCLES;
     for (size_t i = 0; sources && i < net->sources.count; i++) {
@@ -95,13 +99,11 @@ bool sources_change_results(const faulted_circuit *run, uint32_t trial, arena *m
     ideal.net.sources.items = sources;
     most_cycles =
         (uint32_t)MIN(most_cycles, MAX(MOST_OPERATIONS / net->nodes.count, FEWEST_CYCLES));
-    chosen.length = ideal.length = MIN(run->length, most_cycles);
-    schedule chosen_program, ideal_program;
-    if (!sources || schedule_make(&chosen, WITHOUT_NOTHING, memory, &chosen_program, NULL) ||
-        schedule_make(&ideal, WITHOUT_NOTHING, memory, &ideal_program, NULL))
+    chosen.numbers.length = ideal.numbers.length = MIN(run->numbers.length, most_cycles);
+    if (!sources)
         return true;
-    const uint64_t *found = count_ones(&chosen_program, trial, N_POINTS, memory);
-    const uint64_t *twice = count_ones(&ideal_program, trial, 2 * (size_t)N_POINTS, memory);
+    const uint64_t *found = count_ones(&chosen, trial, N_POINTS, memory);
+    const uint64_t *twice = count_ones(&ideal, trial, 2 * (size_t)N_POINTS, memory);
     for (size_t o = 0; o < net->outputs.count && !memory->failed; o++) {
         const uint64_t *wanted = twice + 2 * o * N_POINTS;
         distance error = distance_between(found + o * N_POINTS, wanted);

@@ -136,7 +136,7 @@ static source_flaw find_suspect(const inspection *in, size_t n_sources) {
     return flaw.kind ? flaw : find_jointly_uneven(in);
 }
 
-source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_reach *reach,
+source_flaw find_flaw(const reviewed_run *run, uint32_t trial, const source_reach *reach,
                       arena *memory) {
     size_t n_sources = run->net.sources.count;
     sequence *starts = ARENA_ARRAY(memory, sequence, n_sources);
@@ -144,8 +144,8 @@ source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_r
     if (memory->failed)
         return (source_flaw){.kind = FLAW_NONE};
     sequences_start(starts, run->net.sources.items, n_sources,
-                    (sequence_origin){{run->seed, trial, 0}, run->length, run->lfsr_starts});
-    in.sample = sample_numbers(starts, n_sources, run->length, memory);
+                    origin_of_block(&run->numbers, (stochsim_block){.trial = trial}));
+    in.sample = sample_numbers(starts, n_sources, run->numbers.length, memory);
     if (memory->failed)
         return (source_flaw){.kind = FLAW_NONE};
     for (size_t i = 0; i < n_sources; i++)

@@ -2,7 +2,7 @@
 #ifndef SIM_REVIEW_FLAWS_H
 #define SIM_REVIEW_FLAWS_H
 
-#include "sim/faults/insert.h"
+#include "sim/review/effect.h"
 #include "sim/review/reach.h"
 
 typedef struct {
@@ -22,8 +22,8 @@ typedef struct {
     const char *why_short; /* NULL, or why that is shorter than it could be. */
 } source_flaw;
 
-/* `run` has no faults. Check memory->failed afterwards. */
-source_flaw find_flaw(const faulted_circuit *run, uint32_t trial, const source_reach *reach,
+/* Check memory->failed afterwards. */
+source_flaw find_flaw(const reviewed_run *run, uint32_t trial, const source_reach *reach,
                       arena *memory);
 
 #endif

@@ -39,13 +39,13 @@ static bool keys_are_equal(review_key a, review_key b) {
 }
 
 typedef struct {
-    faulted_circuit run;
+    reviewed_run run;
     uint32_t trial;
     source_reach reach;
     arena *memory;
 } review;
 
-static bool is_sound(const review *r, const faulted_circuit *run) {
+static bool is_sound(const review *r, const reviewed_run *run) {
     arena scratch = {0};
     bool has_no_flaw = find_flaw(run, r->trial, &r->reach, &scratch).kind == FLAW_NONE;
     r->memory->failed |= scratch.failed;
@@ -55,7 +55,7 @@ static bool is_sound(const review *r, const faulted_circuit *run) {
 
 /* Whether all would be well with this kind in place of each source that is not ideal. */
 static bool is_sound_with(const review *r, const char *kind) {
-    faulted_circuit run = r->run;
+    reviewed_run run = r->run;
     size_t n_sources = run.net.sources.count;
     number_source replacement, *sources = ARENA_ARRAY(r->memory, number_source, n_sources);
     if (!sources || source_parse(&replacement, kind, NULL) != STOCHSIM_OK)
@@ -72,9 +72,9 @@ static bool is_sound_with(const review *r, const char *kind) {
 static void add_advice(const review *r, const number_source *flawed, stochsim_error *text) {
     static const char *const KINDS[] = {"sobol", "lfsr:steps=16", "lfsr:width=32:steps=32",
                                         "shared"};
-    faulted_circuit screened = r->run;
-    screened.lfsr_starts = STARTS_SCREENED;
-    if (r->run.lfsr_starts == STARTS_LEGACY && is_sound(r, &screened)) {
+    reviewed_run screened = r->run;
+    screened.numbers.lfsr_starts = STARTS_SCREENED;
+    if (r->run.numbers.lfsr_starts == STARTS_LEGACY && is_sound(r, &screened)) {
         extend_error(text, "; --lfsr-starts screened is sound here");
         return;
     }
@@ -121,7 +121,7 @@ static void describe_flaw(const review *r, source_flaw flaw, stochsim_error *tex
         extend_error(text, " at a lag of %u, which the circuit reads", flaw.lag);
     bool is_cut_short = flaw.kind == FLAW_UNEVEN && !source->kind->is_only_stepped &&
                         flaw.period < STOCHSIM_MAX_LENGTH;
-    if (2 * flaw.period < r->run.length || is_cut_short)
+    if (2 * flaw.period < r->run.numbers.length || is_cut_short)
         extend_error(text, " (its period is %.0f cycles%s%s)", flaw.period,
                      flaw.why_short ? ": " : "", flaw.why_short ? flaw.why_short : "");
     extend_error(text, ", so results may be far off, in hardware too");
@@ -138,8 +138,7 @@ static stochsim_status review_sources(const stochsim_circuit *circuit, review_ke
     if (!needs_review)
         return STOCHSIM_OK;
     arena memory = {0};
-    review r = {{circuit, circuit->net, .seed = key.seed, .lfsr_starts = key.lfsr_starts,
-                 .length = key.length},
+    review r = {{circuit, circuit->net, {key.seed, key.lfsr_starts, .length = key.length}},
                 key.trial,
                 reach_of_sources(circuit, &memory),
                 &memory};
@@ -165,7 +164,8 @@ struct review_memory {
     } reviews[N_REMEMBERED];
 };
 
-static void forget_reviews(struct review_memory *memory) {
+static void forget_reviews(void *state) {
+    struct review_memory *memory = state;
     for (size_t i = 0; i < N_REMEMBERED; i++)
         free(memory->reviews[i].text);
     pthread_mutex_destroy(&memory->lock);
@@ -173,7 +173,7 @@ static void forget_reviews(struct review_memory *memory) {
 
 static stochsim_status recall_review(const stochsim_circuit *circuit, review_key key,
                                      stochsim_error *text, stochsim_error *error) {
-    struct review_memory *memory = circuit->reviews;
+    struct review_memory *memory = circuit->reviews.state;
     size_t place = key.length % N_REMEMBERED;
     if (keys_are_equal(key, memory->reviews[place].key)) {
         describe_error(text, "%s", memory->reviews[place].text);
@@ -203,9 +203,10 @@ static stochsim_status visit_run_warnings(const stochsim_circuit *circuit,
                        ceil(circuit->settling_cycles));
         visit(context, text.message);
     }
-    pthread_mutex_lock(&circuit->reviews->lock);
+    struct review_memory *memory = circuit->reviews.state;
+    pthread_mutex_lock(&memory->lock);
     stochsim_status status = recall_review(circuit, key_of_run(circuit, options), &text, error);
-    pthread_mutex_unlock(&circuit->reviews->lock);
+    pthread_mutex_unlock(&memory->lock);
     if (status == STOCHSIM_OK && text.message[0])
         visit(context, text.message);
     return status;
@@ -218,11 +219,11 @@ static void keep_warning(void *circuit, const char *text) {
 stochsim_status circuit_review(stochsim_circuit *circuit, const stochsim_options *options,
                                stochsim_error *error) {
     circuit->n_own_warnings = circuit->warnings.count;
-    circuit->reviews = ARENA_ARRAY(&circuit->memory, struct review_memory, 1);
-    if (!circuit->reviews)
+    struct review_memory *memory = ARENA_ARRAY(&circuit->memory, struct review_memory, 1);
+    if (!memory)
         return NO_MEMORY(error);
-    pthread_mutex_init(&circuit->reviews->lock, NULL);
-    circuit->forget_reviews = forget_reviews;
+    pthread_mutex_init(&memory->lock, NULL);
+    circuit->reviews = (attachment){memory, forget_reviews};
     TRY(visit_run_warnings(circuit, options, keep_warning, circuit, error));
     return netlist_status(&circuit->net, error);
 }

@@ -110,5 +110,7 @@ node_order order_nodes(const netlist *net, const bool *is_leaf, arena *memory) {
     for (size_t o = 0; o < net->outputs.count; o++)
         for (unsigned i = 0; i < net->outputs.items[o].n_bits; i++)
             search_from(&s, net->outputs.items[o].bits[i]);
+    EACH (probe, net->probes)
+        search_from(&s, *probe);
     return s.order;
 }

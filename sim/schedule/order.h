@@ -10,8 +10,8 @@ typedef struct {
     LIST(uint32_t) groups;
 } node_order;
 
-/* Covers what the outputs need, without looking at the operands of a leaf. Deep operands come
- * first, which keeps few values alive at once. Check memory->failed afterwards. */
+/* Covers what the outputs and probes need, without looking at the operands of a leaf. Deep operands
+ * come first, which keeps few values alive at once. Check memory->failed afterwards. */
 node_order order_nodes(const netlist *net, const bool *is_leaf, arena *memory);
 
 #endif

@@ -162,6 +162,8 @@ static void emit_node(scheduler *p, op_list *list, wire w) {
         emit_comparator(p, list, w);
     else if (n->kind == NODE_SOURCE)
         emit_draw(p, n);
+    else if (n->kind == NODE_STREAM)
+        emit(p, list, (op){OP_LOAD, .value = n->index, .n_outs = 1}, NULL, &w);
     else if (n->kind == NODE_CHANCE || n->kind == NODE_HELD_CHANCE)
         emit(p, list, (op){OP_CHANCE, 0, n->detail, add_generator(p, n->index), .n_outs = 1}, NULL,
              &w);
@@ -211,9 +213,10 @@ static void classify_nodes(scheduler *p, bool hoist) {
     program->n_set_up_generators = program->generators.count;
 }
 
-static void emit_cycle(scheduler *p) {
+static void emit_cycle(scheduler *p, arena *scratch) {
     schedule *program = p->program;
-    node_order order = order_nodes(p->net, p->is_leaf, p->memory);
+    node_order order = order_nodes(p->net, p->is_leaf, scratch);
+    p->memory->failed |= scratch->failed;
     const wire *members = order.nodes.items;
     for (size_t g = 0; g < order.groups.count && !p->memory->failed; g++) {
         if (order.groups.items[g] > 1)
@@ -228,9 +231,10 @@ static void emit_cycle(scheduler *p) {
             if (output->bits[i] != WIRE_0)
                 emit(p, &program->cycle, (op){OP_COUNT, 1, o, i, .n_ins = 1}, &output->bits[i],
                      NULL);
-        program->count_planes[o + 1] =
-            program->count_planes[o] + counter_bits(output, program->faulted->length);
     }
+    for (uint32_t i = 0; i < p->net->probes.count; i++)
+        emit(p, &program->cycle, (op){OP_STORE, .value = i, .n_ins = 1}, &p->net->probes.items[i],
+             NULL);
     while (program->columns.count % COLUMN_GROUP && !p->memory->failed)
         APPEND(p->memory, program->columns, WIRE_0);
 }
@@ -242,7 +246,8 @@ static void count_operations(schedule *program) {
     } COSTS[OP_LOOP + 1] = {
         [OP_TABLE_LESS] = {0, 1}, [OP_DRAW] = {0, 5},    [OP_DRAW_LESS] = {0, 6},
         [OP_DRAW_BELOW] = {0, 6}, [OP_CHANCE] = {8, 0},  [OP_GATE] = {1, 0},
-        [OP_LESS] = {0, 1},       [OP_COUNTER] = {0, 2}, [OP_COUNT] = {2, 0}};
+        [OP_LESS] = {0, 1},       [OP_COUNTER] = {0, 2}, [OP_COUNT] = {2, 0},
+        [OP_LOAD] = {1, 0},       [OP_STORE] = {1, 0}};
     for (size_t i = 0; i < program->cycle.count; i++) {
         const op *o = &program->cycle.items[i];
         program->operations += COSTS[o->kind].fixed + COSTS[o->kind].for_each_bit * o->n_bits;
@@ -252,31 +257,43 @@ static void count_operations(schedule *program) {
     program->operations = MAX(program->operations, 1);
 }
 
-stochsim_status schedule_make(const faulted_circuit *faulted, optimisation_off without,
-                              arena *memory, schedule *program, stochsim_error *error) {
-    *program = (schedule){.faulted = faulted};
+static stochsim_status simplify(const netlist *net, optimisation_off without, arena *memory,
+                                netlist *simplified, stochsim_error *error) {
+    if (without == WITHOUT_MERGING)
+        return netlist_fold(net, simplified, memory, error);
+    arena scratch = {0};
     netlist folded;
-    TRY(netlist_fold(&faulted->net, &folded, memory, error));
-    program->net = folded;
-    if (without != WITHOUT_MERGING)
-        TRY(netlist_merge_gates(&folded, &program->net, memory, error));
+    stochsim_status status = netlist_fold(net, &folded, &scratch, error);
+    if (status == STOCHSIM_OK)
+        status = netlist_merge_gates(&folded, simplified, memory, error);
+    arena_free(&scratch);
+    return status;
+}
 
-    const netlist *net = &program->net;
+stochsim_status schedule_make(const stochsim_circuit *circuit, const netlist *net,
+                              optimisation_off without, arena *memory, schedule *program,
+                              stochsim_error *error) {
+    *program = (schedule){.circuit = circuit};
+    TRY(simplify(net, without, memory, &program->net, error));
+    net = &program->net;
+    arena scratch = {0};
     scheduler p = {program,
                    net,
                    memory,
-                   netlist_count_readers(net, memory),
-                   ARENA_ARRAY(memory, uint8_t, net->nodes.count),
-                   ARENA_ARRAY(memory, bool, net->nodes.count),
-                   ARENA_ARRAY(memory, uint32_t, net->nodes.count),
-                   ARENA_ARRAY(memory, wire, SOURCE_BITS * net->sources.count)};
+                   netlist_count_readers(net, &scratch),
+                   ARENA_ARRAY(&scratch, uint8_t, net->nodes.count),
+                   ARENA_ARRAY(&scratch, bool, net->nodes.count),
+                   ARENA_ARRAY(&scratch, uint32_t, net->nodes.count),
+                   ARENA_ARRAY(&scratch, wire, SOURCE_BITS * net->sources.count)};
     program->input_slots = ARENA_ARRAY(memory, uint32_t, net->n_inputs + 1);
-    program->count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1);
-    if (memory->failed)
-        return NO_MEMORY(error);
-    classify_nodes(&p, without != WITHOUT_HOISTING);
-    emit_cycle(&p);
+    memory->failed |= scratch.failed;
+    if (!memory->failed) {
+        classify_nodes(&p, without != WITHOUT_HOISTING);
+        emit_cycle(&p, &scratch);
+    }
+    arena_free(&scratch);
+    TRY(arena_status(memory, error));
     schedule_assign_slots(program, memory);
     count_operations(program);
-    return memory->failed ? NO_MEMORY(error) : STOCHSIM_OK;
+    return arena_status(memory, error);
 }

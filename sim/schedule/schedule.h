@@ -9,7 +9,7 @@
 #ifndef SIM_SCHEDULE_H
 #define SIM_SCHEDULE_H
 
-#include "sim/faults/insert.h"
+#include "sim/circuit.h"
 
 typedef uint32_t slot;
 /* A held slot has this bit set. Held slots 0 and 1 are the constants. */
@@ -24,6 +24,8 @@ typedef enum {
     OP_DRAW_LESS,  /* out = the next number of generator `position` < the held ins */
     OP_DRAW_BELOW, /* out = the next number of generator `position` < `value` */
     OP_CHANCE,     /* out = a mask at rate `value`, from generator `position` */
+    OP_LOAD,       /* out = the caller's stream `value` */
+    OP_STORE,      /* the in goes to the stream of probe `value` */
     OP_GATE,       /* out = the truth table `value` of three ins */
     OP_LESS,       /* out = the first n_bits ins < the others */
     OP_PEEK,       /* outs = the state bits from `position` on */
@@ -42,7 +44,7 @@ typedef struct {
 typedef LIST(op) op_list;
 
 typedef struct {
-    const faulted_circuit *faulted;
+    const stochsim_circuit *circuit;
     netlist net;    /* Simplified. */
     op_list set_up; /* Run once; these write held slots. */
     op_list cycle;
@@ -53,8 +55,6 @@ typedef struct {
     LIST(uint32_t) generators; /* Each one's stream. Those of set_up come first. */
     size_t n_set_up_generators;
     LIST(bool) state_starts; /* Each state bit's first value. */
-    /* Output o's count is in the bit planes from count_planes[o] to before count_planes[o + 1]. */
-    uint32_t *count_planes;
 
     LIST(wire) shared_nodes; /* What the host evaluates, in order. */
     LIST(wire) columns;      /* Padded to a multiple of COLUMN_GROUP. */
@@ -67,8 +67,10 @@ typedef struct {
 
 enum { FIRST_INPUT_SLOT = 2, COLUMN_GROUP = 4 };
 
-stochsim_status schedule_make(const faulted_circuit *faulted, optimisation_off without,
-                              arena *memory, schedule *program, stochsim_error *error);
+/* `net` is the circuit's, or made from it. */
+stochsim_status schedule_make(const stochsim_circuit *circuit, const netlist *net,
+                              optimisation_off without, arena *memory, schedule *program,
+                              stochsim_error *error);
 /* The second half of schedule_make: turns the wires in `slots` into slots. */
 void schedule_assign_slots(schedule *program, arena *memory);
 
@@ -76,8 +78,15 @@ static inline uint32_t schedule_input_planes(const schedule *program) {
     return program->input_slots[program->net.n_inputs] - FIRST_INPUT_SLOT;
 }
 
-static inline uint32_t schedule_count_planes(const schedule *program) {
-    return program->count_planes[program->net.outputs.count];
+/* The operations that a kernel's text would hold. */
+static inline double schedule_size(const schedule *program) {
+    return program->operations + (double)program->set_up.count;
+}
+
+/* What lasts from one cycle to the next: three planes for each generator, then the state bits. */
+static inline size_t schedule_carried_planes(const schedule *program) {
+    return 3 * (program->generators.count - program->n_set_up_generators) +
+           program->state_starts.count;
 }
 
 #endif

@@ -14,7 +14,7 @@ static void place_inputs(allocator *a) {
     program->n_held = FIRST_INPUT_SLOT;
     for (size_t i = 0; i < program->net.n_inputs; i++) {
         program->input_slots[i] = program->n_held;
-        program->n_held += input_code_bits(&program->faulted->circuit->inputs.items[i]);
+        program->n_held += input_code_bits(&program->circuit->inputs.items[i]);
     }
     program->input_slots[program->net.n_inputs] = program->n_held;
     for (wire w = 0; w < program->net.nodes.count; w++) {

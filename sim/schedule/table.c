@@ -1,6 +1,8 @@
 /* Shared nodes have no state, so here a word can hold 32 cycles of one node. */
 #include "sim/schedule/table.h"
 
+#include <string.h>
+
 enum { WORD_CYCLES = 32 };
 
 size_t table_maker_bytes(const schedule *program) {
@@ -15,12 +17,12 @@ table_maker table_maker_new(const schedule *program, arena *memory) {
                          ARENA_ARRAY(memory, uint32_t, program->net.nodes.count)};
 }
 
-void table_restart(table_maker *maker, const stochsim_block *block) {
-    const schedule *program = maker->program;
-    stream_key key = {program->faulted->seed, block->trial, block->frame};
-    sequences_start(
-        maker->sequences, program->net.sources.items, program->net.sources.count,
-        (sequence_origin){key, program->faulted->length, program->faulted->lfsr_starts});
+void table_restart(table_maker *maker, sequence_origin origin, const sequence *resumed) {
+    const netlist *net = &maker->program->net;
+    if (resumed)
+        memcpy(maker->sequences, resumed, net->sources.count * sizeof *resumed);
+    else
+        sequences_start(maker->sequences, net->sources.items, net->sources.count, origin);
     maker->bits[WIRE_1] = UINT32_MAX;
 }
 

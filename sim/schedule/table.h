@@ -17,7 +17,8 @@ typedef struct {
 size_t table_maker_bytes(const schedule *program);
 /* Check memory->failed afterwards. */
 table_maker table_maker_new(const schedule *program, arena *memory);
-void table_restart(table_maker *maker, const stochsim_block *block);
+/* Goes to cycle 0, or on from the sequences `resumed` if that is not NULL. */
+void table_restart(table_maker *maker, sequence_origin origin, const sequence *resumed);
 void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows);
 
 #endif

@@ -17,9 +17,8 @@ void opencl_close(opencl_engine *engine) {
     (void)engine;
 }
 
-stochsim_status opencl_run(opencl_engine *engine, const schedule *program,
-                           const stochsim_work *work, optimisation_off without, delivery *delivered,
-                           stochsim_error *error) {
-    (void)engine, (void)program, (void)work, (void)without, (void)delivered;
+stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
+                           delivery *delivered, stochsim_error *error) {
+    (void)engine, (void)pass, (void)without, (void)delivered;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }

@@ -219,15 +219,22 @@ static stochsim_status compile(opencl_engine *e, const char *source, compiled_ke
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *program,
+stochsim_status opencl_kernel_for(opencl_engine *engine, const engine_pass *pass,
                                   optimisation_off without, compiled_kernel **kernel,
                                   stochsim_error *error) {
-    char *source = kernel_source(program, engine->vector_units, without);
+    uint64_t key = kernel_key(pass);
+    for (size_t i = 0; i < N_KEPT_KERNELS; i++) {
+        *kernel = &engine->kernels[i];
+        if ((*kernel)->source && (*kernel)->key == key)
+            return STOCHSIM_OK;
+    }
+    char *source = kernel_source(pass, engine->vector_units, without);
     if (!source)
         return NO_MEMORY(error);
     for (size_t i = 0; i < N_KEPT_KERNELS; i++) {
         *kernel = &engine->kernels[i];
         if ((*kernel)->source && strcmp((*kernel)->source, source) == 0) {
+            (*kernel)->key = key;
             free(source);
             return STOCHSIM_OK;
         }
@@ -237,6 +244,7 @@ stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *program
     forget_kernel(oldest);
     stochsim_status status = compile(engine, source, oldest, error);
     oldest->source = source;
+    oldest->key = key;
     if (status != STOCHSIM_OK)
         forget_kernel(oldest);
     *kernel = oldest;

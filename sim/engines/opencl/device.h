@@ -10,10 +10,19 @@
 enum { DEVICE_NAME_SIZE = 256, N_KEPT_KERNELS = 64 };
 
 /* The kernel's buffers, in the order of its arguments. */
-enum { BUFFER_GIVEN, BUFFER_COUNTS, BUFFER_CARRIED, BUFFER_TABLE, BUFFER_RATES, N_BUFFERS };
+enum {
+    BUFFER_GIVEN,
+    BUFFER_COUNTS,
+    BUFFER_CARRIED,
+    BUFFER_TABLE,
+    BUFFER_RATES,
+    BUFFER_STREAMS,
+    N_BUFFERS
+};
 
 typedef struct {
     char *source;
+    uint64_t key; /* The kernel_key of the last pass that used it. */
     cl_kernel kernel;
     size_t group_size;
     cl_ulong private_bytes;
@@ -48,12 +57,12 @@ bool opencl_is_usable(void);
 stochsim_status opencl_check(const opencl_engine *engine, cl_int code, const char *doing,
                              stochsim_error *error);
 /* Finds or compiles the kernel for a schedule. */
-stochsim_status opencl_kernel_for(opencl_engine *engine, const schedule *program,
+stochsim_status opencl_kernel_for(opencl_engine *engine, const engine_pass *pass,
                                   optimisation_off without, compiled_kernel **kernel,
                                   stochsim_error *error);
 /* launch.c: runs work on a kernel that was compiled for this schedule. */
 stochsim_status opencl_launch(opencl_engine *engine, compiled_kernel *kernel,
-                              const schedule *program, const stochsim_work *work,
-                              optimisation_off without, delivery *delivered, stochsim_error *error);
+                              const engine_pass *pass, optimisation_off without,
+                              delivery *delivered, stochsim_error *error);
 
 #endif

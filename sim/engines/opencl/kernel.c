@@ -3,6 +3,7 @@
 #include "sim/engines/opencl/kernel.h"
 
 #include "sim/sources/generator.h"
+#include "sim/support/digest.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@ enum { MOST_GROUPED = 12 };
 typedef struct {
     FILE *file;
     const schedule *program;
+    const run_numbers *numbers;
     bool wide_loads, is_large;
     const op *group[MOST_GROUPED];
     size_t n_grouped;
@@ -84,7 +86,7 @@ static int likely_hits(const uint32_t *rate) {
 
 /* The arguments that describe a sparse rate. */
 static term sparse_rate(const printer *p, uint32_t index) {
-    const uint32_t *rate = p->program->faulted->rates[index];
+    const uint32_t *rate = p->numbers->rates[index];
     term result;
     snprintf(result.text, sizeof result.text, "rates + %u, %d * rates[%u], %d", index * RATE_WORDS,
              rate[RATE_THINNING] != 0, index * RATE_WORDS + RATE_THINNING, likely_hits(rate));
@@ -97,7 +99,7 @@ static void print_group(printer *p) {
     const op *const *group = p->group;
     EACH (o, p->program->cycle)
         if (p->n_grouped < MOST_GROUPED && o->kind == OP_CHANCE &&
-            !p->program->faulted->rates[o->value][RATE_DENSE] &&
+            !p->numbers->rates[o->value][RATE_DENSE] &&
             (!p->n_grouped || o->value == group[0]->value))
             p->group[p->n_grouped++] = o;
     if (!p->n_grouped)
@@ -107,8 +109,7 @@ static void print_group(printer *p) {
          MOST_GROUPED);
     for (size_t i = 0; i < p->n_grouped; i++) {
         line(p, "place_likely_hits(&g%u, rates + %u, %d, first + %zu, places + %zu, masks + %zu);",
-             group[i]->position, rate * RATE_WORDS, likely_hits(p->program->faulted->rates[rate]),
-             i, i, i);
+             group[i]->position, rate * RATE_WORDS, likely_hits(p->numbers->rates[rate]), i, i, i);
         line(p, "lowest = smaller(lowest, first[%zu]);", i);
     }
     line(p, "if (has_other_hits(%s, lowest)) {", sparse_rate(p, rate).text);
@@ -124,7 +125,7 @@ static void print_chance(const printer *p, const op *o) {
         place++;
     if (place < p->n_grouped)
         line(p, "less = masks[%zu];", place);
-    else if (p->program->faulted->rates[o->value][RATE_DENSE])
+    else if (p->numbers->rates[o->value][RATE_DENSE])
         line(p, "draw_dense(&g%u, rates + %u, &less);", o->position, o->value * RATE_WORDS);
     else
         line(p, "draw_sparse(&g%u, %s, &less);", o->position, sparse_rate(p, o->value).text);
@@ -158,6 +159,12 @@ static void print_op(const printer *p, const op *o) {
         break;
     case OP_CHANCE:
         print_chance(p, o);
+        break;
+    case OP_LOAD:
+        line(p, "%s = STREAM(%u);", OUT(0), o->value);
+        break;
+    case OP_STORE:
+        line(p, "STREAM(%zu) = %s;", p->program->net.n_fed_streams + o->value, IN(0));
         break;
     case OP_GATE:
         line(p, "%s = gate3(%uU, %s, %s, %s);", OUT(0), o->value, IN(0), IN(1), IN(2));
@@ -243,6 +250,8 @@ static void print_cycle(printer *p) {
         print_group(p);
     for (size_t i = 0; i < p->program->cycle.count; i++)
         print_op(p, &p->program->cycle.items[i]);
+    if (p->program->net.n_fed_streams || p->program->net.probes.count)
+        line(p, "streams += stride;");
     line(p, "row += %zu; }", n_groups);
 }
 
@@ -262,13 +271,25 @@ static void print_counting(const printer *p, bool four_at_once) {
     }
 }
 
-char *kernel_source(const schedule *program, unsigned vector_units, optimisation_off without) {
+uint64_t kernel_key(const engine_pass *pass) {
+    int ways[N_RATES][3];
+    for (size_t i = 0; i < N_RATES; i++) {
+        const uint32_t *rate = pass->numbers.rates[i];
+        ways[i][0] = rate[RATE_DENSE] != 0;
+        ways[i][1] = rate[RATE_THINNING] != 0;
+        ways[i][2] = likely_hits(rate);
+    }
+    return digest_bytes(pass->plan_identity, ways, sizeof ways);
+}
+
+char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation_off without) {
+    const schedule *program = pass->program;
     static const char *const PRIMITIVES[] = {"kernels/word_opencl.cl", "kernels/logic.h",
                                              "kernels/random.h", "kernels/rate.h",
                                              "kernels/chance.h"};
     char *source = NULL;
     size_t n_bytes = 0;
-    printer p = {open_memstream(&source, &n_bytes), program,
+    printer p = {open_memstream(&source, &n_bytes), program, &pass->numbers,
                  .wide_loads = without != WITHOUT_WIDE_LOADS};
     if (!p.file)
         return NULL;

@@ -10,13 +10,9 @@
 /* The planes of the buffer `given`: the identities, where the unit's table starts, the inputs. */
 enum { GIVEN_TABLE = N_ID_PLANES, GIVEN_INPUTS };
 
-/* The planes of the buffer `carried`: three for each generator, then the state bits. */
-static inline size_t carried_planes(const schedule *program) {
-    return 3 * (program->generators.count - program->n_set_up_generators) +
-           program->state_starts.count;
-}
-
 /* Returns text to free, or NULL when memory runs out. */
-char *kernel_source(const schedule *program, unsigned vector_units, optimisation_off without);
+char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation_off without);
+/* On one engine, passes with equal keys have equal sources. */
+uint64_t kernel_key(const engine_pass *pass);
 
 #endif

@@ -3,8 +3,8 @@
 #define SIM_OPENCL_H
 
 #include "sim/engines/guard.h"
+#include "sim/engines/pass.h"
 #include "sim/engines/team.h"
-#include "sim/schedule/schedule.h"
 
 typedef struct opencl_engine opencl_engine;
 
@@ -23,8 +23,7 @@ stochsim_status opencl_open(device_wish wish, thread_team *team, stochsim_engine
                             opencl_engine **engine, stochsim_error *error);
 void opencl_close(opencl_engine *engine);
 /* If it fails, `delivered` says how far it got. */
-stochsim_status opencl_run(opencl_engine *engine, const schedule *program,
-                           const stochsim_work *work, optimisation_off without, delivery *delivered,
-                           stochsim_error *error);
+stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
+                           delivery *delivered, stochsim_error *error);
 
 #endif

@@ -1,9 +1,10 @@
 #include "sim/engines/opencl/trial.h"
 
 #include "sim/engines/cpu.h"
+#include "sim/support/digest.h"
 
 /* Long enough to pass a tally's flush, unless the circuit is large. */
-enum { N_LANES = 500, MOST_CYCLES = 300, FEWEST_CYCLES = 8, MOST_OPERATIONS = 1 << 21 };
+enum { N_LANES = 512, MOST_CYCLES = 300, FEWEST_CYCLES = 8, MOST_OPERATIONS = 1 << 21 };
 
 typedef struct {
     const stochsim_circuit *circuit;
@@ -24,34 +25,60 @@ static void add_counts(void *context, stochsim_span span, size_t length_index, s
     ((trial *)context)->digest += sum;
 }
 
+/* Made-up streams in, and room for those that come out. */
+static carried_state make_streams(const schedule *program, uint32_t n_cycles, arena *memory) {
+    size_t n_units = divide_up(N_LANES, STOCHSIM_UNIT_LANES), n_words = n_units * n_cycles;
+    size_t n_fed = program->net.n_fed_streams, n_streams = n_fed + program->net.probes.count;
+    uint32_t **streams = ARENA_ARRAY(memory, uint32_t *, n_streams);
+    uint32_t *words = ARENA_ARRAY(memory, uint32_t, n_streams * n_words);
+    uint32_t *after = ARENA_ARRAY(memory, uint32_t, schedule_carried_planes(program) * n_units);
+    if (memory->failed)
+        return (carried_state){0};
+    for (size_t s = 0; s < n_streams; s++)
+        streams[s] = words + s * n_words;
+    for (size_t i = 0; i < n_fed * n_words; i++)
+        words[i] = scatter(i, 0);
+    return (carried_state){n_units, .after = after, .fed = (const uint32_t *const *)streams,
+                           .watched = streams + n_fed};
+}
+
+static uint64_t take_digest(trial *t, const engine_pass *pass) {
+    uint64_t digest = atomic_exchange(&t->digest, 0);
+    size_t n_bytes = pass->carried->n_units * pass_cycles(pass) * sizeof(uint32_t);
+    for (size_t p = 0; p < pass->program->net.probes.count; p++)
+        digest = digest_bytes(digest, pass->carried->watched[p], n_bytes);
+    return digest;
+}
+
 static stochsim_status compare_engines(opencl_engine *engine, compiled_kernel *kernel,
-                                       const schedule *program, optimisation_off without,
+                                       const engine_pass *pass, optimisation_off without,
                                        stochsim_error *error) {
-    uint32_t length = program->faulted->length, lengths[] = {length / 8, length};
-    trial on_cpu = {program->faulted->circuit, 0}, on_device = {on_cpu.circuit, 0};
-    stochsim_block block = {.trial = 1, .frame = 2, .first_lane = 96, .n_lanes = N_LANES};
-    stochsim_work work = {&block,     1,          lengths, COUNT_OF(lengths),
-                          make_codes, add_counts, NULL,    &on_cpu};
-    TRY(cpu_run_alone(program, &work, error));
-    work.context = &on_device;
-    TRY(opencl_launch(engine, kernel, program, &work, without, &(delivery){0}, error));
-    if (on_device.digest != on_cpu.digest)
+    TRY(cpu_run_alone(pass, error));
+    uint64_t on_cpu = take_digest(pass->work->context, pass);
+    TRY(opencl_launch(engine, kernel, pass, without, &(delivery){0}, error));
+    if (take_digest(pass->work->context, pass) != on_cpu)
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "%s gave wrong results in a check against the CPU; its driver is at fault",
                     engine->name);
     return STOCHSIM_OK;
 }
 
-stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *program,
+stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const engine_pass *pass,
                            optimisation_off without, stochsim_error *error) {
+    double affordable = MAX(MOST_OPERATIONS / pass->program->operations, FEWEST_CYCLES);
+    uint32_t length = (uint32_t)MIN(affordable, MOST_CYCLES), lengths[] = {length / 8, length};
+    stochsim_block block = {.trial = 1, .frame = 2, .first_lane = 96, .n_lanes = N_LANES};
+    trial t = {pass->program->circuit, 0};
+    stochsim_work work = {&block, 1, lengths, COUNT_OF(lengths), make_codes, add_counts, NULL, &t};
     arena memory = {0};
-    schedule short_program;
-    faulted_circuit short_run = *program->faulted;
-    double affordable = MAX(MOST_OPERATIONS / program->operations, FEWEST_CYCLES);
-    short_run.length = (uint32_t)MIN(affordable, MOST_CYCLES);
-    stochsim_status status = schedule_make(&short_run, without, &memory, &short_program, error);
-    if (status == STOCHSIM_OK)
-        status = compare_engines(engine, kernel, &short_program, without, error);
+    carried_state streams = make_streams(pass->program, length, &memory);
+    engine_pass short_pass = *pass;
+    short_pass.numbers.length = length;
+    short_pass.work = &work;
+    short_pass.carried = &streams;
+    stochsim_status status = memory.failed
+                                 ? NO_MEMORY(error)
+                                 : compare_engines(engine, kernel, &short_pass, without, error);
     arena_free(&memory);
     return status;
 }

@@ -5,7 +5,7 @@
 
 #include "sim/engines/opencl/device.h"
 
-stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const schedule *program,
+stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const engine_pass *pass,
                            optimisation_off without, stochsim_error *error);
 
 #endif

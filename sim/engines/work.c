@@ -1,0 +1,89 @@
+/* stochsim_run_work: a pass from reset, or one for each length where the length changes the bits.
+ */
+#include "sim/engines/engine.h"
+
+/* One length of some work, presented as work of its own. */
+typedef struct {
+    const stochsim_work *whole;
+    size_t length_index;
+    double share_before, share;
+} one_length;
+
+static void read_one(void *context, stochsim_span span, size_t input, uint32_t *codes) {
+    const stochsim_work *whole = ((one_length *)context)->whole;
+    whole->read(whole->context, span, input, codes);
+}
+
+static void write_one(void *context, stochsim_span span, size_t length_index, size_t output,
+                      const uint64_t *counts) {
+    const one_length *part = context;
+    part->whole->write(part->whole->context, span, part->length_index + length_index, output,
+                       counts);
+}
+
+static bool report_one(void *context, double share) {
+    const one_length *part = context;
+    return !part->whole->progress ||
+           part->whole->progress(part->whole->context, part->share_before + part->share * share);
+}
+
+static stochsim_status check_work(const stochsim_work *work, bool *has_lanes,
+                                  stochsim_error *error) {
+    for (size_t i = 0; i < work->n_lengths; i++)
+        if (work->lengths[i] <= (i ? work->lengths[i - 1] : 0) ||
+            work->lengths[i] > STOCHSIM_MAX_LENGTH)
+            return INVALID(error, "lengths must ascend, from 1 to %u", STOCHSIM_MAX_LENGTH);
+    for (size_t b = 0; b < work->n_blocks; b++) {
+        const stochsim_block *block = &work->blocks[b];
+        if (block->first_lane % STOCHSIM_UNIT_LANES || block->first_lane > STOCHSIM_MAX_LANES ||
+            block->n_lanes > STOCHSIM_MAX_LANES - block->first_lane)
+            return INVALID(error,
+                           "a block must start on a multiple of 32 lanes, and end by lane 2^37");
+        *has_lanes |= block->n_lanes > 0;
+    }
+    return STOCHSIM_OK;
+}
+
+/* Sets *is_done to false, and runs nothing, if these lengths cannot share a pass. */
+static stochsim_status run_together(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                    const settings *values, const stochsim_work *work,
+                                    bool *is_done, stochsim_error *error) {
+    run_numbers numbers;
+    plan *p = NULL;
+    TRY(run_numbers_from(values, work->lengths[work->n_lengths - 1], &numbers, error));
+    TRY(engine_plan(engine, circuit, (plan_request){values, .length = numbers.length}, &p, error));
+    *is_done = work->n_lengths == 1 || !p->faulted.depends_on_length;
+    stochsim_status status =
+        *is_done ? engine_run(engine, p, &numbers, work, NULL, error) : STOCHSIM_OK;
+    plan_release(p);
+    return status;
+}
+
+static stochsim_status run_each_length(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                       const settings *values, const stochsim_work *work,
+                                       stochsim_error *error) {
+    double total = 0;
+    for (size_t i = 0; i < work->n_lengths; i++)
+        total += work->lengths[i];
+    one_length part = {.whole = work};
+    for (; part.length_index < work->n_lengths; part.length_index++) {
+        const uint32_t *length = &work->lengths[part.length_index];
+        part.share_before += part.share;
+        part.share = *length / total;
+        stochsim_work one = {work->blocks, work->n_blocks, length,     1,
+                             read_one,     write_one,      report_one, &part};
+        TRY(run_together(engine, circuit, values, &one, &(bool){false}, error));
+    }
+    return STOCHSIM_OK;
+}
+
+stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                  const stochsim_options *options, const stochsim_work *work,
+                                  stochsim_error *error) {
+    bool has_lanes = false, is_done = false;
+    TRY(check_work(work, &has_lanes, error));
+    if (!has_lanes || !work->n_lengths)
+        return STOCHSIM_OK;
+    TRY(run_together(engine, circuit, &options->values, work, &is_done, error));
+    return is_done ? STOCHSIM_OK : run_each_length(engine, circuit, &options->values, work, error);
+}

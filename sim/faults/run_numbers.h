@@ -1,0 +1,23 @@
+/* What differs between runs of one plan. */
+#ifndef SIM_RUN_NUMBERS_H
+#define SIM_RUN_NUMBERS_H
+
+#include "sim/faults/rate.h"
+#include "sim/settings/settings.h"
+
+typedef struct {
+    uint64_t seed;
+    start_rule lfsr_starts;
+    uint32_t length; /* For the sources that depend on it. */
+    uint32_t rates[N_RATES][RATE_WORDS];
+} run_numbers;
+
+stochsim_status run_numbers_from(const settings *values, uint32_t length, run_numbers *numbers,
+                                 stochsim_error *error);
+
+static inline sequence_origin origin_of_block(const run_numbers *numbers, stochsim_block block) {
+    return (sequence_origin){
+        {numbers->seed, block.trial, block.frame}, numbers->length, numbers->lfsr_starts};
+}
+
+#endif
