@@ -38,7 +38,8 @@ void circuit_begin_cell(stochsim_circuit *circuit, const char *element, int line
 }
 
 wire circuit_add_site(stochsim_circuit *circuit, wire w, const char *role, bool is_generated) {
-    circuit->net.n_exempt += circuit->sites.count < MAX_PRIMITIVES;
+    circuit->net.n_exempt++;
+    circuit->net.too_large |= circuit->sites.count >= MAX_PRIMITIVES;
     wire buffer = netlist_add(&circuit->net, NODE_GATE, IN_A, 0, (wire[3]){w}, 3);
     site added = {buffer, (uint32_t)circuit->cells.count - 1, .role = role,
                   .is_generated = is_generated};
@@ -80,11 +81,11 @@ const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c) {
 }
 
 void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, bool is_of_bus) {
-    wire_name added = {arena_printf(&circuit->memory, "%s", name),
-                       (uint32_t)(s - circuit->sites.items), is_of_bus};
-    APPEND(&circuit->memory, circuit->names, added);
+    const char *kept = name_set_add(&circuit->wire_names, &circuit->memory, name);
+    APPEND(&circuit->memory, circuit->named,
+           (wire_name){(uint32_t)(s - circuit->sites.items), is_of_bus});
     if (!s->name)
-        s->name = added.name;
+        s->name = kept;
 }
 
 stochsim_error circuit_place(const stochsim_circuit *circuit, int line) {
@@ -103,25 +104,9 @@ void circuit_warn(stochsim_circuit *circuit, const char *format, ...) {
     APPEND(&circuit->memory, circuit->warnings, kept);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const wire_name *)a)->name, ((const wire_name *)b)->name);
-}
-
-static const wire_name *find_entry(const stochsim_circuit *circuit, size_t n_sorted,
-                                   const char *name) {
-    wire_name key = {.name = name};
-    return n_sorted ? bsearch(&key, circuit->names.items, n_sorted, sizeof key, compare_names)
-                    : NULL;
-}
-
-static size_t find_name(const stochsim_circuit *circuit, size_t n_sorted, const char *name) {
-    const wire_name *found = find_entry(circuit, n_sorted, name);
-    return found ? found->site : SIZE_MAX;
-}
-
-static void sort_names(stochsim_circuit *circuit) {
-    if (circuit->names.count)
-        qsort(circuit->names.items, circuit->names.count, sizeof(wire_name), compare_names);
+static const wire_name *find_entry(const stochsim_circuit *circuit, const char *name) {
+    size_t index = name_set_find(&circuit->wire_names, name);
+    return index < circuit->named.count ? &circuit->named.items[index] : NULL;
 }
 
 /* The input whose bits a generator reads, or NULL. */
@@ -137,8 +122,6 @@ static const stochsim_input *generated_input(const stochsim_circuit *circuit, co
 
 /* An input's first stream takes the input's name, and other wires are ELEMENT_NUMBER. */
 static void name_other_sites(stochsim_circuit *circuit, bool *input_is_named) {
-    sort_names(circuit);
-    size_t n_given = circuit->names.count;
     for (size_t i = 0; i < circuit->sites.count && !circuit->memory.failed; i++) {
         site *s = &circuit->sites.items[i];
         s->is_named = s->name != NULL;
@@ -149,17 +132,16 @@ static void name_other_sites(stochsim_circuit *circuit, bool *input_is_named) {
         const stochsim_input *input = is_stream ? generated_input(circuit, s) : NULL;
         char name[2 * MAX_NAME_BYTES];
         if (input && !input_is_named[input - circuit->inputs.items] &&
-            find_name(circuit, n_given, input->name) == SIZE_MAX) {
+            !find_entry(circuit, input->name)) {
             input_is_named[input - circuit->inputs.items] = true;
             snprintf(name, sizeof name, "%s", input->name);
         } else {
             snprintf(name, sizeof name, "%s_%zu", s->role ? s->role : element, i + 1);
         }
-        while (find_name(circuit, n_given, name) != SIZE_MAX)
+        while (find_entry(circuit, name))
             memcpy(name + strlen(name), "_", 2);
         circuit_name_site(circuit, s, name, false);
     }
-    sort_names(circuit);
 }
 
 stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error) {
@@ -231,13 +213,22 @@ bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_ci
 }
 
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name) {
-    return find_name(circuit, circuit->names.count, name);
+    const wire_name *found = find_entry(circuit, name);
+    return found ? found->site : SIZE_MAX;
+}
+
+size_t stochsim_find_input(const stochsim_circuit *circuit, const char *name) {
+    return name_set_find(&circuit->input_names, name);
+}
+
+size_t stochsim_find_output(const stochsim_circuit *circuit, const char *name) {
+    return name_set_find(&circuit->output_names, name);
 }
 
 size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit) {
     char full[2 * MAX_NAME_BYTES];
     snprintf(full, sizeof full, "%s_%u", name, bit);
-    const wire_name *found = find_entry(circuit, circuit->names.count, full);
+    const wire_name *found = find_entry(circuit, full);
     return found && found->is_of_bus ? found->site : SIZE_MAX;
 }
 

@@ -4,8 +4,9 @@
 
 #include "sim/netlist/netlist.h"
 #include "sim/settings/options.h"
+#include "sim/support/name_set.h"
 
-enum { MAX_PRIMITIVES = 1000000, MAX_NAME_BYTES = 64 };
+enum { MAX_PRIMITIVES = 10000000, MAX_NAME_BYTES = 64 };
 
 /* A wire that users can name, watch and fault. Its node is a buffer that all its readers read. */
 typedef struct {
@@ -29,7 +30,6 @@ typedef struct {
 } cell;
 
 typedef struct {
-    const char *name;
     uint32_t site;
     bool is_of_bus; /* Then it is BUS_BIT. */
 } wire_name;
@@ -56,7 +56,8 @@ struct stochsim_circuit {
     size_t slowest_cell;
     LIST(site) sites;
     LIST(cell) cells;
-    LIST(wire_name) names; /* Sorted by circuit_finish. A site may have several. */
+    name_set wire_names, input_names, output_names;
+    LIST(wire_name) named; /* For each of wire_names. A site may have several. */
     void *model;           /* The front end's state, which stochsim_exact needs. */
     void (*free_model)(void *model);
 };

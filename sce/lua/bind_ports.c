@@ -28,7 +28,7 @@ static int push_input(lua_State *lua, stochsim_input wanted) {
     script_building(lua);
     if (circuit->inputs.count >= MAX_INPUTS)
         script_fail(lua, "the circuit has more than %d inputs", MAX_INPUTS);
-    wanted.name = arena_printf(&circuit->memory, "%s", wanted.name);
+    wanted.name = name_set_add(&circuit->input_names, &circuit->memory, wanted.name);
     APPEND(&circuit->memory, circuit->inputs, wanted);
     script_building(lua);
     push_handle(lua, (handle){.kind = HANDLE_VALUE, .index = (uint32_t)circuit->inputs.count - 1});
@@ -98,9 +98,8 @@ static int declare_output(lua_State *lua) {
     const char *name = check_name(lua, 1, "output");
     bus wires = check_bus(lua, 2, "output: the second argument");
     check_keys(lua, 3, "output", (const char *[]){"coding", "scale", "offset", "above", NULL});
-    for (size_t i = 0; i < circuit->outputs.count; i++)
-        if (strcmp(name, circuit->outputs.items[i].name) == 0)
-            script_fail(lua, "there is already an output '%s'", name);
+    if (stochsim_find_output(circuit, name) != SIZE_MAX)
+        script_fail(lua, "there is already an output '%s'", name);
     if (circuit->outputs.count >= MAX_OUTPUTS)
         script_fail(lua, "the circuit has more than %d outputs", MAX_OUTPUTS);
     stochsim_output output = {.n_bits = wires.n_bits, .bipolar = field_is_bipolar(lua, 3)};
@@ -112,7 +111,7 @@ static int declare_output(lua_State *lua) {
         warn_of_coding(circuit, script_line(lua), "this output");
     output.above = number_field(lua, "above", NAN);
     output.is_mask = !isnan(output.above);
-    output.name = arena_printf(&circuit->memory, "%s", name);
+    output.name = name_set_add(&circuit->output_names, &circuit->memory, name);
     APPEND(&circuit->memory, circuit->outputs, output);
     APPEND(&circuit->memory, circuit->net.outputs, wires);
     return 0;

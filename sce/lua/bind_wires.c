@@ -12,7 +12,7 @@ static site *site_on(lua_State *lua, wire w) {
 /* Returns false if another wire has the name. */
 static bool try_name(lua_State *lua, wire w, const char *name, bool is_of_bus) {
     stochsim_circuit *circuit = script_building(lua)->circuit;
-    if (circuit->names.count >= MAX_PRIMITIVES)
+    if (circuit->named.count >= MAX_PRIMITIVES)
         script_fail(lua, "the circuit has more than %d names", MAX_PRIMITIVES);
     lua_getfield(lua, LUA_REGISTRYINDEX, WIRE_NAMES);
     bool is_new = lua_getfield(lua, -1, name) == LUA_TNIL, is_same = lua_tointeger(lua, -1) == w;

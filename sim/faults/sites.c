@@ -68,10 +68,10 @@ static bool mark_matches(const stochsim_circuit *circuit, fault_site_list *sites
         s->selected |= matches;
         found |= matches;
     }
-    for (size_t i = 0; i < circuit->names.count && !is_class; i++) {
-        if (glob_matches(pattern, circuit->names.items[i].name)) {
-            assert(circuit->names.items[i].site < sites->count);
-            sites->items[circuit->names.items[i].site].selected = true;
+    for (size_t i = 0; i < circuit->named.count && !is_class; i++) {
+        if (glob_matches(pattern, circuit->wire_names.names.items[i])) {
+            assert(circuit->named.items[i].site < sites->count);
+            sites->items[circuit->named.items[i].site].selected = true;
             found = true;
         }
     }

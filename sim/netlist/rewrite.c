@@ -1,7 +1,7 @@
 #include "sim/netlist/rewrite.h"
 
 /* Faults on every site, or lowering to gates, multiply a circuit's size. */
-enum { MAX_REWRITTEN_NODES = 1 << 24 };
+enum { MAX_REWRITTEN_NODES = 1 << 26 };
 
 wire rewrite_copy(netlist_rewrite *pass, wire old, const wire *operands) {
     const node *n = &pass->from->nodes.items[old];

@@ -72,11 +72,19 @@ static wire merge_node(netlist_rewrite *pass, wire old, const wire *operands) {
     return netlist_gate(pass->to, g.table, g.operands[0], g.operands[1], g.operands[2]);
 }
 
+/* Neither the context nor the map is needed afterwards. */
+static stochsim_status run_and_tidy(netlist_rewrite *pass, arena *memory, stochsim_error *error) {
+    stochsim_status status = pass->context ? rewrite_run(pass, memory, error) : NO_MEMORY(error);
+    arena_release(memory, pass->context);
+    arena_release(memory, pass->map);
+    return status;
+}
+
 stochsim_status netlist_merge_gates(const netlist *from, netlist *to, arena *memory,
                                     stochsim_error *error) {
     netlist_rewrite pass = {
         from, to, NULL, merge_node, rewrite_connect, netlist_count_readers(from, memory)};
-    return pass.context ? rewrite_run(&pass, memory, error) : NO_MEMORY(error);
+    return run_and_tidy(&pass, memory, error);
 }
 
 /* The context holds the one node for each bit of each input, and then of each source. */
@@ -98,5 +106,5 @@ stochsim_status netlist_fold(const netlist *from, netlist *to, arena *memory,
     size_t n_bits = (from->n_inputs + from->sources.count) * MAX_BUS_BITS;
     netlist_rewrite pass = {
         from, to, NULL, fold_node, rewrite_connect, ARENA_ARRAY(memory, wire, n_bits)};
-    return pass.context ? rewrite_run(&pass, memory, error) : NO_MEMORY(error);
+    return run_and_tidy(&pass, memory, error);
 }

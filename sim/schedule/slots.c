@@ -5,8 +5,9 @@ typedef struct {
     schedule *program;
     slot *slot_of;      /* By wire. */
     uint32_t *last_use; /* By wire: its last place in program->slots as an operand. */
-    slot *spare;
+    slot *spare;        /* Free slots: held ones during the set-up, and then those of streams. */
     size_t n_spare;
+    bool is_setting_up;
 } allocator;
 
 static void place_inputs(allocator *a) {
@@ -24,51 +25,69 @@ static void place_inputs(allocator *a) {
     }
 }
 
+static bool is_reusable(const allocator *a, slot s) {
+    const schedule *program = a->program;
+    if (a->is_setting_up)
+        return (s & ~SLOT_HELD) >= program->input_slots[program->net.n_inputs];
+    return !(s & SLOT_HELD);
+}
+
 static void resolve_ins(allocator *a, const op *o) {
     for (uint32_t i = o->first_in; i < o->first_in + o->n_ins; i++) {
         wire w = a->program->slots.items[i];
         a->program->slots.items[i] = a->slot_of[w];
-        if (a->last_use[w] == i && !(a->slot_of[w] & SLOT_HELD))
+        if (a->last_use[w] == i && is_reusable(a, a->slot_of[w]))
             a->spare[a->n_spare++] = a->slot_of[w];
     }
 }
 
-static void place_outs(allocator *a, const op *o, bool held) {
+static void place_outs(allocator *a, const op *o) {
     for (uint32_t i = o->first_out; i < o->first_out + o->n_outs; i++) {
         wire w = a->program->slots.items[i];
         if (w == NO_SLOT)
             continue;
-        if (held)
+        if (a->n_spare)
+            a->slot_of[w] = a->spare[--a->n_spare];
+        else if (a->is_setting_up)
             a->slot_of[w] = SLOT_HELD | a->program->n_held++;
         else
-            a->slot_of[w] = a->n_spare ? a->spare[--a->n_spare] : a->program->n_streams++;
+            a->slot_of[w] = a->program->n_streams++;
         a->program->slots.items[i] = a->slot_of[w];
+    }
+}
+
+static void note_uses(allocator *a, const op_list *ops) {
+    EACH (o, *ops)
+        for (uint32_t place = o->first_in; place < o->first_in + o->n_ins; place++)
+            a->last_use[a->program->slots.items[place]] = place;
+}
+
+/* A gate can overwrite its own operand. A state is written out before its ins are read. */
+static void assign(allocator *a, const op_list *ops) {
+    a->n_spare = 0;
+    a->is_setting_up = ops == &a->program->set_up;
+    EACH (o, *ops) {
+        if (o->kind == OP_GATE)
+            resolve_ins(a, o);
+        place_outs(a, o);
+        if (o->kind != OP_GATE)
+            resolve_ins(a, o);
     }
 }
 
 void schedule_assign_slots(schedule *program, arena *memory) {
     size_t n_nodes = program->net.nodes.count;
-    allocator a = {program, ARENA_ARRAY(memory, slot, n_nodes),
-                   ARENA_ARRAY(memory, uint32_t, n_nodes), ARENA_ARRAY(memory, slot, n_nodes), 0};
-    if (memory->failed)
-        return;
-    place_inputs(&a);
-    for (size_t i = 0; i < program->set_up.count; i++) {
-        resolve_ins(&a, &program->set_up.items[i]);
-        place_outs(&a, &program->set_up.items[i], true);
+    arena scratch = {0};
+    allocator a = {program, ARENA_ARRAY(&scratch, slot, n_nodes),
+                   ARENA_ARRAY(&scratch, uint32_t, n_nodes),
+                   .spare = ARENA_ARRAY(&scratch, slot, n_nodes)};
+    memory->failed |= scratch.failed;
+    if (!memory->failed) {
+        place_inputs(&a);
+        note_uses(&a, &program->set_up);
+        note_uses(&a, &program->cycle);
+        assign(&a, &program->set_up);
+        assign(&a, &program->cycle);
     }
-    for (size_t i = 0; i < program->cycle.count; i++) {
-        const op *o = &program->cycle.items[i];
-        for (uint32_t place = o->first_in; place < o->first_in + o->n_ins; place++)
-            a.last_use[program->slots.items[place]] = place;
-    }
-    for (size_t i = 0; i < program->cycle.count; i++) {
-        /* A gate can overwrite its own operand. A state is written out before its ins are read. */
-        const op *o = &program->cycle.items[i];
-        if (o->kind == OP_GATE)
-            resolve_ins(&a, o);
-        place_outs(&a, o, false);
-        if (o->kind != OP_GATE)
-            resolve_ins(&a, o);
-    }
+    arena_free(&scratch);
 }

@@ -93,7 +93,7 @@ def test_input_past_a_limit_is_refused(flags, phrase):
 @pytest.mark.parametrize(
     ("script", "phrase"),
     [
-        ("local x = sng(0.5) while true do x = x & x end", "1000000 primitives"),
+        ("local x = sng(0.5) while true do x = x & x end", "10000000 primitives"),
         ("local t = {} for i = 1, 1e12 do t[i] = {i} end", "256 MB"),
         ("local s = ('x'):rep(1 << 26) while true do local t = s:upper() end", "script"),
         ("for i = 1, 5000 do output('y' .. i, constant(0)) end", "4096 outputs"),

@@ -61,7 +61,9 @@ const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index); 
 /* Whether a setting can change this circuit's results, given the other options. */
 bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_circuit *circuit,
                               const stochsim_options *options);
-/* The index of the wire with this name, or SIZE_MAX. */
+/* Each gives the index of the one with this name, or SIZE_MAX. */
+size_t stochsim_find_input(const stochsim_circuit *circuit, const char *name);
+size_t stochsim_find_output(const stochsim_circuit *circuit, const char *name);
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name);
 /* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on. */
 size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit);
