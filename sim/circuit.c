@@ -1,6 +1,5 @@
 #include "sim/circuit.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +9,10 @@ stochsim_circuit *circuit_new(const char *name) {
     if (!circuit)
         return NULL;
     netlist_start(&circuit->net, &circuit->memory, MAX_PRIMITIVES);
-    circuit->name = arena_printf(&circuit->memory, "%s", name);
+    circuit->name = arena_text(&circuit->memory, name);
+    circuit->model_lock = ARENA_ARRAY(&circuit->memory, pthread_mutex_t, 1);
+    if (circuit->model_lock)
+        pthread_mutex_init(circuit->model_lock, NULL);
     if (circuit->memory.failed) {
         stochsim_circuit_free(circuit);
         return NULL;
@@ -21,9 +23,9 @@ stochsim_circuit *circuit_new(const char *name) {
 void stochsim_circuit_free(stochsim_circuit *circuit) {
     if (!circuit)
         return;
-    if (circuit->free_model)
-        circuit->free_model(circuit->model);
-    const attachment attached[] = {circuit->reviews, circuit->plans};
+    if (circuit->model_lock)
+        pthread_mutex_destroy(circuit->model_lock);
+    const attachment attached[] = {circuit->model, circuit->reviews, circuit->plans};
     for (size_t i = 0; i < COUNT_OF(attached); i++)
         if (attached[i].free)
             attached[i].free(attached[i].state);
@@ -230,48 +232,4 @@ size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name,
     snprintf(full, sizeof full, "%s_%u", name, bit);
     const wire_name *found = find_entry(circuit, full);
     return found && found->is_of_bus ? found->site : SIZE_MAX;
-}
-
-unsigned input_code_bits(const stochsim_input *input) {
-    return input->n_bits + !input->is_pixel;
-}
-
-stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
-                                  size_t n_codes, stochsim_error *error) {
-    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel;
-    for (size_t i = 0; i < n_codes; i++)
-        largest = MAX(largest, codes[i]);
-    if (largest > limit)
-        return INVALID(error, "the code of %s must be from 0 to %u, not %u; see stochsim_encode",
-                       input->name, limit, largest);
-    return STOCHSIM_OK;
-}
-
-stochsim_status circuit_check_codes(const stochsim_circuit *circuit, const uint32_t *codes,
-                                    stochsim_error *error) {
-    for (size_t i = 0; i < circuit->inputs.count; i++)
-        TRY(input_check_codes(&circuit->inputs.items[i], &codes[i], 1, error));
-    return STOCHSIM_OK;
-}
-
-stochsim_status stochsim_encode(const stochsim_input *input, double value, uint32_t *code,
-                                stochsim_error *error) {
-    double probability = input->bipolar ? (value + 1) / 2 : value;
-    if (!(value >= (input->bipolar ? -1 : 0) && value <= 1))
-        return INVALID(error, "%s must be from %s to 1, not %s%s", input->name,
-                       input->bipolar ? "-1" : "0", text_of_number(value).text,
-                       input->is_pixel ? "; a pixel's value is its grey level / 256" : "");
-    *code = (uint32_t)rint(probability * (double)(1U << input->n_bits));
-    *code = MIN(*code, low_bits(input_code_bits(input)));
-    return STOCHSIM_OK;
-}
-
-double stochsim_decode(const stochsim_input *input, uint32_t code) {
-    double probability = code / (double)(1U << input->n_bits);
-    return input->bipolar ? 2 * probability - 1 : probability;
-}
-
-double stochsim_output_value(const stochsim_output *output, double count, uint32_t length) {
-    double mean = count / length;
-    return output->offset + output->scale * (output->bipolar ? 2 * mean - 1 : mean);
 }

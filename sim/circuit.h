@@ -6,6 +6,8 @@
 #include "sim/settings/options.h"
 #include "sim/support/name_set.h"
 
+#include <pthread.h>
+
 enum { MAX_PRIMITIVES = 10000000, MAX_NAME_BYTES = 64 };
 
 /* A wire that users can name, watch and fault. Its node is a buffer that all its readers read. */
@@ -17,6 +19,7 @@ typedef struct {
     bool is_generated;
     bool is_named;   /* By the circuit's author. */
     bool is_bipolar; /* It carries on from a port that the author called bipolar. */
+    uint32_t source; /* For a generator on a source that the author gave it, 1 + that; or 0. */
 } site;
 
 /* One call of an element. It made the nodes, sites and sources from its firsts to the next cell's.
@@ -58,8 +61,9 @@ struct stochsim_circuit {
     LIST(cell) cells;
     name_set wire_names, input_names, output_names;
     LIST(wire_name) named; /* For each of wire_names. A site may have several. */
-    void *model;           /* The front end's state, which stochsim_exact needs. */
-    void (*free_model)(void *model);
+    attachment model;      /* The front end's state. */
+    stochsim_model *compute_model;
+    pthread_mutex_t *model_lock;
 };
 
 /* Returns NULL when memory runs out. */

@@ -53,7 +53,7 @@ static stochsim_status build_mux_n(call *c) {
     bus address = {.n_bits = bits_for(n_streams - 1)};
     for (unsigned i = 0; i < address.n_bits; i++)
         address.bits[i] = circuit_add_site(
-            c->builder->circuit, view_bit(c->net, source, address.n_bits - 1 - i), "select", true);
+            c->draft->circuit, view_bit(c->net, source, address.n_bits - 1 - i), "select", true);
     return give(c, bus_select(c->net, &address, c->in[0].streams, n_streams));
 }
 

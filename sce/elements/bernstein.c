@@ -19,9 +19,9 @@ static void add_point(problem *p, double x, double y) {
         for (unsigned i = degree + 1; i-- > 0;)
             basis[i] = (1 - x) * basis[i] + (i ? x * basis[i - 1] : 0);
     for (unsigned i = 0; i < p->n; i++) {
-        p->target[i] += basis[i] * y / CURVE_POINTS;
+        p->target[i] += basis[i] * y / STOCHSIM_CURVE_POINTS;
         for (unsigned j = 0; j < p->n; j++)
-            p->gram[i][j] += basis[i] * basis[j] / CURVE_POINTS;
+            p->gram[i][j] += basis[i] * basis[j] / STOCHSIM_CURVE_POINTS;
     }
 }
 
@@ -85,8 +85,8 @@ static bool release_one(problem *p, const double *current) {
 void bernstein_fit(const double *curve, unsigned degree, double *coefficients) {
     enum { MOST_STEPS = 1000 };
     problem p = {.n = degree + 1};
-    for (unsigned i = 0; i < CURVE_POINTS; i++)
-        add_point(&p, (i + 0.5) / CURVE_POINTS, curve[i]);
+    for (unsigned i = 0; i < STOCHSIM_CURVE_POINTS; i++)
+        add_point(&p, (i + 0.5) / STOCHSIM_CURVE_POINTS, curve[i]);
     for (unsigned i = 0; i < p.n; i++)
         coefficients[i] = 0.5;
     for (int step = 0; step < MOST_STEPS; step++) {

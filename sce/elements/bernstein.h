@@ -2,9 +2,12 @@
 #ifndef SCE_BERNSTEIN_H
 #define SCE_BERNSTEIN_H
 
-enum { CURVE_POINTS = 8192, MAX_FIT_DEGREE = 16 };
+#include "stochsim.h"
 
-/* Least squares over curve[i] = f((i + 1/2) / CURVE_POINTS); writes degree + 1 coefficients. */
+enum { MAX_FIT_DEGREE = 16 };
+
+/* Least squares over curve[i] = f((i + 1/2) / STOCHSIM_CURVE_POINTS); writes degree + 1
+ * coefficients. */
 void bernstein_fit(const double *curve, unsigned degree, double *coefficients);
 
 #endif

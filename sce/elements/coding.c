@@ -25,14 +25,14 @@ static bool is_bipolar_argument(const stochsim_circuit *circuit, port_kind kind,
 void warn_of_coding(stochsim_circuit *circuit, int line, const char *reader) {
     if (!circuit->has_coding_warning)
         circuit_warn(circuit,
-                     "%s:%d: %s reads a bipolar stream as unipolar; add {coding = \"bipolar\"}, or "
+                     "%s: %s reads a bipolar stream as unipolar; add {coding = \"bipolar\"}, or "
                      "\"unipolar\" if that is meant",
-                     circuit->name, line, reader);
+                     circuit_place(circuit, line).message, reader);
     circuit->has_coding_warning = true;
 }
 
 void follow_coding(const call *c, int line) {
-    stochsim_circuit *circuit = c->builder->circuit;
+    stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
     bool is_bipolar = c->bipolar;
     for (size_t i = 0; i < count_ports(e->ports, MAX_PORTS) && !c->has_coding; i++)

@@ -63,11 +63,11 @@ static stochsim_status build_desynchronizer(call *c) {
  * `pass_through`, the last address lets it pass instead. */
 static wire shuffle(call *c, wire x, uint32_t depth) {
     netlist *net = c->net;
-    number_view *source = builder_run_source(c->builder);
+    number_view *source = draft_run_source(c->draft);
     bus address = {.n_bits = bits_for(depth - 1)};
     for (unsigned i = 0; i < address.n_bits; i++)
         address.bits[i] = circuit_add_site(
-            c->builder->circuit, view_bit(net, source, address.n_bits - 1 - i), "select", true);
+            c->draft->circuit, view_bit(net, source, address.n_bits - 1 - i), "select", true);
     wire stored[MAX_SHUFFLED];
     stored[depth - 1] = x;
     for (uint32_t entry = 0; entry < depth - whole(c, "pass_through"); entry++) {

@@ -34,8 +34,24 @@ size_t count_ports(const port *ports, size_t most) {
     return n_ports;
 }
 
+size_t count_needed_ports(const element *e) {
+    size_t n_needed = 0;
+    while (n_needed < count_ports(e->ports, MAX_PORTS) && e->ports[n_needed].kind < PORT_SELECT)
+        n_needed++;
+    return n_needed;
+}
+
+stochsim_status refuse_unknown_element(const char *name, stochsim_error *error) {
+    name_search search = {.typed = name};
+    for (size_t i = 0; element_at(i); i++)
+        offer_name(&search, element_at(i)->topic.name);
+    describe_error(error, "unknown element '%s'", name);
+    suggest_name(error, &search);
+    return STOCHSIM_INVALID;
+}
+
 static void warn_of_range(const call *c, int line) {
-    stochsim_circuit *circuit = c->builder->circuit;
+    stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
     if (c->settling_cycles > circuit->settling_cycles) {
         circuit->settling_cycles = c->settling_cycles;
@@ -43,19 +59,19 @@ static void warn_of_range(const call *c, int line) {
     }
     if (!c->is_outside_range)
         return;
-    EACH (warned, c->builder->outside_range)
+    EACH (warned, c->draft->outside_range)
         if (*warned == e->topic.name)
             return;
-    APPEND(&circuit->memory, c->builder->outside_range, e->topic.name);
+    APPEND(&circuit->memory, c->draft->outside_range, e->topic.name);
     circuit_warn(circuit, "%s: %s is far from its formula here; that holds %s",
                  circuit_place(circuit, line).message, e->topic.name, e->range);
 }
 
 stochsim_status element_build(call *c, int line) {
-    stochsim_circuit *circuit = c->builder->circuit;
+    stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
     circuit_begin_cell(circuit, e->topic.name, line);
-    TRY(builder_status(c->builder, c->error));
+    TRY(draft_status(c->draft, c->error));
     circuit->cells.items[circuit->cells.count - 1].needs_independent_bits =
         e->traits & NEEDS_INDEPENDENT;
     TRY(e->build(c));
@@ -63,7 +79,7 @@ stochsim_status element_build(call *c, int line) {
         for (unsigned i = 0; i < c->out[r].n_bits; i++)
             c->out[r].bits[i] =
                 circuit_add_site(circuit, c->out[r].bits[i], NULL, e->traits & GENERATES);
-    TRY(builder_status(c->builder, c->error));
+    TRY(draft_status(c->draft, c->error));
     follow_coding(c, line);
     warn_of_range(c, line);
     return STOCHSIM_OK;
@@ -105,19 +121,19 @@ stochsim_status give_bus(call *c, bus number) {
 }
 
 number_view *source_on(call *c, size_t port_index) {
-    return c->in[port_index].is_given ? c->in[port_index].source : builder_run_source(c->builder);
+    return c->in[port_index].is_given ? c->in[port_index].source : draft_run_source(c->draft);
 }
 
 wire inner_stream(call *c, const circuit_value *value, number_view *source, const char *role) {
     wire stream = comparator_stream(c->net, value, source, SOURCE_BITS);
-    return circuit_add_site(c->builder->circuit, stream, role, true);
+    return circuit_add_site(c->draft->circuit, stream, role, true);
 }
 
 wire select_on(call *c, size_t port_index) {
     if (c->in[port_index].is_given)
         return c->in[port_index].stream;
     circuit_value half = constant_value(0.5, 1);
-    return inner_stream(c, &half, builder_run_source(c->builder), "select");
+    return inner_stream(c, &half, draft_run_source(c->draft), "select");
 }
 
 bus saturating_counter(netlist *net, uint32_t n_states, uint32_t start, wire up, wire enable) {

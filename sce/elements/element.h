@@ -1,5 +1,5 @@
 /* An element is a function that wires primitives together, and a row that describes it. The rows
- * drive the Lua binding, `eval NAME`, the help, the manual's reference and the tests. */
+ * drive the builder, `eval NAME`, the help, the manual's reference and the tests. */
 #ifndef SCE_ELEMENT_H
 #define SCE_ELEMENT_H
 
@@ -54,14 +54,14 @@ typedef struct {
     bool is_given;
     uint32_t whole;
     double number;
-    const double *list; /* A function's values at CURVE_POINTS midpoints of [0, 1]. */
+    const double *list; /* A function's values at STOCHSIM_CURVE_POINTS midpoints of [0, 1]. */
     size_t n_items;
 } setting;
 
-/* One use of an element. The binding has checked each argument's kind and each setting's range. */
+/* One use of an element. The builder has checked each argument's kind and each setting's range. */
 typedef struct {
     const struct element *element;
-    builder *builder;
+    draft *draft;
     netlist *net;
     stochsim_error *error;
     bool bipolar, has_coding;
@@ -107,6 +107,9 @@ extern const element GATE_ELEMENTS[], GENERATOR_ELEMENTS[], ARITHMETIC_ELEMENTS[
 const element *element_at(size_t index);
 const element *element_named(const char *name);
 size_t count_ports(const port *ports, size_t most);
+/* The others, which follow, are optional. */
+size_t count_needed_ports(const element *e);
+stochsim_status refuse_unknown_element(const char *name, stochsim_error *error);
 
 /* Builds the element as a cell of the circuit, and makes each result a site. */
 stochsim_status element_build(call *c, int line);

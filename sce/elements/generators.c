@@ -9,7 +9,7 @@ enum { MAX_RESC_DEGREE = 255 };
 static stochsim_status value_on(call *c, unsigned constant_bits, circuit_value *value) {
     *value = c->in[0].value;
     if (value->kind == VALUE_INPUT)
-        *value = input_value(c->builder->circuit, value->input);
+        *value = input_value(c->draft->circuit, value->input);
     if (value->kind != VALUE_NUMBER)
         return STOCHSIM_OK;
     double number = value->number;
@@ -75,8 +75,8 @@ static stochsim_status build_resc(call *c) {
     TRY(value_on(c, MAX_VALUE_BITS, &x));
     wire copies[MAX_RESC_DEGREE], choices[MAX_RESC_DEGREE + 1];
     for (size_t i = 0; i < degree; i++)
-        copies[i] = inner_stream(c, &x, builder_run_source(c->builder), "copy");
-    number_view *source = builder_run_source(c->builder);
+        copies[i] = inner_stream(c, &x, draft_run_source(c->draft), "copy");
+    number_view *source = draft_run_source(c->draft);
     for (size_t i = 0; i <= degree; i++) {
         circuit_value coefficient = constant_value(coefficients[i], MAX_VALUE_BITS);
         choices[i] = inner_stream(c, &coefficient, source, "coefficient");

@@ -4,54 +4,64 @@
 
 #include <math.h>
 
-stochsim_status builder_status(const builder *b, stochsim_error *error) {
-    if (b->status != STOCHSIM_OK)
-        return FAIL(error, b->status, "%s", b->failure.message);
-    return netlist_status(&b->circuit->net, error);
+stochsim_status draft_status(const draft *d, stochsim_error *error) {
+    if (d->status != STOCHSIM_OK)
+        return FAIL(error, d->status, "%s", d->failure.message);
+    return netlist_status(&d->circuit->net, error);
 }
 
-number_view *builder_add_source(builder *b, const number_source *source) {
-    if (b->circuit->net.sources.count >= MAX_SOURCES) {
-        b->status = INVALID(&b->failure, "the circuit has more than %d sources", MAX_SOURCES);
+stochsim_status draft_charge(draft *d, size_t n_bytes) {
+    enum { MOST_BYTES = 256 << 20 };
+    d->n_charged_bytes += n_bytes;
+    if (d->n_charged_bytes > MOST_BYTES)
+        return INVALID(&d->failure,
+                       "the circuit's lists and sources need more than their %d MB of memory",
+                       MOST_BYTES >> 20);
+    return STOCHSIM_OK;
+}
+
+number_view *draft_add_source(draft *d, const number_source *source) {
+    if (d->circuit->net.sources.count >= MAX_SOURCES) {
+        d->status = INVALID(&d->failure, "the circuit has more than %d sources", MAX_SOURCES);
         return NULL;
     }
-    number_view *view = ARENA_ARRAY(&b->circuit->memory, number_view, 1);
+    number_view *view = ARENA_ARRAY(&d->circuit->memory, number_view, 1);
     if (view)
-        view->source = netlist_add_source(&b->circuit->net, source);
+        view->source = netlist_add_source(&d->circuit->net, source);
     return view;
 }
 
-static stochsim_status fill_run_table(builder *b, number_source *source, size_t column) {
-    const data_table *table = options_data(b->options, "table");
+static stochsim_status fill_run_table(draft *d, number_source *source, size_t column) {
+    const data_table *table = options_data(d->options, "table");
     if (!table)
-        return INVALID(&b->failure, "source table needs its numbers: --data table=FILE.csv");
+        return INVALID(&d->failure, "source table needs its numbers: --data table=FILE.csv");
     if (column >= table->n_columns)
-        return INVALID(&b->failure,
+        return INVALID(&d->failure,
                        "source table needs a column for each source, but data 'table' has only %zu",
                        table->n_columns);
-    return source_set_table(source, &b->circuit->memory, table->values + column, table->n_rows,
-                            table->n_columns, &b->failure);
+    return source_set_table(source, &d->circuit->memory, table->values + column, table->n_rows,
+                            table->n_columns, &d->failure);
 }
 
-number_view *builder_run_source(builder *b) {
-    number_source source = b->options->values.source;
+number_view *draft_run_source(draft *d) {
+    number_source source = d->options->values.source;
     source.is_of_run = true;
-    size_t n_earlier = b->n_run_sources++;
-    b->circuit->summary.uses_run_source = true;
+    size_t n_earlier = d->n_run_sources++;
+    d->circuit->summary.uses_run_source = true;
     if (n_earlier)
         source_forget_identity(&source);
-    if (source.kind->takes_numbers && b->status == STOCHSIM_OK)
-        b->status = fill_run_table(b, &source, n_earlier);
-    return b->status == STOCHSIM_OK ? builder_add_source(b, &source) : NULL;
+    if (source.kind->takes_numbers && d->status == STOCHSIM_OK)
+        d->status = fill_run_table(d, &source, n_earlier);
+    return d->status == STOCHSIM_OK ? draft_add_source(d, &source) : NULL;
 }
 
-number_view *builder_rewire(builder *b, number_view *parent) {
+number_view *draft_rewire(draft *d, number_view *parent) {
     if (parent->depth >= MAX_VIEW_DEPTH) {
-        b->status = INVALID(&b->failure, "a source can be rewired at most %d times in a row",
+        d->status = INVALID(&d->failure, "a source can be rewired at most %d times in a row",
                             MAX_VIEW_DEPTH);
         return NULL;
     }
-    number_view *view = ARENA_ARRAY(&b->circuit->memory, number_view, 1);
+    number_view *view = ARENA_ARRAY(&d->circuit->memory, number_view, 1);
     if (view)
         *view = (number_view){.parent = parent, .depth = parent->depth + 1};
     return view;

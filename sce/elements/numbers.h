@@ -4,19 +4,22 @@
 
 #include "sim/circuit.h"
 
-enum { MAX_SOURCES = 1 << 16, MAX_VALUE_BITS = 16, MAX_VIEW_DEPTH = 256 };
+enum { MAX_SOURCES = 1 << 18, MAX_VALUE_BITS = 16, MAX_VIEW_DEPTH = 256 };
 
 /* A circuit under construction. Like the netlist, it notes a failure and carries on. */
 typedef struct {
     stochsim_circuit *circuit;
     const stochsim_options *options;
-    size_t n_run_sources;
+    size_t n_run_sources, n_charged_bytes;
     LIST(const char *) outside_range; /* The elements that have been warned of. */
     stochsim_status status;
     stochsim_error failure;
-} builder;
+} draft;
 
-stochsim_status builder_status(const builder *b, stochsim_error *error);
+stochsim_status draft_status(const draft *d, stochsim_error *error);
+
+/* Counts memory that is not in primitives, such as lists, towards a limit of its own. */
+stochsim_status draft_charge(draft *d, size_t n_bytes);
 
 /* A source, or another view with its bits rewired. */
 typedef struct number_view {
@@ -30,10 +33,10 @@ typedef struct number_view {
 } number_view;
 
 /* These return NULL on failure, which the functions that take a view accept. */
-number_view *builder_add_source(builder *b, const number_source *source);
+number_view *draft_add_source(draft *d, const number_source *source);
 /* The next source of the run's kind. A seed, dimension or base in the option goes to the first. */
-number_view *builder_run_source(builder *b);
-number_view *builder_rewire(builder *b, number_view *parent);
+number_view *draft_run_source(draft *d);
+number_view *draft_rewire(draft *d, number_view *parent);
 /* Depth 0 is the bit worth 1/2. */
 wire view_bit(netlist *net, number_view *view, unsigned depth);
 

@@ -42,7 +42,7 @@ static void set_formula(lua_State *lua, const char *coding, const char *formula)
 /* settle(place, name): records the value that the last element chose, and returns it. */
 static int settle_param(lua_State *lua) {
     script *s = script_of(lua);
-    uint32_t value = s->last_wholes[lua_tointeger(lua, 1) - 1];
+    uint32_t value = s->builder->last_wholes[lua_tointeger(lua, 1) - 1];
     EACH (param, s->circuit->params)
         if (strcmp(param->name, lua_tostring(lua, 2)) == 0)
             param->value = arena_printf(&s->circuit->memory, "%u", value);

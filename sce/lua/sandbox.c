@@ -16,6 +16,7 @@ enum {
     MAX_CPU_SECONDS = 5
 };
 static const uint64_t MAX_TAKEN_BYTES = UINT64_C(4) << 30;
+static const double SECONDS_FOR_A_CALL = 2e-6; /* Of the builder; a large circuit needs them. */
 static const char EMBEDDED_CHUNK[] = "=stochsim";
 #define OVER_MEMORY "the script needs more than its %d MB of memory"
 
@@ -45,13 +46,6 @@ static void *allocate(void *context, void *block, size_t old_size, size_t new_si
     return moved;
 }
 
-void script_charge(lua_State *lua, size_t n_bytes) {
-    script *s = script_of(lua);
-    if (n_bytes > MAX_HELD_BYTES - s->bytes_held)
-        script_fail(lua, OVER_MEMORY, MAX_HELD_BYTES >> 20);
-    s->bytes_held += n_bytes;
-}
-
 static double cpu_seconds(void) {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
@@ -68,7 +62,9 @@ static void check_limits(lua_State *lua, lua_Debug *event) {
         s->deadline = seconds_now() + interval;
         if (s->cpu_deadline == 0)
             s->cpu_deadline = cpu_seconds() + MAX_CPU_SECONDS;
-        is_late = cpu_seconds() > s->cpu_deadline;
+        is_late =
+            cpu_seconds() >
+            s->cpu_deadline + SECONDS_FOR_A_CALL * (double)MIN(s->n_builder_calls, MAX_PRIMITIVES);
     }
     if (is_late || ++s->n_hooks > MAX_INSTRUCTIONS / HOOK_INSTRUCTIONS)
         script_fail(lua,
@@ -106,7 +102,7 @@ static int keep_printed(lua_State *lua) {
     enum { MOST_LINES = 100 };
     script *s = script_of(lua);
     stochsim_circuit *circuit = s->circuit;
-    if (s->is_built)
+    if (s->builder->is_finished)
         return 0;
     describe_error(&s->last_printed, "%s", luaL_checkstring(lua, 1));
     if (circuit->printed.count > MOST_LINES)
@@ -155,20 +151,14 @@ void script_fail(lua_State *lua, const char *format, ...) {
     __builtin_unreachable();
 }
 
-void script_check(lua_State *lua, const char *who, stochsim_status status,
-                  const stochsim_error *error) {
-    if (status != STOCHSIM_OK)
-        script_fail(lua, "%s%s%s", who ? who : "", who ? ": " : "", error->message);
-}
-
-script *script_building(lua_State *lua) {
+void script_check(lua_State *lua, stochsim_status status, const stochsim_error *error) {
     script *s = script_of(lua);
-    stochsim_error error;
-    if (s->is_built)
-        script_fail(lua, "the exact model works on numbers, and cannot add to the circuit; Lua's "
-                         "own functions are math.abs, math.min and so on");
-    script_check(lua, NULL, builder_status(&s->builder, &error), &error);
-    return s;
+    s->has_run_out |= status == STOCHSIM_NO_MEMORY;
+    bool adds_late =
+        s->builder->is_finished && status != STOCHSIM_OK && strstr(error->message, "cannot add");
+    if (status != STOCHSIM_OK)
+        script_fail(lua, "%s%s", error->message,
+                    adds_late ? "; Lua's own functions are math.abs, math.min and so on" : "");
 }
 
 /* The user's chunk has an empty name, because Lua would cut a long one short. So Lua's own messages
@@ -190,9 +180,9 @@ static int add_line(lua_State *lua) {
 }
 
 stochsim_status sandbox_call(script *s, lua_CFunction body, void *argument, stochsim_error *error) {
-    s->bytes_taken = s->n_hooks = 0;
+    s->bytes_taken = s->n_hooks = s->n_builder_calls = 0;
     s->cpu_deadline = 0;
-    s->is_over_memory = false;
+    s->is_over_memory = s->has_run_out = false;
     s->deadline = seconds_now() + 0.01;
     lua_settop(s->lua, 0);
     lua_pushcfunction(s->lua, add_line);
@@ -206,7 +196,7 @@ stochsim_status sandbox_call(script *s, lua_CFunction body, void *argument, stoc
         return STOCHSIM_OK;
     if (result == LUA_ERRMEM && s->is_over_memory)
         return INVALID(error, "%s: " OVER_MEMORY, s->circuit->name, MAX_HELD_BYTES >> 20);
-    if (result == LUA_ERRMEM || s->circuit->memory.failed)
+    if (result == LUA_ERRMEM || s->has_run_out)
         return NO_MEMORY(error);
     return INVALID(error, "%s%s%s", s->circuit->name, result == LUA_ERRRUN ? "" : ": ",
                    lua_tostring(s->lua, -1));

@@ -14,11 +14,16 @@ enum {
     SAMPLE_NODES = 1 << 14
 };
 
+static bool makes_stream_input(const netlist *net, wire comparator) {
+    const node *number = &net->nodes.items[*netlist_operands(net, comparator)];
+    return number->kind == NODE_SOURCE && net->sources.items[number->index].is_outside;
+}
+
 static wire lower_node(netlist_rewrite *pass, wire old, const wire *operands) {
     const node *n = &pass->from->nodes.items[old];
     if (n->kind == NODE_COUNTER)
         return netlist_state(pass->to, NODE_REGISTER, n->index, n->detail);
-    if (n->kind != NODE_LESS)
+    if (n->kind != NODE_LESS || makes_stream_input(pass->from, old))
         return rewrite_copy(pass, old, operands);
     bus a = {.n_bits = n->n_operands / 2}, b = a;
     memcpy(a.bits, operands, a.n_bits * sizeof(wire));
@@ -67,7 +72,7 @@ static void add_sources(const reference_unit *unit, stochsim_cost *cost) {
     bool has_cycle = false;
     for (size_t i = 0; i < net->sources.count; i++) {
         const source_kind *kind = net->sources.items[i].kind;
-        if (net->sources.items[i].n_bits_used)
+        if (net->sources.items[i].n_bits_used && !net->sources.items[i].is_outside)
             cost->ideal_sources +=
                 !kind->add_cost || !kind->add_cost(&unit->sequences[i], cycle_bits, cost);
         has_cycle |= source_reads_cycle(&net->sources.items[i]);

@@ -14,13 +14,14 @@ typedef struct {
 } writer;
 
 static void need(writer *m, wire w, wire *pending, size_t *n_pending) {
-    if (!m->is_needed[w] && !m->d->is_fault[w]) {
+    if (!m->is_needed[w] && !m->d->is_driven[w]) {
         m->is_needed[w] = true;
         pending[(*n_pending)++] = w;
     }
 }
 
-/* Every named wire is kept. What makes a fault's mask is not, as a port gives that. */
+/* Every named wire is kept. What makes a fault's mask or a stream input is not, as a port gives
+ * that. */
 static void find_needed(writer *m, wire *pending) {
     const netlist *net = m->d->net;
     size_t n_pending = 0;
@@ -275,9 +276,10 @@ static void write_unused(const writer *m) {
     const verilog_export *d = m->d;
     fprintf(m->file, "\n    wire %s = &{1'b0", d->unused);
     for (size_t i = 0; i < d->net->n_inputs; i++)
-        fprintf(m->file, ", %s", d->input_names[i]);
+        if (d->input_names[i])
+            fprintf(m->file, ", %s", d->input_names[i]);
     for (size_t i = 0; i < d->net->sources.count; i++)
-        if (d->net->sources.items[i].n_bits_used)
+        if (d->net->sources.items[i].n_bits_used && d->source_names[i])
             fprintf(m->file, ", %s", d->source_names[i]);
     for (wire w = 0; w < d->net->nodes.count; w++) {
         if (m->is_needed[w] &&

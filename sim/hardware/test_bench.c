@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 static bool is_driven(const pin *p) {
-    return p->kind == PIN_NUMBER || p->kind == PIN_FAULT;
+    return p->kind == PIN_NUMBER || p->kind == PIN_BIT;
 }
 
 /* Any byte that could end the string, or start a format, is written as an escape. */
@@ -79,7 +79,7 @@ static void write_cycle(const verilog_export *d, uint64_t *counts, FILE *file) {
                 reference_bus(d->unit, &d->net->outputs.items[p->index], d->unit->only_lane);
         if (p->kind == PIN_NUMBER)
             value = d->unit->numbers[p->index][d->unit->only_lane] >> (SOURCE_BITS - p->n_bits);
-        else if (p->kind == PIN_FAULT)
+        else if (p->kind == PIN_BIT)
             value = d->unit->bits[p->index][d->unit->only_lane];
         else if (p->kind == PIN_STREAM)
             value = reference_bus(d->unit, &d->faulted->streams[p->index], d->unit->only_lane);

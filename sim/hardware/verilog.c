@@ -12,6 +12,13 @@ bit_range range_of(unsigned n_bits) {
     return range;
 }
 
+static void add_driven_pin(verilog_export *d, arena *memory, wire w, const char *name,
+                           const char *suffix) {
+    d->node_names[w] = claim_name(&d->names, name, suffix);
+    d->is_driven[w] = true;
+    APPEND(memory, d->pins, (pin){PIN_BIT, d->node_names[w], 1, w});
+}
+
 static void name_streams(verilog_export *d, arena *memory, const char **output_names) {
     const stochsim_circuit *circuit = d->circuit;
     for (size_t o = 0; o < circuit->outputs.count; o++) {
@@ -23,6 +30,13 @@ static void name_streams(verilog_export *d, arena *memory, const char **output_n
             d->is_output[faulted_wire(d->faulted, s->node)] = true;
         }
     }
+    EACH (input, circuit->inputs)
+        if (input->is_stream)
+            add_driven_pin(
+                d, memory,
+                faulted_wire(d->faulted, *netlist_operands(&circuit->net,
+                                                           circuit->sites.items[input->wire].node)),
+                input->name, "");
     for (size_t i = 0; i < circuit->sites.count && !memory->failed; i++) {
         const char **name = &d->node_names[faulted_wire(d->faulted, circuit->sites.items[i].node)];
         *name = *name ? *name : claim_name(&d->names, circuit->sites.items[i].name, "");
@@ -36,11 +50,15 @@ static void name_streams(verilog_export *d, arena *memory, const char **output_n
 static void add_input_pins(verilog_export *d, arena *memory) {
     for (uint32_t i = 0; i < d->circuit->inputs.count; i++) {
         const stochsim_input *input = &d->circuit->inputs.items[i];
+        if (input->is_stream)
+            continue;
         d->input_names[i] = claim_name(&d->names, input->name, "_value");
         APPEND(memory, d->pins, (pin){PIN_VALUE, d->input_names[i], input_code_bits(input), i});
     }
     for (uint32_t i = 0; i < d->net->sources.count; i++) {
         const number_source *source = &d->net->sources.items[i];
+        if (source->is_outside)
+            continue;
         d->source_names[i] =
             claim_name(&d->names, source_name(source), arena_printf(memory, "%u", i + 1));
         if (source->n_bits_used && !source->kind->write_verilog)
@@ -48,11 +66,8 @@ static void add_input_pins(verilog_export *d, arena *memory) {
     }
     for (size_t i = 0; i < d->faulted->sites.count; i++) {
         wire mask = d->faulted->site_masks[i];
-        if (mask == WIRE_0)
-            continue;
-        d->node_names[mask] = claim_name(&d->names, d->faulted->sites.items[i].name, "_fault");
-        d->is_fault[mask] = true;
-        APPEND(memory, d->pins, (pin){PIN_FAULT, d->node_names[mask], 1, mask});
+        if (mask != WIRE_0)
+            add_driven_pin(d, memory, mask, d->faulted->sites.items[i].name, "_fault");
     }
 }
 
@@ -62,7 +77,7 @@ static stochsim_status write_both(verilog_export *d, const char *module_name, ar
     d->input_names = ARENA_ARRAY(memory, const char *, d->net->n_inputs);
     d->source_names = ARENA_ARRAY(memory, const char *, d->net->sources.count);
     d->node_names = ARENA_ARRAY(memory, const char *, d->net->nodes.count);
-    d->is_fault = ARENA_ARRAY(memory, bool, d->net->nodes.count);
+    d->is_driven = ARENA_ARRAY(memory, bool, d->net->nodes.count);
     d->is_output = ARENA_ARRAY(memory, bool, d->net->nodes.count);
     if (memory->failed)
         return NO_MEMORY(error);

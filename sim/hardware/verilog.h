@@ -6,10 +6,11 @@
 #include "sim/hardware/names.h"
 
 typedef struct {
-    enum { PIN_VALUE, PIN_NUMBER, PIN_FAULT, PIN_STREAM, PIN_COUNT } kind;
+    enum { PIN_VALUE, PIN_NUMBER, PIN_BIT, PIN_STREAM, PIN_COUNT } kind;
     const char *name;
     unsigned n_bits;
-    uint32_t index; /* The input, the source, the mask's wire, or the output. */
+    uint32_t
+        index; /* The input, the source, the wire of a mask or a stream input, or the output. */
 } pin;
 
 typedef struct {
@@ -21,8 +22,8 @@ typedef struct {
     const char *module, *cycle, *unused;
     LIST(pin) pins;
     const char **input_names, **source_names;
-    const char **node_names;    /* NULL for a node that is just n123. */
-    bool *is_fault, *is_output; /* By node: whether it is such a port. */
+    const char **node_names;     /* NULL for a node that is just n123. */
+    bool *is_driven, *is_output; /* By node: whether it is such a port. */
 } verilog_export;
 
 bool source_reads_cycle(const number_source *source);

@@ -5,13 +5,14 @@
  *
  * A call that can fail returns a status and, if `error` is not NULL, describes the failure there.
  * The library never prints or exits. Options and circuits may be read by
- * many threads at once; an engine, and stochsim_exact on one circuit, serve one thread at a time.
+ * many threads at once; any other object serves one thread at a time.
  * Pointers that the library returns stay valid as long as the object that they came from, and
  * those that it gives to a callback, until that returns. Structures that the caller allocates never
  * gain members. */
 #ifndef STOCHSIM_H
 #define STOCHSIM_H
 
+#include "stochsim/builder.h"
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
 #include "stochsim/run.h"

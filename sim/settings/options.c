@@ -187,3 +187,11 @@ const data_table *options_data(const stochsim_options *options, const char *name
             return &data->table;
     return NULL;
 }
+
+uint64_t options_data_digest(const stochsim_options *options) {
+    uint64_t digest = 0;
+    for (const shared_block *data = options->data; data; data = data->older)
+        if (options_data(options, data->table.name) == &data->table)
+            digest += data->table.digest;
+    return digest;
+}

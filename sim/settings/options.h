@@ -26,5 +26,7 @@ struct stochsim_options {
 
 /* NULL if the name was not supplied. */
 const data_table *options_data(const stochsim_options *options, const char *name);
+/* Of all the data, in whatever order it was supplied. */
+uint64_t options_data_digest(const stochsim_options *options);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t n_numbers;
     uint32_t n_bits_used; /* The deepest bit that the circuit reads, counted from 1. */
     bool is_of_run;       /* Its kind is the option `source`. */
+    bool is_outside;      /* It stands in for a stream input's bits, and is no hardware. */
 } number_source;
 
 /* How registers with no seed get their first states. */

@@ -93,10 +93,10 @@ def test_input_past_a_limit_is_refused(flags, phrase):
 @pytest.mark.parametrize(
     ("script", "phrase"),
     [
-        ("local x = sng(0.5) while true do x = x & x end", "10000000 primitives"),
         ("local t = {} for i = 1, 1e12 do t[i] = {i} end", "256 MB"),
         ("local s = ('x'):rep(1 << 26) while true do local t = s:upper() end", "script"),
-        ("for i = 1, 5000 do output('y' .. i, constant(0)) end", "4096 outputs"),
+        ("for i = 1, 70000 do output('y' .. i, constant(0)) end", "65536 outputs"),
+        ("for i = 1, 70000 do input('x' .. i) end", "65536 inputs"),
         ("for i = 1, 300 do param('p' .. i, 1) end", "256 parameters"),
         ("pixel(4097, 0)", "4096"),
         ("pixel(0, 0, 1025)", "1024"),
@@ -106,6 +106,12 @@ def test_input_past_a_limit_is_refused(flags, phrase):
 def test_circuits_past_a_limit_are_refused(script, phrase):
     Path("big.lua").write_text(script)
     assert phrase in refusal("eval big.lua", preexec_fn=ONE_GIGABYTE, timeout=60)
+
+
+@not_sanitized
+def test_an_endless_circuit_ends_at_the_limit_of_primitives():
+    Path("big.lua").write_text("local x = sng(0.5) while true do x = x & x end")
+    assert "10000000 primitives" in refusal("eval big.lua", preexec_fn=limited(resource.RLIMIT_AS, 2 << 30), timeout=60)
 
 
 def peak_megabytes(*parts):

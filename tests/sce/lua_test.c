@@ -83,8 +83,8 @@ Test(lua, greedy_scripts_are_stopped, .timeout = 120) {
         {"local s = 'x' while true do s = s .. s end ", "256 MB"},
         {"local x = sng(0.5) while true do x = delay(x, 60000) end",
          "more than 1000000 primitives"},
-        {"while true do source() end", "more than 65536 sources"},
-        {"for i = 1, 5000 do input('x' .. i) end", "more than 4096 inputs"},
+        {"while true do source() end", "more than 262144 sources"},
+        {"for i = 1, 70000 do input('x' .. i) end", "more than 65536 inputs"},
     };
     expect_refusals(CASES, COUNT_OF(CASES));
 }

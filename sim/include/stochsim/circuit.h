@@ -26,6 +26,7 @@ typedef struct {
     bool numbers_per_trial; /* Shared numbers differ by trial, so trials cannot be lanes. */
     bool has_unseeded_lfsr; /* The option `lfsr-starts` affects this circuit. */
     bool has_sized_adder;   /* The option `adder-depths` does. */
+    uint64_t model_digest;  /* Equal for circuits with the same ports and exact model. */
 } stochsim_summary;
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
     bool is_pixel; /* Then the code is at most 255, and dx, dy and age say which pixel. */
     int dx, dy;
     unsigned age;
+    bool is_stream; /* Then its value is the share of ones on `wire`, unless that is fed. */
+    size_t wire;
 } stochsim_input;
 
 typedef struct {
@@ -78,6 +81,19 @@ double stochsim_output_value(const stochsim_output *output, double count, uint32
 /* The circuit's exact model: one value for each output, NaN where it gives none. */
 stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *codes,
                                double *values, stochsim_error *error);
+
+/* The same for many points. Start from {0}. */
+typedef struct {
+    size_t n_points;
+    const double *values; /* By input, then point. */
+    double *exact;        /* By output, then point. A model finds it all NaN. */
+    /* For successive samples of a signal, the number of the first, from 1; otherwise 0. */
+    uint64_t first_sample;
+    const char *doubt; /* Set if some points are outside the range in which the model holds. */
+} stochsim_model_batch;
+
+stochsim_status stochsim_exact_batch(const stochsim_circuit *circuit, stochsim_model_batch *batch,
+                                     stochsim_error *error);
 
 /* Calls `visit` with each warning for a run with these options: sources whose numbers do not suit
  * the circuit or the length, and elements outside their range. stochsim_warning_at gives those for

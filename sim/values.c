@@ -1,0 +1,78 @@
+/* Between values, codes and counts; and the exact model's values. */
+#include "sim/circuit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+unsigned input_code_bits(const stochsim_input *input) {
+    return input->n_bits + !input->is_pixel;
+}
+
+stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
+                                  size_t n_codes, stochsim_error *error) {
+    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel;
+    for (size_t i = 0; i < n_codes; i++)
+        largest = MAX(largest, codes[i]);
+    if (largest > limit)
+        return INVALID(error, "the code of %s must be from 0 to %u, not %u; see stochsim_encode",
+                       input->name, limit, largest);
+    return STOCHSIM_OK;
+}
+
+stochsim_status circuit_check_codes(const stochsim_circuit *circuit, const uint32_t *codes,
+                                    stochsim_error *error) {
+    for (size_t i = 0; i < circuit->inputs.count; i++)
+        TRY(input_check_codes(&circuit->inputs.items[i], &codes[i], 1, error));
+    return STOCHSIM_OK;
+}
+
+stochsim_status stochsim_encode(const stochsim_input *input, double value, uint32_t *code,
+                                stochsim_error *error) {
+    double probability = input->bipolar ? (value + 1) / 2 : value;
+    if (!(value >= (input->bipolar ? -1 : 0) && value <= 1))
+        return INVALID(error, "%s must be from %s to 1, not %s%s", input->name,
+                       input->bipolar ? "-1" : "0", text_of_number(value).text,
+                       input->is_pixel ? "; a pixel's value is its grey level / 256" : "");
+    *code = (uint32_t)rint(probability * (double)(1U << input->n_bits));
+    *code = MIN(*code, low_bits(input_code_bits(input)));
+    return STOCHSIM_OK;
+}
+
+double stochsim_decode(const stochsim_input *input, uint32_t code) {
+    double probability = code / (double)(1U << input->n_bits);
+    return input->bipolar ? 2 * probability - 1 : probability;
+}
+
+double stochsim_output_value(const stochsim_output *output, double count, uint32_t length) {
+    double mean = count / length;
+    return output->offset + output->scale * (output->bipolar ? 2 * mean - 1 : mean);
+}
+
+stochsim_status stochsim_exact_batch(const stochsim_circuit *circuit, stochsim_model_batch *batch,
+                                     stochsim_error *error) {
+    for (size_t i = 0; i < circuit->outputs.count * batch->n_points; i++)
+        batch->exact[i] = NAN;
+    if (!circuit->compute_model)
+        return STOCHSIM_OK;
+    stochsim_error cause = {"the exact model failed"};
+    pthread_mutex_lock(circuit->model_lock);
+    stochsim_status status = circuit->compute_model(circuit->model.state, batch, &cause);
+    pthread_mutex_unlock(circuit->model_lock);
+    return status == STOCHSIM_OK ? status : FAIL(error, status, "%s", cause.message);
+}
+
+stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *codes,
+                               double *values, stochsim_error *error) {
+    for (size_t o = 0; o < circuit->outputs.count; o++)
+        values[o] = NAN;
+    TRY(circuit_check_codes(circuit, codes, error));
+    double *inputs = calloc(circuit->inputs.count + 1, sizeof *inputs);
+    if (!inputs)
+        return NO_MEMORY(error);
+    for (size_t i = 0; i < circuit->inputs.count; i++)
+        inputs[i] = stochsim_decode(&circuit->inputs.items[i], codes[i]);
+    stochsim_status status =
+        stochsim_exact_batch(circuit, &(stochsim_model_batch){1, inputs, .exact = values}, error);
+    free(inputs);
+    return status;
+}
