@@ -15,7 +15,6 @@
 #include "stochsim/builder.h"
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
-#include "stochsim/run.h"
-#include "stochsim/streams.h"
+#include "stochsim/simulation.h"
 
 #endif

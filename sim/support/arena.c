@@ -109,6 +109,12 @@ stochsim_status arena_status(const arena *memory, stochsim_error *error) {
     return memory->failed ? NO_MEMORY(error) : STOCHSIM_OK;
 }
 
+stochsim_status take_arena_status(arena *memory, stochsim_error *error) {
+    stochsim_status status = arena_status(memory, error);
+    memory->failed = false;
+    return status;
+}
+
 void arena_free(arena *memory) {
     while (memory->newest)
         arena_release(memory, memory->newest + 1);

@@ -26,6 +26,8 @@ const char *arena_text(arena *memory, const char *text);
 PRINTF_LIKE(2) const char *arena_printf(arena *memory, const char *format, ...);
 
 stochsim_status arena_status(const arena *memory, stochsim_error *error);
+/* The same, and forgets the failure, for an object that stays in use after one. */
+stochsim_status take_arena_status(arena *memory, stochsim_error *error);
 void arena_free(arena *memory);
 
 /* A growing array in an arena; its items move when it grows. */

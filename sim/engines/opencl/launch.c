@@ -121,8 +121,9 @@ static stochsim_status download(opencl_engine *e, int which, size_t first_word, 
     return opencl_check(e, code, "copying from the device", error);
 }
 
+/* The line may be padded past the simulation's units. */
 static size_t busy_units(const batch *b) {
-    return (size_t)(b->units.end - b->units.first);
+    return (size_t)(MIN(b->units.end, b->pass->carried->n_units) - b->units.first);
 }
 
 /* Moves the batch's state from a simulation to the device, or back. */
