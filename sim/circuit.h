@@ -19,7 +19,7 @@ typedef struct {
     bool is_generated;
     bool is_named;   /* By the circuit's author. */
     bool is_bipolar; /* It carries on from a port that the author called bipolar. */
-    uint32_t source; /* For a generator on a source that the author gave it, 1 + that; or 0. */
+    uint32_t source; /* Equal for generators that the author gave one source; otherwise 0. */
 } site;
 
 /* One call of an element. It made the nodes, sites and sources from its firsts to the next cell's.

@@ -92,7 +92,7 @@ const element ARITHMETIC_ELEMENTS[] = {
      build_mul,
      A_AND_B,
      IN_BOTH_CODINGS("a * b"),
-     .traits = DIFFERS_IF_BIPOLAR},
+     .traits = DIFFERS_IF_BIPOLAR | MULTIPLIES},
     {{"square", "multiply a stream by its previous bit"},
      build_square,
      .ports = {STREAM("x")},

@@ -67,6 +67,21 @@ static void warn_of_range(const call *c, int line) {
                  circuit_place(circuit, line).message, e->topic.name, e->range);
 }
 
+/* The review of sources cannot see this, since ideal numbers would do no better. */
+static void warn_of_correlated_product(const call *c, int line) {
+    stochsim_circuit *circuit = c->draft->circuit;
+    const site *a = circuit_site_of(circuit, c->in[0].stream),
+               *b = circuit_site_of(circuit, c->in[1].stream);
+    if (!a || !b || c->draft->has_product_warning ||
+        (a != b && (!a->source || a->source != b->source)))
+        return;
+    c->draft->has_product_warning = true;
+    circuit_warn(circuit, "%s: %s of %s is not a product; %s, or a gate if that is meant",
+                 circuit_place(circuit, line).message, c->element->topic.name,
+                 a == b ? "a stream with itself" : "two streams from one source",
+                 a == b ? "use square()" : "use a source for each");
+}
+
 stochsim_status element_build(call *c, int line) {
     stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
@@ -80,6 +95,10 @@ stochsim_status element_build(call *c, int line) {
             c->out[r].bits[i] =
                 circuit_add_site(circuit, c->out[r].bits[i], NULL, e->traits & GENERATES);
     TRY(draft_status(c->draft, c->error));
+    if (e->traits & GENERATES && c->in[1].source)
+        circuit->sites.items[circuit->sites.count - 1].source = c->in[1].source->identity;
+    if (e->traits & MULTIPLIES)
+        warn_of_correlated_product(c, line);
     follow_coding(c, line);
     warn_of_range(c, line);
     return STOCHSIM_OK;

@@ -74,11 +74,12 @@ typedef struct {
 } call;
 
 enum {
-    GENERATES = 1,          /* Its results are in the fault class `inputs`. */
-    CORRELATED = 2,         /* Its inputs should share a source. */
-    NEEDS_INDEPENDENT = 4,  /* Its input bits should be independent in time. */
-    BINARY = 8,             /* It works on whole numbers, in one cycle. */
-    DIFFERS_IF_BIPOLAR = 16 /* Its gates depend on `coding`. */
+    GENERATES = 1,           /* Its results are in the fault class `inputs`. */
+    CORRELATED = 2,          /* Its inputs should share a source. */
+    NEEDS_INDEPENDENT = 4,   /* Its input bits should be independent in time. */
+    BINARY = 8,              /* It works on whole numbers, in one cycle. */
+    DIFFERS_IF_BIPOLAR = 16, /* Its gates depend on `coding`. */
+    MULTIPLIES = 32          /* Its two streams should be independent of each other. */
 };
 
 typedef struct element {

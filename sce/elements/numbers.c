@@ -20,12 +20,20 @@ stochsim_status draft_charge(draft *d, size_t n_bytes) {
     return STOCHSIM_OK;
 }
 
+number_view *draft_new_view(draft *d, number_view *parent) {
+    number_view *view = ARENA_ARRAY(&d->circuit->memory, number_view, 1);
+    if (view)
+        *view = (number_view){parent, .depth = parent ? parent->depth + 1 : 0,
+                              .identity = ++d->n_views};
+    return view;
+}
+
 number_view *draft_add_source(draft *d, const number_source *source) {
     if (d->circuit->net.sources.count >= MAX_SOURCES) {
         d->status = INVALID(&d->failure, "the circuit has more than %d sources", MAX_SOURCES);
         return NULL;
     }
-    number_view *view = ARENA_ARRAY(&d->circuit->memory, number_view, 1);
+    number_view *view = draft_new_view(d, NULL);
     if (view)
         view->source = netlist_add_source(&d->circuit->net, source);
     return view;
@@ -61,10 +69,7 @@ number_view *draft_rewire(draft *d, number_view *parent) {
                             MAX_VIEW_DEPTH);
         return NULL;
     }
-    number_view *view = ARENA_ARRAY(&d->circuit->memory, number_view, 1);
-    if (view)
-        *view = (number_view){.parent = parent, .depth = parent->depth + 1};
-    return view;
+    return draft_new_view(d, parent);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the rewirings in a row are limited. */

@@ -11,6 +11,8 @@ typedef struct {
     stochsim_circuit *circuit;
     const stochsim_options *options;
     size_t n_run_sources, n_charged_bytes;
+    uint32_t n_views;
+    bool has_product_warning;
     LIST(const char *) outside_range; /* The elements that have been warned of. */
     stochsim_status status;
     stochsim_error failure;
@@ -24,8 +26,9 @@ stochsim_status draft_charge(draft *d, size_t n_bytes);
 /* A source, or another view with its bits rewired. */
 typedef struct number_view {
     struct number_view *parent;
-    uint32_t source; /* If there is no parent. */
-    uint32_t depth;  /* Parents above it. */
+    uint32_t source;   /* If there is no parent. */
+    uint32_t depth;    /* Parents above it. */
+    uint32_t identity; /* From 1. */
     uint32_t delay;
     bool inverts;
     uint8_t n_permuted, takes_from[SOURCE_BITS];
@@ -33,6 +36,7 @@ typedef struct number_view {
 } number_view;
 
 /* These return NULL on failure, which the functions that take a view accept. */
+number_view *draft_new_view(draft *d, number_view *parent);
 number_view *draft_add_source(draft *d, const number_source *source);
 /* The next source of the run's kind. A seed, dimension or base in the option goes to the first. */
 number_view *draft_run_source(draft *d);

@@ -132,3 +132,19 @@ Test(ranges, a_gain_chooses_the_states) {
     cr_expect(check("btanh", "inputs=4 gain=4"));
     cr_expect_str_eq(param_of(build("nonscaled_add", "inputs=16 coding=bipolar"), "depth"), "8");
 }
+
+Test(ranges, a_product_of_correlated_streams_warns) {
+    static const char *const CASES[][2] = {{"mul(a, a)", "use square()"},
+                                           {"mul(a, sng(0.25, r))", "from one source"},
+                                           {"mul(a, sng(0.25, delay(r)))", NULL},
+                                           {"mul(a, sng(0.25))", NULL},
+                                           {"mul(a, delay(a))", NULL},
+                                           {"a & sng(0.25, r)", NULL}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *script =
+            text("local r = source() local a = sng(input('a'), r) output('y', %s)", CASES[i][0]);
+        const char *warning = stochsim_warning_at(build(script, ""), 0);
+        cr_expect(CASES[i][1] ? warning && strstr(warning, CASES[i][1]) : !warning, "%s",
+                  CASES[i][0]);
+    }
+}
