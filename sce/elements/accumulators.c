@@ -149,7 +149,9 @@ const element ACCUMULATOR_ELEMENTS[] = {
      .tolerance = 0.15,
      .range = "for gain = 1, for other gains from 1 / sqrt(inputs) to 4 with 16 inputs or more, "
               "and with at least min(2 inputs, 8 sqrt(inputs)) states",
+     .domain = "largest(x) <= 0.5",
+     .domain_in_words = "inputs within 1/2 of 0",
      .notes = "A saturating counter moves by 2 count - inputs. The formula takes each input's "
-              "variance to be 1, so the curve is steeper when large inputs cancel; the tolerance "
-              "is for inputs within 1/2 of 0. Kim and others; recalled."},
+              "variance to be 1, so the curve is steeper when large inputs cancel. Kim and others; "
+              "recalled."},
     {.build = NULL}};

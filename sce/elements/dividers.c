@@ -111,10 +111,10 @@ const element DIVIDER_ELEMENTS[] = {
      .traits = NEEDS_INDEPENDENT | DIFFERS_IF_BIPOLAR,
      .tolerance = 0.2,
      .range = "with a depth of at least 6",
+     .domain = "abs(b) >= 0.5",
+     .domain_in_words = "|b| of at least 1/2",
      .notes = "The counter wanders, and its ends push it back, so the error is largest for a small "
-              "divisor "
-              "and a quotient near the end of the range. The tolerance is for |b| of at least 1/2. "
-              "Gaines; recalled."},
+              "divisor and a quotient near the end of the range. Gaines; recalled."},
     {{"sqrt", "square root, with a counter in a feedback loop"},
      build_sqrt,
      .ports = {STREAM("x"), PORT("source", SOURCE, UNIPOLAR)},

@@ -96,6 +96,9 @@ typedef struct element {
     /* The parameters at which it stays within that, or within 0.05 if that is more; NULL for all.
      */
     const char *range;
+    /* For a formula that holds only for some inputs: a Lua expression for those, and the same in
+     * words. */
+    const char *domain, *domain_in_words;
     const char *notes;
 } element;
 

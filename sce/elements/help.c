@@ -54,6 +54,8 @@ bool stochsim_write_element_help(const char *name, FILE *file) {
         fprintf(file, "- With `coding = \"bipolar\"`: `%s`\n", e->bipolar_formula);
     if (e->range)
         fprintf(file, "- It holds %s; elsewhere there is a warning.\n", e->range);
+    if (e->domain)
+        fprintf(file, "- It holds for %s; `eval` notes other points.\n", e->domain_in_words);
     for (size_t i = 0; i < MAX_PARAMS && e->params[i].name; i++)
         write_param(&e->params[i], file);
     if (e->traits & CORRELATED)

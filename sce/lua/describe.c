@@ -29,13 +29,13 @@ static void set_ports(lua_State *lua, const char *key, const port *ports, size_t
 }
 
 /* A function that takes the table in which the formula's names are found. */
-static void set_formula(lua_State *lua, const char *coding, const char *formula) {
+static void set_formula(lua_State *lua, const char *key, const char *formula) {
     if (!formula)
         return;
     const char *text = lua_pushfstring(lua, "local _ENV = ...; return %s", formula);
     if (luaL_loadstring(lua, text) != LUA_OK)
         lua_error(lua);
-    lua_setfield(lua, -3, coding);
+    lua_setfield(lua, -3, key);
     lua_pop(lua, 1);
 }
 
@@ -50,6 +50,12 @@ static int settle_param(lua_State *lua) {
     return 1;
 }
 
+static int note_doubt(lua_State *lua) {
+    script *s = script_of(lua);
+    s->doubt = lua_tostring(lua, lua_upvalueindex(1));
+    return 0;
+}
+
 void push_element_description(lua_State *lua, const element *e) {
     lua_newtable(lua);
     lua_getglobal(lua, e->topic.name);
@@ -60,6 +66,11 @@ void push_element_description(lua_State *lua, const element *e) {
     set_ports(lua, "results", e->results, MAX_RESULTS);
     set_formula(lua, "unipolar", e->formula);
     set_formula(lua, "bipolar", e->bipolar_formula);
+    set_formula(lua, "domain", e->domain);
+    lua_pushfstring(lua, "the formula of %s holds for %s, and some points lie outside that",
+                    e->topic.name, e->domain_in_words);
+    lua_pushcclosure(lua, note_doubt, 1);
+    lua_setfield(lua, -2, "doubt");
     set_flag(lua, "is_correlated", e->traits & CORRELATED);
     set_flag(lua, "is_binary", e->traits & BINARY);
     lua_newtable(lua);

@@ -18,6 +18,12 @@ function scope.sum(x)
   return total
 end
 
+function scope.largest(x)
+  local found = 0
+  for _, item in ipairs(x) do found = math.max(found, math.abs(item)) end
+  return found
+end
+
 function scope.weighted_mean(weights, x)
   local total, scale = 0, 0
   for i, weight in ipairs(weights) do total, scale = total + weight * x[i], scale + math.abs(weight) end
@@ -129,5 +135,6 @@ if element.is_binary then cycles(1) end
 local formula = element[coding or "unipolar"]
 exact(function(v)
   for i = 1, #readers do scope[element.ports[i].name] = readers[i](v) end
+  if element.domain and not element.domain(scope) then element.doubt() end
   return formula(scope)
 end)

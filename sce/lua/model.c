@@ -83,7 +83,10 @@ static int run_model(lua_State *lua) {
 }
 
 stochsim_status run_lua_model(void *context, stochsim_model_batch *batch, stochsim_error *error) {
+    script *s = context;
+    s->doubt = batch->doubt;
     for (size_t point = 0; point < batch->n_points; point++)
-        TRY(sandbox_call(context, run_model, &(exact_call){batch, point}, error));
+        TRY(sandbox_call(s, run_model, &(exact_call){batch, point}, error));
+    batch->doubt = s->doubt;
     return STOCHSIM_OK;
 }

@@ -18,6 +18,7 @@ typedef struct {
     stochsim_builder *builder;
     stochsim_circuit *circuit; /* The builder's, finished or not. */
     stochsim_error last_printed;
+    const char *doubt; /* From the exact model, for its batch. */
 
     /* The sandbox's accounts. */
     size_t bytes_held;
