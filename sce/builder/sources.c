@@ -1,5 +1,6 @@
 /* Sources, and the ways to rewire one: permute, invert and delay. */
 #include "sce/builder/builder.h"
+#include "sce/elements/stepped.h"
 
 #include <inttypes.h>
 
@@ -31,13 +32,18 @@ static stochsim_status spell_option(stochsim_item value, const char *name, stoch
     return STOCHSIM_OK;
 }
 
+static bool is_stepped(stochsim_item params) {
+    return param_of(params, "enable").kind != STOCHSIM_ITEM_NOTHING;
+}
+
 static stochsim_status read_options(stochsim_builder *b, stochsim_item params,
                                     number_source *source) {
     for (size_t i = 0; i < params.n_items; i++) {
         stochsim_item value = params.as.items[i];
         const char *name = value.name ? value.name : "(unnamed)";
         stochsim_error text;
-        if (source->kind->takes_numbers && same(name, "numbers"))
+        bool is_of_stepping = same(name, "enable") || (same(name, "wrap") && is_stepped(params));
+        if (is_of_stepping || (source->kind->takes_numbers && same(name, "numbers")))
             continue;
         TRY(spell_option(value, name, &text, FAILURE(b)));
         TRY(source_set_option(source, name, text.message, FAILURE(b)));
@@ -58,6 +64,21 @@ static stochsim_status read_numbers(stochsim_builder *b, stochsim_item listed,
     return source_set_table(source, &b->draft.circuit->memory, numbers, n_numbers, 1, FAILURE(b));
 }
 
+/* It is a cell, whose one site is its enable; its flip-flops take their name from that. */
+static stochsim_status add_stepped(stochsim_builder *b, const number_source *source,
+                                   stochsim_item params, stochsim_item *result) {
+    wire enable = WIRE_0;
+    uint32_t wrap = 0;
+    number_view *view = NULL;
+    TRY(read_stream(b, param_of(params, "enable"), "source: enable", &enable));
+    TRY(read_optional(b, param_of(params, "wrap"), "source: wrap", 1, STOCHSIM_MAX_LENGTH, &wrap));
+    circuit_begin_cell(b->draft.circuit, "stepped_source", b->line);
+    TRY(draft_status(&b->draft, FAILURE(b)));
+    enable = circuit_add_site(b->draft.circuit, enable, NULL, false);
+    TRY(draft_add_stepped(&b->draft, *source, enable, wrap, &view, FAILURE(b)));
+    return give_view(b, view, result);
+}
+
 static stochsim_status add_source(stochsim_builder *b, const char *kind, stochsim_item params,
                                   stochsim_item *result) {
     TRY(check_is_open(b));
@@ -73,6 +94,8 @@ static stochsim_status add_source(stochsim_builder *b, const char *kind, stochsi
         TRY(read_options(b, params, &source));
     if (source.kind->takes_numbers)
         TRY(read_numbers(b, param_of(params, "numbers"), &source));
+    if (is_stepped(params))
+        return add_stepped(b, &source, params, result);
     return give_view(b, draft_add_source(&b->draft, &source), result);
 }
 

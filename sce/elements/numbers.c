@@ -76,6 +76,8 @@ number_view *draft_rewire(draft *d, number_view *parent) {
 wire view_bit(netlist *net, number_view *view, unsigned depth) {
     if (!view)
         return WIRE_0;
+    if (view->is_stepped)
+        return view->bits[depth];
     if (!view->parent)
         return netlist_source_bit(net, view->source, depth);
     if (view->bits[depth] == WIRE_0) {

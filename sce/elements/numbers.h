@@ -31,6 +31,7 @@ typedef struct number_view {
     uint32_t identity; /* From 1. */
     uint32_t delay;
     bool inverts;
+    bool is_stepped; /* It has no parent or source: `bits` are all made, from gates. */
     uint8_t n_permuted, takes_from[SOURCE_BITS];
     wire bits[SOURCE_BITS]; /* Those already made, by depth; otherwise WIRE_0. */
 } number_view;

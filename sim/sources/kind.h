@@ -47,6 +47,7 @@ typedef struct {
     /* It tells sources of the kind apart, so on the option `source` it goes to the first alone. */
     bool is_for_first_only;
     bool is_set_of_bits; /* Written as 8+6+5; k sets bit k - 1. */
+    bool is_first_index; /* It only adds to the cycle. */
 } source_option;
 
 /* Where a kind writes its Verilog: a wire or register `name` of n_bits, the top ones of the number.
@@ -96,6 +97,8 @@ typedef struct source_kind {
     size_t (*find_dependent)(const sequence *starts, size_t n_sequences);
     /* If the number is a state whose next one is an XOR of its bits: its width, and otherwise 0. */
     unsigned (*linear_width)(const number_source *source);
+    /* Whether each bit of the number is an XOR of bits of the cycle. */
+    bool (*is_linear_in_cycle)(const number_source *source);
 
     /* Without this, the number is a port of the exported module. */
     void (*write_verilog)(const sequence *start, const source_verilog *v);

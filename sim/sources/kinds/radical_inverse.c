@@ -28,6 +28,10 @@ static uint32_t next_mirrored(sequence *s) {
     return as_fraction(reversed, scale);
 }
 
+static bool is_binary(const number_source *source) {
+    return source->options[BASE] == 2;
+}
+
 static void write_bit_reversal(const source_verilog *v) {
     fprintf(v->file, "    wire %s%s = {", v->range, v->name);
     for (unsigned i = 0; i < MIN(v->n_bits, v->cycle_bits); i++)
@@ -56,7 +60,7 @@ static void write_digit_reversal(const sequence *start, const source_verilog *v)
 }
 
 static void write_reversal(const sequence *start, const source_verilog *v) {
-    if (start->source->options[BASE] == 2)
+    if (is_binary(start->source))
         write_bit_reversal(v);
     else
         write_digit_reversal(start, v);
@@ -65,12 +69,12 @@ static void write_reversal(const sequence *start, const source_verilog *v) {
 /* In base 2 it is only wires. The dividers for other bases are not how one would build it. */
 static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
     (void)cycle_bits, (void)cost;
-    return start->source->options[BASE] == 2;
+    return is_binary(start->source);
 }
 
-#define MIRRORED                                                                 \
-    .next = next_mirrored, .write_verilog = write_reversal, .reads_cycle = true, \
-    .add_cost = add_cost
+#define MIRRORED                                                                             \
+    .next = next_mirrored, .is_linear_in_cycle = is_binary, .write_verilog = write_reversal, \
+    .reads_cycle = true, .add_cost = add_cost
 
 const source_kind HALTON_SOURCE = {
     {"halton", "Halton sequence, on a new prime for each source: base"},

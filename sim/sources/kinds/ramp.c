@@ -17,6 +17,10 @@ static uint32_t next_step(sequence *s) {
     return as_fraction(s->cycle % cycles_in(s), cycles_in(s));
 }
 
+static bool has_binary_period(const number_source *source) {
+    return (source->options[PERIOD] & (source->options[PERIOD] - 1)) == 0;
+}
+
 static double period_of(const sequence *start, const char **why) {
     (void)why;
     return cycles_in(start);
@@ -66,5 +70,6 @@ const source_kind RAMP_SOURCE = {{"ramp", "a counter, (t mod period) / period: p
                                  .depends_on_length = depends_on_length,
                                  .next = next_step,
                                  .period = period_of,
+                                 .is_linear_in_cycle = has_binary_period,
                                  .write_verilog = write_ramp,
                                  .add_cost = add_cost};

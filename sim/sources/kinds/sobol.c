@@ -48,6 +48,10 @@ static bool is_scrambled(const number_source *source) {
     return source->options[SCRAMBLE];
 }
 
+static bool is_plain(const number_source *source) {
+    return !is_scrambled(source);
+}
+
 static void move_index(sequence *s, uint32_t from, uint32_t to) {
     uint32_t changed = from ^ to;
     for (uint32_t gray = changed ^ changed >> 1; gray; gray &= gray - 1)
@@ -109,12 +113,13 @@ const source_kind SOBOL_SOURCE = {
     {"sobol", "Sobol sequence in Gray order: dimension, scramble, start"},
     {[DIMENSION] = {"dimension", 1, SOBOL_DIMENSIONS, .is_for_first_only = true},
      [SCRAMBLE] = {"scramble", 0, .max = 1},
-     [START] = {"start", 0, .max = STOCHSIM_MAX_LENGTH - 1}},
+     [START] = {"start", 0, STOCHSIM_MAX_LENGTH - 1, .is_first_index = true}},
     .settle = settle,
     .varies_by_trial = is_scrambled,
     .start = start_sobol,
     .next = next_point,
     .seek = seek_point,
+    .is_linear_in_cycle = is_plain,
     .write_verilog = write_sobol,
     .reads_cycle = true,
     .add_cost = add_cost};
