@@ -8,7 +8,7 @@ static stochsim_status build_parallel_counter(call *c) {
     return give_bus(c, bus_count_ones(c->net, c->in[0].streams, c->in[0].n_streams));
 }
 
-static stochsim_status count_inputs(const call *c, uint32_t *n_inputs) {
+stochsim_status count_inputs(const call *c, uint32_t *n_inputs) {
     *n_inputs =
         setting_of(c, "inputs")->is_given ? whole(c, "inputs") : (uint32_t)c->in[0].n_streams;
     if (!*n_inputs)
@@ -50,10 +50,8 @@ static uint32_t depth_for(const call *c, uint32_t n_inputs) {
 
 /* The state is what the output still owes. A bipolar sum is in halves, less (n - 1) / 2 a cycle,
  * and can be owed either way, so its state rests in the middle. */
-static stochsim_status build_nonscaled_add(call *c) {
-    uint32_t n_inputs = 0;
-    TRY(count_inputs(c, &n_inputs));
-    uint32_t n_states = 1U << whole_or(c, "depth", depth_for(c, n_inputs));
+stochsim_status give_owed_ones(call *c, uint32_t n_inputs, uint32_t depth) {
+    uint32_t n_states = 1U << depth;
     c->is_outside_range = n_states < 16 * (c->bipolar ? n_inputs : 1);
     needs_length(c, c->bipolar ? n_inputs : 0, 16, 64.0 * n_inputs);
     uint32_t rest = c->bipolar ? n_states / 2 : 0, offset = c->bipolar ? n_inputs - 1 : 0;
@@ -66,6 +64,12 @@ static stochsim_status build_nonscaled_add(call *c) {
     bus taken = bus_mux(c->net, emits, &with_one, &without);
     keep_difference(c->net, state, n_states, &total, &taken);
     return give(c, emits);
+}
+
+static stochsim_status build_nonscaled_add(call *c) {
+    uint32_t n_inputs = 0;
+    TRY(count_inputs(c, &n_inputs));
+    return give_owed_ones(c, n_inputs, whole_or(c, "depth", depth_for(c, n_inputs)));
 }
 
 /* Kim and others' fit of the states that give tanh(gain sum), rounded to an even number. */
@@ -109,10 +113,6 @@ static stochsim_status build_btanh(call *c) {
     bus read = whole(c, "read_after") ? next : netlist_state_bits(c->net, state);
     return give(c, bus_at_least(c->net, &read, n_states / 2));
 }
-
-#define INPUTS                            \
-    WHOLE("inputs", NULL, 1, MAX_STREAMS, \
-          "the streams counted; known if the bus is from `parallel_counter`")
 
 const element ACCUMULATOR_ELEMENTS[] = {
     {{"parallel_counter", "the number of ones among streams, as a bus"},

@@ -4,10 +4,11 @@
 #include <string.h>
 
 const element *element_at(size_t index) {
-    static const element *const FAMILIES[] = {
-        GATE_ELEMENTS,        GENERATOR_ELEMENTS, ARITHMETIC_ELEMENTS,
-        ACCUMULATOR_ELEMENTS, DIVIDER_ELEMENTS,   MACHINE_ELEMENTS,
-        CORRELATION_ELEMENTS, BINARY_ELEMENTS,    NULL};
+    static const element *const FAMILIES[] = {GATE_ELEMENTS,        GENERATOR_ELEMENTS,
+                                              ARITHMETIC_ELEMENTS,  ACCUMULATOR_ELEMENTS,
+                                              DIVIDER_ELEMENTS,     MACHINE_ELEMENTS,
+                                              CORRELATION_ELEMENTS, BINARY_ELEMENTS,
+                                              UGEMM_ELEMENTS,       NULL};
     for (size_t family = 0; FAMILIES[family]; family++)
         for (const element *e = FAMILIES[family]; e->build; e++)
             if (index-- == 0)
@@ -141,6 +142,20 @@ stochsim_status give_bus(call *c, bus number) {
 
 number_view *source_on(call *c, size_t port_index) {
     return c->in[port_index].is_given ? c->in[port_index].source : draft_run_source(c->draft);
+}
+
+stochsim_status value_on(call *c, size_t port_index, unsigned constant_bits, circuit_value *value) {
+    *value = c->in[port_index].value;
+    if (value->kind == VALUE_INPUT)
+        *value = input_value(c->draft->circuit, value->input);
+    if (value->kind != VALUE_NUMBER)
+        return STOCHSIM_OK;
+    double number = value->number;
+    if (!(number >= (c->bipolar ? -1 : 0) && number <= 1))
+        return INVALID(c->error, "the constant must be from %d to 1, not %s", -c->bipolar,
+                       text_of_number(number).text);
+    *value = constant_value(c->bipolar ? (number + 1) / 2 : number, constant_bits);
+    return STOCHSIM_OK;
 }
 
 wire inner_stream(call *c, const circuit_value *value, number_view *source, const char *role) {

@@ -105,7 +105,7 @@ typedef struct element {
 /* Each family's rows end with an empty one. */
 extern const element GATE_ELEMENTS[], GENERATOR_ELEMENTS[], ARITHMETIC_ELEMENTS[],
     ACCUMULATOR_ELEMENTS[], DIVIDER_ELEMENTS[], MACHINE_ELEMENTS[], CORRELATION_ELEMENTS[],
-    BINARY_ELEMENTS[];
+    BINARY_ELEMENTS[], UGEMM_ELEMENTS[];
 
 /* Both return NULL if there is none. */
 const element *element_at(size_t index);
@@ -140,6 +140,12 @@ number_view *source_on(call *c, size_t port_index);
 wire select_on(call *c, size_t port_index);
 /* A generator inside the element, whose stream is a fault site. */
 wire inner_stream(call *c, const circuit_value *value, number_view *source, const char *role);
+/* The value on a PORT_VALUE as wires; a constant is rounded to constant_bits. */
+stochsim_status value_on(call *c, size_t port_index, unsigned constant_bits, circuit_value *value);
+/* The streams behind the first port's count. */
+stochsim_status count_inputs(const call *c, uint32_t *n_inputs);
+/* That count, unscaled, as one stream. */
+stochsim_status give_owed_ones(call *c, uint32_t n_inputs, uint32_t depth);
 /* Gates that serve as several elements. */
 stochsim_status build_and(call *c), build_or(call *c), build_xor(call *c);
 /* A counter over `n_states` from `start`; returns its bits. */
@@ -155,6 +161,9 @@ bus saturating_counter(netlist *net, uint32_t n_states, uint32_t start, wire up,
     { name, PARAM_WHOLE, NULL, min, max, help, true }
 #define PARAM(name, kind, preset, min, max, help) \
     { name, PARAM_##kind, preset, min, max, help, false }
+#define INPUTS                            \
+    WHOLE("inputs", NULL, 1, MAX_STREAMS, \
+          "the streams counted; known if the bus is from `parallel_counter`")
 #define SWITCH(name, help) WHOLE(name, NULL, 0, 1, help)
 
 #endif

@@ -6,23 +6,9 @@
 
 enum { MAX_RESC_DEGREE = 255 };
 
-static stochsim_status value_on(call *c, unsigned constant_bits, circuit_value *value) {
-    *value = c->in[0].value;
-    if (value->kind == VALUE_INPUT)
-        *value = input_value(c->draft->circuit, value->input);
-    if (value->kind != VALUE_NUMBER)
-        return STOCHSIM_OK;
-    double number = value->number;
-    if (!(number >= (c->bipolar ? -1 : 0) && number <= 1))
-        return INVALID(c->error, "the constant must be from %d to 1, not %s", -c->bipolar,
-                       text_of_number(number).text);
-    *value = constant_value(c->bipolar ? (number + 1) / 2 : number, constant_bits);
-    return STOCHSIM_OK;
-}
-
 static stochsim_status build_sng(call *c) {
     circuit_value value;
-    TRY(value_on(c, whole(c, "bits"), &value));
+    TRY(value_on(c, 0, whole(c, "bits"), &value));
     unsigned number_bits = setting_of(c, "bits")->is_given ? whole(c, "bits") : SOURCE_BITS;
     return give(c, comparator_stream(c->net, &value, source_on(c, 1), number_bits));
 }
@@ -30,7 +16,7 @@ static stochsim_status build_sng(call *c) {
 /* The number's highest 1 picks the value's bit of the same weight. */
 static stochsim_status build_wbg(call *c) {
     circuit_value value;
-    TRY(value_on(c, whole(c, "bits"), &value));
+    TRY(value_on(c, 0, whole(c, "bits"), &value));
     number_view *source = source_on(c, 1);
     wire stream = WIRE_0;
     for (unsigned i = 0; i < value.fraction.n_bits; i++) {
@@ -53,7 +39,7 @@ static stochsim_status build_bits(call *c) {
                            width, low_bits(width), text_of_number(value.number).text);
         return give_bus(c, bus_constant((uint32_t)value.number, width));
     }
-    TRY(value_on(c, 0, &value));
+    TRY(value_on(c, 0, 0, &value));
     for (unsigned i = 0; i < value.fraction.n_bits; i++)
         value.fraction.bits[i] = netlist_or(c->net, value.fraction.bits[i], value.is_one);
     return give_bus(c, value.fraction);
@@ -72,7 +58,7 @@ static stochsim_status build_resc(call *c) {
         bernstein_fit(curve->list, (unsigned)degree, fitted);
 
     circuit_value x;
-    TRY(value_on(c, MAX_VALUE_BITS, &x));
+    TRY(value_on(c, 0, MAX_VALUE_BITS, &x));
     wire copies[MAX_RESC_DEGREE], choices[MAX_RESC_DEGREE + 1];
     for (size_t i = 0; i < degree; i++)
         copies[i] = inner_stream(c, &x, draft_run_source(c->draft), "copy");

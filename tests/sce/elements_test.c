@@ -31,7 +31,7 @@ static const char *lua_calling(const element *e, bool bipolar) {
                                                        [PORT_STREAMS] = {"s"},
                                                        [PORT_BUS] = {"bits(x)", "s"},
                                                        [PORT_COUNT] = {"parallel_counter(s)"},
-                                                       [PORT_VALUE] = {"x"}};
+                                                       [PORT_VALUE] = {"x", "x"}};
     const char *arguments = "";
     for (size_t i = 0; i < count_ports(e->ports, MAX_PORTS) && e->ports[i].kind < PORT_SELECT; i++)
         arguments =

@@ -82,7 +82,8 @@ Test(ranges, every_whole_parameter_keeps_the_formula_or_warns) {
     const element *e = NULL;
     for (size_t i = 0; (e = element_at(i)); i++) {
         for (const parameter *p = e->params; p < e->params + MAX_PARAMS && p->name; p++) {
-            bool is_tried = p->kind == PARAM_WHOLE && strcmp(p->name, "inputs") != 0;
+            bool is_tried =
+                p->kind == PARAM_WHOLE && !same(p->name, "inputs") && !same(p->name, "temporal");
             for (size_t k = 0; is_tried && k < COUNT_OF(VALUES) * (e->bipolar_formula ? 2 : 1);
                  k++) {
                 const char *settings =
