@@ -20,5 +20,19 @@ typedef struct {
     size_t row_words;
 } stochsim_streams;
 
+/* These give a result for each lane. An array of results may be NULL. */
+stochsim_status stochsim_correlate(const stochsim_streams *a, const stochsim_streams *b,
+                                   double *scc, double *zce, stochsim_error *error);
+/* errors[cycle * n_lanes + lane] is the value of the bits up to that cycle, less exact[lane]. */
+stochsim_status stochsim_progressive_error(const stochsim_streams *streams, bool bipolar,
+                                           const double *exact, double *errors,
+                                           stochsim_error *error);
+/* Stability is the share of the cycles that follow the last one whose progressive error exceeds the
+ * threshold. Normalised, it is divided by that of the best stream of this value and length; it is
+ * NaN where that is 0. Both are NaN where `exact` is. */
+stochsim_status stochsim_stability(const stochsim_streams *streams, bool bipolar,
+                                   const double *exact, double threshold, double *stability,
+                                   double *normalised, stochsim_error *error);
+
 STOCHSIM_END
 #endif
