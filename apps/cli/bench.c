@@ -3,7 +3,7 @@
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
-#include "apps/io/csv_write.h"
+#include "apps/io/tables/table.h"
 #include "apps/study/sweep/ranges.h"
 
 #include <math.h>

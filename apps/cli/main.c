@@ -1,7 +1,7 @@
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/sweep/store.h"
 #include "apps/cli/sweep/sweep.h"
-#include "apps/study/sweep/store.h"
 
 #include <stdlib.h>
 

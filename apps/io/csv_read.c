@@ -1,7 +1,7 @@
 #include "apps/io/csv_read.h"
 
 #include "apps/io/file.h"
-#include "apps/io/utf8.h"
+#include "sim/support/utf8.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "apps/io/saving.h"
 
-#include "apps/base/pool.h"
+#include "sim/support/pool.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define APPS_DESCRIBE_H
 
 #include "apps/cli/choices.h"
-#include "apps/io/csv_write.h"
+#include "apps/io/tables/table.h"
 
 void describe_circuit(const setup *s, uint32_t length, csv_writer *w);
 void describe_params(const setup *s, csv_writer *w);

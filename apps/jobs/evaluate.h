@@ -5,8 +5,8 @@
 #ifndef APPS_EVALUATE_H
 #define APPS_EVALUATE_H
 
+#include "apps/jobs/experiment.h"
 #include "apps/jobs/points.h"
-#include "apps/jobs/task.h"
 
 typedef enum { ROWS_POINT, ROWS_TRIAL, ROWS_SUMMARY } row_kind;
 extern const char *const ROW_KINDS[];

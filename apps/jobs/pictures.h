@@ -5,7 +5,7 @@
 
 #include "apps/io/saving.h"
 #include "apps/jobs/exact_picture.h"
-#include "apps/jobs/task.h"
+#include "apps/jobs/experiment.h"
 
 /* One frame in one trial at one length. */
 typedef struct {

@@ -3,8 +3,8 @@
 #ifndef APPS_SCORE_H
 #define APPS_SCORE_H
 
-#include "apps/io/csv_write.h"
-#include "apps/io/frame_files.h"
+#include "apps/io/tables/table.h"
+#include "apps/jobs/frames.h"
 
 /* A mask against another: where both are set, only it, only the other, and neither. */
 typedef struct {

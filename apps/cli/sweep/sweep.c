@@ -4,7 +4,7 @@
 #include "apps/cli/sweep/sweep.h"
 
 #include "apps/base/output.h"
-#include "apps/study/sweep/store.h"
+#include "apps/cli/sweep/store.h"
 #include "sim/support/digest.h"
 #include "sim/support/name_set.h"
 

@@ -3,7 +3,7 @@
 #ifndef APPS_KEYS_H
 #define APPS_KEYS_H
 
-#include "apps/io/csv_write.h"
+#include "apps/io/tables/table.h"
 
 /* Sorted; a key, short or long, appears once for each row that has it. */
 typedef VECTOR(uint64_t) key_list;

@@ -2,7 +2,7 @@
 #ifndef APPS_OVERVIEW_H
 #define APPS_OVERVIEW_H
 
-#include "apps/io/csv_write.h"
+#include "apps/io/tables/table.h"
 #include "apps/study/statistics.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "apps/study/sweep/resume.h"
 
-#include "apps/io/utf8.h"
 #include "apps/study/sweep/records.h"
+#include "sim/support/utf8.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -98,7 +98,7 @@ static void check_missing_column(const translator *t, size_t column) {
 
 static void place_column(translator *t, size_t file_column, char *const *names) {
     const char *path = t->records.path;
-    char *title = as_utf8(t->records.cells.items[file_column]);
+    char *title = present(as_utf8(t->records.cells.items[file_column]));
     size_t n_columns = t->layout->columns.count, column = 0;
     while (column < n_columns &&
            (t->places[column] != SIZE_MAX ||
@@ -135,7 +135,7 @@ static translator start_translating(const char *path, int descriptor, const csv_
         return t;
     t.n_file_columns = t.records.cells.count;
     for (size_t i = 0; i < n_columns; i++) {
-        t.stored[i] = as_utf8(layout->columns.items[i].name);
+        t.stored[i] = present(as_utf8(layout->columns.items[i].name));
         t.places[i] = SIZE_MAX;
     }
     for (size_t i = 0; i < t.n_file_columns; i++)
@@ -171,8 +171,8 @@ static bool translate_row(translator *t) {
     for (size_t i = 0; i < layout->columns.count; i++) {
         const char *missing = i == starts ? "legacy" : "";
         free(t->stored[i]);
-        t->stored[i] =
-            as_utf8(t->places[i] == SIZE_MAX ? missing : t->records.cells.items[t->places[i]]);
+        t->stored[i] = present(
+            as_utf8(t->places[i] == SIZE_MAX ? missing : t->records.cells.items[t->places[i]]));
         t->cells[i] = i < t->n_key_columns ? respell(t, i) : t->stored[i];
     }
     if (count_key(&t->plan->without_lfsr, circuit_key_of(layout, t->cells)))

@@ -1,6 +1,6 @@
 /* Threads that decode and encode pictures while the engine simulates. */
-#ifndef APPS_POOL_H
-#define APPS_POOL_H
+#ifndef SIM_POOL_H
+#define SIM_POOL_H
 
 typedef struct chore {
     void (*work)(void *context);

@@ -1,7 +1,8 @@
-#include "apps/io/utf8.h"
+#include "sim/support/utf8.h"
 
 #include <errno.h>
 #include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 
 size_t valid_utf8_bytes(const char *text) {
@@ -12,7 +13,8 @@ size_t valid_utf8_bytes(const char *text) {
         return n_bytes;
     /* Into UTF-32, since glibc lets numbers past the end of Unicode through from UTF-8 to UTF-8. */
     iconv_t converter = iconv_open("UTF-32LE", "UTF-8");
-    present(converter == (iconv_t)-1 ? NULL : &n_bytes); /* NOLINT(performance-no-int-to-ptr) */
+    if (converter == (iconv_t)-1) /* NOLINT(performance-no-int-to-ptr) */
+        return n_bytes;
     char *from = (char *)text + n_bytes, wide[1024];
     size_t n_left = strlen(from);
     while (iconv(converter, &from, &n_left, &(char *){wide}, &(size_t){sizeof wide}) ==
@@ -24,8 +26,8 @@ size_t valid_utf8_bytes(const char *text) {
 }
 
 char *as_utf8(const char *text) {
-    char *result = NEW(char, 4 * strlen(text) + 1), *end = result;
-    while (*text) {
+    char *result = calloc(4 * strlen(text) + 1, 1), *end = result;
+    while (result && *text) {
         size_t n_valid = valid_utf8_bytes(text);
         end = mempcpy(end, text, n_valid);
         text += n_valid;

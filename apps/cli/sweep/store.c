@@ -1,4 +1,4 @@
-#include "apps/study/sweep/store.h"
+#include "apps/cli/sweep/store.h"
 
 #include "apps/base/output.h"
 #include "apps/io/csv_read.h"

@@ -1,4 +1,4 @@
-#include "apps/io/frame_files.h"
+#include "apps/jobs/frames.h"
 
 #include "apps/base/output.h"
 #include "apps/io/file.h"

@@ -2,10 +2,10 @@
 #ifndef APPS_FRAMES_H
 #define APPS_FRAMES_H
 
-#include "apps/base/pool.h"
 #include "apps/cli/choices.h"
-#include "apps/io/csv_write.h"
 #include "apps/io/pairing.h"
+#include "apps/io/tables/table.h"
+#include "sim/support/pool.h"
 
 enum { MAX_BATCH_FRAMES = 256 };
 

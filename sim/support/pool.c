@@ -1,4 +1,4 @@
-#include "apps/base/pool.h"
+#include "sim/support/pool.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
-#include "apps/io/csv_write.h"
+#include "apps/io/tables/table.h"
 
-#include "apps/io/utf8.h"
+#include "sim/support/utf8.h"
 
 #include <assert.h>
 #include <inttypes.h>
