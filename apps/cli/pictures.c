@@ -85,7 +85,7 @@ static void run_job(const arguments *args, job_kind kind) {
     uint32_t length = setup_length(&s.setup);
     size_t first = first_result_frame(&s.setup, s.frames);
     warn_of_run(&s.setup, 1);
-    pool_start(stochsim_engine_describe(s.engine)->most_threads);
+    start_saving(stochsim_engine_describe(s.engine)->most_threads);
     frames_request(s.frames, 0, first + 1);
     stochsim_engine_expect(s.engine, s.setup.design.circuit,
                            lanes_in_frames(&s.setup, s.frames) * length);

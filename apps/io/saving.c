@@ -12,6 +12,7 @@ typedef struct {
     char *path;
 } unwritten;
 
+static thread_pool pool = IDLE_POOL;
 static unwritten ring[MOST_PICTURES];
 static size_t n_begun, n_finished, n_bytes;
 
@@ -24,8 +25,12 @@ static void write_picture(void *context) {
 
 static void finish_oldest(void) {
     unwritten *u = &ring[n_finished++ % MOST_PICTURES];
-    pool_wait(&u->writing);
+    pool_wait(&pool, &u->writing);
     n_bytes -= u->picture.width * u->picture.height;
+}
+
+void start_saving(unsigned n_threads) {
+    pool_start(&pool, n_threads);
 }
 
 void save_later(image *picture, char *path) {
@@ -36,7 +41,7 @@ void save_later(image *picture, char *path) {
     u->path = path;
     n_bytes += picture->width * picture->height;
     picture->pixels = NULL;
-    pool_submit(&u->writing, write_picture, u);
+    pool_submit(&pool, &u->writing, write_picture, u);
 }
 
 void finish_saving(void) {

@@ -4,6 +4,7 @@
 
 #include "apps/io/pictures/image.h"
 
+void start_saving(unsigned n_threads);
 /* Takes over the pixels and the path. Waits while too many pictures are unwritten. */
 void save_later(image *picture, char *path);
 void finish_saving(void);

@@ -93,7 +93,7 @@ void refuse_for_lack_of_truth(const frame_sequence *s) {
 frame_sequence *frames_open(const arguments *args, job_kind kind, size_t kept_bytes) {
     stochsim_error error;
     frame_sequence *s = NEW(frame_sequence, 1);
-    *s = (frame_sequence){kind, .spare_bytes = kept_bytes,
+    *s = (frame_sequence){kind, IDLE_POOL, .spare_bytes = kept_bytes,
                           .background_path = flag(args, "background"),
                           .truth_path = flag(args, "truth")};
     s->first_position = (uint32_t)whole_flag(args, "first-frame", 0, 0, UINT32_MAX);
@@ -145,7 +145,7 @@ static void decode(void *context) {
 void frames_request(frame_sequence *s, size_t first, size_t n_frames) {
     for (size_t i = first; !s->is_stream && i < MIN(first + n_frames, s->n_frames); i++) {
         if (!s->frames[i].is_requested)
-            pool_submit(&s->frames[i].decoding, decode, &s->frames[i]);
+            pool_submit(&s->pool, &s->frames[i].decoding, decode, &s->frames[i]);
         s->frames[i].is_requested = true;
     }
 }
@@ -174,13 +174,13 @@ frame *frames_get(frame_sequence *s, size_t index) {
         return NULL;
     frames_request(s, index, 1);
     frame *f = frame_at(s, index);
-    pool_wait(&f->decoding);
+    pool_wait(&s->pool, &f->decoding);
     note_if_dim(&f->picture, f->path ? f->path : "standard input");
     return f;
 }
 
-static void drop(frame *f) {
-    pool_wait(&f->decoding);
+static void drop(frame_sequence *s, frame *f) {
+    pool_withdraw(&s->pool, &f->decoding);
     image_free(&f->picture);
     image_free(&f->truth);
     image_free(&f->exact);
@@ -197,12 +197,13 @@ void frames_release(frame_sequence *s, size_t index) {
         f->is_kept = true;
     }
     if (!f->is_kept)
-        drop(f);
+        drop(s, f);
 }
 
 void frames_close(frame_sequence *s) {
     for (size_t i = 0; i < (s->is_stream ? RING_FRAMES : s->n_frames); i++)
-        drop(&s->frames[i]);
+        drop(s, &s->frames[i]);
+    pool_stop(&s->pool);
     image_free(&s->background);
     truths_free(&s->truths);
     free(s->frames);

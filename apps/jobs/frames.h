@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct frame_sequence {
     job_kind kind;
+    thread_pool pool;
     bool is_stream;
     size_t n_frames; /* For a stream, SIZE_MAX until it ends. */
     frame *frames;   /* For a stream, a ring. */

@@ -166,6 +166,7 @@ void run_pictures(const picture_run *run) {
                                    t->lengths[i], frames->kind == JOB_SEGMENT, run->shows_share);
     size_t n_earlier = first_result_frame(t->setup, frames), oldest = run->first - n_earlier;
     const image *earlier = NULL;
+    pool_start(&frames->pool, stochsim_engine_describe(t->engine)->most_threads);
     frames_request(frames, oldest, n_earlier + 1);
     for (size_t index = oldest; index < run->first && !b.failure; index++) {
         const frame *f = checked_frame(&b, index, earlier);

@@ -167,7 +167,7 @@ void run_sensitivity(const arguments *args, job_kind kind) {
                     UNSHOWN};
     check_trials_fit(&s.job.points, (uint64_t)s.task.first_trial + s.task.n_trials);
     warn_of_run(set, s.task.n_trials);
-    pool_start(stochsim_engine_describe(s.task.engine)->most_threads);
+    start_saving(stochsim_engine_describe(s.task.engine)->most_threads);
     output *out = output_claim(flag(args, "csv"));
     running_mean baseline = {0};
     study_sites(&s, rate, &baseline);

@@ -1,6 +1,10 @@
-/* Threads that decode and encode pictures while the engine simulates. */
+/* Threads that take chores in order, such as decoding pictures while an engine simulates. */
 #ifndef SIM_POOL_H
 #define SIM_POOL_H
+
+#include "sim/support/support.h"
+
+#include <pthread.h>
 
 typedef struct chore {
     void (*work)(void *context);
@@ -9,9 +13,29 @@ typedef struct chore {
     struct chore *next;
 } chore;
 
-void pool_start(unsigned n_threads);
-void pool_submit(chore *c, void (*work)(void *context), void *context);
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t submitted, finished;
+    chore *queue;
+    pthread_t *threads;
+    unsigned n_threads;
+    bool is_stopping;
+} thread_pool;
+
+#define IDLE_POOL                                                                 \
+    {                                                                             \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .submitted = PTHREAD_COND_INITIALIZER, \
+        .finished = PTHREAD_COND_INITIALIZER                                      \
+    }
+
+/* Fewer threads than asked for, or none, only cost time. */
+void pool_start(thread_pool *pool, unsigned n_threads);
+/* Ends the threads. Chores that none has begun stay in the queue. */
+void pool_stop(thread_pool *pool);
+void pool_submit(thread_pool *pool, chore *c, void (*work)(void *context), void *context);
 /* Does the chore itself if no thread has begun it. A zeroed chore counts as done. */
-void pool_wait(chore *c);
+void pool_wait(thread_pool *pool, chore *c);
+/* The same, but a chore that no thread has begun is dropped. */
+void pool_withdraw(thread_pool *pool, chore *c);
 
 #endif

@@ -404,7 +404,7 @@ void run_sweep(const arguments *args, job_kind kind) {
         store_check_path(args);
     s.job = job_open(args, kind);
     s.engine = engine_for_rank(args, s.ranks);
-    pool_start(stochsim_engine_describe(s.engine)->most_threads);
+    start_saving(stochsim_engine_describe(s.engine)->most_threads);
     look_at_stored(&s);
     plan(&s);
     if (flag(args, "sheet"))
