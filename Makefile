@@ -30,13 +30,12 @@ LEFT_OUT := $(strip $(if $(call on,OPENMP),,OpenMP) $(if $(call on,OPENCL),,Open
     $(if $(call on,TIFF),,libtiff) $(if $(call on,MPI),,MPI))
 
 LUA := $(if $(filter 1,$(call has,lua5.4)),lua5.4,lua)
-APP_PACKAGES := libpng libexif $(if $(call on,TIFF),libtiff-4)
+PACKAGES := $(LUA) libpng libexif $(if $(call on,TIFF),libtiff-4)
 package_flags = $(shell for package in $(2); do $(PKG_CONFIG) $(1) $$package 2>/dev/null; done)
 INCLUDES := -I. -Isim/include \
-    $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(LUA) $(APP_PACKAGES) stb libxxhash))
-LIBRARY_LIBS := $(call package_flags,--libs,$(LUA)) $(if $(call on,OPENCL),-lOpenCL) \
+    $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES) stb libxxhash))
+LIBRARY_LIBS := $(call package_flags,--libs,$(PACKAGES)) $(if $(call on,OPENCL),-lOpenCL) \
     $(if $(call on,OPENMP),-fopenmp) -pthread -lm
-APP_LIBS := $(call package_flags,--libs,$(APP_PACKAGES)) $(LIBRARY_LIBS)
 
 # Fused multiply-adds would make the host's thresholds and scores differ between processors.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Wconversion $(INCLUDES) $(CPPFLAGS)
@@ -48,8 +47,9 @@ UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) 
     apps/io/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/study/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
 VECTOR_PATHS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
-LIBRARY_OBJECTS := $(call objects_in,sim sce) $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o) $(BUILD)/objects/library_files.o
-APP_OBJECTS := $(call objects_in,apps)
+LIBRARY_PARTS := sim sce apps/io/pictures
+LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o) $(BUILD)/objects/library_files.o
+APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))
 LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: all demo install uninstall dist clean always
@@ -90,7 +90,7 @@ $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
 
 $(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 	@echo '  LD $@'
-	@$(LINK_APP) $^ $(APP_LIBS) -o $@
+	@$(LINK_APP) $^ $(LIBRARY_LIBS) -o $@
 
 demo:
 	@.ci/packages build optional

@@ -76,7 +76,7 @@ $(filter %/tile.o $(BUILD)/objects/tile_%,$(LIBRARY_OBJECTS)): FILE_FLAGS += -O0
 endif
 
 $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(filter-out %/main.o,$(APP_OBJECTS)) $(LIBRARY_OBJECTS)
-	@$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(APP_LIBS) -o $@
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBRARY_LIBS) -o $@
 
 # What a fuzzer finds goes into tests/fuzz/corpus, where every later run starts.
 run-fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)

@@ -121,8 +121,3 @@ const char *suggestion(const char *typed, const char *const *known, size_t n_kno
     suggest_name(&text, &search);
     return KEPT_TEXT("%s", text.message);
 }
-
-const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}

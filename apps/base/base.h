@@ -4,6 +4,7 @@
 #define APPS_BASE_H
 
 #include "sim/support/arena.h"
+#include "sim/support/files.h"
 
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
 void before_dying(void (*action)(void));
@@ -47,6 +48,5 @@ typedef VECTOR(const char *) text_list;
 bool read_number(const char *text, double *value);
 /* "; did you mean 'NAME'?" for the nearest name, or "". */
 const char *suggestion(const char *typed, const char *const *known, size_t n_known);
-const char *base_name(const char *path);
 
 #endif

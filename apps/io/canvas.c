@@ -1,12 +1,14 @@
 #include "apps/io/canvas.h"
 
+#include "apps/base/base.h"
+
 #include <stb_easy_font.h>
 #include <stdlib.h>
 #include <string.h>
 
 image canvas_new(size_t width, size_t height) {
     image canvas = image_new(width, height);
-    memset(canvas.pixels, PAPER, width * height);
+    memset(present(canvas.pixels), PAPER, width * height);
     return canvas;
 }
 

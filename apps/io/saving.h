@@ -4,6 +4,9 @@
 
 #include "apps/io/pictures/image.h"
 
+/* Writes a PNG file now, or dies. */
+void image_save(const image *picture, const char *path);
+
 void start_saving(unsigned n_threads);
 /* Takes over the pixels and the path. Waits while too many pictures are unwritten. */
 void save_later(image *picture, char *path);

@@ -67,7 +67,7 @@ void make_exact_picture(const setup *s, frame *f, const image *const *by_age) {
     const design *d = &s->design;
     if (f->exact.pixels && f->model_digest == d->model_digest)
         return;
-    image_free(&f->exact);
+    stochsim_picture_free(&f->exact);
     if (!d->model && !d->summary->has_exact)
         return;
     f->exact = image_new(f->picture.width, f->picture.height);

@@ -57,13 +57,13 @@ static frame new_frame(frame_sequence *s, size_t index, const char *path) {
     return f;
 }
 
-static void note_if_dim(const image *picture, const char *path) {
+static void note_if_dim(bool is_dim, const char *path) {
     static bool is_noted;
-    if (picture->is_dim && !is_noted)
+    if (is_dim && !is_noted)
         note("note: %s is 16-bit but uses 12 bits or fewer, so it reads as nearly black; "
              "--white-level 4095 rescales 12-bit data",
              path);
-    is_noted |= picture->is_dim;
+    is_noted |= is_dim;
 }
 
 static void list_frames(frame_sequence *s, const arguments *args) {
@@ -101,9 +101,9 @@ frame_sequence *frames_open(const arguments *args, job_kind kind, size_t kept_by
     list_frames(s, args);
     if (s->background_path) {
         guard_input(s->background_path);
-        if (!image_load(s->background_path, s->white_level, &s->background, &error))
-            die("%s: %s", s->background_path, error.message);
-        note_if_dim(&s->background, s->background_path);
+        sample_levels levels = {s->white_level, false};
+        must(image_load(s->background_path, &levels, &s->background, &error), &error);
+        note_if_dim(levels.is_dim, s->background_path);
     }
     return s;
 }
@@ -113,7 +113,12 @@ static void load_truth(frame *f) {
     bool is_mask = f->sequence->kind == JOB_SEGMENT;
     image *truth = &f->truth;
     bool is_valid =
-        image_load(f->truth_path, is_mask ? 0 : f->sequence->white_level, truth, &error);
+        image_load(f->truth_path, &(sample_levels){is_mask ? 0 : f->sequence->white_level, false},
+                   truth, &error) == STOCHSIM_OK;
+    if (!is_valid) {
+        f->failure = format_text("%s", error.message);
+        return;
+    }
     if (is_valid && (truth->width != f->picture.width || truth->height != f->picture.height))
         is_valid = REFUSE(&error, "is %zu x %zu, but its frame is %zu x %zu", truth->width,
                           truth->height, f->picture.width, f->picture.height);
@@ -133,10 +138,10 @@ static void load_truth(frame *f) {
 static void decode(void *context) {
     stochsim_error error;
     frame *f = context;
-    uint32_t white_level = f->sequence->white_level;
-    if (f->path && !image_load(f->path, white_level, &f->picture, &error))
-        f->failure = format_text("%s: %s", f->path, error.message);
-    else if (!f->path && !image_read(stdin, true, white_level, &f->picture, &error))
+    f->levels.white_level = f->sequence->white_level;
+    if (f->path && image_load(f->path, &f->levels, &f->picture, &error))
+        f->failure = format_text("%s", error.message);
+    else if (!f->path && image_read(stdin, true, &f->levels, &f->picture, &error))
         f->failure = format_text("standard input, frame %u: %s", f->position, error.message);
     else if (f->truth_path)
         load_truth(f);
@@ -175,15 +180,15 @@ frame *frames_get(frame_sequence *s, size_t index) {
     frames_request(s, index, 1);
     frame *f = frame_at(s, index);
     pool_wait(&s->pool, &f->decoding);
-    note_if_dim(&f->picture, f->path ? f->path : "standard input");
+    note_if_dim(f->levels.is_dim, f->path ? f->path : "standard input");
     return f;
 }
 
 static void drop(frame_sequence *s, frame *f) {
     pool_withdraw(&s->pool, &f->decoding);
-    image_free(&f->picture);
-    image_free(&f->truth);
-    image_free(&f->exact);
+    stochsim_picture_free(&f->picture);
+    stochsim_picture_free(&f->truth);
+    stochsim_picture_free(&f->exact);
     free(f->failure);
     f->failure = NULL;
     f->is_requested = false;
@@ -204,7 +209,7 @@ void frames_close(frame_sequence *s) {
     for (size_t i = 0; i < (s->is_stream ? RING_FRAMES : s->n_frames); i++)
         drop(s, &s->frames[i]);
     pool_stop(&s->pool);
-    image_free(&s->background);
+    stochsim_picture_free(&s->background);
     truths_free(&s->truths);
     free(s->frames);
     free(s);

@@ -18,6 +18,7 @@ typedef struct {
     const char *truth_path; /* NULL if it has none. */
     uint32_t position;      /* Chooses its random streams. */
     image picture, truth, exact;
+    sample_levels levels;
     uint64_t model_digest; /* Of the model that made `exact`. */
     char *failure;
     bool is_requested, is_kept;

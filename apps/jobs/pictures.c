@@ -149,7 +149,7 @@ static void simulate_batch(batch *b) {
     for (picture_result *result = b->results; result < b->results + n_results; result++) {
         result->seconds = seconds * t->lengths[result->length_index];
         run->receive(run->context, result);
-        image_free(&result->picture);
+        stochsim_picture_free(&result->picture);
     }
     free(b->results);
     free(blocks);

@@ -15,6 +15,7 @@
 #include "stochsim/builder.h"
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
+#include "stochsim/pictures.h"
 #include "stochsim/simulation.h"
 
 #endif

@@ -7,10 +7,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
     image picture;
     FILE *file = present(fmemopen((void *)bytes, n_bytes, "r"));
     while (ungetc(getc(file), file) == 'P' &&
-           image_read(file, true, n_bytes % 2 ? 4095 : 0, &picture, &error)) {
+           image_read(file, true, &(sample_levels){.white_level = n_bytes % 2 ? 4095 : 0}, &picture,
+                      &error) == STOCHSIM_OK) {
         /* No pixel may be made up: a byte holds eight at most. */
         EXPECT(picture.pixels && picture.width * picture.height <= 8 * n_bytes);
-        image_free(&picture);
+        stochsim_picture_free(&picture);
     }
     fclose(file);
     return 0;

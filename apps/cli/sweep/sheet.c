@@ -161,7 +161,7 @@ static void compose(const cell *cells, const side sides[2], const image *input,
         }
     }
     image_save(&p.canvas, path);
-    image_free(&p.canvas);
+    stochsim_picture_free(&p.canvas);
 }
 
 void draw_sheet(settings_grid *grid, job *j, stochsim_engine *engine) {
@@ -177,8 +177,8 @@ void draw_sheet(settings_grid *grid, job *j, stochsim_engine *engine) {
                                              f->position, setup_trial(&j->setup))};
     compose(cells, sides, &f->picture, titles, flag(j->args, "sheet"));
     for (size_t i = 0; i < n_cells; i++) {
-        image_free(&cells[i].picture);
-        image_free(&cells[i].exact);
+        stochsim_picture_free(&cells[i].picture);
+        stochsim_picture_free(&cells[i].exact);
         free(cells[i].labels[0]);
         free(cells[i].labels[1]);
     }

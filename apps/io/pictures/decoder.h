@@ -3,12 +3,14 @@
 #define APPS_DECODER_H
 
 #include "apps/io/pictures/image.h"
+#include "sim/support/arena.h"
 
 typedef struct {
     FILE *file;
     uint32_t white_level;
     stochsim_error *error;
     image picture;
+    arena memory; /* If that fails, a reader need only return false. */
     uint32_t full_scale, brightest;
     unsigned orientation; /* As in EXIF and TIFF; 0 is upright too. */
 } decoder;

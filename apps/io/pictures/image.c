@@ -1,5 +1,4 @@
 /* Tells formats apart by their contents, and turns their samples into upright grey. */
-#include "apps/io/file.h"
 #include "apps/io/pictures/decoder.h"
 
 #include <ctype.h>
@@ -11,10 +10,10 @@
 enum { RED = 299, GREEN = 587, BLUE = 114, ALL = RED + GREEN + BLUE };
 
 image image_new(size_t width, size_t height) {
-    return (image){width, height, NEW(uint8_t, width * height), false};
+    return (image){width, height, calloc(MAX(width * height, 1), 1)};
 }
 
-void image_free(image *picture) {
+void stochsim_picture_free(image *picture) {
     free(picture->pixels);
     picture->pixels = NULL;
 }
@@ -27,7 +26,8 @@ bool decoder_begin(decoder *d, uint64_t width, uint64_t height, uint32_t full_sc
                       width, height);
     d->picture = image_new(width, height);
     d->full_scale = full_scale;
-    return true;
+    d->memory.failed |= !d->picture.pixels;
+    return d->picture.pixels;
 }
 
 void decoder_put_bytes(decoder *d, size_t y, const uint8_t *samples, size_t n_channels) {
@@ -56,22 +56,23 @@ void decoder_put_words(decoder *d, size_t y, const uint16_t *samples, size_t n_c
     }
 }
 
-static void turn_upright(image *picture, unsigned orientation) {
+static bool turn_upright(image *picture, unsigned orientation) {
     if (orientation < 2 || orientation > 8)
-        return;
+        return true;
     size_t width = picture->width, height = picture->height;
     bool swaps = orientation >= 5;
     bool flips_x = orientation == 2 || orientation == 3 || orientation >= 7;
     bool flips_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
     image upright = swaps ? image_new(height, width) : image_new(width, height);
-    for (size_t y = 0; y < height; y++) {
+    for (size_t y = 0; upright.pixels && y < height; y++) {
         for (size_t x = 0; x < width; x++) {
             size_t u = flips_x ? width - 1 - x : x, v = flips_y ? height - 1 - y : y;
             upright.pixels[swaps ? u * height + v : v * width + u] = picture->pixels[y * width + x];
         }
     }
-    image_free(picture);
+    stochsim_picture_free(picture);
     *picture = upright;
+    return upright.pixels;
 }
 
 static bool decode(decoder *d, bool is_pipe) {
@@ -96,18 +97,19 @@ static bool decode(decoder *d, bool is_pipe) {
                   " (for video: ffmpeg -i FILE -f image2pipe -c:v pgm - | stochsim segment -)");
 }
 
-bool image_read(FILE *file, bool is_pipe, uint32_t white_level, image *picture,
-                stochsim_error *error) {
-    decoder d = {.file = file, .white_level = white_level, .error = error};
-    bool is_read = decode(&d, is_pipe);
-    if (is_read)
-        turn_upright(&d.picture, d.orientation);
-    else
-        image_free(&d.picture);
+stochsim_status image_read(FILE *file, bool is_pipe, sample_levels *levels, image *picture,
+                           stochsim_error *error) {
+    decoder d = {.file = file, .white_level = levels->white_level, .error = error};
+    stochsim_status status = decode(&d, is_pipe) ? STOCHSIM_OK : STOCHSIM_INVALID;
+    if (d.memory.failed || (status == STOCHSIM_OK && !turn_upright(&d.picture, d.orientation)))
+        status = NO_MEMORY(error);
+    if (status != STOCHSIM_OK)
+        stochsim_picture_free(&d.picture);
+    arena_free(&d.memory);
     *picture = d.picture;
-    picture->is_dim =
-        d.full_scale == UINT16_MAX && !white_level && d.brightest && d.brightest < 1U << 12;
-    return is_read;
+    levels->is_dim =
+        d.full_scale == UINT16_MAX && !d.white_level && d.brightest && d.brightest < 1U << 12;
+    return status;
 }
 
 /* A PNM file may hold several pictures, and to read only the first would hide the rest. */
@@ -118,23 +120,39 @@ static bool has_another_picture(FILE *file) {
     return c == 'P' && isdigit(getc(file));
 }
 
-bool image_load(const char *path, uint32_t white_level, image *picture, stochsim_error *error) {
+static stochsim_status read_only_picture(FILE *file, const char *path, sample_levels *levels,
+                                         image *picture, stochsim_error *error) {
+    bool is_pnm = ungetc(getc(file), file) == 'P';
+    stochsim_status status = image_read(file, false, levels, picture, error);
+    if (status == STOCHSIM_OK && is_pnm && has_another_picture(file)) {
+        stochsim_picture_free(picture);
+        return INVALID(error, "the file holds several pictures; give - as the frames, and the file "
+                              "as standard input");
+    }
+    char start[256] = "";
+    size_t n_bytes = status == STOCHSIM_INVALID && fseek(file, 0, SEEK_SET) == 0
+                         ? fread(start, 1, sizeof start - 1, file)
+                         : 0;
+    if (foreign_kind(path, start, n_bytes))
+        describe_error(error, "this is %s, not a picture", foreign_kind(path, start, n_bytes));
+    return status;
+}
+
+stochsim_status image_load(const char *path, sample_levels *levels, image *picture,
+                           stochsim_error *error) {
     *picture = (image){0};
     FILE *file = fopen(path, "re");
     if (!file)
-        return REFUSE(error, "%s", strerror(errno));
-    bool is_pnm = ungetc(getc(file), file) == 'P';
-    bool is_read = image_read(file, false, white_level, picture, error);
-    char start[256] = "";
-    size_t n_bytes =
-        !is_read && fseek(file, 0, SEEK_SET) == 0 ? fread(start, 1, sizeof start - 1, file) : 0;
-    if (foreign_kind(path, start, n_bytes))
-        describe_error(error, "this is %s, not a picture", foreign_kind(path, start, n_bytes));
-    if (is_read && is_pnm && has_another_picture(file)) {
-        image_free(picture);
-        is_read = REFUSE(error, "the file holds several pictures; give - as the frames, and the "
-                                "file as standard input");
-    }
+        return INVALID(error, "%s: %s", path, strerror(errno));
+    stochsim_error cause;
+    stochsim_status status = read_only_picture(file, path, levels, picture, &cause);
     fclose(file);
-    return is_read;
+    return status == STOCHSIM_OK ? status : FAIL(error, status, "%s: %s", path, cause.message);
+}
+
+stochsim_status stochsim_read_picture(const char *path, const stochsim_options *options,
+                                      stochsim_picture *picture, stochsim_error *error) {
+    sample_levels levels = {
+        .white_level = options ? (uint32_t)stochsim_options_whole(options, "white-level") : 0};
+    return image_load(path, &levels, picture, error);
 }

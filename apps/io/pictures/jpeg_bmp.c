@@ -1,6 +1,5 @@
 /* JPEG and BMP, through stb_image. It fills in what a truncated file lacks and misreads some rare
  * kinds, so the file's structure is checked here first. */
-#include "apps/io/file.h"
 #include "apps/io/pictures/decoder.h"
 
 #include <libexif/exif-data.h>
@@ -28,8 +27,11 @@ static size_t big_endian(const uint8_t *bytes) {
     return (size_t)bytes[0] << 8 | bytes[1];
 }
 
-static unsigned exif_orientation(const uint8_t *segment, size_t n_bytes) {
-    ExifData *exif = present(exif_data_new_from_data(segment, (unsigned)n_bytes));
+static unsigned exif_orientation(decoder *d, const uint8_t *segment, size_t n_bytes) {
+    ExifData *exif = exif_data_new_from_data(segment, (unsigned)n_bytes);
+    d->memory.failed |= !exif;
+    if (!exif)
+        return 1;
     const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
     unsigned orientation =
         entry && entry->size >= 2 ? exif_get_short(entry->data, exif_data_get_byte_order(exif)) : 1;
@@ -40,7 +42,7 @@ static unsigned exif_orientation(const uint8_t *segment, size_t n_bytes) {
 static bool read_segment(decoder *d, int marker, const uint8_t *body, size_t n_bytes) {
     enum { SOF_PROGRESSIVE = 0xc2, HUFFMAN_TABLES = 0xc4, FIRST_ARITHMETIC = 0xc9, APP1 = 0xe1 };
     if (marker == APP1 && !d->orientation && n_bytes > 6 && memcmp(body, "Exif\0", 6) == 0)
-        d->orientation = exif_orientation(body, n_bytes);
+        d->orientation = exif_orientation(d, body, n_bytes);
     if (marker >> 4 != 0xc || marker == HUFFMAN_TABLES || n_bytes < 5 || d->picture.pixels)
         return true;
     if (marker > SOF_PROGRESSIVE)
@@ -109,7 +111,9 @@ static bool check_and_decode(decoder *d, bool (*check)(decoder *, const uint8_t 
         (double)width * fabs((double)height) > MAX_PIXELS)
         return decoder_begin(d, (uint64_t)width, (uint64_t)llabs(height), UINT8_MAX);
     file_contents file;
-    if (!read_rest(d->file, MOST_MEGABYTES, &file, d->error))
+    stochsim_status status = read_rest(d->file, MOST_MEGABYTES, &file, d->error);
+    d->memory.failed |= status == STOCHSIM_NO_MEMORY;
+    if (status != STOCHSIM_OK)
         return false;
     const uint8_t *bytes = (const uint8_t *)file.bytes;
     bool is_read = check(d, bytes, file.n_bytes) && decode_with_stb(d, bytes, file.n_bytes);

@@ -3,7 +3,6 @@
 #include "apps/io/pictures/decoder.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 static int next_outside_comments(FILE *file) {
     int c = getc_unlocked(file);
@@ -65,8 +64,10 @@ static bool read_raster(decoder *d, int kind) {
     size_t n_channels = kind % 3 ? 1 : 3, n_samples = n_channels * d->picture.width;
     size_t n_bytes =
         is_bitmap ? (n_samples + 7) / 8 : n_samples * (d->full_scale > UINT8_MAX ? 2 : 1);
-    uint16_t *samples = NEW(uint16_t, n_samples);
-    uint8_t *bytes = NEW(uint8_t, n_bytes);
+    uint16_t *samples = ARENA_ARRAY(&d->memory, uint16_t, n_samples);
+    uint8_t *bytes = ARENA_ARRAY(&d->memory, uint8_t, n_bytes);
+    if (!samples || !bytes)
+        return false;
     for (size_t y = 0; y < d->picture.height && is_read; y++) {
         if (is_plain) {
             is_read = read_plain_row(d, is_bitmap, n_samples, samples);
@@ -81,8 +82,6 @@ static bool read_raster(decoder *d, int kind) {
         if (is_read)
             decoder_put_words(d, y, samples, n_channels);
     }
-    free(samples);
-    free(bytes);
     return is_read;
 }
 

@@ -3,7 +3,6 @@
 #include "apps/io/pictures/decoder.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -86,9 +85,9 @@ static bool read_samples(decoder *d, layout *l) {
     l->row_bytes = (l->tile_width * l->stored_channels * l->n_bits + 7) / 8;
     if (!l->tile_width || !l->tile_height || l->row_bytes > (size_t)MAX_PIXELS * 8 / l->tile_height)
         return REFUSE(d->error, "damaged TIFF: its strips or tiles have an impossible size");
-    uint8_t *tile = allocate(l->tile_height, l->row_bytes);
-    uint16_t *band = NEW(uint16_t, l->n_channels * width * l->tile_height);
-    bool is_read = true;
+    uint8_t *tile = arena_alloc(&d->memory, l->tile_height, l->row_bytes);
+    uint16_t *band = ARENA_ARRAY(&d->memory, uint16_t, l->n_channels * width * l->tile_height);
+    bool is_read = tile && band;
     for (uint32_t y = 0; y < height && is_read; y += l->tile_height) {
         for (size_t plane = 0; plane < l->n_planes; plane++)
             for (size_t x = 0; x < width && is_read; x += l->tile_width)
@@ -96,8 +95,6 @@ static bool read_samples(decoder *d, layout *l) {
         for (size_t row = 0; row < MIN(l->tile_height, height - y); row++)
             decoder_put_words(d, y + row, band + row * width * l->n_channels, l->n_channels);
     }
-    free(tile);
-    free(band);
     return is_read;
 }
 
@@ -106,8 +103,10 @@ static bool read_converted(decoder *d, TIFF *tiff) {
     char reason[1024];
     if (!TIFFRGBAImageOK(tiff, reason))
         return REFUSE(d->error, "this kind of TIFF is not supported (%.200s)" CONVERT_HINT, reason);
-    uint32_t *packed = NEW(uint32_t, width * height);
-    uint8_t *row = NEW(uint8_t, 3 * width);
+    uint32_t *packed = ARENA_ARRAY(&d->memory, uint32_t, width * height);
+    uint8_t *row = ARENA_ARRAY(&d->memory, uint8_t, 3 * width);
+    if (!packed || !row)
+        return false;
     /* Asking for the file's own orientation leaves the rows as stored. */
     bool is_read = TIFFReadRGBAImageOriented(tiff, (uint32_t)width, (uint32_t)height, packed,
                                              (int)d->orientation, 1);
@@ -116,8 +115,6 @@ static bool read_converted(decoder *d, TIFF *tiff) {
             row[i] = (uint8_t)(packed[y * width + i / 3] >> 8 * (i % 3));
         decoder_put_bytes(d, y, row, 3);
     }
-    free(packed);
-    free(row);
     return is_read || refuse_damaged(d);
 }
 

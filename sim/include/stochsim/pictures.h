@@ -1,0 +1,21 @@
+/* Pictures, as 8-bit grey: Rec. 601 of the stored samples, rounded once. */
+#ifndef STOCHSIM_PICTURES_H
+#define STOCHSIM_PICTURES_H
+
+#include "options.h"
+
+STOCHSIM_BEGIN
+
+typedef struct {
+    size_t width, height;
+    uint8_t *pixels; /* Row by row, with no gaps. */
+} stochsim_picture;
+
+/* Reads a PNG, JPEG, TIFF, BMP or PNM file. The options may be NULL. Free the picture with
+ * stochsim_picture_free, which leaves its size. */
+stochsim_status stochsim_read_picture(const char *path, const stochsim_options *options,
+                                      stochsim_picture *picture, stochsim_error *error);
+void stochsim_picture_free(stochsim_picture *picture);
+
+STOCHSIM_END
+#endif

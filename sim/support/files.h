@@ -1,0 +1,22 @@
+/* Reads a file, or a pipe, whole, and tells what it holds. */
+#ifndef SIM_FILES_H
+#define SIM_FILES_H
+
+#include "sim/support/support.h"
+
+/* The bytes are followed by a NUL; free them. */
+typedef struct {
+    char *bytes;
+    size_t n_bytes;
+} file_contents;
+
+/* Errors do not name the file. */
+stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *contents,
+                          stochsim_error *error);
+
+/* "Verilog", "JSON" or "a NumPy array", for a file that is plainly one of those; otherwise NULL.
+ * `bytes` is its start, followed by a NUL. */
+const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes);
+const char *base_name(const char *path);
+
+#endif
