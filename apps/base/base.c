@@ -107,12 +107,6 @@ void *with_room(void *items, size_t count, size_t item_size) {
     return present(is_full ? reallocarray(items, MAX(2 * count, 1), item_size) : items);
 }
 
-bool read_number(const char *text, double *value) {
-    char *end = NULL;
-    *value = strtod(text, &end);
-    return end != text && !*end && isfinite(*value) && !strpbrk(text, "xX");
-}
-
 const char *suggestion(const char *typed, const char *const *known, size_t n_known) {
     stochsim_error text = {""};
     name_search search = {.typed = typed};

@@ -44,8 +44,6 @@ __attribute__((returns_nonnull)) void *with_room(void *items, size_t count, size
 
 typedef VECTOR(const char *) text_list;
 
-/* Like parse_number, but for files and lists, where 0x10 is text and 1e-999 is 0. */
-bool read_number(const char *text, double *value);
 /* "; did you mean 'NAME'?" for the nearest name, or "". */
 const char *suggestion(const char *typed, const char *const *known, size_t n_known);
 

@@ -162,6 +162,26 @@ void output_check(const output *out) {
         die("%s: cannot write: %s", out->path, strerror(errno));
 }
 
+void output_open_row(output *out, stochsim_table *table) {
+    if (!out)
+        return;
+    if (!out->has_header)
+        csv_write_header(table, out->file);
+    out->has_header = true;
+    csv_write_open_row(table, out->file);
+    require_memory(&table->memory);
+    output_check(out);
+}
+
+void output_rows(output *out, const stochsim_table *table) {
+    stochsim_error error;
+    if (!out)
+        return;
+    must(stochsim_write_csv(table, !out->has_header, out->file, &error), &error);
+    out->has_header = true;
+    output_check(out);
+}
+
 void output_finish(output *out) {
     fflush(out->file);
     output_check(out);

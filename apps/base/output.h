@@ -3,10 +3,12 @@
 #define APPS_OUTPUT_H
 
 #include "apps/base/base.h"
+#include "apps/io/tables/csv.h"
 
 typedef struct output {
     FILE *file;
     char *path, *target, *temporary;
+    bool has_header;
     struct output *next;
 } output;
 
@@ -25,6 +27,9 @@ output *output_open(const char *path);
 /* Claims and opens a file; NULL if the path is. */
 output *output_claim(const char *path);
 void output_check(const output *out);
+/* Both write CSV, with the header if the file has none yet, and do nothing if `out` is NULL. */
+void output_open_row(output *out, stochsim_table *table);
+void output_rows(output *out, const stochsim_table *table);
 void output_finish(output *out);
 
 /* Adds bytes to an open file, all of them or none, whatever signal comes. */

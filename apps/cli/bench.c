@@ -3,7 +3,8 @@
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
-#include "apps/io/tables/table.h"
+#include "apps/io/tables/csv.h"
+#include "apps/base/base.h"
 #include "apps/study/sweep/ranges.h"
 
 #include <math.h>
@@ -28,7 +29,8 @@ typedef struct {
     VECTOR(contender) engines;
     stochsim_engine *reference;
     setup setup;
-    csv_writer writer;
+    stochsim_table writer;
+    output *csv;
     FILE *table;
     size_t n_repeats;
     double reference_rate;
@@ -126,7 +128,7 @@ static void report(bench *b, const contender *c, const char *size_text, probe_si
             rate, kernel_rate, rate / b->reference_rate, r->startup_seconds, compile_seconds,
             t.transfer, t.kernel);
     fflush(b->table);
-    csv_writer *w = &b->writer;
+    stochsim_table *w = &b->writer;
     const named_text texts[] = {{"case", b->setup.design.name},
                                 {"source", source},
                                 {"fault_rate", faults},
@@ -155,9 +157,7 @@ static void report(bench *b, const contender *c, const char *size_text, probe_si
         set_text(w, texts[i].name, texts[i].value);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         set_number(w, numbers[i].name, numbers[i].value);
-    if (!w->is_settled)
-        csv_write_header(w);
-    csv_write_row(w);
+    output_open_row(b->csv, w);
 }
 
 static size_t pixels_in(const char *size) {
@@ -223,8 +223,7 @@ void command_bench(const arguments *args) {
                .table = same(flag_or(args, "csv", ""), "-") ? stderr : stdout,
                .n_repeats = whole_flag(args, "repeats", 3, 1, MOST_REPEATS)};
     open_engines(&b);
-    output *csv = output_claim(flag(args, "csv"));
-    b.writer.file = csv ? csv->file : NULL;
+    b.csv = output_claim(flag(args, "csv"));
     fprintf(b.table, "Rates are lane-cycles a second, and times are seconds. Each engine is first "
                      "checked against reference.\n");
     for (size_t i = 0; i < b.engines.count; i++)
@@ -241,12 +240,11 @@ void command_bench(const arguments *args) {
     run_study(&b, flag(args, "case")
                       ? (study){"", "random", "1024", "1920x1080", true}
                       : (study){"fsm", "random,shared", "256,1024", "320x240,1920x1080", true});
-    if (csv)
-        output_finish(csv);
+    if (b.csv) output_finish(b.csv);
     for (size_t i = 0; i < b.engines.count; i++)
         stochsim_engine_free(b.engines.items[i].engine);
     stochsim_engine_free(b.reference);
     free(b.engines.items);
-    csv_writer_free(&b.writer);
+    table_free(&b.writer);
     setup_free(&b.setup);
 }

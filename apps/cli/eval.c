@@ -10,7 +10,7 @@
 typedef struct {
     const evaluation *evaluation;
     output *csv;
-    csv_writer writer;
+    stochsim_table writer;
 } rows;
 
 static void write_row(void *context, uint32_t trial, size_t length_index, double seconds) {
@@ -19,20 +19,17 @@ static void write_row(void *context, uint32_t trial, size_t length_index, double
     if (r->evaluation->rows == ROWS_TRIAL)
         set_whole(&r->writer, "trial", trial);
     describe_run(r->evaluation->task.engine, seconds, &r->writer);
-    csv_write_row(&r->writer);
-    output_check(r->csv);
+    output_open_row(r->csv, &r->writer);
 }
 
 static void start_rows(rows *r) {
     const evaluation *e = r->evaluation;
     const task *t = &e->task;
-    r->writer.file = r->csv->file;
     declare_eval_columns(t->setup, e->points, e->rows, &r->writer);
     describe_settings(t->setup, t->lengths[0], t->first_trial,
                       e->rows == ROWS_TRIAL ? 1 : t->n_trials, &r->writer);
     describe_design(t->setup, t->lengths[0], &r->writer);
     describe_run(NULL, 0, &r->writer);
-    csv_write_header(&r->writer);
 }
 
 static void print_errors(const evaluation *e, FILE *file) {
@@ -90,7 +87,7 @@ void command_eval(const arguments *args) {
     print_settings(&s, summary_stream(args));
     print_errors(&e, summary_stream(args));
     print_engine(e.task.engine, seconds_now() - start, lane_cycles, summary_stream(args));
-    csv_writer_free(&r.writer);
+    table_free(&r.writer);
     stochsim_engine_free(e.task.engine);
     free(e.totals);
     points_free(&points);

@@ -66,13 +66,12 @@ void command_cost(const arguments *args) {
     must(stochsim_estimate_cost(s.design.circuit, s.options, &cost, &error), &error);
     output *csv = output_claim(flag(args, "csv"));
     if (csv) {
-        csv_writer w = {.file = csv->file};
+        stochsim_table w = {0};
         describe_circuit(&s, setup_length(&s), &w);
         describe_params(&s, &w);
         describe_cost(&cost, &w);
-        csv_write_header(&w);
-        csv_write_row(&w);
-        csv_writer_free(&w);
+        output_open_row(csv, &w);
+        table_free(&w);
         output_finish(csv);
     }
     print_settings(&s, summary_stream(args));

@@ -13,14 +13,14 @@ typedef struct {
     stochsim_engine *engine;
     const char *folder;
     output *csv;
-    csv_writer writer;
+    stochsim_table writer;
     tally total;
     uint64_t n_truths;
     const char *first_pair;
 } picture_job;
 
 static void write_row(picture_job *s, const picture_result *result) {
-    csv_writer *w = &s->writer;
+    stochsim_table *w = &s->writer;
     uint32_t length = setup_length(&s->setup);
     char *name = frame_name(result->frame);
     set_text(w, "frame", name);
@@ -31,10 +31,7 @@ static void write_row(picture_job *s, const picture_result *result) {
     if (!w->is_settled)
         describe_design(&s->setup, length, w);
     describe_run(s->engine, result->seconds, w);
-    if (!w->is_settled)
-        csv_write_header(w);
-    csv_write_row(w);
-    if (w->file == stdout)
+    output_open_row(s->csv, w); if (s->csv->file == stdout)
         fflush(stdout);
     output_check(s->csv);
     free(name);
@@ -94,7 +91,6 @@ static void run_job(const arguments *args, job_kind kind) {
         claim_pictures(s.frames, first, s.folder);
     }
     s.csv = output_claim(flag(args, "csv"));
-    s.writer.file = s.csv ? s.csv->file : NULL;
 
     task t = {&s.setup, s.engine, &length, 1, setup_trial(&s.setup), 1, WHOLE_JOB};
     run_pictures(&(picture_run){t, s.frames, s.folder != NULL, flag(args, "gray"), first, SIZE_MAX,
@@ -109,7 +105,7 @@ static void run_job(const arguments *args, job_kind kind) {
     print_scores(&s, summary_stream(args));
     print_engine(s.engine, seconds_now() - start, (double)s.total.pixels * length,
                  summary_stream(args));
-    csv_writer_free(&s.writer);
+    table_free(&s.writer);
     stochsim_engine_free(s.engine);
     frames_close(s.frames);
     setup_free(&s.setup);

@@ -7,7 +7,7 @@ static const char *option(const setup *s, const char *name) {
     return stochsim_options_get(s->options, name);
 }
 
-void describe_circuit(const setup *s, uint32_t length, csv_writer *w) {
+void describe_circuit(const setup *s, uint32_t length, stochsim_table *w) {
     const design *d = &s->design;
     bool is_variant = s->kind == JOB_FILTER && d->origin && d->origin->filter;
     if (s->kind == JOB_FILTER)
@@ -18,7 +18,7 @@ void describe_circuit(const setup *s, uint32_t length, csv_writer *w) {
     set_whole(w, "length", length);
 }
 
-void describe_params(const setup *s, csv_writer *w) {
+void describe_params(const setup *s, stochsim_table *w) {
     for (size_t i = 0; i < s->design.params.count; i++) {
         char column[128];
         snprintf(column, sizeof column, PARAM_PREFIX "%s", s->design.params.items[i].name);
@@ -27,7 +27,7 @@ void describe_params(const setup *s, csv_writer *w) {
 }
 
 void describe_settings(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials,
-                       csv_writer *w) {
+                       stochsim_table *w) {
     set_text(w, "job", JOB_NAMES[s->kind]);
     describe_circuit(s, length, w);
     set_text(w, "fault_model", option(s, "fault-model"));
@@ -65,13 +65,13 @@ static size_t count_sites(const setup *s, uint32_t length) {
     return n_sites;
 }
 
-void describe_design(const setup *s, uint32_t length, csv_writer *w) {
+void describe_design(const setup *s, uint32_t length, stochsim_table *w) {
     const design *d = &s->design;
     set_whole(w, "sites", count_sites(s, length));
     set_text(w, "exact_model", d->model ? d->model->name : d->summary->has_exact ? d->name : "");
 }
 
-void describe_cost(const stochsim_cost *cost, csv_writer *w) {
+void describe_cost(const stochsim_cost *cost, stochsim_table *w) {
     set_whole(w, "gates", cost->gates);
     set_whole(w, "flip_flops", cost->flip_flops);
     set_whole(w, "source_gates", cost->source_gates);
@@ -81,7 +81,7 @@ void describe_cost(const stochsim_cost *cost, csv_writer *w) {
     set_number(w, "toggles_per_cycle", cost->toggles_per_cycle);
 }
 
-void describe_run(const stochsim_engine *engine, double seconds, csv_writer *w) {
+void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *w) {
     number_text rounded;
     snprintf(rounded.text, sizeof rounded.text, "%.4g", seconds);
     set_text(w, "version", stochsim_version());

@@ -3,19 +3,20 @@
 #define APPS_DESCRIBE_H
 
 #include "apps/cli/choices.h"
-#include "apps/io/tables/table.h"
+#include "apps/io/tables/csv.h"
+#include "apps/base/base.h"
 
-void describe_circuit(const setup *s, uint32_t length, csv_writer *w);
-void describe_params(const setup *s, csv_writer *w);
+void describe_circuit(const setup *s, uint32_t length, stochsim_table *w);
+void describe_params(const setup *s, stochsim_table *w);
 /* Sets the columns from `job` to `trial`, those two included. A setting that has no effect on the
  * circuit is empty. */
 void describe_settings(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials,
-                       csv_writer *w);
+                       stochsim_table *w);
 /* Sets `sites` and `exact_model`. */
-void describe_design(const setup *s, uint32_t length, csv_writer *w);
-void describe_cost(const stochsim_cost *cost, csv_writer *w);
+void describe_design(const setup *s, uint32_t length, stochsim_table *w);
+void describe_cost(const stochsim_cost *cost, stochsim_table *w);
 /* Sets `version`, `engine` and `seconds`. */
-void describe_run(const stochsim_engine *engine, double seconds, csv_writer *w);
+void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *w);
 /* Whether one of these functions, or a sweep, could use this name for a column. */
 bool is_own_column(const char *name);
 

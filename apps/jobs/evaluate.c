@@ -90,14 +90,14 @@ static void add_error(error_sums *sums, double value, double exact) {
 }
 
 static void describe_point(const stochsim_circuit *circuit, const point_set *points, size_t point,
-                           csv_writer *w) {
+                           stochsim_table *w) {
     for (size_t i = 0; i < points->n_inputs; i++)
         set_number(w, points->inputs[i].column,
                    stochsim_decode(stochsim_input_at(circuit, i), point_code(points, i, point)));
 }
 
 static void describe_exact(const point_set *points, size_t point, double value, double exact,
-                           csv_writer *w) {
+                           stochsim_table *w) {
     set_number(w, "exact", exact);
     set_number(w, "error", value - exact);
     for (size_t column = 0; column < points->file.n_columns; column++)
@@ -105,7 +105,7 @@ static void describe_exact(const point_set *points, size_t point, double value, 
             set_text(w, points->extra_columns[column], csv_cell(&points->file, point, column));
 }
 
-static void describe_sums(const error_sums *sums, size_t n_points, csv_writer *w) {
+static void describe_sums(const error_sums *sums, size_t n_points, stochsim_table *w) {
     double n_scored = sums->scored ? (double)sums->scored : NAN;
     set_whole(w, "points", n_points);
     set_whole(w, "samples", sums->scored);
@@ -118,7 +118,7 @@ static void describe_sums(const error_sums *sums, size_t n_points, csv_writer *w
     set_number(w, "max_error", sums->scored ? sums->largest : NAN);
 }
 
-void declare_eval_columns(const setup *s, const point_set *points, row_kind rows, csv_writer *w) {
+void declare_eval_columns(const setup *s, const point_set *points, row_kind rows, stochsim_table *w) {
     if (rows != ROWS_SUMMARY)
         describe_point(s->design.circuit, points, 0, w);
     set_text(w, "output", "");
@@ -158,7 +158,7 @@ static void add_chunk(state *s) {
 /* Here and below, `seconds` is for one cycle of one trial. */
 static void write_trial_rows(const state *s, double seconds) {
     const evaluation *e = s->e;
-    csv_writer *w = e->sink.writer;
+    stochsim_table *w = e->sink.writer;
     for (size_t l = 0; l < e->task.n_lengths; l++) {
         double share =
             seconds * e->task.lengths[l] * e->task.n_trials / (double)(s->n_samples * s->n_outputs);
@@ -180,7 +180,7 @@ static void write_trial_rows(const state *s, double seconds) {
 
 static void write_point_rows(const state *s, double seconds) {
     const evaluation *e = s->e;
-    csv_writer *w = e->sink.writer;
+    stochsim_table *w = e->sink.writer;
     double n_trials = e->task.n_trials;
     for (size_t l = 0; l < e->task.n_lengths; l++) {
         uint32_t length = e->task.lengths[l];

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Receives each row once its results are set, to add the settings and write it. */
 typedef struct {
-    csv_writer *writer;
+    stochsim_table *writer;
     void (*take)(void *context, uint32_t trial, size_t length_index, double seconds);
     void *context;
 } row_sink;

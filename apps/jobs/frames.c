@@ -25,7 +25,7 @@ char *frame_output_path(const frame *f, const char *folder) {
     return path;
 }
 
-void describe_frames(const frame_sequence *s, csv_writer *w) {
+void describe_frames(const frame_sequence *s, stochsim_table *w) {
     if (s->kind == JOB_SEGMENT)
         set_text(w, "background", s->background_path ? base_name(s->background_path) : "");
     set_whole(w, "first_frame", s->first_position);

@@ -4,7 +4,8 @@
 
 #include "apps/cli/choices.h"
 #include "apps/io/pairing.h"
-#include "apps/io/tables/table.h"
+#include "apps/io/tables/csv.h"
+#include "apps/base/base.h"
 #include "sim/support/pool.h"
 
 enum { MAX_BATCH_FRAMES = 256 };
@@ -51,7 +52,7 @@ void frames_release(frame_sequence *s, size_t index);
 uint64_t frames_digest(const frame_sequence *s);
 
 /* Sets the columns of the flags that say how to read the frames. */
-void describe_frames(const frame_sequence *s, csv_writer *w);
+void describe_frames(const frame_sequence *s, stochsim_table *w);
 
 /* Claims the path of each frame's picture, from the frame `first` on. */
 void claim_pictures(const frame_sequence *s, size_t first, const char *folder);

@@ -127,16 +127,13 @@ double psnr_of(differences d) {
     return -20 * log10(rmse_of(d));
 }
 
-static void set_prefixed(csv_writer *w, const char *prefix, const char *name, double value) {
+static void set_prefixed(stochsim_table *w, const char *prefix, const char *name, double value) {
     char column[32];
     snprintf(column, sizeof column, "%s%s", prefix, name);
-    if (isinf(value))
-        set_text(w, column, "Inf");
-    else
-        set_number(w, column, value);
+    set_number(w, column, value);
 }
 
-static void describe_confusion(confusion c, const char *prefix, csv_writer *w) {
+static void describe_confusion(confusion c, const char *prefix, stochsim_table *w) {
     set_prefixed(w, prefix, "tp", (double)c.tp);
     set_prefixed(w, prefix, "fp", (double)c.fp);
     set_prefixed(w, prefix, "fn", (double)c.fn);
@@ -144,7 +141,7 @@ static void describe_confusion(confusion c, const char *prefix, csv_writer *w) {
 }
 
 /* Maths libraries differ in a logarithm's last digits, which a row must not show. */
-static void describe_differences(differences d, const char *prefix, csv_writer *w) {
+static void describe_differences(differences d, const char *prefix, stochsim_table *w) {
     set_prefixed(w, prefix, "sum_abs_error", d.pixels ? (double)d.absolute : NAN);
     set_prefixed(w, prefix, "sum_squared_error", d.pixels ? (double)d.squared : NAN);
     set_prefixed(w, prefix, "mae", mae_of(d));
@@ -152,7 +149,7 @@ static void describe_differences(differences d, const char *prefix, csv_writer *
     set_prefixed(w, prefix, "psnr", round(psnr_of(d) * 1e6) / 1e6);
 }
 
-void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length, csv_writer *w) {
+void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length, stochsim_table *w) {
     set_whole(w, "pixels", t->pixels);
     set_whole(w, "ones", t->ones);
     set_number(w, "mean_output", ratio(t->ones, t->pixels) / length);

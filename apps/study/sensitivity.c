@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     job job;
     task task;
-    csv_writer row;
+    stochsim_table row;
     double *errors; /* By trial; the mean over the outputs. */
     VECTOR(site_result) sites;
 } study;
@@ -35,7 +35,7 @@ static void take_error(void *context, uint32_t trial, size_t length_index, doubl
     (void)length_index, (void)seconds;
     study *s = context;
     const char *cell =
-        s->row.columns.items[csv_find_column(&s->row, job_headlines(&s->job)[0])].text;
+        spelt_cell(&s->row, stochsim_find_column(&s->row, job_headlines(&s->job)[0]));
     if (!*cell)
         die("%s: a sensitivity report needs an exact value for every output",
             s->job.setup.design.name);
@@ -79,7 +79,7 @@ static int by_falling_increase(const void *left, const void *right) {
 }
 
 static void write_csv(study *s, const running_mean *baseline, double seconds, output *out) {
-    csv_writer w = {.file = out->file};
+    stochsim_table w = {0};
     for (size_t i = 0; i < s->sites.count; i++) {
         const site_result *site = &s->sites.items[i];
         set_whole(&w, "rank", i + 1);
@@ -95,11 +95,9 @@ static void write_csv(study *s, const running_mean *baseline, double seconds, ou
         if (s->job.frames)
             set_whole(&w, "trials", s->task.n_trials);
         describe_run(s->task.engine, seconds / (double)s->sites.count, &w);
-        if (i == 0)
-            csv_write_header(&w);
-        csv_write_row(&w);
+        output_open_row(out, &w);
     }
-    csv_writer_free(&w);
+    table_free(&w);
     output_finish(out);
 }
 
@@ -176,7 +174,7 @@ void run_sensitivity(const arguments *args, job_kind kind) {
         write_csv(&s, &baseline, seconds_now() - start, out);
     print_ranking(&s, &baseline, summary_stream(args));
     free(s.sites.items);
-    csv_writer_free(&s.row);
+    table_free(&s.row);
     stochsim_engine_free(s.task.engine);
     job_close(&s.job);
 }

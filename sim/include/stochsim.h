@@ -17,5 +17,6 @@
 #include "stochsim/help.h"
 #include "stochsim/pictures.h"
 #include "stochsim/simulation.h"
+#include "stochsim/table.h"
 
 #endif

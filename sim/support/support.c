@@ -107,6 +107,14 @@ bool parse_number(const char *text, double *value) {
     return end != text && *end == '\0' && in_range && isfinite(*value);
 }
 
+bool read_number(const char *text, double *value) {
+    char *end = NULL;
+    locale_t previous = enter_c_locale();
+    *value = strtod(text, &end);
+    leave_c_locale(previous);
+    return end != text && !*end && isfinite(*value) && !strpbrk(text, "xX");
+}
+
 number_text text_of_number(double value) {
     number_text result = {""};
     locale_t previous = enter_c_locale();

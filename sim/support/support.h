@@ -45,6 +45,8 @@ bool starts_with(const char *text, const char *start);
 /* Both take the whole text or nothing, and a decimal point whatever the locale. */
 bool parse_unsigned(const char *text, uint64_t *value);
 bool parse_number(const char *text, double *value);
+/* Like parse_number, but for files and lists, where 0x10 is text and 1e-999 is 0. */
+bool read_number(const char *text, double *value);
 
 typedef struct {
     char text[32];

@@ -86,15 +86,15 @@ static void open_file(row_store *store, const arguments *args, const char *heade
         append_whole(store->descriptor, store->path, header, strlen(header));
 }
 
-row_store store_open(const arguments *args, csv_writer *layout, const char *const *headlines,
+row_store store_open(const arguments *args, stochsim_table *layout, const char *const *headlines,
                      resume_plan *plan, key_list *done) {
     row_store store = {flag(args, "csv"), -1, layout, .overview = overview_new(layout, headlines)};
     char *header = NULL;
     size_t n_bytes = 0;
-    layout->file = present(open_memstream(&header, &n_bytes));
-    csv_write_header(layout);
-    present(fclose(layout->file) == 0 ? header : NULL);
-    layout->file = NULL;
+    FILE *file = present(open_memstream(&header, &n_bytes));
+    csv_write_header(layout, file);
+    present(fclose(file) == 0 ? header : NULL);
+    require_memory(&layout->memory);
     if (store.path)
         open_file(&store, args, header, plan, done);
     free(header);
@@ -113,7 +113,7 @@ void store_append(row_store *store, char *rows, size_t n_bytes) {
     if (store->descriptor >= 0)
         append_whole(store->descriptor, store->path, rows, n_bytes);
     text_list cells = {0};
-    size_t warning_column = csv_find_column(store->layout, "warning");
+    size_t warning_column = stochsim_find_column(store->layout, "warning");
     for (; *rows && csv_split_row(&rows, ',', &cells); store->n_added++) {
         overview_add(&store->overview, cells.items);
         show_warning(store, cells.items[warning_column]);

@@ -8,7 +8,7 @@
 typedef struct {
     const char *path;
     int descriptor; /* -1 without --csv. */
-    const csv_writer *layout;
+    stochsim_table *layout;
     overview overview;
     size_t n_kept, n_added, n_warned, n_warnings_shown;
 } row_store;
@@ -18,7 +18,7 @@ void store_check_path(const arguments *args);
 /* For the other commands: dies if --csv would replace a sweep's file. */
 void store_protect(const arguments *args);
 /* With --resume, fills `done` from the file, and gives the file any columns that it lacks. */
-row_store store_open(const arguments *args, csv_writer *layout, const char *const *headlines,
+row_store store_open(const arguments *args, stochsim_table *layout, const char *const *headlines,
                      resume_plan *plan, key_list *done);
 /* `rows` ends with a NUL, and is changed. */
 void store_append(row_store *store, char *rows, size_t n_bytes);

@@ -20,7 +20,7 @@ typedef struct {
     settings_grid grid;
     job job;
     stochsim_engine *engine;
-    csv_writer writer;
+    stochsim_table writer;
     row_store store;
     resume_plan stored;
     key_list done;
@@ -38,6 +38,7 @@ typedef struct {
     uint32_t warned_trial;
     stochsim_cost *costs;
     size_t *n_stored; /* By trial, then length: rows that the file has. */
+    FILE *unsent;
     char *rows;
     size_t n_row_bytes;
 } sweep;
@@ -71,7 +72,7 @@ static void enter_combination(sweep *s, size_t index) {
         s->task.lengths = s->grid.lengths.items;
         s->task.n_lengths = s->grid.lengths.count;
     }
-    csv_clear(&s->writer);
+    clear_open_row(&s->writer);
 }
 
 static double work_in_a_trial(sweep *s) {
@@ -160,7 +161,7 @@ static void plan(sweep *s) {
 
 /* Every value that a stored row's identifying columns may hold. */
 static void list_planned_values(sweep *s) {
-    csv_writer *w = &s->writer;
+    stochsim_table *w = &s->writer;
     uint64_t points_key = 0;
     EACH (length, s->grid.lengths)
         resume_plan_add_value(&s->stored, w, "length", text_of_number(*length).text);
@@ -177,7 +178,7 @@ static void list_planned_values(sweep *s) {
         for (size_t o = 0; stochsim_output_at(circuit, o); o++) {
             set_text(w, "output", stochsim_output_at(circuit, o)->name);
             resume_plan_add_value(&s->stored, w, "output",
-                                  w->columns.items[csv_find_column(w, "output")].text);
+                                  spelt_cell(w, stochsim_find_column(w, "output")));
         }
         for (size_t i = 0; s->job.rows != ROWS_SUMMARY && i < points->n_inputs; i++) {
             const point_input *in = &points->inputs[i];
@@ -217,18 +218,18 @@ static void look_at_stored(sweep *s) {
 }
 
 static void open_rows(sweep *s) {
-    s->writer.file = present(open_memstream(&s->rows, &s->n_row_bytes));
+    s->unsent = present(open_memstream(&s->rows, &s->n_row_bytes));
 }
 
 static void flush_rows(sweep *s) {
-    bool has_failed = ferror(s->writer.file);
-    present(fclose(s->writer.file) == 0 && !has_failed ? s->rows : NULL);
+    bool has_failed = ferror(s->unsent);
+    present(fclose(s->unsent) == 0 && !has_failed ? s->rows : NULL);
     if (s->ranks.rank == 0)
         store_append(&s->store, s->rows, s->n_row_bytes);
     else if (s->n_row_bytes)
         ranks_send(s->rows, s->n_row_bytes);
     free(s->rows);
-    s->writer.file = NULL;
+    s->unsent = NULL;
 }
 
 static void describe_warnings(sweep *s, uint32_t trial, size_t length_index) {
@@ -254,8 +255,9 @@ static void take_row(void *context, uint32_t trial, size_t length_index, double 
         describe_origin(s, length_index);
     describe_run(s->engine, seconds, &s->writer);
     describe_warnings(s, trial, length_index);
-    csv_write_row(&s->writer);
-    if (ftell(s->writer.file) > FLUSH_BYTES) {
+    csv_write_open_row(&s->writer, s->unsent);
+    require_memory(&s->writer.memory);
+    if (ftell(s->unsent) > FLUSH_BYTES) {
         flush_rows(s);
         open_rows(s);
     }
@@ -431,7 +433,7 @@ void run_sweep(const arguments *args, job_kind kind) {
     resume_plan_free(&s.stored, &s.writer);
     free(s.done.items);
     free(s.n_taken);
-    csv_writer_free(&s.writer);
+    table_free(&s.writer);
     stochsim_engine_free(s.engine);
     job_close(&s.job);
     grid_free(&s.grid);

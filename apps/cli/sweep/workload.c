@@ -62,14 +62,14 @@ const char *const *job_headlines(const job *j) {
     return HEADLINES[j->setup.kind];
 }
 
-static void describe_pooled(const job *j, const tally *pooled, uint32_t length, csv_writer *w) {
+static void describe_pooled(const job *j, const tally *pooled, uint32_t length, stochsim_table *w) {
     const frame_sequence *frames = j->frames;
     set_whole(w, "frames", pooled->frames);
     describe_tally(pooled, frames, length, w);
     describe_frames(frames, w);
 }
 
-void job_declare_results(const job *j, csv_writer *w) {
+void job_declare_results(const job *j, stochsim_table *w) {
     if (j->frames)
         describe_pooled(j, &(tally){0}, 1, w);
     else

@@ -28,7 +28,7 @@ uint64_t job_inputs_digest(const job *j);
 /* The columns that may sum a row up, ending in NULL. The first is its error. */
 const char *const *job_headlines(const job *j);
 
-void job_declare_results(const job *j, csv_writer *w);
+void job_declare_results(const job *j, stochsim_table *w);
 /* Rows are pooled over frames. Any pictures are saved before their rows are given. */
 void job_run(job *j, const task *t, row_sink sink);
 

@@ -9,7 +9,7 @@ typedef struct {
     char lines[MAX_WATCHED][BLOCK_CYCLES];
     uint64_t ones[MAX_WATCHED];
     const char *columns[MAX_WATCHED][2];
-    csv_writer writer;
+    stochsim_table writer;
 } printer;
 
 static bool print_text(void *context, uint32_t cycle, const uint8_t *bits) {
@@ -46,25 +46,23 @@ static bool print_row(void *context, uint32_t cycle, const uint8_t *bits) {
         set_number(&p->writer, p->columns[i][1],
                    stochsim_output_value(&wires[i].coding, (double)p->ones[i], cycle + 1) -
                        wires[i].expected);
-    csv_write_row(&p->writer);
-    output_check(p->out);
+    output_open_row(p->out, &p->writer);
     return true;
 }
 
 void trace_write_csv(const trace *t, output *out) {
-    printer p = {t, out, .writer.file = out->file};
+    printer p = {t, .out = out};
     set_text(&p.writer, "cycle", "");
     for (size_t k = 0; k < 2; k++) {
         for (size_t i = 0; i < t->wires.count; i++) {
             const char *name = KEPT_TEXT("%s%s", t->wires.items[i].name, k ? "_error" : "");
-            while (csv_find_column(&p.writer, name) != SIZE_MAX)
+            while (stochsim_find_column(&p.writer, name) != SIZE_MAX)
                 name = KEPT_TEXT("%s_", name);
             set_text(&p.writer, p.columns[i][k] = name, "");
         }
     }
-    csv_write_header(&p.writer);
     trace_run(t, print_row, &p);
-    csv_writer_free(&p.writer);
+    table_free(&p.writer);
 }
 
 static bool print_changes(void *context, uint32_t cycle, const uint8_t *bits) {

@@ -121,7 +121,7 @@ void trace_print_statistics(const trace *t, FILE *file) {
 }
 
 void trace_write_statistics(const trace *t, output *csv) {
-    csv_writer w = {.file = csv->file};
+    stochsim_table w = {0};
     for (size_t i = 0; i < t->wires.count * t->wires.count; i++) {
         size_t a = i / t->wires.count, b = i % t->wires.count;
         const watched *wire = &t->wires.items[a];
@@ -133,9 +133,7 @@ void trace_write_statistics(const trace *t, output *csv) {
         set_text(&w, "other", t->wires.items[b].name);
         set_number(&w, "scc", measure_pair(t, stochsim_scc, a, b));
         set_number(&w, "zce", measure_pair(t, stochsim_zce, a, b));
-        if (i == 0)
-            csv_write_header(&w);
-        csv_write_row(&w);
+        output_open_row(csv, &w);
     }
-    csv_writer_free(&w);
+    table_free(&w);
 }

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *cell_at(const csv_writer *layout, const char *const *cells, size_t column) {
-    return cells ? cells[column] : layout->columns.items[column].text;
+static const char *cell_at(stochsim_table *layout, const char *const *cells, size_t column) {
+    return cells ? cells[column] : spelt_cell(layout, column);
 }
 
 /* The terms of a list of sites may come in any order. A backslash protects a +. */
@@ -33,7 +33,7 @@ static uint64_t add_to_key(uint64_t key, const char *column, const char *cell) {
                                        : digest_text(key, cell);
 }
 
-static uint64_t digest_columns(const csv_writer *layout, const char *const *cells,
+static uint64_t digest_columns(stochsim_table *layout, const char *const *cells,
                                size_t n_columns) {
     uint64_t key = 0;
     for (size_t i = 0; i < n_columns; i++)
@@ -41,32 +41,32 @@ static uint64_t digest_columns(const csv_writer *layout, const char *const *cell
     return key;
 }
 
-size_t count_key_columns(const csv_writer *layout) {
-    size_t output = csv_find_column(layout, "output");
-    return 1 + (output != SIZE_MAX ? output : csv_find_column(layout, "trial"));
+size_t count_key_columns(stochsim_table *layout) {
+    size_t output = stochsim_find_column(layout, "output");
+    return 1 + (output != SIZE_MAX ? output : stochsim_find_column(layout, "trial"));
 }
 
-uint64_t key_of(const csv_writer *layout, const char *const *cells) {
-    return digest_columns(layout, cells, 1 + csv_find_column(layout, "trial"));
+uint64_t key_of(stochsim_table *layout, const char *const *cells) {
+    return digest_columns(layout, cells, 1 + stochsim_find_column(layout, "trial"));
 }
 
-uint64_t long_key_of(const csv_writer *layout, const char *const *cells) {
+uint64_t long_key_of(stochsim_table *layout, const char *const *cells) {
     return digest_columns(layout, cells, count_key_columns(layout));
 }
 
-uint64_t circuit_key_of(const csv_writer *layout, const char *const *cells) {
-    uint64_t key = digest_columns(layout, cells, 1 + csv_find_column(layout, "source"));
-    for (size_t i = 0; i < csv_find_column(layout, "trial"); i++)
+uint64_t circuit_key_of(stochsim_table *layout, const char *const *cells) {
+    uint64_t key = digest_columns(layout, cells, 1 + stochsim_find_column(layout, "source"));
+    for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
         if (starts_with(layout->columns.items[i].name, "param_"))
             key = digest_text(key, cell_at(layout, cells, i));
     return key;
 }
 
-uint64_t origin_of(const csv_writer *layout, const char *const *cells) {
+uint64_t origin_of(stochsim_table *layout, const char *const *cells) {
     uint64_t inputs =
-        digest_text(0, cell_at(layout, cells, csv_find_column(layout, "inputs_digest")));
-    uint64_t name = digest_text(inputs, cell_at(layout, cells, csv_find_column(layout, "circuit")));
-    return digest_text(name, cell_at(layout, cells, csv_find_column(layout, "circuit_digest")));
+        digest_text(0, cell_at(layout, cells, stochsim_find_column(layout, "inputs_digest")));
+    uint64_t name = digest_text(inputs, cell_at(layout, cells, stochsim_find_column(layout, "circuit")));
+    return digest_text(name, cell_at(layout, cells, stochsim_find_column(layout, "circuit_digest")));
 }
 
 /* Folders' names depend on this, so it must not change. */
@@ -77,20 +77,20 @@ static uint64_t add_to_folder_digest(uint64_t digest, const char *cell) {
                        !is_digits && read_number(cell, &value) ? text_of_number(value).text : cell);
 }
 
-char *folder_of_row(const csv_writer *row, const char *parent, bool names_starts) {
+char *folder_of_row(stochsim_table *row, const char *parent, bool names_starts) {
     enum { MOST_BYTES = 220 };
     char name[MOST_BYTES + 1] = "";
     bool is_exact = true;
-    uint64_t digest = add_to_folder_digest(0, row->columns.items[0].text);
-    for (size_t i = 1; i <= csv_find_column(row, "trial"); i++) {
-        const csv_column *c = &row->columns.items[i];
+    uint64_t digest = add_to_folder_digest(0, spelt_cell(row, 0));
+    for (size_t i = 1; i <= stochsim_find_column(row, "trial"); i++) {
+        const char *column = stochsim_column_at(row, i), *cell = spelt_cell(row, i);
         size_t used = strlen(name), room = sizeof name - used;
-        if (!names_starts && same(c->name, STARTS_COLUMN))
+        if (!names_starts && same(column, STARTS_COLUMN))
             continue;
-        digest = add_to_folder_digest(digest, c->text);
-        if (*c->text)
-            is_exact &= (size_t)snprintf(name + used, room, "%s%s=%s", used ? "," : "", c->name,
-                                         c->text) < room;
+        digest = add_to_folder_digest(digest, cell);
+        if (*cell)
+            is_exact &= (size_t)snprintf(name + used, room, "%s%s=%s", used ? "," : "", column,
+                                         cell) < room;
     }
     for (char *c = name; *c; c++) {
         if (!isalnum((unsigned char)*c) && !strchr("=,.+-_", *c)) {

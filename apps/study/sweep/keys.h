@@ -3,7 +3,8 @@
 #ifndef APPS_KEYS_H
 #define APPS_KEYS_H
 
-#include "apps/io/tables/table.h"
+#include "apps/io/tables/csv.h"
+#include "apps/base/base.h"
 
 /* Sorted; a key, short or long, appears once for each row that has it. */
 typedef VECTOR(uint64_t) key_list;
@@ -12,19 +13,19 @@ typedef VECTOR(uint64_t) key_list;
 
 /* `cells` are in the layout's order; NULL stands for the layout's own. Sources and lists of sites
  * count by their meaning, and other cells by their text. */
-uint64_t key_of(const csv_writer *layout, const char *const *cells);
-uint64_t long_key_of(const csv_writer *layout, const char *const *cells);
+uint64_t key_of(stochsim_table *layout, const char *const *cells);
+uint64_t long_key_of(stochsim_table *layout, const char *const *cells);
 /* Of the columns that decide how the circuit is built. */
-uint64_t circuit_key_of(const csv_writer *layout, const char *const *cells);
+uint64_t circuit_key_of(stochsim_table *layout, const char *const *cells);
 /* Stands for a row's circuit and inputs together. */
-uint64_t origin_of(const csv_writer *layout, const char *const *cells);
+uint64_t origin_of(stochsim_table *layout, const char *const *cells);
 /* Those of the long key, or of the key where there is none. */
-size_t count_key_columns(const csv_writer *layout);
+size_t count_key_columns(stochsim_table *layout);
 
 /* A path to free: the key's cells as NAME=VALUE, and its digest if they had to be changed or cut.
  * The LFSR starts are in it only if `names_starts`, so that release 1.0's folders keep their names.
  */
-char *folder_of_row(const csv_writer *row, const char *parent, bool names_starts);
+char *folder_of_row(stochsim_table *row, const char *parent, bool names_starts);
 size_t count_key(const key_list *keys, uint64_t key);
 /* True as many times as the key is there. `n_taken` starts as a zero for each item. */
 bool take_key(const key_list *keys, uint32_t *n_taken, uint64_t key);

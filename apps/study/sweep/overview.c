@@ -8,16 +8,16 @@
 
 enum { MOST_LINES = 300, HEADLINE_WIDTH = 22 };
 
-overview overview_new(const csv_writer *layout, const char *const *headlines) {
+overview overview_new(stochsim_table *layout, const char *const *headlines) {
     overview o = {.layout = layout};
     for (; *headlines; headlines++)
-        if (csv_find_column(layout, *headlines) != SIZE_MAX)
-            PUSH(o.headline_columns, csv_find_column(layout, *headlines));
-    for (size_t i = 0; i < csv_find_column(layout, "trial"); i++)
+        if (stochsim_find_column(layout, *headlines) != SIZE_MAX)
+            PUSH(o.headline_columns, stochsim_find_column(layout, *headlines));
+    for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
         PUSH(o.label_columns, i);
     for (const char *const *name = (const char *[]){"output", "frames", NULL}; *name; name++)
-        if (csv_find_column(layout, *name) != SIZE_MAX)
-            PUSH(o.label_columns, csv_find_column(layout, *name));
+        if (stochsim_find_column(layout, *name) != SIZE_MAX)
+            PUSH(o.label_columns, stochsim_find_column(layout, *name));
     return o;
 }
 
@@ -66,7 +66,7 @@ static int headline_width(const overview *o, size_t headline) {
 }
 
 void overview_finish(overview *o, FILE *file) {
-    const csv_column *columns = o->layout->columns.items;
+    const table_column *columns = o->layout->columns.items;
     int *widths = NEW(int, o->label_columns.count);
     for (size_t k = 0; o->lines.count && k < o->label_columns.count; k++)
         if ((widths[k] = width_of(o, k)))

@@ -2,7 +2,8 @@
 #ifndef APPS_OVERVIEW_H
 #define APPS_OVERVIEW_H
 
-#include "apps/io/tables/table.h"
+#include "apps/io/tables/csv.h"
+#include "apps/base/base.h"
 #include "apps/study/statistics.h"
 
 typedef struct {
@@ -12,14 +13,14 @@ typedef struct {
 } overview_line;
 
 typedef struct {
-    const csv_writer *layout;
+    stochsim_table *layout;
     VECTOR(size_t) label_columns, headline_columns;
     VECTOR(overview_line) lines;
     bool is_cut_short;
 } overview;
 
 /* The columns before `trial` tell the combinations apart, with `output` or `frames`. */
-overview overview_new(const csv_writer *layout, const char *const *headlines);
+overview overview_new(stochsim_table *layout, const char *const *headlines);
 void overview_add(overview *o, const char *const *cells);
 /* Shows the settings that differ between lines, and frees the overview. */
 void overview_finish(overview *o, FILE *file);

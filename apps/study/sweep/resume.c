@@ -42,29 +42,29 @@ stored_traits survey_stored(const char *path) {
     return traits;
 }
 
-static void add_value(resume_plan *plan, const csv_writer *layout, size_t column,
+static void add_value(resume_plan *plan, stochsim_table *layout, size_t column,
                       const char *cell) {
     if (!plan->vocabularies)
         plan->vocabularies = NEW(vocabulary, layout->columns.count);
     vocabulary_add(&plan->vocabularies[column], cell);
 }
 
-void resume_plan_add_value(resume_plan *plan, const csv_writer *layout, const char *column,
+void resume_plan_add_value(resume_plan *plan, stochsim_table *layout, const char *column,
                            const char *cell) {
-    if (csv_find_column(layout, column) != SIZE_MAX)
-        add_value(plan, layout, csv_find_column(layout, column), cell);
+    if (stochsim_find_column(layout, column) != SIZE_MAX)
+        add_value(plan, layout, stochsim_find_column(layout, column), cell);
 }
 
-void resume_plan_add(resume_plan *plan, const csv_writer *layout, size_t rows_of_a_key) {
-    for (size_t i = 0; i < csv_find_column(layout, "trial"); i++)
-        add_value(plan, layout, i, layout->columns.items[i].text);
+void resume_plan_add(resume_plan *plan, stochsim_table *layout, size_t rows_of_a_key) {
+    for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
+        add_value(plan, layout, i, spelt_cell(layout, i));
     PUSH(plan->origins, origin_of(layout, NULL));
-    if (!*layout->columns.items[csv_find_column(layout, STARTS_COLUMN)].text)
+    if (!*spelt_cell(layout, stochsim_find_column(layout, STARTS_COLUMN)))
         PUSH(plan->without_lfsr, circuit_key_of(layout, NULL));
     plan->most_rows_of_a_key = MAX(plan->most_rows_of_a_key, rows_of_a_key);
 }
 
-void resume_plan_free(resume_plan *plan, const csv_writer *layout) {
+void resume_plan_free(resume_plan *plan, stochsim_table *layout) {
     for (size_t i = 0; plan->vocabularies && i < layout->columns.count; i++)
         vocabulary_free(&plan->vocabularies[i]);
     free(plan->vocabularies);
@@ -75,7 +75,7 @@ void resume_plan_free(resume_plan *plan, const csv_writer *layout) {
 /* Gives a file's rows with the layout's columns. */
 typedef struct {
     record_reader records;
-    const csv_writer *layout;
+    stochsim_table *layout;
     const resume_plan *plan;
     size_t *places; /* For each of the layout's columns, the file's; SIZE_MAX if it has none. */
     size_t n_file_columns, n_key_columns;
@@ -120,7 +120,7 @@ static void place_column(translator *t, size_t file_column, char *const *names) 
     free(title);
 }
 
-static translator start_translating(const char *path, int descriptor, const csv_writer *layout,
+static translator start_translating(const char *path, int descriptor, stochsim_table *layout,
                                     const resume_plan *plan) {
     size_t n_columns = layout->columns.count;
     translator t = {records_open(path, descriptor),
@@ -161,13 +161,13 @@ static const char *respell(translator *t, size_t column) {
 }
 
 static bool translate_row(translator *t) {
-    const csv_writer *layout = t->layout;
+    stochsim_table *layout = t->layout;
     if (!t->n_file_columns || !records_next(&t->records))
         return false;
     if (t->records.cells.count != t->n_file_columns)
         die("%s: cannot resume, as row %zu has %zu cells and the header %zu", t->records.path,
             t->records.row, t->records.cells.count, t->n_file_columns);
-    size_t starts = csv_find_column(layout, STARTS_COLUMN);
+    size_t starts = stochsim_find_column(layout, STARTS_COLUMN);
     for (size_t i = 0; i < layout->columns.count; i++) {
         const char *missing = i == starts ? "legacy" : "";
         free(t->stored[i]);
@@ -190,7 +190,7 @@ static void finish_translating(translator *t) {
 }
 
 static void check_origin(const translator *t) {
-    if (strtod(t->cells[csv_find_column(t->layout, "format")], NULL) != SWEEP_FORMAT)
+    if (strtod(t->cells[stochsim_find_column(t->layout, "format")], NULL) != SWEEP_FORMAT)
         die("%s: cannot resume, as row %zu has a format that this version does not know",
             t->records.path, t->records.row);
     if (!count_key(&t->plan->origins, origin_of(t->layout, t->cells)))
@@ -201,13 +201,13 @@ static void check_origin(const translator *t) {
 
 /* Rounding can turn one planned value into another, which shows only as rows that seem to repeat.
  */
-static void check_for_merged_values(const char *path, const csv_writer *layout,
+static void check_for_merged_values(const char *path, stochsim_table *layout,
                                     const resume_plan *plan, key_list *keys) {
     bool has_repeats = false;
     sort_keys(keys);
     for (size_t i = plan->most_rows_of_a_key; i < keys->count; i++)
         has_repeats |= keys->items[i] == keys->items[i - plan->most_rows_of_a_key];
-    for (size_t i = 0; has_repeats && i < csv_find_column(layout, "trial"); i++)
+    for (size_t i = 0; has_repeats && i < stochsim_find_column(layout, "trial"); i++)
         if (vocabulary_unseen_fraction(&plan->vocabularies[i]))
             die("%s: cannot resume, as some rows repeat each other's settings and none has the %s "
                 "%s, "
@@ -216,7 +216,7 @@ static void check_for_merged_values(const char *path, const csv_writer *layout,
                 vocabulary_unseen_fraction(&plan->vocabularies[i]));
 }
 
-stored_rows read_stored(const char *path, int descriptor, const csv_writer *layout,
+stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout,
                         resume_plan *plan, key_list *done, overview *seen) {
     for (size_t i = 0; i < layout->columns.count; i++)
         vocabulary_sort(&plan->vocabularies[i]);
@@ -229,7 +229,7 @@ stored_rows read_stored(const char *path, int descriptor, const csv_writer *layo
         check_origin(&t);
         PUSH(short_keys, key_of(layout, t.cells));
         PUSH(*done, short_keys.items[short_keys.count - 1]);
-        if (csv_find_column(layout, "output") != SIZE_MAX)
+        if (stochsim_find_column(layout, "output") != SIZE_MAX)
             PUSH(*done, long_key_of(layout, t.cells));
         overview_add(seen, t.cells);
     }
@@ -245,10 +245,10 @@ stored_rows read_stored(const char *path, int descriptor, const csv_writer *layo
     return found;
 }
 
-void rewrite_stored(const char *path, int descriptor, const csv_writer *layout,
+void rewrite_stored(const char *path, int descriptor, stochsim_table *layout,
                     const resume_plan *plan, FILE *to) {
     translator t = start_translating(path, descriptor, layout, plan);
-    size_t starts = csv_find_column(layout, STARTS_COLUMN);
+    size_t starts = stochsim_find_column(layout, STARTS_COLUMN);
     while (translate_row(&t))
         for (size_t i = 0; i < layout->columns.count; i++)
             csv_write_cell(to, i == starts ? t.cells[i] : t.stored[i],

@@ -30,11 +30,11 @@ typedef struct {
 } resume_plan;
 
 /* Adds the settings that the layout holds now. Its columns must be final. */
-void resume_plan_add(resume_plan *plan, const csv_writer *layout, size_t rows_of_a_key);
+void resume_plan_add(resume_plan *plan, stochsim_table *layout, size_t rows_of_a_key);
 /* Adds a further value of one column, if the layout has that. */
-void resume_plan_add_value(resume_plan *plan, const csv_writer *layout, const char *column,
+void resume_plan_add_value(resume_plan *plan, stochsim_table *layout, const char *column,
                            const char *cell);
-void resume_plan_free(resume_plan *plan, const csv_writer *layout);
+void resume_plan_free(resume_plan *plan, stochsim_table *layout);
 
 typedef struct {
     size_t n_rows;
@@ -44,10 +44,10 @@ typedef struct {
 } stored_rows;
 
 /* Fills `done`, and adds the rows to the overview. Dies unless every row is accepted. */
-stored_rows read_stored(const char *path, int descriptor, const csv_writer *layout,
+stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout,
                         resume_plan *plan, key_list *done, overview *seen);
 /* Writes the same rows with the layout's columns. */
-void rewrite_stored(const char *path, int descriptor, const csv_writer *layout,
+void rewrite_stored(const char *path, int descriptor, stochsim_table *layout,
                     const resume_plan *plan, FILE *to);
 
 #endif
