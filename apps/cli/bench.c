@@ -1,10 +1,10 @@
 /* stochsim bench. A run's time is the whole call, packing and transfers included; start-up and
  * compilation come before it and are given apart. */
+#include "apps/base/base.h"
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
 #include "apps/io/tables/csv.h"
-#include "apps/base/base.h"
 #include "apps/study/sweep/ranges.h"
 
 #include <math.h>
@@ -240,7 +240,8 @@ void command_bench(const arguments *args) {
     run_study(&b, flag(args, "case")
                       ? (study){"", "random", "1024", "1920x1080", true}
                       : (study){"fsm", "random,shared", "256,1024", "320x240,1920x1080", true});
-    if (b.csv) output_finish(b.csv);
+    if (b.csv)
+        output_finish(b.csv);
     for (size_t i = 0; i < b.engines.count; i++)
         stochsim_engine_free(b.engines.items[i].engine);
     stochsim_engine_free(b.reference);

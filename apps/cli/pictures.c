@@ -31,7 +31,8 @@ static void write_row(picture_job *s, const picture_result *result) {
     if (!w->is_settled)
         describe_design(&s->setup, length, w);
     describe_run(s->engine, result->seconds, w);
-    output_open_row(s->csv, w); if (s->csv->file == stdout)
+    output_open_row(s->csv, w);
+    if (s->csv->file == stdout)
         fflush(stdout);
     output_check(s->csv);
     free(name);

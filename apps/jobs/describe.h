@@ -2,9 +2,9 @@
 #ifndef APPS_DESCRIBE_H
 #define APPS_DESCRIBE_H
 
+#include "apps/base/base.h"
 #include "apps/cli/choices.h"
 #include "apps/io/tables/csv.h"
-#include "apps/base/base.h"
 
 void describe_circuit(const setup *s, uint32_t length, stochsim_table *w);
 void describe_params(const setup *s, stochsim_table *w);

@@ -118,7 +118,8 @@ static void describe_sums(const error_sums *sums, size_t n_points, stochsim_tabl
     set_number(w, "max_error", sums->scored ? sums->largest : NAN);
 }
 
-void declare_eval_columns(const setup *s, const point_set *points, row_kind rows, stochsim_table *w) {
+void declare_eval_columns(const setup *s, const point_set *points, row_kind rows,
+                          stochsim_table *w) {
     if (rows != ROWS_SUMMARY)
         describe_point(s->design.circuit, points, 0, w);
     set_text(w, "output", "");

@@ -27,7 +27,8 @@ typedef struct {
 } evaluation;
 
 /* Adds the columns of these rows to a writer whose header is not yet written. */
-void declare_eval_columns(const setup *s, const point_set *points, row_kind rows, stochsim_table *w);
+void declare_eval_columns(const setup *s, const point_set *points, row_kind rows,
+                          stochsim_table *w);
 void check_trials_fit(const point_set *points, uint64_t end_trial);
 void evaluate(const evaluation *e);
 

@@ -2,10 +2,10 @@
 #ifndef APPS_FRAMES_H
 #define APPS_FRAMES_H
 
+#include "apps/base/base.h"
 #include "apps/cli/choices.h"
 #include "apps/io/pairing.h"
 #include "apps/io/tables/csv.h"
-#include "apps/base/base.h"
 #include "sim/support/pool.h"
 
 enum { MAX_BATCH_FRAMES = 256 };

@@ -149,7 +149,8 @@ static void describe_differences(differences d, const char *prefix, stochsim_tab
     set_prefixed(w, prefix, "psnr", round(psnr_of(d) * 1e6) / 1e6);
 }
 
-void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length, stochsim_table *w) {
+void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length,
+                    stochsim_table *w) {
     set_whole(w, "pixels", t->pixels);
     set_whole(w, "ones", t->ones);
     set_number(w, "mean_output", ratio(t->ones, t->pixels) / length);

@@ -3,8 +3,8 @@
 #ifndef APPS_SCORE_H
 #define APPS_SCORE_H
 
-#include "apps/io/tables/csv.h"
 #include "apps/base/base.h"
+#include "apps/io/tables/csv.h"
 #include "apps/jobs/frames.h"
 
 /* A mask against another: where both are set, only it, only the other, and neither. */
@@ -46,6 +46,7 @@ double f1_of(confusion c);
 double error_rate_of(confusion c);
 double mae_of(differences d);
 double psnr_of(differences d);
-void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length, stochsim_table *w);
+void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length,
+                    stochsim_table *w);
 
 #endif

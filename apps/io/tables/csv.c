@@ -54,7 +54,8 @@ void csv_write_header(stochsim_table *table, FILE *file) {
     text_buffer name = {0};
     table->is_settled = true;
     for (size_t i = 0; i < table->columns.count; i++)
-        csv_write_cell(file, spell_text(table, &name, table->columns.items[i].name), i + 1 == table->columns.count);
+        csv_write_cell(file, spell_text(table, &name, table->columns.items[i].name),
+                       i + 1 == table->columns.count);
     arena_release(&table->memory, name.bytes);
 }
 
@@ -64,7 +65,8 @@ void csv_write_open_row(stochsim_table *table, FILE *file) {
 }
 
 /* Each row passes through one open row, so that a cell that repeats is spelt once. */
-stochsim_status stochsim_write_csv(const stochsim_table *table, bool with_header, FILE *file, stochsim_error *error) {
+stochsim_status stochsim_write_csv(const stochsim_table *table, bool with_header, FILE *file,
+                                   stochsim_error *error) {
     stochsim_table row = {0};
     EACH (c, table->columns)
         set_text(&row, c->name, "");

@@ -51,7 +51,8 @@ stochsim_cell cell_of_text(const char *text) {
     return text_cell(text);
 }
 
-const char *buffer_text(stochsim_table *table, text_buffer *buffer, const char *first, const char *second) {
+const char *buffer_text(stochsim_table *table, text_buffer *buffer, const char *first,
+                        const char *second) {
     size_t n_bytes = strlen(first) + strlen(second) + 1;
     if (n_bytes > buffer->room) {
         arena_release(&table->memory, buffer->bytes);
@@ -110,7 +111,8 @@ void set_text(stochsim_table *table, const char *column, const char *text) {
 }
 
 void set_number(stochsim_table *table, const char *column, double value) {
-    set_cell(table, column, isnan(value) ? EMPTY : (stochsim_cell){STOCHSIM_NUMBER, {.number = value}});
+    set_cell(table, column,
+             isnan(value) ? EMPTY : (stochsim_cell){STOCHSIM_NUMBER, {.number = value}});
 }
 
 void set_whole(stochsim_table *table, const char *column, uint64_t value) {

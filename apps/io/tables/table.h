@@ -54,6 +54,7 @@ void table_drop_rows(stochsim_table *table);
 stochsim_status table_status(const stochsim_table *table, stochsim_error *error);
 void table_free(stochsim_table *table);
 /* Stores two texts, joined, and returns that; "" if memory has run out. */
-const char *buffer_text(stochsim_table *table, text_buffer *buffer, const char *first, const char *second);
+const char *buffer_text(stochsim_table *table, text_buffer *buffer, const char *first,
+                        const char *second);
 
 #endif

@@ -33,8 +33,7 @@ static uint64_t add_to_key(uint64_t key, const char *column, const char *cell) {
                                        : digest_text(key, cell);
 }
 
-static uint64_t digest_columns(stochsim_table *layout, const char *const *cells,
-                               size_t n_columns) {
+static uint64_t digest_columns(stochsim_table *layout, const char *const *cells, size_t n_columns) {
     uint64_t key = 0;
     for (size_t i = 0; i < n_columns; i++)
         key = add_to_key(key, layout->columns.items[i].name, cell_at(layout, cells, i));
@@ -65,8 +64,10 @@ uint64_t circuit_key_of(stochsim_table *layout, const char *const *cells) {
 uint64_t origin_of(stochsim_table *layout, const char *const *cells) {
     uint64_t inputs =
         digest_text(0, cell_at(layout, cells, stochsim_find_column(layout, "inputs_digest")));
-    uint64_t name = digest_text(inputs, cell_at(layout, cells, stochsim_find_column(layout, "circuit")));
-    return digest_text(name, cell_at(layout, cells, stochsim_find_column(layout, "circuit_digest")));
+    uint64_t name =
+        digest_text(inputs, cell_at(layout, cells, stochsim_find_column(layout, "circuit")));
+    return digest_text(name,
+                       cell_at(layout, cells, stochsim_find_column(layout, "circuit_digest")));
 }
 
 /* Folders' names depend on this, so it must not change. */

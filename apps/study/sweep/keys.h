@@ -3,8 +3,8 @@
 #ifndef APPS_KEYS_H
 #define APPS_KEYS_H
 
-#include "apps/io/tables/csv.h"
 #include "apps/base/base.h"
+#include "apps/io/tables/csv.h"
 
 /* Sorted; a key, short or long, appears once for each row that has it. */
 typedef VECTOR(uint64_t) key_list;

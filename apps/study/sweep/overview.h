@@ -2,8 +2,8 @@
 #ifndef APPS_OVERVIEW_H
 #define APPS_OVERVIEW_H
 
-#include "apps/io/tables/csv.h"
 #include "apps/base/base.h"
+#include "apps/io/tables/csv.h"
 #include "apps/study/statistics.h"
 
 typedef struct {

@@ -42,8 +42,7 @@ stored_traits survey_stored(const char *path) {
     return traits;
 }
 
-static void add_value(resume_plan *plan, stochsim_table *layout, size_t column,
-                      const char *cell) {
+static void add_value(resume_plan *plan, stochsim_table *layout, size_t column, const char *cell) {
     if (!plan->vocabularies)
         plan->vocabularies = NEW(vocabulary, layout->columns.count);
     vocabulary_add(&plan->vocabularies[column], cell);
@@ -216,8 +215,8 @@ static void check_for_merged_values(const char *path, stochsim_table *layout,
                 vocabulary_unseen_fraction(&plan->vocabularies[i]));
 }
 
-stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout,
-                        resume_plan *plan, key_list *done, overview *seen) {
+stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout, resume_plan *plan,
+                        key_list *done, overview *seen) {
     for (size_t i = 0; i < layout->columns.count; i++)
         vocabulary_sort(&plan->vocabularies[i]);
     sort_keys(&plan->origins);

@@ -44,8 +44,8 @@ typedef struct {
 } stored_rows;
 
 /* Fills `done`, and adds the rows to the overview. Dies unless every row is accepted. */
-stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout,
-                        resume_plan *plan, key_list *done, overview *seen);
+stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout, resume_plan *plan,
+                        key_list *done, overview *seen);
 /* Writes the same rows with the layout's columns. */
 void rewrite_stored(const char *path, int descriptor, stochsim_table *layout,
                     const resume_plan *plan, FILE *to);

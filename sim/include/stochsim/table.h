@@ -19,7 +19,8 @@ stochsim_cell stochsim_cell_at(const stochsim_table *table, size_t row, size_t c
 double stochsim_number_at(const stochsim_table *table, size_t row, const char *column);
 
 /* Writes RFC 4180 in UTF-8, as the command does. The caller checks the file for write errors. */
-stochsim_status stochsim_write_csv(const stochsim_table *table, bool with_header, FILE *file, stochsim_error *error);
+stochsim_status stochsim_write_csv(const stochsim_table *table, bool with_header, FILE *file,
+                                   stochsim_error *error);
 
 STOCHSIM_END
 #endif
