@@ -2,7 +2,7 @@
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/io/listing.h"
-#include "apps/jobs/describe.h"
+#include "apps/jobs/columns.h"
 #include "apps/jobs/points.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define APPS_TASK_H
 
 #include "apps/base/progress.h"
-#include "apps/jobs/describe.h"
+#include "apps/jobs/columns.h"
 
 typedef struct {
     const setup *setup;

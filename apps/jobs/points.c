@@ -1,6 +1,6 @@
 #include "apps/jobs/points.h"
 
-#include "apps/jobs/describe.h"
+#include "apps/jobs/columns.h"
 #include "sim/support/digest.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "apps/base/output.h"
 #include "apps/io/csv_read.h"
-#include "apps/jobs/describe.h"
+#include "apps/jobs/columns.h"
 
 #include <errno.h>
 #include <fcntl.h>

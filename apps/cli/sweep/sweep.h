@@ -3,7 +3,7 @@
 #define APPS_SWEEP_H
 
 #include "apps/cli/sweep/grid.h"
-#include "apps/cli/sweep/workload.h"
+#include "apps/cli/workload.h"
 #include "apps/study/sweep/ranks.h"
 
 void run_sweep(const arguments *args, job_kind kind);

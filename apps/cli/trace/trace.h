@@ -3,7 +3,7 @@
 #define APPS_TRACE_H
 
 #include "apps/base/output.h"
-#include "apps/jobs/describe.h"
+#include "apps/jobs/columns.h"
 
 enum { MAX_WATCHED = 256, BLOCK_CYCLES = 64, N_CHECKPOINTS = 3 };
 

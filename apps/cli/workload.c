@@ -1,4 +1,4 @@
-#include "apps/cli/sweep/workload.h"
+#include "apps/cli/workload.h"
 
 #include "apps/base/output.h"
 

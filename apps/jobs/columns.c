@@ -1,4 +1,4 @@
-#include "apps/jobs/describe.h"
+#include "apps/jobs/columns.h"
 
 #include <stdlib.h>
 #include <string.h>
