@@ -82,7 +82,7 @@ Test(lua, greedy_scripts_are_stopped, .timeout = 120) {
         {"local s = ('x'):rep(1 << 30)", "256 MB"},
         {"local s = 'x' while true do s = s .. s end ", "256 MB"},
         {"local x = sng(0.5) while true do x = delay(x, 60000) end",
-         "more than 1000000 primitives"},
+         "more than 10000000 primitives"},
         {"while true do source() end", "more than 262144 sources"},
         {"for i = 1, 70000 do input('x' .. i) end", "more than 65536 inputs"},
     };
