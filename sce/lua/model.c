@@ -48,7 +48,7 @@ static int run_model(lua_State *lua) {
     lua_getfield(lua, LUA_REGISTRYINDEX, EXACT_MODEL);
     push_values(lua, circuit, wanted);
     if (wanted->batch->first_sample)
-        lua_pushinteger(lua, (lua_Integer)(wanted->batch->first_sample + wanted->point));
+        lua_pushinteger(lua, (lua_Integer)wanted->batch->first_sample + (lua_Integer)wanted->point);
     lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
     size_t n_results = (size_t)lua_gettop(lua);
     luaL_checkstack(lua, LUA_MINSTACK, NULL);

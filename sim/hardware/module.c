@@ -153,8 +153,9 @@ static void put_gate(const writer *m, uint32_t table, const wire *in) {
     static const char *const OF_THREE[256] = {[(IN_A & IN_B) | (~IN_A & IN_C)] = "a ? b : c",
                                               [(IN_C & IN_A) | (~IN_C & IN_B)] = "c ? a : b",
                                               [IN_A ^ IN_B ^ IN_C] = "a ^ b ^ c"};
-    if (in[2] == WIRE_0 || OF_THREE[table]) {
-        put_form(m, in[2] == WIRE_0 ? OF_TWO[table & 15] : OF_THREE[table], in);
+    const char *form = in[2] == WIRE_0 ? OF_TWO[table & 15] : OF_THREE[table];
+    if (form) {
+        put_form(m, form, in);
         return;
     }
     put_form(m, "c ? ", in);

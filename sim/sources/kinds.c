@@ -4,7 +4,10 @@
 
 const source_kind *source_kind_at(size_t index) {
     static const source_kind *const KINDS[] = {EACH_SOURCE_KIND(LIST_SOURCE_KIND) NULL};
-    return index < COUNT_OF(KINDS) ? KINDS[index] : NULL;
+    const source_kind *const *kind = KINDS;
+    for (; *kind && index; index--)
+        kind++;
+    return *kind;
 }
 
 const stochsim_topic *stochsim_source_at(size_t index) {

@@ -116,7 +116,9 @@ stochsim_status take_arena_status(arena *memory, stochsim_error *error) {
 }
 
 void arena_free(arena *memory) {
-    while (memory->newest)
-        arena_release(memory, memory->newest + 1);
+    for (struct arena_block *block = memory->newest, *older = NULL; block; block = older) {
+        older = block->older;
+        free(block);
+    }
     *memory = (arena){0};
 }

@@ -1,6 +1,7 @@
 /* The cycle's digits, mirrored about the point: van der Corput's and Halton's sequences. */
 #include "sim/sources/kind.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { BASE };
@@ -44,6 +45,7 @@ static void write_bit_reversal(const source_verilog *v) {
 /* In another base, the reversed digits are divided by a constant to make a binary fraction. */
 static void write_digit_reversal(const sequence *start, const source_verilog *v) {
     uint32_t base = start->source->options[BASE];
+    assert(base > 2);
     uint64_t scale = base;
     while (scale < start->length)
         scale *= base;
