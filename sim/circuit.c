@@ -9,7 +9,7 @@ stochsim_circuit *circuit_new(const char *name) {
     if (!circuit)
         return NULL;
     netlist_start(&circuit->net, &circuit->memory, MAX_PRIMITIVES);
-    circuit->name = arena_text(&circuit->memory, name);
+    circuit->summary.name = circuit->name = arena_text(&circuit->memory, name);
     circuit->model_lock = ARENA_ARRAY(&circuit->memory, pthread_mutex_t, 1);
     if (circuit->model_lock)
         pthread_mutex_init(circuit->model_lock, NULL);

@@ -74,6 +74,7 @@ static stochsim_status run_script(script *s, origin *from, stochsim_circuit **ci
     TRY(status);
     TRY(stochsim_builder_finish(s->builder, circuit, error));
     s->circuit->summary.model_digest = digest_of_model(s, from);
+    s->circuit->summary.text_digest = from->text ? digest_bytes(0, from->text, from->n_bytes) : 0;
     return STOCHSIM_OK;
 }
 

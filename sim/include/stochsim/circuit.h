@@ -27,6 +27,8 @@ typedef struct {
     bool has_unseeded_lfsr; /* The option `lfsr-starts` affects this circuit. */
     bool has_sized_adder;   /* The option `adder-depths` does. */
     uint64_t model_digest;  /* Equal for circuits with the same ports and exact model. */
+    const char *name;
+    uint64_t text_digest; /* Of its Lua text; 0 if it has none. */
 } stochsim_summary;
 
 typedef struct {
