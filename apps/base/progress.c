@@ -7,22 +7,18 @@
 
 static atomic_bool is_on_screen;
 
-progress_part progress_within(progress_part part, double start, double size) {
-    return (progress_part){part.start + part.size * start, part.size * size};
-}
-
-void progress_show(progress_part part, double share) {
+void progress_show(double share_done) {
     enum { BAR_WIDTH = 30 };
     static const char FULL[] = "##############################";
     static double started, next_time;
     static bool is_terminal;
-    double time = seconds_now(), done = MIN(part.start + part.size * share, 1);
+    double time = seconds_now(), done = MIN(share_done, 1);
     if (started == 0) {
         is_terminal = isatty(STDERR_FILENO);
         started = time;
         next_time = time + (is_terminal ? 0.5 : 5);
     }
-    if (time < next_time || part.size <= 0 || done <= 0)
+    if (time < next_time || done <= 0)
         return;
     next_time = time + (is_terminal ? 0.1 : 30);
     long left = (long)MIN((time - started) * (1 - done) / done + 0.5, 1e9);

@@ -1,10 +1,8 @@
 /* stochsim bench. A run's time is the whole call, packing and transfers included; start-up and
  * compilation come before it and are given apart. */
-#include "apps/base/base.h"
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
-#include "apps/io/tables/csv.h"
 #include "apps/study/sweep/ranges.h"
 
 #include <math.h>
@@ -28,7 +26,7 @@ typedef struct {
     const arguments *args;
     VECTOR(contender) engines;
     stochsim_engine *reference;
-    setup setup;
+    run_choices choices;
     stochsim_table writer;
     output *csv;
     FILE *table;
@@ -92,7 +90,7 @@ typedef struct {
 
 static timing time_run(bench *b, stochsim_engine *engine, probe_size size) {
     stochsim_engine_report before = *stochsim_engine_describe(engine);
-    probe(engine, &b->setup, size);
+    probe(engine, &b->choices, size);
     const stochsim_engine_report *after = stochsim_engine_describe(engine);
     double transfer = after->transfer_seconds - before.transfer_seconds,
            kernel = after->kernel_seconds - before.kernel_seconds;
@@ -119,17 +117,17 @@ static double lane_cycles(probe_size size) {
 static void report(bench *b, const contender *c, const char *size_text, probe_size size, timing t,
                    double compile_seconds) {
     const stochsim_engine_report *r = stochsim_engine_describe(c->engine);
-    const char *source = stochsim_options_get(b->setup.options, "source"),
-               *faults = stochsim_options_get(b->setup.options, "fault-rate");
+    const char *source = stochsim_options_get(b->choices.options, "source"),
+               *faults = stochsim_options_get(b->choices.options, "fault-rate");
     double rate = lane_cycles(size) / t.seconds, kernel_rate = lane_cycles(size) / t.kernel;
     fprintf(b->table,
             "%-13s %-7s %-6s %-10s %6u %-9s %3u %9.3g %9.3g %8.0f %8.3f %8.3f %8.4f %8.4f\n",
-            b->setup.design.name, source, faults, size_text, size.length, r->name, r->n_threads,
+            b->choices.summary->name, source, faults, size_text, size.length, r->name, r->n_threads,
             rate, kernel_rate, rate / b->reference_rate, r->startup_seconds, compile_seconds,
             t.transfer, t.kernel);
     fflush(b->table);
     stochsim_table *w = &b->writer;
-    const named_text texts[] = {{"case", b->setup.design.name},
+    const named_text texts[] = {{"case", b->choices.summary->name},
                                 {"source", source},
                                 {"fault_rate", faults},
                                 {"size", size_text},
@@ -171,14 +169,14 @@ static size_t pixels_in(const char *size) {
 static void time_engine(bench *b, const contender *c, text_list sizes) {
     const stochsim_engine_report *r = stochsim_engine_describe(c->engine);
     double start = seconds_now();
-    if (probe(c->engine, &b->setup, b->checked) != b->reference_digest)
+    if (probe(c->engine, &b->choices, b->checked) != b->reference_digest)
         die("%s and reference disagree on %s; run stochsim selftest", c->name,
-            b->setup.design.name);
+            b->choices.summary->name);
     double first_run = seconds_now() - start;
     /* Some drivers finish compiling in the first launch. */
     double compile_seconds = fmax(first_run - time_run(b, c->engine, b->checked).seconds, 0);
     for (size_t i = 0; i < sizes.count; i++) {
-        probe_size size = {pixels_in(sizes.items[i]), 1, setup_length(&b->setup), 0};
+        probe_size size = {pixels_in(sizes.items[i]), 1, chosen_length(&b->choices), 0};
         size.n_frames = whole_flag(
             b->args, "frames", r->is_gpu ? MIN(GPU_LANES / size.n_lanes + 1, 4096) : 1, 1, 1 << 16);
         report(b, c, sizes.items[i], size, median_time(b, c->engine, size), compile_seconds);
@@ -188,8 +186,8 @@ static void time_engine(bench *b, const contender *c, text_list sizes) {
 /* The reference is slow, and its rate does not depend on the size, so it runs a sample. */
 static void time_engines(bench *b, text_list sizes, bool has_opencl_on_cpu) {
     b->checked =
-        (probe_size){CHECKED_LANES / 2, 2, MIN(setup_length(&b->setup), MOST_CHECKED_CYCLES), 0};
-    b->reference_digest = probe(b->reference, &b->setup, b->checked);
+        (probe_size){CHECKED_LANES / 2, 2, MIN(chosen_length(&b->choices), MOST_CHECKED_CYCLES), 0};
+    b->reference_digest = probe(b->reference, &b->choices, b->checked);
     timing reference = median_time(b, b->reference, b->checked);
     b->reference_rate = lane_cycles(b->checked) / reference.seconds;
     EACH (c, b->engines) {
@@ -213,13 +211,13 @@ static void run_study(bench *b, study usual) {
          index < lists[0].count * lists[1].count * lists[2].count * lists[3].count; index++) {
         for (size_t k = COUNT_OF(lists), rest = index; k-- > 0; rest /= lists[k].count)
             settings[k].value = lists[k].items[rest % lists[k].count];
-        setup_apply(&b->setup, (named_list){settings, COUNT_OF(settings)});
+        choices_apply(&b->choices, (named_list){settings, COUNT_OF(settings)});
         time_engines(b, sizes, usual.has_opencl_on_cpu);
     }
 }
 
 void command_bench(const arguments *args) {
-    bench b = {args, .setup = setup_new(args, JOB_EVAL),
+    bench b = {args, .choices = choices_new(args, JOB_EVAL),
                .table = same(flag_or(args, "csv", ""), "-") ? stderr : stdout,
                .n_repeats = whole_flag(args, "repeats", 3, 1, MOST_REPEATS)};
     open_engines(&b);
@@ -247,5 +245,5 @@ void command_bench(const arguments *args) {
     stochsim_engine_free(b.reference);
     free(b.engines.items);
     table_free(&b.writer);
-    setup_free(&b.setup);
+    choices_free(&b.choices);
 }

@@ -3,6 +3,7 @@
 #define APPS_COMMANDS_H
 
 #include "apps/cli/arguments.h"
+#include "apps/jobs/prepared.h"
 
 /* Which commands take a flag. A sweep or a sensitivity report also takes those of its job. */
 enum {
@@ -24,12 +25,14 @@ enum {
     FOR_ANY = 1 << 15
 };
 
-extern const flag_spec FLAGS[];
+/* Ends with an empty one. */
+const flag_spec *all_flags(void);
 
 typedef struct {
     const char *name, *operands, *summary, *example;
     unsigned flags;
-    void (*run)(const arguments *args); /* NULL for a command that a job's name follows. */
+    void (*run)(const arguments *args); /* NULL for a study, which a job's name follows. */
+    void (*study)(const arguments *args, job_kind kind);
 } command;
 
 /* Ends with an empty one. */
@@ -38,10 +41,14 @@ extern const command COMMANDS[];
 void print_overall_help(void);
 void print_command_help(const command *c, unsigned flags);
 void print_manual_page(void);
+/* For the shell's completion. */
+void print_choices(const char *flag_name);
 
 void command_segment(const arguments *args);
 void command_filter(const arguments *args);
 void command_eval(const arguments *args);
+void command_sweep(const arguments *args, job_kind kind);
+void command_sensitivity(const arguments *args, job_kind kind);
 void command_trace(const arguments *args);
 void command_list(const arguments *args);
 void command_show(const arguments *args);

@@ -14,10 +14,7 @@ _stochsim() {
         eval | trace | show | export | cost) names=$("$program" list elements | sed -n "$first_words"; "$program" list circuits | sed -n "$first_words") ;;
         --source) names=$("$program" list sources | sed -n "$first_words") ;;
         --circuit) names='fsm xor binary kde kde-binary' ;;
-        --engine) names='auto reference single openmp opencl' ;;
-        --fault-model) names='flip set clear stuck0 stuck1 burst' ;;
-        --lfsr-starts) names='screened legacy' ;;
-        --rows) names='point trial summary' ;;
+        --*) names=$("$program" --choices "$before") ;;
         esac
     fi
     mapfile -t COMPREPLY < <(compgen -W "$names" -- "$word")

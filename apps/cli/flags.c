@@ -1,4 +1,5 @@
-/* Every command and flag. The help, the manual page and the shell's completion come from here. */
+/* Every command, and every flag: the library's settings, and those listed here. The help, the
+ * manual page and the shell's completion come from them. */
 #include "apps/cli/commands.h"
 
 enum {
@@ -9,7 +10,8 @@ enum {
     FAULTS = JOBS | ONE_LANE
 };
 
-const flag_spec FLAGS[] = {
+/* One of these stands in for a setting of its name, for its commands. */
+static const flag_spec OWN_FLAGS[] = {
     {"output", "DIR", FOR_PLAIN_PICTURES | FOR_EXPORT, "write the files into this folder; also -o"},
     {"output", "DIR", FOR_PICTURE_SWEEP,
      "keep every picture, in folders named after the settings; also -o"},
@@ -18,15 +20,7 @@ const flag_spec FLAGS[] = {
     {"circuit", "NAME", FOR_SEGMENT, "fsm (default), xor, binary, kde, kde-binary or a Lua file"},
     {"circuit", "FORM", CIRCUITS & ~FOR_SEGMENT,
      "a built-in filter's form: stochastic (default), binary, or xor for edges"},
-    {"length", "N", CIRCUITS & ~FOR_TRACE, "cycles, from 1 to 2^30 (default 8192)"},
     {"length", "N", FOR_TRACE, "cycles (default: as many as --bits gives, or 64)"},
-    {"source", "KIND", CIRCUITS,
-     "random (default), shared, lfsr, sobol, ...; with options, lfsr:width=8"},
-    {"lfsr-starts", "RULE", CIRCUITS & ~FOR_SHOW,
-     "screened (default), or legacy for release 1.0's first states of unseeded LFSRs"},
-    {"seed", "N", CIRCUITS & ~FOR_SHOW, "chooses all random numbers (default 1)"},
-    {"trial", "K", FAULTS, "the trial, or the first of several (default 0)"},
-    {"trials", "N", FOR_EVAL | FOR_SWEEP | FOR_SENSITIVITY, "independent repeats (default 1)"},
     {"set", "NAME=VALUE", CIRCUITS, "a parameter of the circuit; may be repeated"},
     {"data", "NAME=FILE", CIRCUITS, "a CSV file of weights or another table; may be repeated"},
     {"threshold", "T", CIRCUITS & ~FOR_FILTER,
@@ -38,28 +32,16 @@ const flag_spec FLAGS[] = {
     {"background", "FILE", FOR_SEGMENT, "compare every frame with this picture"},
     {"truth", "DIR", FOR_SEGMENT, "score against true masks, paired with frames by number"},
     {"truth", "PATH", FOR_FILTER, "score against a clean picture, or a folder of them"},
-    {"gray", NULL, FOR_SEGMENT, "write each pixel's share of ones in place of the mask"},
-    {"first-frame", "N", PICTURES, "the first frame's position in a longer sequence (default 0)"},
     {"keep-order", NULL, PICTURES, "take the files as given, not in numeric order"},
-    {"white-level", "N", PICTURES,
-     "the sample that is white in files deeper than 8 bits, such as 4095"},
 
     {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE, "input values, as in a=0.25,b=0.5"},
-    {"grid", "N", FOR_EVAL, "every combination of the probabilities i / N (default 16)"},
     {"inputs", "FILE", FOR_EVAL, "a CSV file with a column for each input"},
-    {"rows", "KIND", FOR_EVAL_ROWS, "point (default), trial, or summary (default in a sweep)"},
     {"bits", "WIRE=BITS", FOR_TRACE, "replace a wire by these bits, repeated, as in a=0110"},
     {"wires", "LIST", FOR_TRACE, "the wires to show: names or globs, joined by + or commas"},
     {"vcd", "FILE", FOR_TRACE, "write a waveform file, or with - to standard output"},
     {"stats", "FILE", FOR_TRACE, "write each pair of wires' statistics as CSV"},
     {"sites", NULL, FOR_SHOW, "list the fault sites"},
     {"dot", NULL, FOR_SHOW, "draw the circuit for Graphviz"},
-
-    {"fault-rate", "P", FAULTS, "the probability of a fault (default 0; 0.01 for sensitivity)"},
-    {"fault-model", "MODEL", FAULTS, "flip (default), set, clear, stuck0, stuck1 or burst"},
-    {"fault-sites", "SITES", FAULTS | FOR_SHOW,
-     "names, globs, inputs, wire, state, counter, default or all, joined by +"},
-    {"burst-length", "N", FAULTS, "the mean cycles in a burst (default 8)"},
 
     {"points", "FILE", FOR_SWEEP, "a CSV file with a combination of settings in each row"},
     {"resume", NULL, FOR_SWEEP, "add the rows that the --csv file lacks"},
@@ -70,8 +52,6 @@ const flag_spec FLAGS[] = {
      "the position of the frame that it shows (default: the last)"},
     {"memory", "MB", FOR_PICTURE_STUDY, "keep decoded frames up to this size (default 1024)"},
 
-    {"engine", "NAME", JOBS, "auto (default), reference, single, openmp or opencl"},
-    {"threads", "N", JOBS, "threads to use (default: all that are allowed)"},
     {"case", "LIST", FOR_BENCH, "elements and circuits to time (default: a study of them all)"},
     {"engine", "LIST", FOR_BENCH, "engines to time (default: all that this machine has)"},
     {"threads", "LIST", FOR_BENCH, "thread counts for openmp"},
@@ -86,45 +66,93 @@ const flag_spec FLAGS[] = {
      "switch off merging, hoisting, carry-save, wide-loads or batching"},
     {"engine", "NAME", FOR_SELFTEST,
      "check only this engine; opencl then checks every result, which takes longer"},
-    {"print", NULL, FOR_SELFTEST, "print the reference engine's digests, and check nothing"},
-    {"device", "NAME", JOBS | FOR_BENCH,
-     "an OpenCL device, by part of its name or its number in `devices`"},
-    {"vector", "PATH", JOBS | FOR_BENCH, "force the CPU's baseline, avx2 or avx512 code"},
-    {"help", NULL, FOR_ANY, "show this help"},
-    {NULL, NULL, 0, NULL}};
+    {"print", NULL, FOR_SELFTEST, "print the reference engine's digests, and check nothing"}};
+
+static const unsigned COMMANDS_OF_SCOPE[] = {
+    [STOCHSIM_FOR_BUILDING] = CIRCUITS,  [STOCHSIM_FOR_NUMBERS] = CIRCUITS,
+    [STOCHSIM_FOR_RUNS] = FAULTS,        [STOCHSIM_FOR_POINTS] = FOR_EVAL,
+    [STOCHSIM_FOR_ROWS] = FOR_EVAL_ROWS, [STOCHSIM_FOR_FRAMES] = PICTURES,
+    [STOCHSIM_FOR_MASKS] = FOR_SEGMENT,  [STOCHSIM_FOR_ENGINES] = JOBS};
+
+/* Commands that take a setting beyond its scope. */
+static const struct {
+    const char *name;
+    unsigned commands;
+} FURTHER_USES[] = {{"seed", FOR_COST | FOR_SHOW},
+                    {"fault-sites", FOR_SHOW},
+                    {"trials", FOR_SWEEP | FOR_SENSITIVITY},
+                    {"device", FOR_BENCH},
+                    {"vector", FOR_BENCH}};
+
+static const char *help_of(const stochsim_setting *setting) {
+    const char *help = setting->help;
+    if (!setting->value_name)
+        return help;
+    if (!setting->choices)
+        return KEPT_TEXT("%s (default %s)", help, setting->usual);
+    help = KEPT_TEXT("%s (default)", setting->usual);
+    for (const char *const *choice = setting->choices + 1; *choice; choice++)
+        help = KEPT_TEXT("%s%s%s", help, choice[1] ? ", " : " or ", *choice);
+    return KEPT_TEXT("%s: %s", setting->help, help);
+}
+
+static flag_spec flag_of(const stochsim_setting *setting) {
+    unsigned commands = COMMANDS_OF_SCOPE[setting->scope];
+    for (size_t i = 0; i < COUNT_OF(FURTHER_USES); i++)
+        commands |= same(FURTHER_USES[i].name, setting->name) ? FURTHER_USES[i].commands : 0;
+    for (size_t i = 0; i < COUNT_OF(OWN_FLAGS); i++)
+        commands &= same(OWN_FLAGS[i].name, setting->name) ? ~OWN_FLAGS[i].commands : ~0U;
+    return (flag_spec){setting->name, setting->value_name, commands, help_of(setting)};
+}
+
+const flag_spec *all_flags(void) {
+    static VECTOR(flag_spec) flags;
+    if (flags.count)
+        return flags.items;
+    for (size_t i = 0; i < COUNT_OF(OWN_FLAGS); i++)
+        PUSH(flags, OWN_FLAGS[i]);
+    for (size_t i = 0; stochsim_setting_at(i); i++)
+        if (!stochsim_setting_at(i)->is_for_programs)
+            PUSH(flags, flag_of(stochsim_setting_at(i)));
+    PUSH(flags, (flag_spec){"help", NULL, FOR_ANY, "show this help"});
+    PUSH(flags, (flag_spec){0});
+    return flags.items;
+}
 
 const command COMMANDS[] = {
     {"segment", "FRAME...", "find what moves in a sequence of frames",
      "stochsim segment frames/*.png -o masks --length 4096", FOR_SEGMENT | FOR_PLAIN_PICTURES,
-     command_segment},
+     .run = command_segment},
     {"filter", "edges|median|contrast|gamma|FILE.lua IMAGE...", "filter pictures",
      "stochsim filter edges photo.png -o edges --circuit xor", FOR_FILTER | FOR_PLAIN_PICTURES,
-     command_filter},
+     .run = command_filter},
     {"eval", "CIRCUIT", "measure an element's or a circuit's error",
      "stochsim eval mul --grid 16 --length 256 --source sobol", FOR_EVAL | FOR_EVAL_ROWS,
-     command_eval},
+     .run = command_eval},
     {"sweep", "segment|filter|eval ...",
      "run a job over lists of settings (1,2,5) and ranges (64..8192, 0..1:0.1)",
      "stochsim sweep segment frames --circuit fsm,binary --length 64..1024 --fault-rate 0,0.01 "
      "--csv out.csv",
-     FOR_SWEEP, NULL},
-    {"sensitivity", "segment|filter|eval ...", "rank fault sites by the error that they cause",
-     "stochsim sensitivity segment frames --fault-rate 0.05 --length 1024", FOR_SENSITIVITY, NULL},
+     FOR_SWEEP, .study = command_sweep},
+    {"sensitivity", "segment|filter|eval ...",
+     "rank fault sites by the error that they cause, by default at a rate of 0.01",
+     "stochsim sensitivity segment frames --fault-rate 0.05 --length 1024", FOR_SENSITIVITY,
+     .study = command_sensitivity},
     {"trace", "CIRCUIT", "show one lane's wires, cycle by cycle",
-     "stochsim trace mul --in a=0.25,b=0.5 --length 32", FOR_TRACE, command_trace},
+     "stochsim trace mul --in a=0.25,b=0.5 --length 32", FOR_TRACE, .run = command_trace},
     {"list", "[elements|sources|circuits]", "list what is built in", "stochsim list elements", 0,
-     command_list},
+     .run = command_list},
     {"show", "NAME", "print an element's help or a circuit's file", "stochsim show fsm > mine.lua",
-     FOR_SHOW, command_show},
+     FOR_SHOW, .run = command_show},
     {"export", "CIRCUIT -o DIR", "write Verilog and a test bench",
      "stochsim export fsm -o verilog --source lfsr:steps=16 --length 256", FOR_EXPORT,
-     command_export},
+     .run = command_export},
     {"cost", "CIRCUIT", "estimate gates, flip-flops and switching",
-     "stochsim cost fsm --source lfsr:steps=16", FOR_COST, command_cost},
+     "stochsim cost fsm --source lfsr:steps=16", FOR_COST, .run = command_cost},
     {"devices", "", "list the CPU's vector paths and the OpenCL devices", "stochsim devices", 0,
-     command_devices},
+     .run = command_devices},
     {"bench", "", "time the engines", "stochsim bench --case fsm --engine single --size 320x240",
-     FOR_BENCH, command_bench},
+     FOR_BENCH, .run = command_bench},
     {"selftest", "", "check this machine's engines against known results",
-     "stochsim selftest --engine single", FOR_SELFTEST, command_selftest},
-    {NULL, NULL, NULL, NULL, 0, NULL}};
+     "stochsim selftest --engine single", FOR_SELFTEST, .run = command_selftest},
+    {0}};

@@ -1,9 +1,10 @@
 /* stochsim export and stochsim cost. */
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/given_points.h"
+#include "apps/cli/report.h"
 #include "apps/io/listing.h"
 #include "apps/jobs/columns.h"
-#include "apps/jobs/points.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,27 +17,27 @@ static output *open_in_folder(const char *folder, const char *name, const char *
 
 void command_export(const arguments *args) {
     stochsim_error error;
-    setup s = setup_from(args, JOB_EVAL);
-    const char *folder = flag(args, "output"), *file = base_name(s.design.name);
+    run_choices c = choices_from(args, JOB_EVAL);
+    const char *folder = flag(args, "output"), *file = base_name(c.summary->name);
     if (!folder)
         die("export needs -o DIR");
     const char *name = KEPT_TEXT("%.*s", stem_length(file), file);
-    uint32_t *codes = codes_of_one_lane(args, &s, NULL);
-    warn_of_run(&s, 1);
+    uint32_t *codes = codes_of_one_lane(args, &c, NULL);
+    warn_of_run(&c);
     make_folder(folder);
     output *module = open_in_folder(folder, name, ".v"),
            *bench = open_in_folder(folder, name, "_tb.v");
-    must(stochsim_write_verilog(s.design.circuit, s.options, name, codes, module->file, bench->file,
+    must(stochsim_write_verilog(c.circuit, c.options, name, codes, module->file, bench->file,
                                 &error),
          &error);
     fflush(bench->file);
     output_check(bench);
     output_finish(module);
     output_finish(bench);
-    print_settings(&s, stdout);
+    print_settings(&c, stdout);
     printf("wrote %s/%s.v and %s/%s_tb.v\n", folder, name, folder, name);
     free(codes);
-    setup_free(&s);
+    choices_free(&c);
 }
 
 static void print_cost(const stochsim_cost *cost, FILE *file) {
@@ -61,20 +62,21 @@ static void print_cost(const stochsim_cost *cost, FILE *file) {
 void command_cost(const arguments *args) {
     stochsim_error error;
     stochsim_cost cost;
-    setup s = setup_from(args, JOB_EVAL);
-    warn_of_run(&s, 1);
-    must(stochsim_estimate_cost(s.design.circuit, s.options, &cost, &error), &error);
+    run_choices c = choices_from(args, JOB_EVAL);
+    warn_of_run(&c);
+    must(stochsim_estimate_cost(c.circuit, c.options, &cost, &error), &error);
     output *csv = output_claim(flag(args, "csv"));
     if (csv) {
-        stochsim_table w = {0};
-        describe_circuit(&s, setup_length(&s), &w);
-        describe_params(&s, &w);
-        describe_cost(&cost, &w);
-        output_open_row(csv, &w);
-        table_free(&w);
+        stochsim_table row = {0};
+        stochsim_experiment *e = present(stochsim_experiment_new(c.circuit, c.options));
+        describe_circuit(e, &row);
+        describe_cost(&cost, &row);
+        output_open_row(csv, &row);
+        table_free(&row);
+        stochsim_experiment_free(e);
         output_finish(csv);
     }
-    print_settings(&s, summary_stream(args));
+    print_settings(&c, summary_stream(args));
     print_cost(&cost, summary_stream(args));
-    setup_free(&s);
+    choices_free(&c);
 }

@@ -1,5 +1,7 @@
 #include "apps/cli/commands.h"
 
+#include <string.h>
+
 static const char PURPOSE[] = "simulate stochastic-computing circuits, every bit of them";
 
 void print_overall_help(void) {
@@ -14,7 +16,7 @@ void print_overall_help(void) {
 void print_command_help(const command *c, unsigned flags) {
     printf("Usage: stochsim %s %s%s[OPTION]...\n%c%s.\n\n", c->name, c->operands,
            *c->operands ? " " : "", *c->summary - 'a' + 'A', c->summary + 1);
-    for (const flag_spec *f = FLAGS; f->name; f++)
+    for (const flag_spec *f = all_flags(); f->name; f++)
         if (f->commands & flags)
             printf("  --%-18s %s\n",
                    KEPT_TEXT("%s %s", f->name, f->value_name ? f->value_name : ""), f->help);
@@ -44,7 +46,7 @@ void print_manual_page(void) {
                                  c->run ? "" : " It also takes its job's options."));
         unsigned flags = c->flags | (c->run ? 0 : FOR_PICTURE_STUDY) |
                          (c->flags & FOR_SWEEP ? FOR_PICTURE_SWEEP : 0);
-        for (const flag_spec *f = FLAGS; f->name; f++) {
+        for (const flag_spec *f = all_flags(); f->name; f++) {
             if (f->commands & flags) {
                 print_roff(".TP\n.B ",
                            KEPT_TEXT("--%s %s", f->name, f->value_name ? f->value_name : ""));
@@ -54,4 +56,11 @@ void print_manual_page(void) {
         print_roff(".PP\nExample:\n.B ", c->example);
     }
     puts(".SH SEE ALSO\nThe manual, in share/doc/stochsim under the prefix of the installation.");
+}
+
+void print_choices(const char *flag_name) {
+    const stochsim_setting *setting = stochsim_find_setting(flag_name + strspn(flag_name, "-"));
+    for (const char *const *choice = setting && setting->value_name ? setting->choices : NULL;
+         choice && *choice; choice++)
+        puts(*choice);
 }

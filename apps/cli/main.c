@@ -1,7 +1,6 @@
 #include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/sweep/store.h"
-#include "apps/cli/sweep/sweep.h"
 
 #include <stdlib.h>
 
@@ -37,7 +36,7 @@ static int run_command(const command *c, const char *const *words, size_t n_word
     arguments args;
     stochsim_error error;
     bool is_valid =
-        arguments_parse(words + has_job, n_words - has_job, FLAGS, flags, &args, &error);
+        arguments_parse(words + has_job, n_words - has_job, all_flags(), flags, &args, &error);
     if (!c->run && !has_job && !(is_valid && flag(&args, "help")))
         is_valid = REFUSE(&error, "%s must be followed by a job: segment, filter or eval", c->name);
     if (is_valid && !*c->operands && args.operands.count)
@@ -51,7 +50,7 @@ static int run_command(const command *c, const char *const *words, size_t n_word
     else if (c->run)
         c->run(&args);
     else
-        (c->flags & FOR_SWEEP ? run_sweep : run_sensitivity)(&args, (job_kind)kind);
+        c->study(&args, (job_kind)kind);
     arguments_free(&args);
     return is_valid ? EXIT_SUCCESS : EXIT_USAGE;
 }
@@ -69,6 +68,10 @@ static int dispatch(const char *const *words, size_t n_words) {
     }
     if (same(words[0], "--manual-page")) {
         print_manual_page();
+        return EXIT_SUCCESS;
+    }
+    if (same(words[0], "--choices") && n_words == 2) {
+        print_choices(words[1]);
         return EXIT_SUCCESS;
     }
     const command *c = find_command(words[wants_help]);

@@ -40,14 +40,17 @@ static void add_counts(void *context, stochsim_span span, size_t length_index, s
     ((prober *)context)->digest += sum * 0x9e3779b97f4a7c15U;
 }
 
-uint64_t probe(stochsim_engine *engine, const setup *s, probe_size size) {
-    prober p = {s->design.circuit, 0};
+uint64_t probe(stochsim_engine *engine, const run_choices *c, probe_size size) {
+    prober p = {c->circuit, 0};
     stochsim_block *blocks = NEW(stochsim_block, size.n_frames);
     for (uint32_t frame = 0; frame < size.n_frames; frame++)
         blocks[frame] = (stochsim_block){size.trial, frame, 0, size.n_lanes};
     stochsim_work work = {blocks,      size.n_frames, &size.length, 1,
                           make_inputs, add_counts,    NULL,         &p};
-    run_work(engine, s, &work);
+    stochsim_error error;
+    must(stochsim_run_work(engine, c->circuit, c->options, &work, &error), &error);
+    if (stochsim_engine_describe(engine)->note)
+        note("note: %s", stochsim_engine_describe(engine)->note);
     free(blocks);
     return p.digest;
 }

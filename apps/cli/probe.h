@@ -10,7 +10,7 @@ typedef struct {
 } probe_size;
 
 /* Returns a digest of every count; it is the same on any machine, in whatever order they come. */
-uint64_t probe(stochsim_engine *engine, const setup *s, probe_size size);
+uint64_t probe(stochsim_engine *engine, const run_choices *c, probe_size size);
 
 typedef struct {
     const char *engine, *option, *value, *label;

@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *digest, *text;
-    setup setup;
+    run_choices choices;
 } pinned;
 
 typedef VECTOR(pinned) pinned_list;
@@ -22,26 +22,27 @@ static pinned read_line(char *line) {
     stochsim_error error;
     pinned p = {.digest = strsep(&line, " ")};
     p.text = KEPT_TEXT("%s", line);
-    p.setup = setup_new(&(arguments){0}, JOB_EVAL);
-    must(stochsim_options_set_data(p.setup.with_data, "table", TABLE, COUNT_OF(TABLE) / 2, 2,
+    p.choices = choices_new(&(arguments){0}, JOB_EVAL);
+    must(stochsim_options_set_data(p.choices.defaults, "table", TABLE, COUNT_OF(TABLE) / 2, 2,
                                    &error),
          &error);
     named_list settings = {0};
     PUSH(settings, (named_text){OPERAND_SETTING, strsep(&line, " ")});
-    PUSH(settings, (named_text){"length", "300"});
+    PUSH(settings, (named_text){"length", "300"}); /* Unless the line gives another. */
     while (line) {
         char *value = strsep(&line, " ");
         const char *name = strsep(&value, "=");
         PUSH(settings, (named_text){name, value});
     }
-    setup_apply(&p.setup, settings);
+    choices_apply(&p.choices, settings);
     free(settings.items);
     return p;
 }
 
 static number_text digest_on(stochsim_engine *engine, const pinned *p) {
-    return text_of_digest(probe(
-        engine, &p->setup, (probe_size){150, 2, setup_length(&p->setup), setup_trial(&p->setup)}));
+    uint32_t trial = (uint32_t)stochsim_options_whole(p->choices.options, "trial");
+    return text_of_digest(
+        probe(engine, &p->choices, (probe_size){150, 2, chosen_length(&p->choices), trial}));
 }
 
 /* Returns the number of wrong digests. */
@@ -101,6 +102,6 @@ void command_selftest(const arguments *args) {
     else
         check_engines(&pins, flag(args, "engine"));
     for (size_t i = 0; i < pins.count; i++)
-        setup_free(&pins.items[i].setup);
+        choices_free(&pins.items[i].choices);
     free(pins.items);
 }

@@ -1,6 +1,8 @@
 /* stochsim list, show and devices. */
-#include "apps/cli/choices.h"
+#include "apps/cli/circuit_names.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/report.h"
+#include "apps/jobs/catalog.h"
 
 #include <stdlib.h>
 
@@ -19,11 +21,8 @@ void command_list(const arguments *args) {
         list_topics("Elements", stochsim_element_at);
     if (!wanted || same(wanted, "sources"))
         list_topics("Sources", stochsim_source_at);
-    if (wanted && !same(wanted, "circuits"))
-        return;
-    puts("Circuits:");
-    for (size_t i = 0; built_in_at(i); i++)
-        printf("  %-20s %s\n", built_in_at(i)->name, built_in_at(i)->summary);
+    if (!wanted || same(wanted, "circuits"))
+        list_topics("Circuits", stochsim_built_in_at);
 }
 
 static void print_site(void *unused, const char *name, const char *site_class) {
@@ -33,33 +32,31 @@ static void print_site(void *unused, const char *name, const char *site_class) {
 
 static void show_structure(const arguments *args) {
     stochsim_error error;
-    setup s = setup_from(args, JOB_EVAL);
+    run_choices c = choices_from(args, JOB_EVAL);
     if (flag(args, "sites") && flag(args, "dot"))
         die("give either --sites or --dot");
-    warn_of_run(&s, 1);
+    warn_of_run(&c);
     if (flag(args, "dot")) {
-        stochsim_write_dot(s.design.circuit, stdout);
+        stochsim_write_dot(c.circuit, stdout);
     } else {
-        set_option(s.options, "fault-sites", flag_or(args, "fault-sites", "all"));
-        must(stochsim_each_site(s.design.circuit, s.options, print_site, NULL, &error), &error);
+        set_option(c.options, "fault-sites", flag_or(args, "fault-sites", "all"));
+        must(stochsim_each_site(c.circuit, c.options, print_site, NULL, &error), &error);
     }
-    setup_free(&s);
+    choices_free(&c);
 }
 
 void command_show(const arguments *args) {
     if (args->operands.count != 1)
         die("show takes one name; see stochsim list");
     const char *name = args->operands.items[0];
-    const built_in *b = built_in_named(name);
     if (flag(args, "sites") || flag(args, "dot")) {
         show_structure(args);
         return;
     }
-    if (b) {
-        fputs(embedded_text(b->filter && flag(args, "circuit")
-                                ? built_in_variant(b, flag(args, "circuit"))->path
-                                : b->path),
-              stdout);
+    bool has_forms = built_in_named(name) && built_in_named(name)->filter;
+    const char *built_in = built_in_meant(name, has_forms ? flag(args, "circuit") : NULL);
+    if (built_in && stochsim_built_in_text(built_in)) {
+        fputs(stochsim_built_in_text(built_in), stdout);
         return;
     }
     for (size_t i = 0; stochsim_source_at(i); i++) {
@@ -68,7 +65,7 @@ void command_show(const arguments *args) {
             return;
         }
     }
-    if (stochsim_write_element_help(name, stdout))
+    if (built_in && stochsim_write_element_help(name, stdout))
         return;
     file_contents file = read_circuit_file(name);
     fwrite(file.bytes, 1, file.n_bytes, stdout);

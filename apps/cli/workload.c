@@ -1,128 +1,125 @@
 #include "apps/cli/workload.h"
 
-#include "apps/base/output.h"
-
-#include <stdlib.h>
+#include "apps/base/progress.h"
+#include "apps/cli/given_points.h"
+#include "apps/cli/report.h"
+#include "apps/io/saving.h"
 
 enum { DEFAULT_MEGABYTES = 1024 };
 
-job job_open(const arguments *args, job_kind kind) {
-    job j = {args, setup_new(args, kind),
-             .rows = (row_kind)choice_flag(args, "rows", ROW_KINDS, ROWS_SUMMARY)};
-    if (kind == JOB_EVAL) {
-        if (same(flag_or(args, "inputs", ""), "-"))
-            die("--inputs: a sweep reads its inputs more than once, so they must be in a file");
-        return j;
-    }
-    j.frames =
-        frames_open(args, kind, whole_flag(args, "memory", DEFAULT_MEGABYTES, 0, UINT32_MAX) << 20);
-    if (j.frames->is_stream)
+workload workload_open(const arguments *args, job_kind kind, bool is_study) {
+    workload w = {args, choices_new(args, kind), .job.kind = kind};
+    if (is_study && !flag(args, "rows"))
+        set_option(w.choices.defaults, "rows", "summary");
+    if (is_study && same(flag_or(args, "inputs", ""), "-"))
+        die("--inputs: a sweep reads its inputs more than once, so they must be in a file");
+    if (kind == JOB_EVAL || !is_study)
+        return w;
+    w.frames = given_frames_open(args, &w.choices);
+    if (w.frames->is_stream)
         die("a sweep reads its frames more than once, so they must be files: ffmpeg -i clip.mp4 "
             "frames/%%06d.png");
-    j.frames_digest = frames_digest(j.frames);
-    return j;
+    stochsim_keep_frames(w.frames->frames,
+                         whole_flag(args, "memory", DEFAULT_MEGABYTES, 0, UINT32_MAX) << 20);
+    return w;
 }
 
-void job_close(job *j) {
-    if (j->frames)
-        frames_close(j->frames);
-    points_free(&j->points);
-    setup_free(&j->setup);
+void workload_close(workload *w) {
+    if (w->frames)
+        given_frames_close(w->frames);
+    stochsim_points_free(w->job.points);
+    stochsim_experiment_free(w->experiment);
+    choices_free(&w->choices);
 }
 
-void job_apply(job *j, named_list settings) {
-    setup_apply(&j->setup, settings);
-    if (j->frames)
-        first_result_frame(&j->setup, j->frames);
-    else
-        points_update(&j->points, j->args, &j->setup);
+static bool show_progress(void *unused, double share) {
+    (void)unused;
+    progress_show(share);
+    return true;
 }
 
-double job_lanes(job *j) {
-    return j->frames ? lanes_in_frames(&j->setup, j->frames) : (double)j->points.n_points;
-}
-
-size_t job_rows(const job *j) {
-    return j->frames ? 1
-                     : j->setup.design.summary->n_outputs *
-                           (j->rows == ROWS_SUMMARY ? 1 : j->points.n_points);
-}
-
-bool job_pools_trials(const job *j) {
-    return j->rows == ROWS_POINT;
-}
-
-uint64_t job_inputs_digest(const job *j) {
-    return j->frames ? j->frames_digest : j->points.digest;
-}
-
-const char *const *job_headlines(const job *j) {
-    static const char *const HEADLINES[][4] = {
-        {"error_rate", "f1", "truth_f1"}, {"mae", "psnr", "truth_psnr"}, {"mae", "rmse"}};
-    return HEADLINES[j->setup.kind];
-}
-
-static void describe_pooled(const job *j, const tally *pooled, uint32_t length, stochsim_table *w) {
-    const frame_sequence *frames = j->frames;
-    set_whole(w, "frames", pooled->frames);
-    describe_tally(pooled, frames, length, w);
-    describe_frames(frames, w);
-}
-
-void job_declare_results(const job *j, stochsim_table *w) {
-    if (j->frames)
-        describe_pooled(j, &(tally){0}, 1, w);
-    else
-        declare_eval_columns(&j->setup, &j->points, j->rows, w);
-}
-
-typedef struct {
-    tally tally;
-    char *folder;
-} pooled_result;
-
-typedef struct {
-    const task *task;
-    pooled_result *results; /* By trial, then length. */
-} pool;
-
-static void pool_result(void *context, picture_result *result) {
-    const pool *p = context;
-    pooled_result *pooled =
-        &p->results[(result->trial - p->task->first_trial) * p->task->n_lengths +
-                    result->length_index];
-    tally_add(&pooled->tally, &result->tally);
-    if (pooled->folder)
-        save_later(&result->picture, frame_output_path(result->frame, pooled->folder));
-}
-
-static void run_on_frames(job *j, const task *t, row_sink sink) {
-    size_t n_results = t->n_trials * t->n_lengths, first = first_result_frame(t->setup, j->frames);
-    pool p = {t, NEW(pooled_result, n_results)};
-    for (size_t i = 0; j->folder_for && i < n_results; i++) {
-        char *folder = j->folder_for(sink.context, t->first_trial + (uint32_t)(i / t->n_lengths),
-                                     i % t->n_lengths);
-        make_folder(p.results[i].folder = folder);
-        claim_pictures(j->frames, first, folder);
+static void find_inputs(workload *w) {
+    const run_choices *c = &w->choices;
+    uint64_t key = c->summary->model_digest + stochsim_options_is_set(c->options, "grid");
+    if (c->kind != JOB_EVAL) {
+        w->frames = w->frames ? w->frames : given_frames_open(w->args, c);
+        w->job.frames = w->frames->frames;
+    } else if (!w->job.points || key != w->points_key) {
+        stochsim_points_free(w->job.points);
+        w->job.points = points_from(w->args, c, &w->points_digest);
+        w->points_key = key;
     }
-    double start = seconds_now();
-    run_pictures(&(picture_run){*t, j->frames, j->folder_for != NULL, flag(j->args, "gray"), first,
-                                SIZE_MAX, pool_result, &p});
+}
+
+static void must_succeed(const workload *w, stochsim_status status, stochsim_error *error) {
+    size_t n_frames = w->frames ? count_frames(w->frames->frames) : SIZE_MAX;
+    bool has_too_few = status != STOCHSIM_OK && n_frames <= w->job.first_result;
+    if (has_too_few && w->job.first_result == 1 && w->job.kind == JOB_SEGMENT)
+        extend_error(error, "; --background gives one");
+    if (has_too_few && w->frames->paths.count == 1)
+        extend_error(
+            error,
+            "; for a video: ffmpeg -i clip.mp4 -f image2pipe -c:v pgm - | stochsim segment -");
+    must(status, error);
+}
+
+static void prepare(workload *w, const uint32_t *lengths, size_t n_lengths) {
+    stochsim_error error;
+    stochsim_experiment_free(w->experiment);
+    stochsim_experiment *e =
+        present(stochsim_experiment_new(w->choices.circuit, w->choices.options));
+    w->job.experiment = w->experiment = e;
+    if (n_lengths)
+        must(stochsim_experiment_set_lengths(e, lengths, n_lengths, &error), &error);
+    stochsim_experiment_on_progress(e, show_progress, NULL);
+    stochsim_experiment_on_note(e, show_note, NULL);
+    stochsim_experiment_on_warning(e, show_warning, NULL);
+    stochsim_experiment_on_rows(e, NULL, NULL);
+    stochsim_experiment_on_picture(e, NULL, NULL);
+    find_inputs(w);
+    must_succeed(w, job_prepare(&w->job, &error), &error);
+    if (w->frames)
+        given_frames_start_at(w->frames, w->job.first_result);
+}
+
+void workload_apply(workload *w, named_list settings, const uint32_t *lengths, size_t n_lengths) {
+    choices_apply(&w->choices, settings);
+    prepare(w, lengths, n_lengths);
+}
+
+void workload_apply_flags(workload *w) {
+    named_list settings = settings_given(w->args, w->choices.kind);
+    choices_apply(&w->choices, settings);
+    choices_check_params(&w->choices, w->args, settings);
+    prepare(w, NULL, 0);
+}
+
+static bool write_rows(void *context, const stochsim_table *rows) {
+    output *csv = context;
+    output_rows(csv, rows);
+    if (csv->file == stdout)
+        fflush(stdout);
+    output_check(csv);
+    return true;
+}
+
+void workload_write_rows(const workload *w, output *csv) {
+    if (csv)
+        stochsim_experiment_on_rows(w->experiment, write_rows, csv);
+}
+
+stochsim_result *workload_run(const workload *w, stochsim_engine *engine) {
+    stochsim_error error;
+    stochsim_result *result = NULL;
+    stochsim_status status = job_run(&w->job, engine, &result, &error);
     finish_saving();
-    double seconds = seconds_for_a_cycle(t, seconds_now() - start);
-    for (size_t i = 0; i < n_results; i++) {
-        size_t l = i % t->n_lengths;
-        describe_pooled(j, &p.results[i].tally, t->lengths[l], sink.writer);
-        sink.take(sink.context, t->first_trial + (uint32_t)(i / t->n_lengths), l,
-                  seconds * t->lengths[l]);
-        free(p.results[i].folder);
-    }
-    free(p.results);
+    must_succeed(w, status, &error);
+    return result;
 }
 
-void job_run(job *j, const task *t, row_sink sink) {
-    if (j->frames)
-        run_on_frames(j, t, sink);
-    else
-        evaluate(&(evaluation){*t, &j->points, j->rows, job_pools_trials(j), sink, NULL});
+double workload_lanes(const workload *w) {
+    stochsim_error error;
+    double n_lanes = 0;
+    must(job_count_lanes(&w->job, &n_lanes, &error), &error);
+    return n_lanes;
 }

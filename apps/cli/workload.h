@@ -1,35 +1,34 @@
-/* What sweeps and sensitivity reports need from segment, filter and eval alike. */
-#ifndef APPS_JOB_H
-#define APPS_JOB_H
+/* A command's circuit and inputs, as a job of the library. These die on failure. */
+#ifndef APPS_WORKLOAD_H
+#define APPS_WORKLOAD_H
 
-#include "apps/jobs/evaluate.h"
-#include "apps/jobs/pictures.h"
+#include "apps/base/output.h"
+#include "apps/cli/given_frames.h"
+#include "apps/jobs/job.h"
 
 typedef struct {
     const arguments *args;
-    setup setup;
-    frame_sequence *frames; /* NULL for eval. */
-    uint64_t frames_digest;
-    point_set points;
-    row_kind rows;
-    /* If not NULL, says where a trial's pictures at a length go: a folder's name, to free. */
-    char *(*folder_for)(void *context, uint32_t trial, size_t length_index);
-} job;
+    run_choices choices;
+    given_frames *frames; /* NULL for eval. */
+    uint64_t points_key, points_digest;
+    /* For the choices at hand. It shows its notes, warnings and progress, and makes nothing. */
+    stochsim_experiment *experiment;
+    prepared_job job;
+} workload;
 
-job job_open(const arguments *args, job_kind kind);
-void job_close(job *j);
-/* Applies settings, and dies if the job cannot run them. */
-void job_apply(job *j, named_list settings);
+/* A study reads its inputs more than once. */
+workload workload_open(const arguments *args, job_kind kind, bool is_study);
+void workload_close(workload *w);
+/* With no lengths, the one that is chosen counts. */
+void workload_apply(workload *w, named_list settings, const uint32_t *lengths, size_t n_lengths);
+/* Applies and checks the command line's own choices. */
+void workload_apply_flags(workload *w);
+/* The job's rows go there, unless that is NULL. */
+void workload_write_rows(const workload *w, output *csv);
 
-double job_lanes(job *j);      /* In one trial. */
-size_t job_rows(const job *j); /* For one trial and length. */
-bool job_pools_trials(const job *j);
-uint64_t job_inputs_digest(const job *j);
-/* The columns that may sum a row up, ending in NULL. The first is its error. */
-const char *const *job_headlines(const job *j);
-
-void job_declare_results(const job *j, stochsim_table *w);
-/* Rows are pooled over frames. Any pictures are saved before their rows are given. */
-void job_run(job *j, const task *t, row_sink sink);
+/* Free the result. Its pictures have been saved, even if the job then failed. */
+stochsim_result *workload_run(const workload *w, stochsim_engine *engine);
+/* In one trial. */
+double workload_lanes(const workload *w);
 
 #endif

@@ -1,17 +1,18 @@
 #include "apps/jobs/catalog.h"
 
+#include "sim/support/digest.h"
+
 #include <string.h>
-#include <unistd.h>
 
 #define SEGMENTER(name, summary, model) \
-    { name, NULL, NULL, "apps/circuits/" name ".lua", summary, &(model) }
-#define FILTER(filter, variant, summary, model)                                                   \
-    {                                                                                             \
-        filter "-" variant, filter, variant, "apps/circuits/" filter "-" variant ".lua", summary, \
-            &(model)                                                                              \
-    }
+    { {name, summary}, NULL, NULL, "apps/circuits/" name ".lua", &(model) }
+#define FILTER(filter, form, summary, model) \
+    { {filter "-" form, summary}, filter, form, "apps/circuits/" filter "-" form ".lua", &(model) }
 #define EXAMPLE(name, summary) \
-    { name, NULL, NULL, "apps/circuits/examples/" name ".lua", summary, NULL }
+    { {name, summary}, NULL, NULL, "apps/circuits/examples/" name ".lua", NULL }
+
+/* Later ones are listed after these. */
+static const char LAST_FIRST_RELEASE_CIRCUIT[] = "p2lsg", FIRST_LATER_ELEMENT[] = "umul";
 
 static const built_in CIRCUITS[] = {
     SEGMENTER("fsm", "segment: frame difference with two state machines", FRAME_DIFFERENCE),
@@ -34,52 +35,86 @@ static const built_in CIRCUITS[] = {
     EXAMPLE("p2lsg", "example: a multiplier and an adder on low-discrepancy sequences"),
 };
 
-const built_in *built_in_at(size_t index) {
-    return index < COUNT_OF(CIRCUITS) ? &CIRCUITS[index] : NULL;
+const stochsim_topic *stochsim_built_in_at(size_t index) {
+    return index < COUNT_OF(CIRCUITS) ? &CIRCUITS[index].topic : NULL;
 }
 
 const built_in *built_in_named(const char *name) {
     for (const built_in *b = CIRCUITS; b < CIRCUITS + COUNT_OF(CIRCUITS); b++)
-        if (same(name, b->name) || (b->filter && same(name, b->filter)))
+        if (same(name, b->topic.name) || (b->filter && same(name, b->filter)))
             return b;
     return NULL;
 }
 
-const built_in *built_in_variant(const built_in *filter, const char *variant) {
-    const char *known = "";
+const char *stochsim_built_in_text(const char *name) {
+    const built_in *b = built_in_named(name);
+    return b ? embedded_text(b->path) : NULL;
+}
+
+const built_in *built_in_behind(const stochsim_circuit *circuit) {
+    const stochsim_summary *summary = stochsim_circuit_summary(circuit);
+    const char *text = stochsim_built_in_text(summary->name);
+    bool is_unchanged = text && summary->text_digest == digest_bytes(0, text, strlen(text));
+    return is_unchanged ? built_in_named(summary->name) : NULL;
+}
+
+stochsim_status built_in_form(const built_in *filter, const char *form, const built_in **found,
+                              stochsim_error *error) {
+    describe_error(error, "circuit for %s must be one of stochastic,", filter->filter);
     for (const built_in *b = CIRCUITS; b < CIRCUITS + COUNT_OF(CIRCUITS); b++) {
         if (!b->filter || !same(b->filter, filter->filter))
             continue;
-        if (same(variant, b->variant) || same(variant, "stochastic"))
-            return b;
-        known = KEPT_TEXT("%s %s,", known, b->variant);
+        if (same(form, b->form) || same(form, "stochastic")) {
+            *found = b;
+            return STOCHSIM_OK;
+        }
+        extend_error(error, " %s,", b->form);
     }
-    die("--circuit for %s must be one of stochastic,%s not '%s'", filter->filter, known, variant);
+    extend_error(error, " not '%s'", form);
+    return STOCHSIM_INVALID;
 }
 
-bool is_element(const char *name) {
+/* SIZE_MAX if there is none. */
+static size_t element_index(const char *name) {
     for (size_t i = 0; stochsim_element_at(i); i++)
         if (same(name, stochsim_element_at(i)->name))
-            return true;
-    return false;
+            return i;
+    return SIZE_MAX;
 }
 
-_Noreturn static void die_of_unknown_circuit(const char *name) {
-    text_list known = {0};
-    for (size_t i = 0; i < COUNT_OF(CIRCUITS); i++) {
-        PUSH(known, CIRCUITS[i].filter ? CIRCUITS[i].filter : CIRCUITS[i].name);
-        PUSH(known, CIRCUITS[i].name);
+bool is_built_in_name(const char *name) {
+    return built_in_named(name) || element_index(name) != SIZE_MAX;
+}
+
+bool is_first_release_name(const char *name) {
+    const built_in *b = built_in_named(name);
+    return b ? b <= built_in_named(LAST_FIRST_RELEASE_CIRCUIT)
+             : element_index(name) < element_index(FIRST_LATER_ELEMENT);
+}
+
+void offer_built_in_names(name_search *search) {
+    for (const built_in *b = CIRCUITS; b < CIRCUITS + COUNT_OF(CIRCUITS); b++) {
+        offer_name(search, b->filter ? b->filter : b->topic.name);
+        offer_name(search, b->topic.name);
     }
     for (size_t i = 0; stochsim_element_at(i); i++)
-        PUSH(known, stochsim_element_at(i)->name);
-    const char *hint = suggestion(name, known.items, known.count);
-    die("'%s' is not an element, a built-in circuit or a file%s", name,
-        *hint ? hint : "; see stochsim list");
+        offer_name(search, stochsim_element_at(i)->name);
 }
 
-file_contents read_circuit_file(const char *path) {
-    enum { MOST_MEGABYTES = 16 };
-    if (!strpbrk(path, "./") && !same(path, "-") && access(path, F_OK) != 0)
-        die_of_unknown_circuit(path);
-    return read_input_file(path, MOST_MEGABYTES);
+stochsim_status stochsim_circuit_from_name(const char *name, const stochsim_options *options,
+                                           stochsim_circuit **circuit, stochsim_error *error) {
+    const built_in *b = built_in_named(name);
+    if (b) {
+        const char *text = embedded_text(b->path);
+        return stochsim_circuit_from_lua(b->topic.name, text, strlen(text), options, circuit,
+                                         error);
+    }
+    if (element_index(name) != SIZE_MAX)
+        return stochsim_circuit_from_element(name, options, circuit, error);
+    *circuit = NULL;
+    name_search search = {.typed = name};
+    offer_built_in_names(&search);
+    describe_error(error, "'%s' is not an element or a built-in circuit", name);
+    suggest_name(error, &search);
+    return STOCHSIM_INVALID;
 }

@@ -2,25 +2,27 @@
 #ifndef APPS_CATALOG_H
 #define APPS_CATALOG_H
 
-#include "apps/io/file.h"
 #include "apps/jobs/models.h"
 
 typedef struct {
-    const char *name;
-    const char *filter,
-        *variant; /* For `filter FILTER --circuit VARIANT`; a filter's default is first. */
-    const char *path, *summary;
+    stochsim_topic topic;
+    /* For `filter FILTER --circuit FORM`; a filter's stochastic form is listed first. */
+    const char *filter, *form;
+    const char *path;
     const exact_model *model; /* Equal to the file's own, and faster; or NULL. */
 } built_in;
 
-/* Both return NULL if there is none. A filter's name stands for its default variant. */
-const built_in *built_in_at(size_t index);
+/* Both return NULL if there is none. A filter's name stands for its stochastic form. */
 const built_in *built_in_named(const char *name);
-/* Dies if the filter has no such variant. "stochastic" is its default. */
-const built_in *built_in_variant(const built_in *filter, const char *variant);
+const built_in *built_in_behind(const stochsim_circuit *circuit);
+stochsim_status built_in_form(const built_in *filter, const char *form, const built_in **found,
+                              stochsim_error *error);
 
-bool is_element(const char *name);
-/* Dies, with the nearest name among elements and circuits if this does not look like a file's. */
-file_contents read_circuit_file(const char *path);
+/* Whether an element or a built-in circuit has this name. */
+bool is_built_in_name(const char *name);
+/* Whether one had it in release 1.0. Any other name may be that of a user's file, which then wins.
+ */
+bool is_first_release_name(const char *name);
+void offer_built_in_names(name_search *search);
 
 #endif

@@ -1,54 +1,109 @@
 #include "apps/jobs/columns.h"
 
+#include "apps/jobs/catalog.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-static const char *option(const setup *s, const char *name) {
-    return stochsim_options_get(s->options, name);
+static const name_set *user_columns_of(const prepared_job *job) {
+    const stochsim_experiment *e = job->experiment;
+    if (!job->points || e->rows == ROWS_SUMMARY)
+        return NULL;
+    return e->user_columns ? e->user_columns : &job->points->columns;
 }
 
-void describe_circuit(const setup *s, uint32_t length, stochsim_table *w) {
-    const design *d = &s->design;
-    bool is_variant = s->kind == JOB_FILTER && d->origin && d->origin->filter;
-    if (s->kind == JOB_FILTER)
-        set_text(w, "filter", d->filter);
-    set_text(w, "circuit", is_variant ? d->origin->variant : d->name);
-    set_text(w, "source", d->summary->uses_run_source ? option(s, "source") : "");
-    set_text(w, "lfsr_starts", d->summary->has_unseeded_lfsr ? option(s, "lfsr-starts") : "");
-    set_whole(w, "length", length);
+column_name job_column(const prepared_job *job, const char *usual) {
+    return later_column(user_columns_of(job), usual);
 }
 
-void describe_params(const setup *s, stochsim_table *w) {
-    for (size_t i = 0; i < s->design.params.count; i++) {
-        char column[128];
-        snprintf(column, sizeof column, PARAM_PREFIX "%s", s->design.params.items[i].name);
-        set_text(w, column, s->design.params.items[i].value);
+/* Those of the scopes from `first` to `last`. */
+static void describe_scopes(const stochsim_experiment *e, stochsim_scope first, stochsim_scope last,
+                            const name_set *user_columns, stochsim_table *row) {
+    const stochsim_setting *setting = NULL;
+    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
+        if (!setting->column || setting->scope < first || setting->scope > last)
+            continue;
+        column_name column = later_column(user_columns, setting->column);
+        if (stochsim_setting_applies(setting, e->circuit, e->options))
+            set_cell(row, column.text, stochsim_options_cell(e->options, setting->name));
+        else if (!setting->is_column_optional)
+            set_text(row, column.text, "");
     }
 }
 
-void describe_settings(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials,
-                       stochsim_table *w) {
-    set_text(w, "job", JOB_NAMES[s->kind]);
-    describe_circuit(s, length, w);
-    set_text(w, "fault_model", option(s, "fault-model"));
-    set_text(w, "fault_rate", option(s, "fault-rate"));
-    set_text(w, "fault_sites", option(s, "fault-sites"));
-    set_text(w, "burst_length",
-             same(option(s, "fault-model"), "burst") ? option(s, "burst-length") : "");
-    set_text(w, "seed", option(s, "seed"));
-    describe_params(s, w);
-    if (s->kind == JOB_EVAL) {
-        set_text(w, "grid", s->grid ? text_of_number(s->grid).text : "");
-        set_text(w, "fixed_inputs", s->fixed_inputs);
-        set_whole(w, "trials", n_trials);
+static void describe_params(const stochsim_circuit *circuit, stochsim_table *row) {
+    const stochsim_param *param = NULL;
+    for (size_t i = 0; (param = stochsim_param_at(circuit, i)); i++) {
+        column_name column;
+        snprintf(column.text, sizeof column.text, PARAM_PREFIX "%s", param->name);
+        set_cell(row, column.text, cell_of_text(param->value));
     }
-    set_whole(w, "trial", trial);
 }
 
-stochsim_options *options_at_length(const setup *s, uint32_t length) {
-    stochsim_options *options = present(stochsim_options_copy(s->options));
-    set_option(options, "length", text_of_number(length).text);
-    return options;
+/* Sets a cell that is already there, so that a new column still follows the one set before. */
+static void correct_whole(stochsim_table *row, const char *column, uint64_t value) {
+    size_t next = row->next;
+    set_whole(row, column, value);
+    row->next = next;
+}
+
+void describe_circuit(const stochsim_experiment *e, stochsim_table *row) {
+    set_text(row, "circuit", e->summary->name);
+    describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_NUMBERS, NULL, row);
+    correct_whole(row, "length", e->lengths[0]);
+    describe_params(e->circuit, row);
+}
+
+void describe_cost(const stochsim_cost *cost, stochsim_table *row) {
+    set_whole(row, "gates", cost->gates);
+    set_whole(row, "flip_flops", cost->flip_flops);
+    set_whole(row, "source_gates", cost->source_gates);
+    set_whole(row, "source_flip_flops", cost->source_flip_flops);
+    set_whole(row, "ideal_sources", cost->ideal_sources);
+    set_whole(row, "cycles", cost->cycles);
+    set_number(row, "toggles_per_cycle", cost->toggles_per_cycle);
+}
+
+static void describe_names(const prepared_job *job, stochsim_table *row) {
+    const char *name = job->experiment->summary->name;
+    const built_in *origin =
+        job->kind == JOB_FILTER ? built_in_behind(job->experiment->circuit) : NULL;
+    bool is_form = origin && origin->filter;
+    set_text(row, "job", JOB_NAMES[job->kind]);
+    if (job->kind == JOB_FILTER)
+        set_text(row, "filter", is_form ? origin->filter : name);
+    set_text(row, "circuit", is_form ? origin->form : name);
+}
+
+void describe_settings(const prepared_job *job, stochsim_table *row) {
+    const stochsim_experiment *e = job->experiment;
+    describe_names(job, row);
+    describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_RUNS, user_columns_of(job), row);
+    correct_whole(row, "length", e->lengths[0]);
+    describe_params(e->circuit, row);
+    if (job->model.has_own_threshold)
+        set_whole(row, PARAM_PREFIX "threshold", (uint64_t)job->model.params[0]);
+    if (job->kind == JOB_EVAL) {
+        describe_scopes(e, STOCHSIM_FOR_POINTS, STOCHSIM_FOR_POINTS, user_columns_of(job), row);
+        if (job->points->grid)
+            correct_whole(row, "grid", job->points->grid);
+        set_text(row, "fixed_inputs", job->points->fixed_inputs);
+        set_whole(row, "trials", pools_trials(job) ? e->n_trials : 1);
+    }
+    set_whole(row, "trial", e->first_trial);
+}
+
+void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row) {
+    correct_whole(row, "length", length);
+    correct_whole(row, "trial", trial);
+}
+
+void describe_frames(const prepared_job *job, stochsim_table *row) {
+    const given_picture *background = &job->frames->background;
+    const char *unnamed = background->where == NOT_GIVEN ? "" : "background";
+    if (job->kind == JOB_SEGMENT || background->where != NOT_GIVEN)
+        set_text(row, "background", background->name ? base_name(background->name) : unnamed);
+    describe_scopes(job->experiment, STOCHSIM_FOR_FRAMES,
+                    job->kind == JOB_SEGMENT ? STOCHSIM_FOR_MASKS : STOCHSIM_FOR_FRAMES, NULL, row);
 }
 
 static void count_site(void *n_sites, const char *name, const char *site_class) {
@@ -56,73 +111,28 @@ static void count_site(void *n_sites, const char *name, const char *site_class) 
     ++*(size_t *)n_sites;
 }
 
-static size_t count_sites(const setup *s, uint32_t length) {
-    stochsim_error error;
-    size_t n_sites = 0;
-    stochsim_options *options = options_at_length(s, length);
-    must(stochsim_each_site(s->design.circuit, options, count_site, &n_sites, &error), &error);
+stochsim_status count_sites(const stochsim_experiment *e, uint32_t length, size_t *n_sites,
+                            stochsim_error *error) {
+    stochsim_options *options = NULL;
+    stochsim_status status = options_at_length(e, length, &options, error);
+    *n_sites = 0;
+    if (status == STOCHSIM_OK)
+        status = stochsim_each_site(e->circuit, options, count_site, n_sites, error);
     stochsim_options_free(options);
-    return n_sites;
+    return status;
 }
 
-void describe_design(const setup *s, uint32_t length, stochsim_table *w) {
-    const design *d = &s->design;
-    set_whole(w, "sites", count_sites(s, length));
-    set_text(w, "exact_model", d->model ? d->model->name : d->summary->has_exact ? d->name : "");
+void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *row) {
+    const stochsim_summary *summary = job->experiment->summary;
+    const char *own_model = summary->has_exact ? summary->name : "";
+    set_whole(row, "sites", n_sites);
+    set_text(row, "exact_model", job->model.built_in ? job->model.built_in->name : own_model);
 }
 
-void describe_cost(const stochsim_cost *cost, stochsim_table *w) {
-    set_whole(w, "gates", cost->gates);
-    set_whole(w, "flip_flops", cost->flip_flops);
-    set_whole(w, "source_gates", cost->source_gates);
-    set_whole(w, "source_flip_flops", cost->source_flip_flops);
-    set_whole(w, "ideal_sources", cost->ideal_sources);
-    set_whole(w, "cycles", cost->cycles);
-    set_number(w, "toggles_per_cycle", cost->toggles_per_cycle);
-}
-
-void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *w) {
+void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *row) {
     number_text rounded;
     snprintf(rounded.text, sizeof rounded.text, "%.4g", seconds);
-    set_text(w, "version", stochsim_version());
-    set_text(w, "engine", engine ? stochsim_engine_describe(engine)->name : "");
-    set_text(w, "seconds", rounded.text);
-}
-
-bool is_own_column(const char *name) {
-    static const char NAMES[] =
-        " job circuit source lfsr_starts length fault_model fault_rate fault_sites burst_length "
-        "seed grid"
-        " fixed_inputs trials trial sites exact_model gates flip_flops source_gates"
-        " source_flip_flops ideal_sources cycles toggles_per_cycle inputs_digest circuit_digest"
-        " format version engine seconds warning output count value mean std exact error ";
-    char *padded = format_text(" %s ", name);
-    bool is_own = !strchr(name, ' ') && strstr(NAMES, padded);
-    free(padded);
-    return is_own || param_name(name);
-}
-
-FILE *summary_stream(const arguments *args) {
-    return same(flag_or(args, "csv", ""), "-") ? stderr : stdout;
-}
-
-void print_settings(const setup *s, FILE *file) {
-    uint32_t length = setup_length(s);
-    fputs(s->design.name, file);
-    if (s->design.summary->uses_run_source)
-        fprintf(file, ", %s sources", option(s, "source"));
-    fprintf(file, ", %u cycle%s, seed %s", length, length == 1 ? "" : "s", option(s, "seed"));
-    if (!same(option(s, "fault-rate"), "0"))
-        fprintf(file, ", %s faults at %s on %zu sites", option(s, "fault-model"),
-                option(s, "fault-rate"), count_sites(s, length));
-    fprintf(file, "\n%s", s->data_lines);
-}
-
-void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file) {
-    const stochsim_engine_report *report = stochsim_engine_describe(engine);
-    fprintf(file, "engine %s (%s", report->name, report->device);
-    if (same(report->name, "openmp"))
-        fprintf(file, ", %u thread%s", report->n_threads, report->n_threads == 1 ? "" : "s");
-    fprintf(file, "): %.2f s, %.3g lane-cycles a second\n", seconds,
-            lane_cycles / MAX(seconds, 1e-9));
+    set_text(row, "version", stochsim_version());
+    set_text(row, "engine", engine ? stochsim_engine_describe(engine)->name : "");
+    set_number(row, "seconds", strtod(rounded.text, NULL));
 }

@@ -1,31 +1,31 @@
-/* How a run is described, in CSV columns and on the terminal. */
-#ifndef APPS_DESCRIBE_H
-#define APPS_DESCRIBE_H
+/* The columns that say how a row was made. A setting that has no effect on the circuit is empty, or
+ * if its column is optional, left out. */
+#ifndef APPS_COLUMNS_H
+#define APPS_COLUMNS_H
 
-#include "apps/base/base.h"
-#include "apps/cli/choices.h"
-#include "apps/io/tables/csv.h"
+#include "apps/io/tables/table.h"
+#include "apps/jobs/column_names.h"
+#include "apps/jobs/prepared.h"
 
-void describe_circuit(const setup *s, uint32_t length, stochsim_table *w);
-void describe_params(const setup *s, stochsim_table *w);
-/* Sets the columns from `job` to `trial`, those two included. A setting that has no effect on the
- * circuit is empty. */
-void describe_settings(const setup *s, uint32_t length, uint32_t trial, uint32_t n_trials,
-                       stochsim_table *w);
-/* Sets `sites` and `exact_model`. */
-void describe_design(const setup *s, uint32_t length, stochsim_table *w);
-void describe_cost(const stochsim_cost *cost, stochsim_table *w);
-/* Sets `version`, `engine` and `seconds`. */
-void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *w);
-/* Whether one of these functions, or a sweep, could use this name for a column. */
-bool is_own_column(const char *name);
+/* `circuit`, the settings that need no run, and the parameters. */
+void describe_circuit(const stochsim_experiment *e, stochsim_table *row);
+void describe_cost(const stochsim_cost *cost, stochsim_table *row);
 
-/* The options of the setup, at another length. Free them. */
-stochsim_options *options_at_length(const setup *s, uint32_t length);
-/* Summaries go to stderr when CSV goes to stdout. */
-FILE *summary_stream(const arguments *args);
-/* A line such as "fsm, random sources, 8192 cycles, seed 1", with any faults and data. */
-void print_settings(const setup *s, FILE *file);
-void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file);
+/* From `job` to `trial`, for the experiment's first length and trial. */
+void describe_settings(const prepared_job *job, stochsim_table *row);
+/* Changes those two. */
+void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row);
+/* The background, and the settings that say how to read frames. */
+void describe_frames(const prepared_job *job, stochsim_table *row);
+/* `sites` and `exact_model`. */
+void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *row);
+/* `version`, `engine` and `seconds`. The engine may be NULL. */
+void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *row);
+
+/* The name in this job's rows of a column that release 1.0 did not have. */
+column_name job_column(const prepared_job *job, const char *usual);
+/* The sites that the experiment's options select at this length. */
+stochsim_status count_sites(const stochsim_experiment *e, uint32_t length, size_t *n_sites,
+                            stochsim_error *error);
 
 #endif

@@ -2,13 +2,17 @@
  * in order, so that the sums of floating-point errors never depend on the engine. */
 #include "apps/jobs/evaluate.h"
 
+#include "apps/jobs/columns.h"
+#include "apps/jobs/counts.h"
+
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { CHUNK_COUNTS = 1 << 23, MOST_BLOCKS = 1 << 16, LANES = STOCHSIM_UNIT_LANES };
-
-const char *const ROW_KINDS[] = {"point", "trial", "summary", NULL};
+/* One output's errors, over the samples that have an exact value. */
+typedef struct {
+    uint64_t samples, scored;
+    double sum_values, sum, sum_absolute, sum_squared, largest;
+    double sum_exact, sum_exact_squared;
+} error_sums;
 
 /* One point's counts over the trials, as differences from the first, which keeps them small. */
 typedef struct {
@@ -16,64 +20,24 @@ typedef struct {
 } moments;
 
 typedef struct {
-    const evaluation *e;
-    const stochsim_circuit *circuit;
-    size_t n_points, n_outputs, n_series; /* A series is one output at one length. */
-    uint64_t first, n_samples;            /* Of the chunk, counted from point 0 of trial 0. */
-    stochsim_block *blocks;
-    uint64_t *counts; /* By series, then sample. */
-    moments *moments; /* By series, then point. */
-    error_sums *sums; /* By trial (unless pooled), then series. */
-    progress_part progress;
-} state;
+    sample_chunk chunk;
+    const prepared_job *job;
+    const stochsim_experiment *experiment;
+    stochsim_table *row;
+    size_t n_groups;  /* Of trials that are summed together. */
+    error_sums *sums; /* By group, then series. */
+    moments *moments; /* By series, then point; NULL unless there are point rows. */
+} evaluation;
 
-void check_trials_fit(const point_set *points, uint64_t end_trial) {
-    if (end_trial > (uint64_t)UINT32_MAX + 1 || end_trial * points->n_points > STOCHSIM_MAX_LANES)
-        die("--trials: the limits are 2^32 trials, and 2^37 for trials times points");
-}
-
-static uint64_t sample_of(const state *s, stochsim_span span) {
-    const stochsim_block *block = &s->blocks[span.block];
-    return block->trial * s->n_points + block->first_lane + span.lane;
-}
-
-static void read_codes(void *context, stochsim_span span, size_t input, uint32_t *codes) {
-    const state *s = context;
-    for (size_t i = 0, point = sample_of(s, span) % s->n_points; i < span.n_lanes; i++) {
-        codes[i] = point_code(s->e->points, input, point);
-        point = point + 1 < s->n_points ? point + 1 : 0;
-    }
-}
-
-/* A block starts on a whole unit, so its first few lanes may belong to the chunk before. */
-static void store_counts(void *context, stochsim_span span, size_t length_index, size_t output,
-                         const uint64_t *counts) {
-    const state *s = context;
-    uint64_t sample = sample_of(s, span), n_early = s->first - MIN(s->first, sample);
-    uint64_t *series = s->counts + (length_index * s->n_outputs + output) * s->n_samples;
-    memcpy(series + (sample + n_early - s->first), counts + n_early,
-           (span.n_lanes - n_early) * sizeof *counts);
-}
-
-static bool show_progress(void *context, double share) {
-    progress_show(((state *)context)->progress, share);
-    return true;
-}
-
-static void simulate_chunk(state *s) {
-    const task *t = &s->e->task;
-    bool by_trial = t->setup->design.summary->numbers_per_trial;
-    size_t n_blocks = 0;
-    for (uint64_t sample = s->first, end = s->first + s->n_samples; sample < end; n_blocks++) {
-        uint64_t trial = by_trial ? sample / s->n_points : 0, lane = sample - trial * s->n_points;
-        uint64_t n_lanes = by_trial ? MIN(end - sample, s->n_points - lane) : s->n_samples;
-        s->blocks[n_blocks] =
-            (stochsim_block){(uint32_t)trial, 0, lane - lane % LANES, n_lanes + lane % LANES};
-        sample += n_lanes;
-    }
-    stochsim_work work = {s->blocks,  n_blocks,     t->lengths,    t->n_lengths,
-                          read_codes, store_counts, show_progress, s};
-    run_work(t->engine, t->setup, &work);
+stochsim_status prepare_evaluation(const prepared_job *job, stochsim_error *error) {
+    const stochsim_experiment *e = job->experiment;
+    TRY(points_lay_out(job->points, e, error));
+    uint32_t longest = e->lengths[e->n_lengths - 1];
+    if (job->points->is_signal && (uint64_t)job->points->n_points * longest > STOCHSIM_MAX_LENGTH)
+        return INVALID(error,
+                       "%zu samples of %u cycles are more than a signal's limit of 2^30 cycles",
+                       job->points->n_points, longest);
+    return STOCHSIM_OK;
 }
 
 static void add_error(error_sums *sums, double value, double exact) {
@@ -87,173 +51,244 @@ static void add_error(error_sums *sums, double value, double exact) {
     sums->sum_absolute += fabs(error);
     sums->sum_squared += error * error;
     sums->largest = MAX(sums->largest, fabs(error));
+    sums->sum_exact += exact;
+    sums->sum_exact_squared += exact * exact;
 }
 
-static void describe_point(const stochsim_circuit *circuit, const point_set *points, size_t point,
-                           stochsim_table *w) {
+static void add_sums(error_sums *total, const error_sums *part) {
+    total->samples += part->samples;
+    total->scored += part->scored;
+    total->sum_values += part->sum_values;
+    total->sum += part->sum;
+    total->sum_absolute += part->sum_absolute;
+    total->sum_squared += part->sum_squared;
+    total->largest = MAX(total->largest, part->largest);
+    total->sum_exact += part->sum_exact;
+    total->sum_exact_squared += part->sum_exact_squared;
+}
+
+static void add_series(const evaluation *v, size_t length_index, size_t o) {
+    const sample_chunk *chunk = &v->chunk;
+    const stochsim_output *output = stochsim_output_at(v->experiment->circuit, o);
+    const uint64_t *counts = counts_of(chunk, length_index, o);
+    const double *exact = v->job->points->exact + o;
+    uint32_t length = v->experiment->lengths[length_index];
+    size_t series = length_index * chunk->n_outputs + o, point = chunk->first % chunk->n_points;
+    size_t trial = chunk->first / chunk->n_points - v->experiment->first_trial;
+    for (size_t i = 0; i < chunk->n_samples; i++) {
+        double count = (double)counts[i];
+        size_t group = v->n_groups > 1 ? trial : 0;
+        add_error(&v->sums[group * chunk->n_series + series],
+                  stochsim_output_value(output, count, length), exact[point * chunk->n_outputs]);
+        if (v->moments) {
+            moments *m = &v->moments[series * chunk->n_points + point];
+            m->first = trial ? m->first : count;
+            m->sum += count - m->first;
+            m->sum_squared += (count - m->first) * (count - m->first);
+        }
+        if (++point == chunk->n_points) {
+            point = 0;
+            trial++;
+        }
+    }
+}
+
+static void describe_point(const prepared_job *job, size_t point, const char *output,
+                           stochsim_table *row) {
+    const stochsim_points *points = job->points;
+    if (points->is_signal)
+        set_whole(row, job_column(job, SAMPLE_COLUMN).text, point);
     for (size_t i = 0; i < points->n_inputs; i++)
-        set_number(w, points->inputs[i].column,
-                   stochsim_decode(stochsim_input_at(circuit, i), point_code(points, i, point)));
+        set_number(row, points->inputs[i].column, point_value(points, i, point));
+    set_text(row, "output", output);
 }
 
-static void describe_exact(const point_set *points, size_t point, double value, double exact,
-                           stochsim_table *w) {
-    set_number(w, "exact", exact);
-    set_number(w, "error", value - exact);
-    for (size_t column = 0; column < points->file.n_columns; column++)
-        if (points->extra_columns[column])
-            set_text(w, points->extra_columns[column], csv_cell(&points->file, point, column));
+static void describe_exact(const stochsim_points *points, size_t point, double value, double exact,
+                           stochsim_table *row) {
+    set_number(row, "exact", exact);
+    set_number(row, "error", value - exact);
+    EACH (labels, points->labels)
+        set_text(row, labels->column, labels->texts[point]);
 }
 
-static void describe_sums(const error_sums *sums, size_t n_points, stochsim_table *w) {
+/* The exact values' variance over the mean squared error, in dB. Maths libraries differ in a
+ * logarithm's last digits, which a row must not show. */
+static double signal_to_noise(const error_sums *sums) {
+    double power =
+        sums->sum_exact_squared - sums->sum_exact * sums->sum_exact / (double)sums->scored;
+    return power > 0 ? round(1e7 * log10(power / sums->sum_squared)) / 1e6 : NAN;
+}
+
+static void describe_sums(const stochsim_points *points, const char *output, const error_sums *sums,
+                          stochsim_table *row) {
     double n_scored = sums->scored ? (double)sums->scored : NAN;
-    set_whole(w, "points", n_points);
-    set_whole(w, "samples", sums->scored);
-    set_number(w, "sum_error", sums->sum);
-    set_number(w, "sum_abs_error", sums->sum_absolute);
-    set_number(w, "sum_squared_error", sums->sum_squared);
-    set_number(w, "mae", sums->sum_absolute / n_scored);
-    set_number(w, "rmse", sqrt(sums->sum_squared / n_scored));
-    set_number(w, "bias", sums->sum / n_scored);
-    set_number(w, "max_error", sums->scored ? sums->largest : NAN);
+    set_text(row, "output", output);
+    set_whole(row, "points", points->n_points);
+    set_whole(row, "samples", sums->scored);
+    set_number(row, "sum_error", sums->sum);
+    set_number(row, "sum_abs_error", sums->sum_absolute);
+    set_number(row, "sum_squared_error", sums->sum_squared);
+    set_number(row, "mae", sums->sum_absolute / n_scored);
+    set_number(row, "rmse", sqrt(sums->sum_squared / n_scored));
+    set_number(row, "bias", sums->sum / n_scored);
+    set_number(row, "max_error", sums->scored ? sums->largest : NAN);
+    if (points->is_signal)
+        set_number(row, "snr", sums->scored ? signal_to_noise(sums) : NAN);
 }
 
-void declare_eval_columns(const setup *s, const point_set *points, row_kind rows,
-                          stochsim_table *w) {
-    if (rows != ROWS_SUMMARY)
-        describe_point(s->design.circuit, points, 0, w);
-    set_text(w, "output", "");
+void declare_evaluation_results(const prepared_job *job, stochsim_table *row) {
+    row_kind rows = job->experiment->rows;
     if (rows == ROWS_SUMMARY) {
-        describe_sums(&(error_sums){0}, 0, w);
+        describe_sums(job->points, "", &(error_sums){0}, row);
         return;
     }
-    set_text(w, rows == ROWS_POINT ? "mean" : "count", "");
-    set_text(w, rows == ROWS_POINT ? "std" : "value", "");
-    describe_exact(points, 0, NAN, NAN, w);
+    describe_point(job, 0, "", row);
+    set_text(row, rows == ROWS_POINT ? "mean" : "count", "");
+    set_text(row, rows == ROWS_POINT ? "std" : "value", "");
+    describe_exact(job->points, 0, NAN, NAN, row);
 }
 
-static void add_chunk(state *s) {
-    const evaluation *e = s->e;
-    for (size_t series = 0; series < s->n_series; series++) {
-        size_t o = series % s->n_outputs, point = s->first % s->n_points;
-        size_t trial = s->first / s->n_points - e->task.first_trial;
-        const stochsim_output *output = stochsim_output_at(s->circuit, o);
-        uint32_t length = e->task.lengths[series / s->n_outputs];
-        for (size_t i = 0; i < s->n_samples; i++) {
-            double count = (double)s->counts[series * s->n_samples + i];
-            add_error(&s->sums[(e->pools_trials ? 0 : trial) * s->n_series + series],
-                      stochsim_output_value(output, count, length),
-                      e->points->exact[point * s->n_outputs + o]);
-            if (s->moments) {
-                moments *m = &s->moments[series * s->n_points + point];
-                m->first = trial ? m->first : count;
-                m->sum += count - m->first;
-                m->sum_squared += (count - m->first) * (count - m->first);
-            }
-            if (++point == s->n_points)
-                point = 0, trial++;
+/* For the `n_rows` rows of one length that come from a time of `seconds` a cycle and trial. */
+static void start_rows(const evaluation *v, size_t length_index, double seconds, size_t n_rows) {
+    const stochsim_experiment *e = v->experiment;
+    double share = seconds * e->lengths[length_index] * e->n_trials / (double)n_rows;
+    describe_outcome(v->chunk.run, length_index, share, v->row);
+    describe_trial(e->first_trial, e->lengths[length_index], v->row);
+}
+
+static stochsim_status add_trial_rows(const evaluation *v, size_t length_index, double seconds,
+                                      stochsim_error *error) {
+    const sample_chunk *chunk = &v->chunk;
+    const stochsim_points *points = v->job->points;
+    uint32_t length = v->experiment->lengths[length_index];
+    start_rows(v, length_index, seconds, chunk->n_samples * chunk->n_outputs);
+    for (size_t i = 0; i < chunk->n_samples; i++) {
+        size_t point = (chunk->first + i) % chunk->n_points;
+        if (i == 0 || point == 0)
+            describe_trial((uint32_t)((chunk->first + i) / chunk->n_points), length, v->row);
+        for (size_t o = 0; o < chunk->n_outputs; o++) {
+            const stochsim_output *output = stochsim_output_at(v->experiment->circuit, o);
+            uint64_t count = counts_of(chunk, length_index, o)[i];
+            double value = stochsim_output_value(output, (double)count, length);
+            describe_point(v->job, point, output->name, v->row);
+            set_whole(v->row, "count", count);
+            set_number(v->row, "value", value);
+            describe_exact(points, point, value, points->exact[point * chunk->n_outputs + o],
+                           v->row);
+            TRY(result_add_row(chunk->run->result, error));
         }
     }
+    return STOCHSIM_OK;
 }
 
-/* Here and below, `seconds` is for one cycle of one trial. */
-static void write_trial_rows(const state *s, double seconds) {
-    const evaluation *e = s->e;
-    stochsim_table *w = e->sink.writer;
-    for (size_t l = 0; l < e->task.n_lengths; l++) {
-        double share =
-            seconds * e->task.lengths[l] * e->task.n_trials / (double)(s->n_samples * s->n_outputs);
-        for (size_t i = 0; i < s->n_samples * s->n_outputs; i++) {
-            size_t o = i % s->n_outputs, sample = i / s->n_outputs,
-                   point = (s->first + sample) % s->n_points;
-            const stochsim_output *output = stochsim_output_at(s->circuit, o);
-            uint64_t count = s->counts[(l * s->n_outputs + o) * s->n_samples + sample];
-            double value = stochsim_output_value(output, (double)count, e->task.lengths[l]);
-            describe_point(s->circuit, e->points, point, w);
-            set_text(w, "output", output->name);
-            set_whole(w, "count", count);
-            set_number(w, "value", value);
-            describe_exact(e->points, point, value, e->points->exact[point * s->n_outputs + o], w);
-            e->sink.take(e->sink.context, (uint32_t)((s->first + sample) / s->n_points), l, share);
+static stochsim_status add_point_rows(const evaluation *v, size_t length_index, double seconds,
+                                      stochsim_error *error) {
+    const sample_chunk *chunk = &v->chunk;
+    const stochsim_points *points = v->job->points;
+    uint32_t length = v->experiment->lengths[length_index];
+    double n_trials = v->experiment->n_trials;
+    start_rows(v, length_index, seconds, chunk->n_points * chunk->n_outputs);
+    for (size_t i = 0; i < chunk->n_points * chunk->n_outputs; i++) {
+        size_t o = i % chunk->n_outputs, point = i / chunk->n_outputs;
+        const stochsim_output *output = stochsim_output_at(v->experiment->circuit, o);
+        moments m = v->moments[(length_index * chunk->n_outputs + o) * chunk->n_points + point];
+        double mean =
+            stochsim_output_value(output, (m.first * n_trials + m.sum) / n_trials, length);
+        double spread = sqrt(fmax(m.sum_squared - m.sum * m.sum / n_trials, 0) / (n_trials - 1));
+        describe_point(v->job, point, output->name, v->row);
+        set_number(v->row, "mean", mean);
+        set_number(v->row, "std",
+                   spread * fabs(output->scale) * (output->bipolar ? 2 : 1) / length);
+        describe_exact(points, point, mean, points->exact[i], v->row);
+        TRY(result_add_row(chunk->run->result, error));
+    }
+    return STOCHSIM_OK;
+}
+
+static stochsim_status add_summary_rows(const evaluation *v, double seconds,
+                                        stochsim_error *error) {
+    const stochsim_experiment *e = v->experiment;
+    size_t n_outputs = v->chunk.n_outputs;
+    for (size_t i = 0; i < v->n_groups * e->n_lengths; i++) {
+        size_t length_index = i % e->n_lengths;
+        start_rows(v, length_index, seconds, v->n_groups * n_outputs);
+        describe_trial(e->first_trial + (uint32_t)(i / e->n_lengths), e->lengths[length_index],
+                       v->row);
+        for (size_t o = 0; o < n_outputs; o++) {
+            describe_sums(v->job->points, stochsim_output_at(e->circuit, o)->name,
+                          &v->sums[i * n_outputs + o], v->row);
+            TRY(result_add_row(v->chunk.run->result, error));
         }
     }
+    return STOCHSIM_OK;
 }
 
-static void write_point_rows(const state *s, double seconds) {
-    const evaluation *e = s->e;
-    stochsim_table *w = e->sink.writer;
-    double n_trials = e->task.n_trials;
-    for (size_t l = 0; l < e->task.n_lengths; l++) {
-        uint32_t length = e->task.lengths[l];
-        double share =
-            seconds * e->task.lengths[l] * n_trials / (double)(s->n_points * s->n_outputs);
-        for (size_t i = 0; i < s->n_points * s->n_outputs; i++) {
-            size_t o = i % s->n_outputs, point = i / s->n_outputs;
-            const stochsim_output *output = stochsim_output_at(s->circuit, o);
-            moments m = s->moments[(l * s->n_outputs + o) * s->n_points + point];
-            double mean =
-                stochsim_output_value(output, (m.first * n_trials + m.sum) / n_trials, length);
-            double spread =
-                sqrt(fmax(m.sum_squared - m.sum * m.sum / n_trials, 0) / (n_trials - 1));
-            describe_point(s->circuit, e->points, point, w);
-            set_text(w, "output", output->name);
-            set_number(w, "mean", mean);
-            set_number(w, "std", spread * fabs(output->scale) * (output->bipolar ? 2 : 1) / length);
-            describe_exact(e->points, point, mean, e->points->exact[i], w);
-            e->sink.take(e->sink.context, e->task.first_trial, l, share);
-        }
+static void add_totals(const evaluation *v) {
+    const stochsim_points *points = v->job->points;
+    stochsim_table *totals = &v->chunk.run->result->totals;
+    for (size_t series = 0; series < v->chunk.n_series; series++) {
+        size_t o = series % v->chunk.n_outputs;
+        error_sums sums = {0};
+        for (size_t group = 0; group < v->n_groups; group++)
+            add_sums(&sums, &v->sums[group * v->chunk.n_series + series]);
+        set_whole(totals, "length", v->experiment->lengths[series / v->chunk.n_outputs]);
+        describe_sums(points, stochsim_output_at(v->experiment->circuit, o)->name, &sums, totals);
+        set_number(totals, "mean", sums.sum_values / (double)sums.samples);
+        set_number(totals, "exact", points->n_points == 1 ? points->exact[o] : NAN);
+        set_whole(totals, "unscored", sums.samples - sums.scored);
+        table_add_row(totals);
     }
 }
 
-static void write_summary_rows(const state *s, double seconds) {
-    const evaluation *e = s->e;
-    size_t n_groups = e->pools_trials ? 1 : e->task.n_trials;
-    for (size_t i = 0; i < n_groups * s->n_series; i++) {
-        size_t l = i % s->n_series / s->n_outputs;
-        set_text(e->sink.writer, "output", stochsim_output_at(s->circuit, i % s->n_outputs)->name);
-        describe_sums(&s->sums[i], s->n_points, e->sink.writer);
-        double share =
-            seconds * e->task.lengths[l] * e->task.n_trials / (double)(n_groups * s->n_outputs);
-        e->sink.take(e->sink.context, e->task.first_trial + (uint32_t)(i / s->n_series), l, share);
-    }
+static stochsim_status start_evaluation(running_job *run, evaluation *v, stochsim_error *error) {
+    const stochsim_experiment *e = run->experiment;
+    stochsim_points *points = run->job->points;
+    TRY(points_find_exact(points, e, error));
+    EACH (note, points->notes)
+        result_add_note(run->result, *note);
+    *v = (evaluation){.job = run->job, .experiment = e, .row = &run->result->rows};
+    TRY(chunk_start(run, &v->chunk, error));
+    v->n_groups = e->rows == ROWS_SUMMARY && e->keeps_trials_apart ? e->n_trials : 1;
+    v->sums = ARENA_ARRAY(&run->memory, error_sums, v->n_groups * v->chunk.n_series);
+    if (makes_rows(e) && e->rows == ROWS_POINT)
+        v->moments = ARENA_ARRAY(&run->memory, moments, points->n_points * v->chunk.n_series);
+    declare_evaluation_results(run->job, v->row);
+    describe_settings(run->job, v->row);
+    describe_outcome(run, 0, 0, v->row);
+    return v->sums ? arena_status(&run->memory, error) : NO_MEMORY(error);
 }
 
-void evaluate(const evaluation *e) {
-    const task *t = &e->task;
-    const design *d = &t->setup->design;
-    state s = {e, d->circuit, e->points->n_points, d->summary->n_outputs,
-               .n_series = t->n_lengths * d->summary->n_outputs};
-    uint64_t start = (uint64_t)t->first_trial * s.n_points,
-             total = (uint64_t)t->n_trials * s.n_points;
-    uint64_t chunk = MIN(MAX(CHUNK_COUNTS / s.n_series, LANES), total);
-    if (d->summary->numbers_per_trial)
-        chunk = MIN(chunk, MOST_BLOCKS * s.n_points);
-    points_find_exact(e->points, t->setup);
-    s.blocks = NEW(stochsim_block, MIN(chunk / s.n_points, MOST_BLOCKS) + 2);
-    s.counts = NEW(uint64_t, chunk * s.n_series);
-    s.sums = NEW(error_sums, (e->pools_trials ? 1 : t->n_trials) * s.n_series);
-    s.moments =
-        e->sink.writer && e->rows == ROWS_POINT ? NEW(moments, s.n_points * s.n_series) : NULL;
+/* Adds its time, for a cycle of a trial, to *seconds. */
+static stochsim_status run_chunk(evaluation *v, double *seconds, stochsim_error *error) {
+    const stochsim_experiment *e = v->experiment;
+    double began = seconds_now();
+    TRY(chunk_simulate(&v->chunk, error));
+    for (size_t series = 0; series < v->chunk.n_series; series++)
+        add_series(v, series / v->chunk.n_outputs, series % v->chunk.n_outputs);
+    double taken = seconds_for_a_cycle(e, seconds_now() - began);
+    *seconds += taken;
+    for (size_t i = 0; makes_rows(e) && e->rows == ROWS_TRIAL && i < e->n_lengths; i++)
+        TRY(add_trial_rows(v, i, taken, error));
+    return STOCHSIM_OK;
+}
+
+stochsim_status run_evaluation(running_job *run, stochsim_error *error) {
+    const stochsim_experiment *e = run->experiment;
+    evaluation v;
+    TRY(start_evaluation(run, &v, error));
+    uint64_t total = (uint64_t)e->n_trials * v.chunk.n_points;
     double seconds = 0;
-    for (s.first = start; s.first < start + total; s.first += s.n_samples) {
-        s.n_samples = MIN(chunk, start + total - s.first);
-        s.progress = progress_within(t->progress, (double)(s.first - start) / (double)total,
-                                     (double)s.n_samples / (double)total);
-        double began = seconds_now();
-        simulate_chunk(&s);
-        add_chunk(&s);
-        seconds += seconds_now() - began;
-        if (e->sink.writer && e->rows == ROWS_TRIAL)
-            write_trial_rows(&s, seconds_for_a_cycle(t, seconds_now() - began));
+    for (uint64_t n_done = 0; n_done < total; n_done += v.chunk.n_samples) {
+        v.chunk.first = (uint64_t)e->first_trial * v.chunk.n_points + n_done;
+        v.chunk.n_samples = MIN(v.chunk.most_samples, total - n_done);
+        run->progress = (progress_part){(double)n_done / (double)total,
+                                        (double)v.chunk.n_samples / (double)total};
+        TRY(run_chunk(&v, &seconds, error));
     }
-    if (s.moments)
-        write_point_rows(&s, seconds_for_a_cycle(t, seconds));
-    if (e->sink.writer && e->rows == ROWS_SUMMARY)
-        write_summary_rows(&s, seconds_for_a_cycle(t, seconds));
-    if (e->totals)
-        memcpy(e->totals, s.sums, s.n_outputs * sizeof *s.sums);
-    free(s.blocks);
-    free(s.counts);
-    free(s.sums);
-    free(s.moments);
+    for (size_t i = 0; v.moments && i < e->n_lengths; i++)
+        TRY(add_point_rows(&v, i, seconds, error));
+    if (makes_rows(e) && e->rows == ROWS_SUMMARY)
+        TRY(add_summary_rows(&v, seconds, error));
+    add_totals(&v);
+    return STOCHSIM_OK;
 }

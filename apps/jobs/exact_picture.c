@@ -1,79 +1,177 @@
 #include "apps/jobs/exact_picture.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include "apps/jobs/catalog.h"
+#include "apps/jobs/score.h"
+#include "sim/support/digest.h"
 
-size_t picture_output(const setup *s) {
-    for (size_t o = 0; s->kind == JOB_SEGMENT && o < s->design.summary->n_outputs; o++)
-        if (stochsim_output_at(s->design.circuit, o)->is_mask)
+#include <math.h>
+
+enum { DEFAULT_THRESHOLD = 25, PIECE_PIXELS = 512, IS_ASKED = 0x100 };
+
+static const char *param_of(const stochsim_circuit *circuit, const char *name) {
+    for (size_t i = 0; stochsim_param_at(circuit, i); i++)
+        if (same(stochsim_param_at(circuit, i)->name, name))
+            return stochsim_param_at(circuit, i)->value;
+    return NULL;
+}
+
+static stochsim_status choose_frame_difference(const stochsim_experiment *e, picture_model *model,
+                                               stochsim_error *error) {
+    const char *declared = param_of(e->circuit, "threshold");
+    const char *text = declared ? declared : stochsim_options_get_param(e->options, "threshold");
+    uint64_t level = DEFAULT_THRESHOLD;
+    bool is_level = !text || (parse_unsigned(text, &level) && level <= UINT8_MAX);
+    if (!is_level && !declared)
+        return INVALID(error, "threshold must be a whole number from 0 to 255, not '%s'", text);
+    if (!is_level)
+        return INVALID(error,
+                       "%s has no exact model, so it is scored against the frame difference, for "
+                       "which its threshold must be a grey level from 0 to 255, not '%s'; add "
+                       "exact(...) or rename the parameter",
+                       e->summary->name, text);
+    model->built_in = &FRAME_DIFFERENCE;
+    model->params[0] = (double)level;
+    model->has_own_threshold = !declared;
+    return STOCHSIM_OK;
+}
+
+static void choose_faster_model(const stochsim_circuit *circuit, picture_model *model) {
+    const built_in *origin = built_in_behind(circuit);
+    if (!origin || !origin->model || origin->model->is_mask != model->makes_masks)
+        return;
+    model->built_in = origin->model;
+    for (size_t i = 0; i < MAX_MODEL_PARAMS && origin->model->params[i]; i++)
+        read_number(param_of(circuit, origin->model->params[i]), &model->params[i]);
+}
+
+static size_t first_mask(const stochsim_circuit *circuit) {
+    for (size_t o = 0; stochsim_output_at(circuit, o); o++)
+        if (stochsim_output_at(circuit, o)->is_mask)
             return o;
     return 0;
 }
 
-unsigned history_needed(const setup *s) {
-    unsigned oldest = s->design.model == &FRAME_DIFFERENCE;
-    for (size_t i = 0; i < s->design.summary->n_inputs; i++) {
-        const stochsim_input *input = stochsim_input_at(s->design.circuit, i);
+stochsim_status choose_picture_model(const stochsim_experiment *e, bool makes_masks,
+                                     picture_model *model, stochsim_error *error) {
+    *model = (picture_model){makes_masks, .output = makes_masks ? first_mask(e->circuit) : 0};
+    choose_faster_model(e->circuit, model);
+    if (makes_masks && !e->summary->has_exact)
+        TRY(choose_frame_difference(e, model, error));
+    model->digest = model->built_in ? digest_bytes(digest_text(0, model->built_in->name),
+                                                   model->params, sizeof model->params)
+                                    : e->summary->model_digest + makes_masks;
+    model->history = model->built_in == &FRAME_DIFFERENCE;
+    for (size_t i = 0; i < e->summary->n_inputs; i++) {
+        const stochsim_input *input = stochsim_input_at(e->circuit, i);
         if (!input->is_pixel)
-            die("%s: the input '%s' is not a pixel; a circuit for pictures reads "
-                "input(\"current\"), "
-                "input(\"previous\") or pixel(dx, dy, age)",
-                s->design.name, input->name);
-        oldest = MAX(oldest, input->age);
+            return INVALID(error,
+                           "%s: the input '%s' is not a pixel; a circuit for pictures reads "
+                           "input(\"current\"), input(\"previous\") or pixel(dx, dy, age)",
+                           e->summary->name, input->name);
+        model->history = MAX(model->history, input->age);
     }
-    return oldest;
+    return STOCHSIM_OK;
 }
 
-static uint8_t ask_circuit(const setup *s, const uint32_t *codes, size_t output, double *values) {
-    stochsim_error error;
-    must(stochsim_exact(s->design.circuit, codes, values, &error), &error);
-    const stochsim_output *wanted = stochsim_output_at(s->design.circuit, output);
-    if (isnan(values[output]))
-        die("%s: the exact model gave no value for '%s'", s->design.name, wanted->name);
-    if (s->kind == JOB_SEGMENT)
-        return values[output] > mask_threshold(wanted) ? MOVING : 0;
-    return grey_of(values[output]);
+static uint8_t input_level(const stochsim_input *input, const image *const *by_age, size_t x,
+                           size_t y) {
+    return neighbour(by_age[input->age], x, y, input->dx, input->dy);
 }
 
-/* With one or two pixels as inputs, the answers fit in a table and Lua is asked once for each. */
-static void run_own_model(const setup *s, const image *const *by_age, uint8_t *result) {
-    static uint16_t remembered[1 << 16];
-    static uint64_t remembered_model;
-    const design *d = &s->design;
-    if (remembered_model != d->model_digest)
-        memset(remembered, 0, sizeof remembered);
-    remembered_model = d->model_digest;
-    size_t n_inputs = d->summary->n_inputs, output = picture_output(s);
-    uint32_t *codes = NEW(uint32_t, n_inputs + 2);
-    double *values = NEW(double, d->summary->n_outputs);
+/* Asks the circuit's own model for some pixels of one row. */
+static stochsim_status ask_model(exact_painter *p, const image *const *by_age, size_t y,
+                                 const size_t *columns, size_t n_pixels, uint8_t *row,
+                                 stochsim_error *error) {
+    const stochsim_experiment *e = p->experiment;
+    for (size_t i = 0; i < e->summary->n_inputs; i++) {
+        const stochsim_input *input = stochsim_input_at(e->circuit, i);
+        for (size_t k = 0; k < n_pixels; k++)
+            p->values[i * n_pixels + k] =
+                stochsim_decode(input, input_level(input, by_age, columns[k], y));
+    }
+    TRY(stochsim_exact_batch(
+        e->circuit, &(stochsim_model_batch){n_pixels, p->values, .exact = p->exact}, error));
+    const stochsim_output *output = stochsim_output_at(e->circuit, p->model->output);
+    for (size_t k = 0; k < n_pixels; k++) {
+        double value = p->exact[p->model->output * n_pixels + k];
+        if (isnan(value))
+            return INVALID(error, "%s: the exact model gave no value for '%s'", e->summary->name,
+                           output->name);
+        uint8_t mask_level = value > mask_threshold(output) ? MOVING : 0;
+        row[columns[k]] = p->model->makes_masks ? mask_level : grey_of(value);
+    }
+    return STOCHSIM_OK;
+}
+
+/* NULL if the model has too many inputs for its answers to be kept. */
+static uint16_t *kept_answer(const exact_painter *p, const image *const *by_age, size_t x,
+                             size_t y) {
+    if (!p->answers)
+        return NULL;
+    size_t levels = 0;
+    for (size_t i = 0; i < p->experiment->summary->n_inputs; i++)
+        levels =
+            levels << 8 | input_level(stochsim_input_at(p->experiment->circuit, i), by_age, x, y);
+    return &p->answers[levels];
+}
+
+static stochsim_status paint_piece(exact_painter *p, const image *const *by_age, size_t first,
+                                   size_t y, uint8_t *row, stochsim_error *error) {
+    size_t columns[PIECE_PIXELS], n_asked = 0,
+                                  n_pixels = MIN(PIECE_PIXELS, by_age[0]->width - first);
+    uint16_t *answers[PIECE_PIXELS];
+    for (size_t k = 0; k < n_pixels; k++) {
+        answers[k] = kept_answer(p, by_age, first + k, y);
+        if (!answers[k] || !*answers[k])
+            columns[n_asked++] = first + k;
+        if (answers[k])
+            *answers[k] |= IS_ASKED;
+    }
+    if (n_asked)
+        TRY(ask_model(p, by_age, y, columns, n_asked, row, error));
+    for (size_t k = 0; p->answers && k < n_asked; k++)
+        *answers[columns[k] - first] |= row[columns[k]];
+    for (size_t k = 0; k < n_pixels; k++)
+        if (answers[k])
+            row[first + k] = (uint8_t)*answers[k];
+    return STOCHSIM_OK;
+}
+
+static stochsim_status paint_with_own_model(exact_painter *p, const image *const *by_age,
+                                            uint8_t *pixels, stochsim_error *error) {
+    const stochsim_summary *summary = p->experiment->summary;
+    if (!p->values) {
+        p->values = ARENA_ARRAY(&p->memory, double, PIECE_PIXELS * summary->n_inputs);
+        p->exact = ARENA_ARRAY(&p->memory, double, PIECE_PIXELS * summary->n_outputs);
+        p->answers = summary->n_inputs <= 2 ? ARENA_ARRAY(&p->memory, uint16_t, 1 << 16) : NULL;
+    }
+    if (!p->values || !p->exact || p->memory.failed)
+        return NO_MEMORY(error);
     for (size_t y = 0; y < by_age[0]->height; y++) {
-        for (size_t x = 0; x < by_age[0]->width; x++) {
-            for (size_t i = 0; i < n_inputs; i++) {
-                const stochsim_input *input = stochsim_input_at(d->circuit, i);
-                codes[i] = neighbour(by_age[input->age], x, y, input->dx, input->dy);
-            }
-            uint16_t *answer = &remembered[codes[0] << 8 | codes[1]];
-            if (!*answer || n_inputs > 2)
-                *answer = (uint16_t)(0x100 | ask_circuit(s, codes, output, values));
-            *result++ = (uint8_t)*answer;
-        }
+        if (!report_progress(p->experiment, (progress_part){p->share_done, 0}, 0))
+            return CANCELLED(error);
+        for (size_t x = 0; x < by_age[0]->width; x += PIECE_PIXELS)
+            TRY(paint_piece(p, by_age, x, y, pixels + y * by_age[0]->width, error));
     }
-    free(codes);
-    free(values);
+    return STOCHSIM_OK;
 }
 
-void make_exact_picture(const setup *s, frame *f, const image *const *by_age) {
-    const design *d = &s->design;
-    if (f->exact.pixels && f->model_digest == d->model_digest)
-        return;
+stochsim_status paint_exact_picture(exact_painter *painter, frame *f, const image *const *by_age,
+                                    stochsim_error *error) {
+    const picture_model *model = painter->model;
+    if (f->exact.pixels && f->model_digest == model->digest)
+        return STOCHSIM_OK;
     stochsim_picture_free(&f->exact);
-    if (!d->model && !d->summary->has_exact)
-        return;
-    f->exact = image_new(f->picture.width, f->picture.height);
-    f->model_digest = d->model_digest;
-    if (d->model)
-        d->model->compute(by_age, d->model_params, f->exact.pixels);
-    else
-        run_own_model(s, by_age, f->exact.pixels);
+    if (!model->built_in && !painter->experiment->summary->has_exact)
+        return STOCHSIM_OK;
+    f->exact = image_new(by_age[0]->width, by_age[0]->height);
+    f->model_digest = model->digest;
+    stochsim_status status = f->exact.pixels ? STOCHSIM_OK : NO_MEMORY(error);
+    if (status == STOCHSIM_OK && model->built_in)
+        model->built_in->compute(by_age, model->params, f->exact.pixels);
+    else if (status == STOCHSIM_OK)
+        status = paint_with_own_model(painter, by_age, f->exact.pixels, error);
+    if (status != STOCHSIM_OK)
+        stochsim_picture_free(&f->exact);
+    return status;
 }

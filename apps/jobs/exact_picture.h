@@ -1,14 +1,39 @@
-/* The picture that a design would make with exact arithmetic. */
+/* The picture that a circuit would make with exact arithmetic. */
 #ifndef APPS_EXACT_PICTURE_H
 #define APPS_EXACT_PICTURE_H
 
-#include "apps/jobs/score.h"
+#include "apps/jobs/frames.h"
+#include "apps/jobs/models.h"
 
-/* The output that makes the picture: the first with a mask's rule, or else the first. */
-size_t picture_output(const setup *s);
-/* How many earlier frames the circuit and its exact model read. Dies if an input is not a pixel. */
-unsigned history_needed(const setup *s);
+/* What a circuit's pictures are scored against. */
+typedef struct {
+    bool makes_masks;
+    const exact_model *built_in; /* NULL: the circuit's own, if it has one. */
+    double params[MAX_MODEL_PARAMS];
+    bool has_own_threshold; /* Then params[0] is a parameter that the circuit does not have. */
+    uint64_t digest;        /* Equal for models that give equal pictures. */
+    size_t output;          /* The first with a mask's rule, or else the first. */
+    unsigned history;       /* The earlier frames that the circuit and the model read. */
+} picture_model;
+
+/* A segmenter with no exact model of its own is scored against the frame difference. Fails if an
+ * input is not a pixel. */
+stochsim_status choose_picture_model(const stochsim_experiment *e, bool makes_masks,
+                                     picture_model *model, stochsim_error *error);
+
+/* Start from {experiment, model}, and free its memory. */
+typedef struct {
+    const stochsim_experiment *experiment;
+    const picture_model *model;
+    double share_done; /* Of the job, for its progress. */
+    arena memory;
+    uint16_t
+        *answers; /* With one or two pixels as inputs, for each pair of levels; 0 until asked. */
+    double *values, *exact;
+} exact_painter;
+
 /* Sets f->exact, unless it is up to date or there is no model. `by_age[0]` is f's own picture. */
-void make_exact_picture(const setup *s, frame *f, const image *const *by_age);
+stochsim_status paint_exact_picture(exact_painter *painter, frame *f, const image *const *by_age,
+                                    stochsim_error *error);
 
 #endif

@@ -1,32 +1,75 @@
-/* One run of a job: some trials of one setup, read off at one or more lengths. */
-#ifndef APPS_TASK_H
-#define APPS_TASK_H
+/* An experiment: some trials of a circuit, read off at one or more lengths. */
+#ifndef APPS_EXPERIMENT_H
+#define APPS_EXPERIMENT_H
 
-#include "apps/base/progress.h"
-#include "apps/jobs/columns.h"
+#include "sim/support/name_set.h"
 
-typedef struct {
-    const setup *setup;
-    stochsim_engine *engine;
-    const uint32_t *lengths; /* Ascending. */
+#include <stdatomic.h>
+
+/* In the order of the choices of the option `rows`. */
+typedef enum { ROWS_POINT, ROWS_TRIAL, ROWS_SUMMARY } row_kind;
+
+/* A study runs copies of one, with other trials, options and visitors. */
+struct stochsim_experiment {
+    arena memory;
+    const stochsim_circuit *circuit;
+    const stochsim_summary *summary;
+    stochsim_options *options;
+    uint32_t *lengths; /* Ascending. */
     size_t n_lengths;
     uint32_t first_trial, n_trials;
-    progress_part progress;
-} task;
+    row_kind rows;
+    bool keeps_trials_apart; /* In an evaluation's summary rows. */
+    atomic_bool *is_cancelled;
 
-/* Receives each row once its results are set, to add the settings and write it. */
-typedef struct {
-    stochsim_table *writer;
-    void (*take)(void *context, uint32_t trial, size_t length_index, double seconds);
-    void *context;
-} row_sink;
+    stochsim_progress_visitor *on_progress;
+    stochsim_row_visitor *on_rows;
+    stochsim_picture_visitor *on_picture;
+    stochsim_text_visitor *on_warning, *on_note;
+    void *progress_context, *rows_context, *picture_context, *warning_context, *note_context;
+    bool keeps_rows, keeps_pictures;
 
-/* The part of a task's time that goes to one cycle of one trial. */
-static inline double seconds_for_a_cycle(const task *t, double seconds) {
-    double total = 0;
-    for (size_t i = 0; i < t->n_lengths; i++)
-        total += t->lengths[i];
-    return seconds / total / t->n_trials;
+    /* The study has then told the engine of all its work, and gives the warnings itself. */
+    bool is_part_of_study;
+    const name_set *user_columns; /* NULL, or those of all the study's jobs. */
+    size_t only_frame;            /* SIZE_MAX, or the index of the one frame that gets a result. */
+};
+
+static inline bool makes_rows(const stochsim_experiment *e) {
+    return e->keeps_rows || e->on_rows;
 }
+
+static inline bool makes_pictures(const stochsim_experiment *e) {
+    return e->keeps_pictures || e->on_picture;
+}
+
+/* The part of a time that goes to one cycle of one trial. */
+double seconds_for_a_cycle(const stochsim_experiment *e, double seconds);
+/* Sets *options to the experiment's at another length, or to NULL on failure; free them. */
+stochsim_status options_at_length(const stochsim_experiment *e, uint32_t length,
+                                  stochsim_options **options, stochsim_error *error);
+/* The length that a circuit runs for with these options. */
+uint32_t length_of_run(const stochsim_circuit *circuit, const stochsim_options *options);
+
+/* Visits the warnings of the first of these trials that has any. */
+stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t length,
+                                       uint32_t first_trial, uint32_t n_trials,
+                                       stochsim_text_visitor *visit, void *context,
+                                       stochsim_error *error);
+
+/* The stretch of all the work that some piece of it covers. */
+typedef struct {
+    double start, size;
+} progress_part;
+
+static const progress_part ALL_THE_WORK = {0, 1};
+
+/* From `start` to start + size of a part, both as shares of it. */
+static inline progress_part progress_within(progress_part part, double start, double size) {
+    return (progress_part){part.start + part.size * start, part.size * size};
+}
+
+/* Reports that a share of this part is done. False if the experiment is cancelled. */
+bool report_progress(const stochsim_experiment *e, progress_part part, double share);
 
 #endif

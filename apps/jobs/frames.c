@@ -1,228 +1,279 @@
 #include "apps/jobs/frames.h"
 
-#include "apps/base/output.h"
-#include "apps/io/file.h"
-#include "apps/io/listing.h"
-#include "sim/support/digest.h"
+#include "apps/jobs/models.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* More than the longest history and a batch. */
 enum { RING_FRAMES = 2048 };
 
-char *frame_name(const frame *f) {
-    return f->path ? format_text("%s", base_name(f->path)) : format_text("frame%06u", f->position);
+number_text name_of_position(uint32_t position) {
+    number_text name;
+    snprintf(name.text, sizeof name.text, "frame%06u", position);
+    return name;
 }
 
-char *frame_output_path(const frame *f, const char *folder) {
-    char *name = frame_name(f);
-    char *path =
-        format_text("%s%s%.*s.png", folder, *base_name(folder) ? "/" : "", stem_length(name), name);
-    free(name);
-    return path;
+stochsim_frames *stochsim_frames_new(void) {
+    stochsim_frames *frames = malloc(sizeof *frames);
+    if (frames)
+        *frames = (stochsim_frames){.pool = IDLE_POOL};
+    return frames;
 }
 
-void describe_frames(const frame_sequence *s, stochsim_table *w) {
-    if (s->kind == JOB_SEGMENT)
-        set_text(w, "background", s->background_path ? base_name(s->background_path) : "");
-    set_whole(w, "first_frame", s->first_position);
-    set_text(w, "white_level", s->white_level ? text_of_number(s->white_level).text : "");
+static void forget_picture(given_picture *given) {
+    stochsim_picture_free(&given->picture);
+    free(given->name);
+    *given = (given_picture){0};
 }
 
-void claim_pictures(const frame_sequence *s, size_t first, const char *folder) {
-    for (size_t i = first; !s->is_stream && i < s->n_frames; i++) {
-        char *path = frame_output_path(&s->frames[i], folder);
-        claim_output(path);
-        free(path);
-    }
+static void drop_if_in_file(given_picture *given) {
+    if (given->where == IN_FILE)
+        stochsim_picture_free(&given->picture);
 }
 
-static const char *find_truth(frame_sequence *s, const frame *f) {
-    if (s->has_one_truth)
-        return s->truth_path;
-    char *name = frame_name(f);
-    const char *found = truth_for(&s->truths, f->path ? f->path : name);
-    free(name);
-    return found;
+/* Frees what can be read or worked out again. */
+static void drop(stochsim_frames *frames, frame *f) {
+    pool_withdraw(&frames->pool, &f->decoding);
+    drop_if_in_file(&f->given);
+    drop_if_in_file(&f->truth);
+    stochsim_picture_free(&f->exact);
+    free(f->failure);
+    *f = (frame){frames, f->given, .truth = f->truth};
 }
 
-static frame new_frame(frame_sequence *s, size_t index, const char *path) {
-    if (index > UINT32_MAX - s->first_position)
-        die("--first-frame: a frame's position must be below 2^32");
-    frame f = {s, path, .position = s->first_position + (uint32_t)index};
-    f.truth_path = s->truth_path ? find_truth(s, &f) : NULL;
-    return f;
+static void forget(stochsim_frames *frames, frame *f) {
+    drop(frames, f);
+    forget_picture(&f->given);
+    forget_picture(&f->truth);
 }
 
-static void note_if_dim(bool is_dim, const char *path) {
-    static bool is_noted;
-    if (is_dim && !is_noted)
-        note("note: %s is 16-bit but uses 12 bits or fewer, so it reads as nearly black; "
-             "--white-level 4095 rescales 12-bit data",
-             path);
-    is_noted |= is_dim;
+static void drop_all(stochsim_frames *frames) {
+    EACH (f, frames->list)
+        drop(frames, f);
+    drop_if_in_file(&frames->background);
+    frames->n_kept_bytes = 0;
 }
 
-static void list_frames(frame_sequence *s, const arguments *args) {
-    size_t n_skipped = s->kind == JOB_FILTER, n_paths = args->operands.count - n_skipped;
-    if (args->operands.count <= n_skipped)
-        die("no pictures were given; see stochsim %s --help", JOB_NAMES[s->kind]);
-    const char *const *paths = args->operands.items + n_skipped;
-    s->is_stream = n_paths == 1 && same(paths[0], "-");
-    text_list files =
-        s->is_stream ? (text_list){0} : list_pictures(paths, n_paths, flag(args, "keep-order"));
-    s->n_frames = s->is_stream ? SIZE_MAX : files.count;
-    s->frames = NEW(frame, s->is_stream ? RING_FRAMES : files.count);
-    if (s->truth_path) {
-        text_list truths = list_pictures(&s->truth_path, 1, true);
-        s->has_one_truth = s->kind == JOB_FILTER && truths.items[0] == s->truth_path;
-        s->truths = truths_new(truths, files);
-    }
-    for (size_t i = 0; i < files.count; i++)
-        s->frames[i] = new_frame(s, i, files.items[i]);
-}
-
-void refuse_for_lack_of_truth(const frame_sequence *s) {
-    die("--truth: no picture in %s has the name or number of a frame that gets a result%s",
-        s->truth_path, s->is_stream ? "; a pipe's frames are numbered from --first-frame" : "");
-}
-
-frame_sequence *frames_open(const arguments *args, job_kind kind, size_t kept_bytes) {
-    stochsim_error error;
-    frame_sequence *s = NEW(frame_sequence, 1);
-    *s = (frame_sequence){kind, IDLE_POOL, .spare_bytes = kept_bytes,
-                          .background_path = flag(args, "background"),
-                          .truth_path = flag(args, "truth")};
-    s->first_position = (uint32_t)whole_flag(args, "first-frame", 0, 0, UINT32_MAX);
-    s->white_level = (uint32_t)whole_flag(args, "white-level", 0, 1, UINT16_MAX);
-    list_frames(s, args);
-    if (s->background_path) {
-        guard_input(s->background_path);
-        sample_levels levels = {s->white_level, false};
-        must(image_load(s->background_path, &levels, &s->background, &error), &error);
-        note_if_dim(levels.is_dim, s->background_path);
-    }
-    return s;
-}
-
-static void load_truth(frame *f) {
-    stochsim_error error;
-    bool is_mask = f->sequence->kind == JOB_SEGMENT;
-    image *truth = &f->truth;
-    bool is_valid =
-        image_load(f->truth_path, &(sample_levels){is_mask ? 0 : f->sequence->white_level, false},
-                   truth, &error) == STOCHSIM_OK;
-    if (!is_valid) {
-        f->failure = format_text("%s", error.message);
+void stochsim_frames_free(stochsim_frames *frames) {
+    if (!frames)
         return;
+    EACH (f, frames->list)
+        forget(frames, f);
+    pool_stop(&frames->pool);
+    forget_picture(&frames->background);
+    arena_free(&frames->memory);
+    free(frames);
+}
+
+/* Leaves `given` as it was on failure. */
+static stochsim_status take_picture(given_picture *given, const char *name, const image *picture,
+                                    stochsim_error *error) {
+    if (!picture && !name)
+        return INVALID(error, "give a picture, or the path of a file");
+    if (picture && (!picture->width || !picture->height || !picture->pixels ||
+                    picture->width > MAX_PIXELS / picture->height))
+        return INVALID(error, "a picture must have 1 to 2^28 pixels");
+    given_picture taken = {picture ? IN_MEMORY : IN_FILE, .name = name ? strdup(name) : NULL};
+    if (picture)
+        taken.picture = image_new(picture->width, picture->height);
+    if ((name && !taken.name) || (picture && !taken.picture.pixels)) {
+        forget_picture(&taken);
+        return NO_MEMORY(error);
     }
-    if (is_valid && (truth->width != f->picture.width || truth->height != f->picture.height))
-        is_valid = REFUSE(&error, "is %zu x %zu, but its frame is %zu x %zu", truth->width,
-                          truth->height, f->picture.width, f->picture.height);
-    for (size_t i = 0; is_valid && is_mask && i < truth->width * truth->height; i++) {
+    if (picture)
+        memcpy(taken.picture.pixels, picture->pixels, picture->width * picture->height);
+    forget_picture(given);
+    *given = taken;
+    return STOCHSIM_OK;
+}
+
+frame *frame_at(const stochsim_frames *frames, size_t index) {
+    return &frames->list.items[frames->pull ? index % RING_FRAMES : index];
+}
+
+stochsim_status stochsim_add_frame(stochsim_frames *frames, const char *name,
+                                   const stochsim_picture *picture, stochsim_error *error) {
+    if (frames->pull && !frames->awaits_frame)
+        return INVALID(error, "a puller adds one frame each time that it is called");
+    if (!frames->pull && frames->list.count == frames->n_added)
+        APPEND(&frames->memory, frames->list, (frame){.sequence = frames});
+    TRY(take_arena_status(&frames->memory, error));
+    TRY(take_picture(&frame_at(frames, frames->n_added)->given, name, picture, error));
+    frames->n_added++;
+    frames->awaits_frame = false;
+    return STOCHSIM_OK;
+}
+
+stochsim_status stochsim_add_truth(stochsim_frames *frames, const char *name,
+                                   const stochsim_picture *picture, stochsim_error *error) {
+    if (!frames->n_added || frames->awaits_frame)
+        return INVALID(error, "add a frame before its truth");
+    if (frames->pull && !frames->has_truths)
+        return INVALID(error, "these frames were to have no truths; see stochsim_pull_frames");
+    frame *f = frame_at(frames, frames->n_added - 1);
+    drop(frames, f);
+    TRY(take_picture(&f->truth, name, picture, error));
+    frames->has_truths = true;
+    return STOCHSIM_OK;
+}
+
+stochsim_status stochsim_set_background(stochsim_frames *frames, const char *name,
+                                        const stochsim_picture *picture, stochsim_error *error) {
+    if (frames->is_spent)
+        return INVALID(error, "set the background before any frame is pulled");
+    drop_all(frames);
+    return take_picture(&frames->background, name, picture, error);
+}
+
+stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_puller *pull,
+                                     void *context, bool has_truths, stochsim_error *error) {
+    if (frames->n_added || frames->pull)
+        return INVALID(error, "frames are either added or pulled");
+    while (frames->list.count < RING_FRAMES && !frames->memory.failed)
+        APPEND(&frames->memory, frames->list, (frame){.sequence = frames});
+    TRY(take_arena_status(&frames->memory, error));
+    frames->pull = pull;
+    frames->pull_context = context;
+    frames->has_truths = has_truths;
+    return STOCHSIM_OK;
+}
+
+void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes) {
+    frames->most_kept_bytes = n_bytes;
+}
+
+static stochsim_status load(given_picture *given, uint32_t white_level, stochsim_error *error) {
+    if (given->where != IN_FILE || given->picture.pixels)
+        return STOCHSIM_OK;
+    sample_levels levels = {.white_level = white_level};
+    TRY(image_load(given->name, &levels, &given->picture, error));
+    given->is_dim = levels.is_dim;
+    return STOCHSIM_OK;
+}
+
+static void note_if_dim(stochsim_frames *frames, const given_picture *given) {
+    if (given->is_dim && !*frames->dim_note.message)
+        describe_dim_picture(given->name, &frames->dim_note);
+}
+
+static stochsim_status check_position(const stochsim_frames *frames, size_t index,
+                                      stochsim_error *error) {
+    if (index > UINT32_MAX - frames->first_position)
+        return INVALID(error, "a frame's position must be below 2^32; lower first-frame");
+    return STOCHSIM_OK;
+}
+
+stochsim_status frames_begin(stochsim_frames *frames, const stochsim_options *options,
+                             bool has_masks_as_truths, stochsim_error *error) {
+    if (frames->is_spent)
+        return INVALID(error, "pulled frames serve one job");
+    uint32_t white_level = (uint32_t)stochsim_options_whole(options, "white-level");
+    if (white_level != frames->white_level || has_masks_as_truths != frames->has_masks_as_truths) {
+        drop_all(frames);
+        frames->dim_note.message[0] = '\0';
+    }
+    frames->white_level = white_level;
+    frames->has_masks_as_truths = has_masks_as_truths;
+    frames->first_position = (uint32_t)stochsim_options_whole(options, "first-frame");
+    TRY(check_position(frames, MAX(frames->n_added, 1) - 1, error));
+    TRY(load(&frames->background, white_level, error));
+    note_if_dim(frames, &frames->background);
+    return STOCHSIM_OK;
+}
+
+void frames_end(stochsim_frames *frames) {
+    pool_stop(&frames->pool);
+    frames->n_threads = 0;
+    EACH (f, frames->list)
+        if (f->is_requested && !f->is_kept)
+            drop(frames, f);
+}
+
+static stochsim_status check_truth(const frame *f, stochsim_error *error) {
+    const image *truth = &f->truth.picture, *picture = &f->given.picture;
+    const char *name = f->truth.name ? f->truth.name : "a truth";
+    if (truth->width != picture->width || truth->height != picture->height)
+        return INVALID(error, "%s: is %zu x %zu, but its frame is %zu x %zu", name, truth->width,
+                       truth->height, picture->width, picture->height);
+    for (size_t i = 0; f->sequence->has_masks_as_truths && i < truth->width * truth->height; i++) {
         uint8_t level = truth->pixels[i];
         if (level && level != MOVING && level != TRUTH_SHADOW && level != TRUTH_OUTSIDE &&
             level != TRUTH_UNKNOWN)
-            is_valid = REFUSE(&error,
-                              "has the grey level %d, but a true mask has 255 for moving, 0 or 50 "
-                              "for still, and 85 or 170 for unscored",
-                              level);
+            return INVALID(error,
+                           "%s: has the grey level %d, but a true mask has 255 for moving, 0 or 50 "
+                           "for still, and 85 or 170 for unscored",
+                           name, level);
     }
-    if (!is_valid)
-        f->failure = format_text("%s: %s", f->truth_path, error.message);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status load_frame(frame *f, stochsim_error *error) {
+    const stochsim_frames *frames = f->sequence;
+    TRY(load(&f->given, frames->white_level, error));
+    TRY(load(&f->truth, frames->has_masks_as_truths ? 0 : frames->white_level, error));
+    return f->truth.where == NOT_GIVEN ? STOCHSIM_OK : check_truth(f, error);
 }
 
 static void decode(void *context) {
     stochsim_error error;
     frame *f = context;
-    f->levels.white_level = f->sequence->white_level;
-    if (f->path && image_load(f->path, &f->levels, &f->picture, &error))
-        f->failure = format_text("%s", error.message);
-    else if (!f->path && image_read(stdin, true, &f->levels, &f->picture, &error))
-        f->failure = format_text("standard input, frame %u: %s", f->position, error.message);
-    else if (f->truth_path)
-        load_truth(f);
+    f->status = load_frame(f, &error);
+    f->failure = f->status == STOCHSIM_OK ? NULL : malloc(sizeof error);
+    if (f->failure)
+        *f->failure = error;
 }
 
-void frames_request(frame_sequence *s, size_t first, size_t n_frames) {
-    for (size_t i = first; !s->is_stream && i < MIN(first + n_frames, s->n_frames); i++) {
-        if (!s->frames[i].is_requested)
-            pool_submit(&s->pool, &s->frames[i].decoding, decode, &s->frames[i]);
-        s->frames[i].is_requested = true;
+void frames_request(stochsim_frames *frames, size_t first, size_t n_frames) {
+    for (size_t i = first; i < MIN(first + n_frames, frames->n_added); i++) {
+        frame *f = frame_at(frames, i);
+        if (f->is_requested)
+            continue;
+        if (frames->n_threads && f->given.where == IN_FILE)
+            pool_start(&frames->pool, frames->n_threads);
+        f->is_requested = true;
+        pool_submit(&frames->pool, &f->decoding, decode, f);
     }
 }
 
-static frame *frame_at(const frame_sequence *s, size_t index) {
-    return &s->frames[s->is_stream ? index % RING_FRAMES : index];
+static stochsim_status pull_frame(stochsim_frames *frames, stochsim_error *error) {
+    stochsim_error cause = {"the next frame could not be had"};
+    frames->is_spent = frames->awaits_frame = true;
+    stochsim_status status = frames->pull(frames->pull_context, frames, &cause);
+    frames->has_ended = status == STOCHSIM_OK && frames->awaits_frame;
+    frames->awaits_frame = false;
+    if (status != STOCHSIM_OK)
+        return FAIL(error, status, "%s", cause.message);
+    return check_position(frames, MAX(frames->n_added, 1) - 1, error);
 }
 
-static void read_from_stream(frame_sequence *s) {
-    int c = getchar();
-    while (isspace(c))
-        c = getchar();
-    if (ungetc(c, stdin) == EOF) {
-        s->n_frames = s->n_streamed;
-        return;
-    }
-    frame *f = frame_at(s, s->n_streamed);
-    *f = new_frame(s, s->n_streamed++, NULL);
-    decode(f);
+stochsim_status frames_get(stochsim_frames *frames, size_t index, frame **found,
+                           stochsim_error *error) {
+    *found = NULL;
+    while (index >= frames->n_added && index < count_frames(frames))
+        TRY(pull_frame(frames, error));
+    if (index >= frames->n_added)
+        return STOCHSIM_OK;
+    frames_request(frames, index, 1);
+    frame *f = frame_at(frames, index);
+    pool_wait(&frames->pool, &f->decoding);
+    if (f->status != STOCHSIM_OK)
+        return f->failure ? FAIL(error, f->status, "%s", f->failure->message) : NO_MEMORY(error);
+    note_if_dim(frames, &f->given);
+    *found = f;
+    return STOCHSIM_OK;
 }
 
-frame *frames_get(frame_sequence *s, size_t index) {
-    while (s->is_stream && s->n_streamed <= index && index < s->n_frames)
-        read_from_stream(s);
-    if (index >= s->n_frames)
-        return NULL;
-    frames_request(s, index, 1);
-    frame *f = frame_at(s, index);
-    pool_wait(&s->pool, &f->decoding);
-    note_if_dim(f->levels.is_dim, f->path ? f->path : "standard input");
-    return f;
-}
-
-static void drop(frame_sequence *s, frame *f) {
-    pool_withdraw(&s->pool, &f->decoding);
-    stochsim_picture_free(&f->picture);
-    stochsim_picture_free(&f->truth);
-    stochsim_picture_free(&f->exact);
-    free(f->failure);
-    f->failure = NULL;
-    f->is_requested = false;
-}
-
-void frames_release(frame_sequence *s, size_t index) {
-    frame *f = frame_at(s, index);
-    size_t n_bytes = f->picture.width * f->picture.height * (f->truth_path ? 3 : 2);
-    if (!f->is_kept && !s->is_stream && n_bytes <= s->spare_bytes) {
-        s->spare_bytes -= n_bytes;
+void frames_release(stochsim_frames *frames, size_t index) {
+    frame *f = frame_at(frames, index);
+    size_t n_pictures = f->truth.where == NOT_GIVEN ? 2 : 3;
+    size_t n_bytes = f->given.picture.width * f->given.picture.height * n_pictures;
+    if (frames->pull) {
+        forget(frames, f);
+    } else if (!f->is_kept && frames->n_kept_bytes + n_bytes <= frames->most_kept_bytes) {
+        frames->n_kept_bytes += n_bytes;
         f->is_kept = true;
+    } else if (!f->is_kept) {
+        drop(frames, f);
     }
-    if (!f->is_kept)
-        drop(s, f);
-}
-
-void frames_close(frame_sequence *s) {
-    for (size_t i = 0; i < (s->is_stream ? RING_FRAMES : s->n_frames); i++)
-        drop(s, &s->frames[i]);
-    pool_stop(&s->pool);
-    stochsim_picture_free(&s->background);
-    truths_free(&s->truths);
-    free(s->frames);
-    free(s);
-}
-
-uint64_t frames_digest(const frame_sequence *s) {
-    uint64_t digest = (uint64_t)s->white_level << 32 | s->first_position;
-    if (s->background_path)
-        digest = digest_file(digest_text(digest, "background"), s->background_path);
-    for (size_t i = 0; i < s->n_frames; i++) {
-        digest = digest_file(digest, s->frames[i].path);
-        if (s->frames[i].truth_path)
-            digest = digest_file(digest_text(digest, "truth"), s->frames[i].truth_path);
-    }
-    return digest;
 }

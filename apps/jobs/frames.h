@@ -1,11 +1,9 @@
-/* The frames of an image job, decoded ahead of their use and dropped after it. */
+/* The frames of a job, decoded ahead of their use and dropped after it. */
 #ifndef APPS_FRAMES_H
 #define APPS_FRAMES_H
 
-#include "apps/base/base.h"
-#include "apps/cli/choices.h"
-#include "apps/io/pairing.h"
-#include "apps/io/tables/csv.h"
+#include "apps/io/pictures/image.h"
+#include "apps/jobs/experiment.h"
 #include "sim/support/pool.h"
 
 enum { MAX_BATCH_FRAMES = 256 };
@@ -13,51 +11,66 @@ enum { MAX_BATCH_FRAMES = 256 };
 /* changedetection.net's values for a true mask. */
 enum { TRUTH_SHADOW = 50, TRUTH_OUTSIDE = 85, TRUTH_UNKNOWN = 170 };
 
+/* A picture as it was given. */
 typedef struct {
-    const struct frame_sequence *sequence;
-    const char *path;       /* NULL in a stream. */
-    const char *truth_path; /* NULL if it has none. */
-    uint32_t position;      /* Chooses its random streams. */
-    image picture, truth, exact;
-    sample_levels levels;
+    enum { NOT_GIVEN, IN_MEMORY, IN_FILE } where;
+    char *name; /* NULL if it has none. */
+    image picture;
+    bool is_dim;
+} given_picture;
+
+typedef struct {
+    const stochsim_frames *sequence;
+    given_picture given, truth;
+    image exact;
     uint64_t model_digest; /* Of the model that made `exact`. */
-    char *failure;
+    stochsim_status status;
+    stochsim_error *failure; /* NULL if there is none, or no memory for it. */
     bool is_requested, is_kept;
     chore decoding;
 } frame;
 
-typedef struct frame_sequence {
-    job_kind kind;
+struct stochsim_frames {
+    arena memory;
+    LIST(frame) list; /* Pulled ones go round in it. */
+    size_t n_added;
+    given_picture background;
+    bool has_truths;
+    size_t most_kept_bytes, n_kept_bytes;
+    size_t first_pixels; /* Of the first frame; 0 until that has been read. */
+
+    stochsim_frame_puller *pull;
+    void *pull_context;
+    bool awaits_frame, has_ended, is_spent;
+
+    /* For the job at hand. */
     thread_pool pool;
-    bool is_stream;
-    size_t n_frames; /* For a stream, SIZE_MAX until it ends. */
-    frame *frames;   /* For a stream, a ring. */
-    size_t n_streamed, spare_bytes;
+    unsigned n_threads;
     uint32_t first_position, white_level;
-    const char *background_path, *truth_path;
-    image background;
-    truth_index truths;
-    bool has_one_truth; /* A filter's clean picture, for all frames. */
-} frame_sequence;
+    bool has_masks_as_truths;
+    stochsim_error dim_note; /* Empty unless some picture was dim. */
+};
 
-/* Frames stay decoded, for later passes, while they fit in `kept_bytes`. Dies on bad input. */
-frame_sequence *frames_open(const arguments *args, job_kind kind, size_t kept_bytes);
-void frames_close(frame_sequence *s);
-_Noreturn void refuse_for_lack_of_truth(const frame_sequence *s);
-void frames_request(frame_sequence *s, size_t first, size_t n_frames);
-/* Waits for a frame; NULL past the end. Check its `failure`. */
-frame *frames_get(frame_sequence *s, size_t index);
-void frames_release(frame_sequence *s, size_t index);
-/* Of the files, their order, and the flags that say how to read them. */
-uint64_t frames_digest(const frame_sequence *s);
+/* SIZE_MAX while more may be pulled. */
+static inline size_t count_frames(const stochsim_frames *frames) {
+    return frames->pull && !frames->has_ended ? SIZE_MAX : frames->n_added;
+}
 
-/* Sets the columns of the flags that say how to read the frames. */
-void describe_frames(const frame_sequence *s, stochsim_table *w);
+/* Makes them ready for a job with these options. */
+stochsim_status frames_begin(stochsim_frames *frames, const stochsim_options *options,
+                             bool has_masks_as_truths, stochsim_error *error);
+/* Ends the job's threads, and drops what is not kept. */
+void frames_end(stochsim_frames *frames);
 
-/* Claims the path of each frame's picture, from the frame `first` on. */
-void claim_pictures(const frame_sequence *s, size_t first, const char *folder);
-/* Both return text to free. */
-char *frame_name(const frame *f);
-char *frame_output_path(const frame *f, const char *folder);
+void frames_request(stochsim_frames *frames, size_t first, size_t n_frames);
+/* Waits for a frame. *found is NULL past the end, and on failure. */
+stochsim_status frames_get(stochsim_frames *frames, size_t index, frame **found,
+                           stochsim_error *error);
+/* A frame that frames_get has given, and that is not yet released. */
+frame *frame_at(const stochsim_frames *frames, size_t index);
+void frames_release(stochsim_frames *frames, size_t index);
+
+/* What a frame with no name is called. */
+number_text name_of_position(uint32_t position);
 
 #endif

@@ -1,198 +1,324 @@
 #include "apps/jobs/pictures.h"
 
+#include "apps/jobs/columns.h"
+#include "apps/jobs/score.h"
+
 #include <assert.h>
-#include <stdlib.h>
 
 /* A GPU needs about eight million lanes to be busy; its batch is four times that. */
 enum { CPU_BATCH_LANES = 1 << 22, GPU_BATCH_LANES = 1 << 25 };
 
+/* One frame in one trial at one length. */
 typedef struct {
-    const picture_run *run;
-    unsigned history;
-    size_t output;
-    reading *readings;
-    size_t first, n_frames;
-    frame *frames[MAX_BATCH_FRAMES];
-    const image **by_age;    /* history + 1 for each frame */
-    picture_result *results; /* By frame, then trial, then length. */
-    progress_part progress;
-    char *failure;
-} batch;
+    tally tally;
+    image picture;
+} frame_outcome;
 
-size_t first_result_frame(const setup *s, const frame_sequence *frames) {
-    size_t history = history_needed(s);
-    size_t first = frames->background_path ? 0 : MAX(history, s->kind == JOB_SEGMENT);
-    if (frames->n_frames <= first)
-        die("%s needs at least %zu frame%s%s, but got %zu%s", s->design.name, first + 1,
-            first ? "s" : "", first == 1 && s->kind == JOB_SEGMENT ? " or a --background" : "",
-            frames->n_frames,
-            frames->n_frames == 1 && !frames->is_stream
-                ? "; for a video: ffmpeg -i clip.mp4 -f image2pipe -c:v pgm - | stochsim segment -"
-                : "");
-    bool lacks_truth = frames->truth_path && !frames->is_stream;
-    for (size_t i = first; lacks_truth && i < frames->n_frames; i++)
-        lacks_truth = !frames->frames[i].truth_path;
-    if (lacks_truth)
-        refuse_for_lack_of_truth(frames);
-    return first;
+typedef struct {
+    running_job *run;
+    const stochsim_experiment *experiment;
+    stochsim_frames *frames;
+    const picture_model *model;
+    exact_painter painter;
+    reading *readings; /* By length. */
+    tally *pooled;     /* By trial, then length. */
+    double seconds;    /* So far, for a cycle of a trial. */
+    size_t first_result, end;
+
+    /* The batch at hand. */
+    size_t first, n_frames;
+    const image **by_age;    /* history + 1 for each frame */
+    frame_outcome *outcomes; /* By frame, then trial, then length. */
+} picture_pass;
+
+static bool has_background(const stochsim_frames *frames) {
+    return frames->background.where != NOT_GIVEN;
 }
 
-double lanes_in_frames(const setup *s, frame_sequence *frames) {
-    if (frames->is_stream)
-        return 0;
-    const frame *f = frames_get(frames, 0);
-    if (f->failure)
-        die("%s", f->failure);
-    return (double)(f->picture.width * f->picture.height) *
-           (double)(frames->n_frames - first_result_frame(s, frames));
+static stochsim_status check_has_enough_frames(const prepared_job *job, stochsim_error *error) {
+    size_t first = job->first_result;
+    if (count_frames(job->frames) > first)
+        return STOCHSIM_OK;
+    return INVALID(error, "%s needs at least %zu frame%s%s, but got %zu",
+                   job->experiment->summary->name, first + 1, first ? "s" : "",
+                   first == 1 && job->kind == JOB_SEGMENT ? " or a background" : "",
+                   count_frames(job->frames));
+}
+
+stochsim_status prepare_pictures(prepared_job *job, stochsim_error *error) {
+    bool makes_masks = job->kind == JOB_SEGMENT;
+    TRY(choose_picture_model(job->experiment, makes_masks, &job->model, error));
+    TRY(frames_begin(job->frames, job->experiment->options, makes_masks, error));
+    job->first_result = has_background(job->frames) ? 0 : MAX(job->model.history, makes_masks);
+    return check_has_enough_frames(job, error);
+}
+
+stochsim_status count_pixels(const prepared_job *job, double *n_pixels, stochsim_error *error) {
+    stochsim_frames *frames = job->frames;
+    frame *f = NULL;
+    if (!frames->pull && !frames->first_pixels)
+        TRY(frames_get(frames, 0, &f, error));
+    if (f)
+        frames->first_pixels = f->given.picture.width * f->given.picture.height;
+    *n_pixels = frames->pull
+                    ? 0
+                    : (double)frames->first_pixels * (double)(frames->n_added - job->first_result);
+    return STOCHSIM_OK;
+}
+
+static size_t first_frame_with_result(const running_job *run) {
+    size_t only = run->experiment->only_frame;
+    return only == SIZE_MAX ? run->job->first_result : only;
+}
+
+void start_decoding(const running_job *run) {
+    size_t n_earlier = run->job->first_result;
+    run->job->frames->n_threads = stochsim_engine_describe(run->engine)->most_threads;
+    frames_request(run->job->frames, first_frame_with_result(run) - n_earlier, n_earlier + 1);
 }
 
 static void read_pixels(void *context, stochsim_span span, size_t input_index,
                         uint32_t *restrict codes) {
-    const batch *b = context;
-    const stochsim_input *input =
-        stochsim_input_at(b->run->task.setup->design.circuit, input_index);
-    const image *picture =
-        b->by_age[span.block / b->run->task.n_trials * (b->history + 1) + input->age];
+    const picture_pass *p = context;
+    const stochsim_input *input = stochsim_input_at(p->experiment->circuit, input_index);
+    size_t in_batch = span.block / p->experiment->n_trials;
+    const image *picture = p->by_age[in_batch * (p->model->history + 1) + input->age];
     if (!input->dx && !input->dy) {
         for (size_t i = 0; i < span.n_lanes; i++)
             codes[i] = picture->pixels[span.lane + i];
         return;
     }
-    for (size_t i = 0, x = span.lane % picture->width, y = span.lane / picture->width;
-         i < span.n_lanes; x = 0, y++)
+    size_t x = span.lane % picture->width, y = span.lane / picture->width;
+    for (size_t i = 0; i < span.n_lanes; x = 0, y++)
         for (; x < picture->width && i < span.n_lanes; x++)
             codes[i++] = neighbour(picture, x, y, input->dx, input->dy);
 }
 
 static void take_counts(void *context, stochsim_span span, size_t length_index, size_t output,
                         const uint64_t *counts) {
-    const batch *b = context;
-    picture_result *result = &b->results[span.block * b->run->task.n_lengths + length_index];
-    if (output == b->output)
-        score_counts(&b->readings[length_index], result->frame, span.lane, span.n_lanes, counts,
-                     result->picture.pixels, &result->tally);
+    const picture_pass *p = context;
+    frame_outcome *outcome = &p->outcomes[span.block * p->experiment->n_lengths + length_index];
+    const frame *f = frame_at(p->frames, p->first + span.block / p->experiment->n_trials);
+    if (output == p->model->output)
+        score_counts(&p->readings[length_index], f, span.lane, span.n_lanes, counts,
+                     outcome->picture.pixels, &outcome->tally);
 }
 
-static bool show_progress(void *context, double share) {
-    progress_show(((batch *)context)->progress, share);
-    return true;
+static uint32_t position_of(const picture_pass *p, size_t index) {
+    return p->frames->first_position + (uint32_t)index;
 }
 
-/* Returns NULL past the end, or after setting b->failure. */
-static frame *checked_frame(batch *b, size_t index, const image *earlier) {
-    frame_sequence *frames = b->run->frames;
-    frame *f = frames_get(frames, index);
-    if (f && f->failure)
-        b->failure = format_text("%s", f->failure);
-    if (!f || f->failure)
-        return NULL;
-    const image *other = frames->background_path ? &frames->background : earlier;
-    bool must_match = other && (b->history || frames->kind == JOB_SEGMENT);
-    if (!must_match || (f->picture.width == other->width && f->picture.height == other->height))
-        return f;
-    b->failure = format_text("%s: is %zu x %zu, but %s is %zu x %zu",
-                             f->path ? f->path : (char *)keep(frame_name(f)), f->picture.width,
-                             f->picture.height,
-                             other == earlier ? "the frame before it" : frames->background_path,
-                             other->width, other->height);
-    return NULL;
+/* *found is NULL past the end. `is_first` says that the frame before it is not at hand. */
+static stochsim_status get_checked_frame(const picture_pass *p, size_t index, bool is_first,
+                                         frame **found, stochsim_error *error) {
+    stochsim_frames *frames = p->frames;
+    TRY(frames_get(frames, index, found, error));
+    bool must_match = p->model->history || p->model->makes_masks;
+    if (!*found || !must_match || (is_first && !has_background(frames)))
+        return STOCHSIM_OK;
+    const given_picture *own = &(*found)->given;
+    const given_picture *other =
+        has_background(frames) ? &frames->background : &frame_at(frames, index - 1)->given;
+    if (own->picture.width == other->picture.width && own->picture.height == other->picture.height)
+        return STOCHSIM_OK;
+    const char *background = frames->background.name ? frames->background.name : "the background";
+    number_text unnamed = name_of_position(position_of(p, index));
+    return INVALID(error, "%s: is %zu x %zu, but %s is %zu x %zu",
+                   own->name ? own->name : unnamed.text, own->picture.width, own->picture.height,
+                   has_background(frames) ? background : "the frame before it",
+                   other->picture.width, other->picture.height);
 }
 
-static void gather_frames(batch *b, const image **earlier) {
-    const picture_run *run = b->run;
-    const stochsim_engine_report *engine = stochsim_engine_describe(run->task.engine);
+/* On failure, the batch holds the frames before the bad one. */
+static stochsim_status gather_frames(picture_pass *p, stochsim_error *error) {
+    const stochsim_experiment *e = p->experiment;
+    const stochsim_engine_report *engine = stochsim_engine_describe(p->run->engine);
     size_t most_lanes = engine->is_gpu ? GPU_BATCH_LANES : CPU_BATCH_LANES, n_lanes = 0;
-    size_t n_copies = run->task.n_trials * (run->wants_pictures ? run->task.n_lengths : 1);
-    for (b->n_frames = 0; b->n_frames < MAX_BATCH_FRAMES && n_lanes < most_lanes; b->n_frames++) {
-        size_t index = b->first + b->n_frames;
-        frame *f = index < run->end ? checked_frame(b, index, *earlier) : NULL;
+    size_t n_copies = e->n_trials * (makes_pictures(e) ? e->n_lengths : 1);
+    for (p->n_frames = 0; p->n_frames < MAX_BATCH_FRAMES && n_lanes < most_lanes; p->n_frames++) {
+        size_t index = p->first + p->n_frames;
+        frame *f = NULL;
+        if (index < p->end)
+            TRY(get_checked_frame(p, index, false, &f, error));
         if (!f)
             break;
-        *earlier = &f->picture;
-        size_t frame_lanes = f->picture.width * f->picture.height * n_copies;
+        size_t frame_lanes = f->given.picture.width * f->given.picture.height * n_copies;
         assert(frame_lanes > 0);
         size_t n_ahead = MIN(most_lanes / frame_lanes + engine->most_threads, MAX_BATCH_FRAMES);
-        frames_request(run->frames, index + 1, MIN(n_ahead, run->end - index - 1));
-        const image **by_age = b->by_age + b->n_frames * (b->history + 1);
-        for (size_t age = 0; age <= b->history; age++)
-            by_age[age] = age && run->frames->background_path
-                              ? &run->frames->background
-                              : &frames_get(run->frames, index - age)->picture;
-        make_exact_picture(run->task.setup, f, by_age);
-        b->frames[b->n_frames] = f;
+        frames_request(p->frames, index + 1, MIN(n_ahead, p->end - index - 1));
+        const image **by_age = p->by_age + p->n_frames * (p->model->history + 1);
+        for (size_t age = 0; age <= p->model->history; age++)
+            by_age[age] = age && has_background(p->frames)
+                              ? &p->frames->background.picture
+                              : &frame_at(p->frames, index - age)->given.picture;
+        TRY(paint_exact_picture(&p->painter, f, by_age, error));
         n_lanes += frame_lanes;
     }
+    return STOCHSIM_OK;
 }
 
-static void simulate_batch(batch *b) {
-    const picture_run *run = b->run;
-    const task *t = &run->task;
-    size_t n_blocks = b->n_frames * t->n_trials, n_results = n_blocks * t->n_lengths;
-    stochsim_block *blocks = NEW(stochsim_block, n_blocks);
-    b->results = NEW(picture_result, n_results);
-    for (size_t i = 0; i < n_results; i++) {
-        size_t block = i / t->n_lengths;
-        const frame *f = b->frames[block / t->n_trials];
-        uint32_t trial = t->first_trial + (uint32_t)(block % t->n_trials);
-        blocks[block] =
-            (stochsim_block){trial, f->position, 0, f->picture.width * f->picture.height};
-        b->results[i] = (picture_result){f, trial, i % t->n_lengths, .tally.frames = 1};
-        if (run->wants_pictures)
-            b->results[i].picture = image_new(f->picture.width, f->picture.height);
+/* `index` counts trials, then lengths. */
+static void describe_scores(const picture_pass *p, size_t index, const tally *scores,
+                            double seconds, stochsim_table *row) {
+    const stochsim_experiment *e = p->experiment;
+    size_t length_index = index % e->n_lengths;
+    describe_trial(e->first_trial + (uint32_t)(index / e->n_lengths), e->lengths[length_index],
+                   row);
+    describe_tally(scores, &p->readings[length_index], p->frames->has_truths, row);
+    describe_frames(p->run->job, row);
+    describe_outcome(p->run, length_index, seconds * e->lengths[length_index], row);
+}
+
+static stochsim_status deliver_frame(picture_pass *p, size_t index, frame_outcome *outcomes,
+                                     double seconds, stochsim_error *error) {
+    const stochsim_experiment *e = p->experiment;
+    const frame *f = frame_at(p->frames, index);
+    stochsim_result *result = p->run->result;
+    number_text unnamed = name_of_position(position_of(p, index));
+    const char *name = f->given.name ? base_name(f->given.name) : unnamed.text;
+    for (size_t i = 0; i < e->n_trials * e->n_lengths; i++) {
+        tally_add(&p->pooled[i], &outcomes[i].tally);
+        stochsim_frame_result made = {name,
+                                      position_of(p, index),
+                                      e->first_trial + (uint32_t)(i / e->n_lengths),
+                                      e->lengths[i % e->n_lengths],
+                                      &f->given.picture,
+                                      &f->exact,
+                                      outcomes[i].picture};
+        stochsim_status status = result_add_picture(result, &made, error);
+        outcomes[i].picture = made.picture;
+        TRY(status);
+        if (e->rows == ROWS_SUMMARY || !makes_rows(e))
+            continue;
+        set_text(&result->rows, "frame", name);
+        set_whole(&result->rows, "position", made.position);
+        describe_settings(p->run->job, &result->rows);
+        describe_scores(p, i, &outcomes[i].tally, seconds, &result->rows);
+        TRY(result_add_row(result, error));
     }
-    stochsim_work work = {blocks,      n_blocks,    t->lengths,    t->n_lengths,
-                          read_pixels, take_counts, show_progress, b};
+    return STOCHSIM_OK;
+}
+
+static stochsim_status simulate_batch(picture_pass *p, stochsim_block *blocks,
+                                      stochsim_error *error) {
+    const stochsim_experiment *e = p->experiment;
+    size_t n_blocks = p->n_frames * e->n_trials;
+    for (size_t b = 0; b < n_blocks; b++) {
+        size_t index = p->first + b / e->n_trials;
+        const image *picture = &frame_at(p->frames, index)->given.picture;
+        blocks[b] = (stochsim_block){e->first_trial + (uint32_t)(b % e->n_trials),
+                                     position_of(p, index), 0, picture->width * picture->height};
+        for (frame_outcome *o = &p->outcomes[b * e->n_lengths];
+             o < &p->outcomes[(b + 1) * e->n_lengths]; o++) {
+            o->tally.frames = 1;
+            if (makes_pictures(e) &&
+                !(o->picture = image_new(picture->width, picture->height)).pixels)
+                return NO_MEMORY(error);
+        }
+    }
     double start = seconds_now();
-    run_work(t->engine, t->setup, &work);
-    double seconds = seconds_for_a_cycle(t, seconds_now() - start) / (double)b->n_frames;
-    for (picture_result *result = b->results; result < b->results + n_results; result++) {
-        result->seconds = seconds * t->lengths[result->length_index];
-        run->receive(run->context, result);
-        stochsim_picture_free(&result->picture);
-    }
-    free(b->results);
-    free(blocks);
+    TRY(run_blocks(
+        p->run,
+        (stochsim_work){blocks, n_blocks, .read = read_pixels, .write = take_counts, .context = p},
+        error));
+    double seconds = seconds_for_a_cycle(e, seconds_now() - start);
+    p->seconds += seconds;
+    for (size_t i = 0; i < p->n_frames; i++)
+        TRY(deliver_frame(p, p->first + i, &p->outcomes[i * e->n_trials * e->n_lengths],
+                          seconds / (double)p->n_frames, error));
+    return result_flush_rows(p->run->result, error);
 }
 
-void run_pictures(const picture_run *run) {
-    const task *t = &run->task;
-    frame_sequence *frames = run->frames;
-    batch b = {run, history_needed(t->setup), picture_output(t->setup), NEW(reading, t->n_lengths),
-               .first = run->first};
-    b.by_age = NEW(const image *, (size_t)MAX_BATCH_FRAMES *(b.history + 1));
-    for (size_t i = 0; i < t->n_lengths; i++)
-        b.readings[i] = reading_of(stochsim_output_at(t->setup->design.circuit, b.output),
-                                   t->lengths[i], frames->kind == JOB_SEGMENT, run->shows_share);
-    size_t n_earlier = first_result_frame(t->setup, frames), oldest = run->first - n_earlier;
-    const image *earlier = NULL;
-    pool_start(&frames->pool, stochsim_engine_describe(t->engine)->most_threads);
-    frames_request(frames, oldest, n_earlier + 1);
-    for (size_t index = oldest; index < run->first && !b.failure; index++) {
-        const frame *f = checked_frame(&b, index, earlier);
-        earlier = f ? &f->picture : NULL;
+static stochsim_status run_batch(picture_pass *p, stochsim_error *error) {
+    arena scratch = {0};
+    size_t n_blocks = p->n_frames * p->experiment->n_trials,
+           n_outcomes = n_blocks * p->experiment->n_lengths;
+    if (!p->frames->pull) {
+        double n_in_all = (double)(MIN(p->end, p->frames->n_added) - p->first_result);
+        p->run->progress = (progress_part){(double)(p->first - p->first_result) / n_in_all,
+                                           (double)p->n_frames / n_in_all};
+        p->painter.share_done = p->run->progress.start + p->run->progress.size;
     }
-    double n_in_all =
-        frames->is_stream ? 0 : (double)(MIN(run->end, frames->n_frames) - run->first);
-    for (; !b.failure; b.first += b.n_frames) {
-        gather_frames(&b, &earlier);
-        if (!b.n_frames)
-            break;
-        b.progress = n_in_all > 0
-                         ? progress_within(t->progress, (double)(b.first - run->first) / n_in_all,
-                                           (double)b.n_frames / n_in_all)
-                         : UNSHOWN;
-        simulate_batch(&b);
-        for (; oldest + MAX(n_earlier, 1) < b.first + b.n_frames; oldest++)
-            frames_release(frames, oldest);
+    stochsim_block *blocks = ARENA_ARRAY(&scratch, stochsim_block, n_blocks);
+    p->outcomes = ARENA_ARRAY(&scratch, frame_outcome, n_outcomes);
+    stochsim_status status =
+        blocks && p->outcomes ? simulate_batch(p, blocks, error) : NO_MEMORY(error);
+    for (size_t i = 0; p->outcomes && i < n_outcomes; i++)
+        stochsim_picture_free(&p->outcomes[i].picture);
+    arena_free(&scratch);
+    return status;
+}
+
+static stochsim_status run_batches(picture_pass *p, stochsim_error *error) {
+    size_t n_earlier = p->run->job->first_result, oldest = p->first - n_earlier;
+    for (size_t index = oldest; index < p->first; index++)
+        TRY(get_checked_frame(p, index, index == oldest, &(frame *){NULL}, error));
+    do {
+        stochsim_error cause;
+        stochsim_status gathering = gather_frames(p, &cause);
+        if (*p->frames->dim_note.message)
+            result_add_note(p->run->result, p->frames->dim_note.message);
+        if (p->n_frames && gathering != STOCHSIM_CANCELLED)
+            TRY(run_batch(p, error));
+        if (gathering != STOCHSIM_OK)
+            return FAIL(error, gathering, "%s", cause.message);
+        p->first += p->n_frames;
+        for (; oldest + n_earlier < p->first; oldest++)
+            frames_release(p->frames, oldest);
+    } while (p->n_frames);
+    /* The number of pulled frames is known only now. */
+    TRY(check_has_enough_frames(p->run->job, error));
+    for (; oldest < p->first; oldest++)
+        frames_release(p->frames, oldest);
+    return STOCHSIM_OK;
+}
+
+void declare_pooled_results(const prepared_job *job, stochsim_table *row) {
+    set_whole(row, "frames", 0);
+    describe_tally(&(tally){0}, &(reading){.length = 1, .is_mask = job->model.makes_masks},
+                   job->frames->has_truths, row);
+    describe_frames(job, row);
+}
+
+static void describe_pooled(const picture_pass *p, size_t index, stochsim_table *row) {
+    if (index == 0)
+        describe_settings(p->run->job, row);
+    set_whole(row, "frames", p->pooled[index].frames);
+    describe_scores(p, index, &p->pooled[index], p->seconds, row);
+}
+
+static stochsim_status add_pooled_rows(const picture_pass *p, stochsim_error *error) {
+    const stochsim_experiment *e = p->experiment;
+    stochsim_result *result = p->run->result;
+    for (size_t i = 0; i < e->n_trials * e->n_lengths; i++) {
+        describe_pooled(p, i, &result->totals);
+        table_add_row(&result->totals);
+        if (e->rows == ROWS_SUMMARY) {
+            describe_pooled(p, i, &result->rows);
+            TRY(result_add_row(result, error));
+        }
     }
-    if (b.failure) {
-        finish_saving();
-        die("%s", b.failure);
-    }
-    first_result_frame(t->setup, frames); /* A stream's length is known only now. */
-    for (; oldest < b.first; oldest++)
-        frames_release(frames, oldest);
-    free(b.by_age);
-    free(b.readings);
+    return STOCHSIM_OK;
+}
+
+stochsim_status run_pictures(running_job *run, stochsim_error *error) {
+    const stochsim_experiment *e = run->experiment;
+    const picture_model *model = &run->job->model;
+    picture_pass p = {run, e, run->job->frames, model,
+                      .painter = {.experiment = e, .model = model}};
+    p.first = p.first_result = first_frame_with_result(run);
+    p.end = e->only_frame == SIZE_MAX ? SIZE_MAX : p.first + 1;
+    p.readings = ARENA_ARRAY(&run->memory, reading, e->n_lengths);
+    p.pooled = ARENA_ARRAY(&run->memory, tally, e->n_trials * e->n_lengths);
+    p.by_age =
+        ARENA_ARRAY(&run->memory, const image *, (size_t)MAX_BATCH_FRAMES *(model->history + 1));
+    if (!p.readings || !p.pooled || !p.by_age)
+        return NO_MEMORY(error);
+    bool shows_share = model->makes_masks && stochsim_options_whole(e->options, "gray");
+    for (size_t i = 0; i < e->n_lengths; i++)
+        p.readings[i] = reading_of(stochsim_output_at(e->circuit, model->output), e->lengths[i],
+                                   model->makes_masks, shows_share);
+    stochsim_status status = run_batches(&p, error);
+    arena_free(&p.painter.memory);
+    return status == STOCHSIM_OK ? add_pooled_rows(&p, error) : status;
 }

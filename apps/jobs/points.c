@@ -1,222 +1,282 @@
 #include "apps/jobs/points.h"
 
-#include "apps/jobs/columns.h"
-#include "sim/support/digest.h"
+#include "apps/jobs/column_names.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* An input of exactly this name, or else one that differs in case; or SIZE_MAX. */
-static size_t find_input(const stochsim_circuit *circuit, const char *name) {
-    size_t found = SIZE_MAX;
-    for (size_t i = 0; stochsim_input_at(circuit, i); i++) {
-        if (same(name, stochsim_input_at(circuit, i)->name))
-            return i;
-        found = strcasecmp(name, stochsim_input_at(circuit, i)->name) ? found : i;
+enum { DEFAULT_GRID = 16, MODEL_BATCH_VALUES = 1 << 14 };
+
+stochsim_points *stochsim_points_new(const stochsim_circuit *circuit) {
+    stochsim_points *points = calloc(1, sizeof *points);
+    if (!points)
+        return NULL;
+    points->n_inputs = stochsim_circuit_summary(circuit)->n_inputs;
+    points->inputs = ARENA_ARRAY(&points->memory, point_input, points->n_inputs);
+    for (size_t i = 0; points->inputs && i < points->n_inputs; i++) {
+        point_input *in = &points->inputs[i];
+        in->declared = *stochsim_input_at(circuit, i);
+        in->declared.name = arena_text(&points->memory, in->declared.name);
+        in->column = take_user_column(&points->columns, &points->memory, in->declared.name);
     }
-    return found;
+    if (!points->memory.failed)
+        return points;
+    stochsim_points_free(points);
+    return NULL;
 }
 
-static bool names_an_input(const void *circuit, const char *name) {
-    return find_input(circuit, name) != SIZE_MAX;
+void stochsim_points_free(stochsim_points *points) {
+    if (!points)
+        return;
+    arena_free(&points->layout);
+    arena_free(&points->memory);
+    free(points);
 }
 
-static const char *list_inputs(const stochsim_circuit *circuit) {
-    enum { MOST_LISTED = 20 };
-    const char *names = stochsim_input_at(circuit, 0) ? "" : "none";
-    for (size_t i = 0; i <= MOST_LISTED && stochsim_input_at(circuit, i); i++)
-        names = KEPT_TEXT("%s%s%s", names, i ? ", " : "",
-                          i < MOST_LISTED ? stochsim_input_at(circuit, i)->name : "...");
-    return names;
+static void forget_layout(stochsim_points *points) {
+    arena_free(&points->layout);
+    points->n_points = 0;
+    points->exact = NULL;
+    points->notes = (__typeof__(points->notes)){0};
 }
 
-uint32_t *codes_of_one_lane(const arguments *args, const setup *s, bool *is_given) {
-    const stochsim_circuit *circuit = s->design.circuit;
-    uint32_t *codes = NEW(uint32_t, s->design.summary->n_inputs);
-    for (size_t i = 0; i < s->design.summary->n_inputs; i++)
-        codes[i] = 1U << (stochsim_input_at(circuit, i)->n_bits - 1);
-    named_list given = pairs_flag(args, "in");
-    EACH (pair, given) {
-        stochsim_error error;
-        double value = 0;
-        size_t input = find_input(circuit, pair->name);
-        if (input == SIZE_MAX)
-            die("--in: %s has no input '%s'; it has %s", s->design.name, pair->name,
-                list_inputs(circuit));
-        if (!read_number(pair->value, &value))
-            die("--in: %s must be one number, with a decimal point, not '%s'", pair->name,
-                pair->value);
-        if (stochsim_encode(stochsim_input_at(circuit, input), value, &codes[input], &error) !=
-            STOCHSIM_OK)
-            die("--in: %s", error.message);
-        if (is_given)
-            is_given[input] = true;
+static stochsim_status check_list(const stochsim_points *points, const char *name, size_t n_points,
+                                  stochsim_error *error) {
+    if (!n_points || n_points > MAX_POINT_VALUES)
+        return INVALID(error, "%s must have 1 to 2^24 values, not %zu", name, n_points);
+    if (points->n_listed && n_points != points->n_listed)
+        return INVALID(error, "%s has %zu values, but the lists before it have %zu", name, n_points,
+                       points->n_listed);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status check_is_free(const stochsim_points *points, size_t input,
+                                     stochsim_error *error) {
+    if (input >= points->n_inputs)
+        return INVALID(error, "the circuit has no such input");
+    if (points->inputs[input].origin != ON_GRID)
+        return INVALID(error, "the input %s is given twice", points->inputs[input].declared.name);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status store_codes(stochsim_points *points, point_input *in, const double *values,
+                                   size_t n_values, stochsim_error *error) {
+    uint32_t *codes = ARENA_ARRAY(&points->memory, uint32_t, n_values);
+    if (!codes)
+        return NO_MEMORY(error);
+    for (size_t i = 0; i < n_values; i++) {
+        if (stochsim_encode(&in->declared, values[i], &codes[i], error) == STOCHSIM_OK)
+            continue;
+        if (n_values > 1)
+            extend_error(error, " (at index %zu)", i);
+        arena_release(&points->memory, codes);
+        return STOCHSIM_INVALID;
     }
-    return codes;
+    forget_layout(points);
+    in->codes = codes;
+    return STOCHSIM_OK;
 }
 
-static bool column_is_taken(const point_set *points, const char *name) {
+stochsim_status stochsim_fix_input(stochsim_points *points, size_t input, double value,
+                                   stochsim_error *error) {
+    TRY(check_is_free(points, input, error));
+    point_input *in = &points->inputs[input];
+    TRY(store_codes(points, in, &value, 1, error));
+    in->origin = FIXED;
+    in->given_value = value;
+    return STOCHSIM_OK;
+}
+
+stochsim_status stochsim_list_input(stochsim_points *points, size_t input, const double *values,
+                                    size_t n_points, stochsim_error *error) {
+    TRY(check_is_free(points, input, error));
+    point_input *in = &points->inputs[input];
+    TRY(check_list(points, in->declared.name, n_points, error));
+    TRY(store_codes(points, in, values, n_points, error));
+    in->origin = LISTED;
+    points->n_listed = n_points;
+    return STOCHSIM_OK;
+}
+
+stochsim_status stochsim_list_labels(stochsim_points *points, const char *name,
+                                     const char *const *labels, size_t n_points,
+                                     stochsim_error *error) {
+    TRY(check_list(points, name, n_points, error));
+    point_labels added = {
+        take_user_column(&points->columns, &points->memory, *name ? name : "unnamed"),
+        ARENA_ARRAY(&points->memory, const char *, n_points)};
+    for (size_t i = 0; added.texts && i < n_points; i++)
+        added.texts[i] = arena_text(&points->memory, labels[i]);
+    APPEND(&points->memory, points->labels, added);
+    forget_layout(points);
+    points->n_listed = n_points;
+    return arena_status(&points->memory, error);
+}
+
+static stochsim_status check_inputs(const stochsim_points *points, const stochsim_experiment *e,
+                                    stochsim_error *error) {
+    bool is_alike = points->n_inputs == e->summary->n_inputs;
+    for (size_t i = 0; is_alike && i < points->n_inputs; i++) {
+        const stochsim_input *ours = &points->inputs[i].declared;
+        const stochsim_input *theirs = stochsim_input_at(e->circuit, i);
+        is_alike = same(ours->name, theirs->name) && ours->n_bits == theirs->n_bits &&
+                   ours->bipolar == theirs->bipolar && ours->is_pixel == theirs->is_pixel;
+    }
+    return is_alike ? arena_status(&points->memory, error)
+                    : INVALID(error, "these points are for a circuit with other inputs than %s",
+                              e->summary->name);
+}
+
+static uint32_t grid_for(const stochsim_points *points, const stochsim_options *options) {
+    bool has_values = points->n_listed;
     for (size_t i = 0; i < points->n_inputs; i++)
-        if (points->inputs[i].column && same(name, points->inputs[i].column))
-            return true;
-    for (size_t i = 0; points->extra_columns && i < points->file.n_columns; i++)
-        if (points->extra_columns[i] && same(name, points->extra_columns[i]))
-            return true;
-    return is_own_column(name);
-}
-
-/* A user's name that the program also has for a column gets a prefix. */
-static char *free_column_name(const point_set *points, const char *wanted) {
-    char *name = format_text("%s", wanted);
-    while (column_is_taken(points, name))
-        name = format_text("in_%s", (char *)keep(name));
-    return name;
-}
-
-static void read_column(point_set *points, const stochsim_input *input, size_t column,
-                        const char *path, point_input *in) {
-    if (in->origin != UNSET)
-        die("%s: the input %s is given twice, %s", path, input->name,
-            in->origin == FIXED ? "here and by --in" : "in two columns");
-    in->origin = IN_FILE;
-    in->codes = NEW(uint32_t, points->n_points);
-    for (size_t row = 0; row < points->n_points; row++) {
-        stochsim_error error;
-        double value = 0;
-        if (!csv_number(&points->file, row, column, &value, &error))
-            die("%s:%s", path, error.message);
-        if (stochsim_encode(input, value, &in->codes[row], &error) != STOCHSIM_OK)
-            die("%s:%zu: %s", path, points->file.lines.items[row], error.message);
-    }
-}
-
-static void read_file(point_set *points, const stochsim_circuit *circuit, const char *path) {
-    enum { MOST_COLUMNS = 8192 };
-    csv_table *file = &points->file;
-    *file = csv_load(path, names_an_input, circuit,
-                     KEPT_TEXT(" that names the inputs: %s", list_inputs(circuit)));
-    if (file->n_columns > MOST_COLUMNS)
-        die("%s: more than the limit of %d columns", path, MOST_COLUMNS);
-    points->n_points = file->n_rows;
-    points->extra_columns = NEW(char *, file->n_columns);
-    for (size_t column = 0; column < file->n_columns; column++) {
-        size_t input = find_input(circuit, file->header[column]);
-        bool has_cells = *file->header[column];
-        for (size_t row = 0; row < file->n_rows; row++) {
-            has_cells |= *csv_cell(file, row, column) != '\0';
-            points->digest = digest_text(points->digest, csv_cell(file, row, column));
-        }
-        if (input != SIZE_MAX)
-            read_column(points, stochsim_input_at(circuit, input), column, path,
-                        &points->inputs[input]);
-        else if (has_cells)
-            points->extra_columns[column] =
-                free_column_name(points, *file->header[column] ? file->header[column] : "unnamed");
-        points->digest = digest_text(points->digest, file->header[column]);
-    }
-    for (size_t i = 0; i < points->n_inputs; i++)
-        if (points->inputs[i].origin == UNSET)
-            die("%s: there is no column for the input %s; add one, or fix it with --in", path,
-                stochsim_input_at(circuit, i)->name);
+        has_values |= points->inputs[i].origin != ON_GRID;
+    uint32_t given = (uint32_t)stochsim_options_whole(options, "grid");
+    return given || has_values ? given : DEFAULT_GRID;
 }
 
 /* The last input changes fastest. */
-static void lay_grid(point_set *points, const setup *s) {
-    points->n_points = 1;
-    points->grid = s->grid;
+static stochsim_status lay_grid(stochsim_points *points, const char *circuit_name, size_t *n_points,
+                                stochsim_error *error) {
     for (size_t i = points->n_inputs; i-- > 0;) {
         point_input *in = &points->inputs[i];
-        const stochsim_input *input = stochsim_input_at(s->design.circuit, i);
-        if (in->origin != UNSET)
+        if (in->origin != ON_GRID)
             continue;
-        if (!s->grid)
-            die("--in gives no value for %s; add one, or --grid N to try N of them", input->name);
-        if (points->n_points * points->grid > MAX_POINT_VALUES)
-            die("--grid %u on the %zu inputs of %s is more than the limit of 2^24 points; use a "
-                "smaller grid, --in or --inputs",
-                points->grid, points->n_inputs, s->design.name);
-        *in = (point_input){ON_GRID, 0, points->n_points, NEW(uint32_t, points->grid), in->column};
-        for (uint32_t step = 0; step < points->grid; step++) {
+        if (!points->grid)
+            return INVALID(error, "there is no value for %s; give one%s", in->declared.name,
+                           points->n_listed ? "" : ", or a grid to try several");
+        if (*n_points * points->grid > MAX_POINT_VALUES)
+            return INVALID(error,
+                           "a grid of %u on the %zu inputs of %s is more than the limit of 2^24 "
+                           "points; use a smaller grid, or give the inputs' values",
+                           points->grid, points->n_inputs, circuit_name);
+        in->stride = *n_points;
+        in->codes = ARENA_ARRAY(&points->layout, uint32_t, points->grid);
+        for (uint32_t step = 0; in->codes && step < points->grid; step++) {
             double probability = (double)step / points->grid;
-            stochsim_encode(input, input->bipolar ? 2 * probability - 1 : probability,
+            stochsim_encode(&in->declared, in->declared.bipolar ? 2 * probability - 1 : probability,
                             &in->codes[step], NULL);
         }
-        points->n_points *= points->grid;
+        *n_points *= points->grid;
     }
+    return arena_status(&points->layout, error);
 }
 
-void points_update(point_set *points, const arguments *args, const setup *s) {
-    uint64_t key = digest_bytes(s->design.model_digest, &s->grid, sizeof s->grid);
-    if (points->inputs && points->key == key)
-        return;
-    points_free(points);
-    size_t n_inputs = s->design.summary->n_inputs;
-    *points = (point_set){.n_inputs = n_inputs, .inputs = NEW(point_input, n_inputs), .key = key};
-    bool *is_given = NEW(bool, n_inputs);
-    uint32_t *codes = codes_of_one_lane(args, s, is_given);
-    for (size_t i = 0; i < n_inputs; i++) {
-        char *column = free_column_name(points, stochsim_input_at(s->design.circuit, i)->name);
-        points->inputs[i] = (point_input){is_given[i] ? FIXED : UNSET, codes[i], .column = column};
+static stochsim_status spell_fixed_inputs(stochsim_points *points, stochsim_error *error) {
+    char *text = NULL;
+    size_t n_bytes = 0;
+    FILE *file = open_memstream(&text, &n_bytes);
+    if (!file)
+        return NO_MEMORY(error);
+    for (const point_input *in = points->inputs; in < points->inputs + points->n_inputs; in++)
+        if (in->origin == FIXED)
+            fprintf(file, "%s%s=%s", ftell(file) ? "," : "", in->declared.name,
+                    text_of_number(in->given_value).text);
+    points->layout.failed |= ferror(file) != 0;
+    points->layout.failed |= fclose(file) != 0 || !text;
+    points->fixed_inputs =
+        arena_text(&points->layout, points->fixed_as_typed ? points->fixed_as_typed
+                                    : text                 ? text
+                                                           : "");
+    free(text);
+    return arena_status(&points->layout, error);
+}
+
+static stochsim_status lay_out(stochsim_points *points, const stochsim_experiment *e,
+                               stochsim_error *error) {
+    if (points->n_listed && points->grid)
+        return INVALID(error, "give either a grid or lists of inputs");
+    if (points->is_signal && !points->n_listed)
+        return INVALID(error, "a signal needs a list of samples");
+    size_t n_points = MAX(points->n_listed, 1);
+    TRY(lay_grid(points, e->summary->name, &n_points, error));
+    TRY(spell_fixed_inputs(points, error));
+    points->n_points = n_points;
+    return STOCHSIM_OK;
+}
+
+stochsim_status points_lay_out(stochsim_points *points, const stochsim_experiment *e,
+                               stochsim_error *error) {
+    TRY(check_inputs(points, e, error));
+    uint32_t grid = grid_for(points, e->options);
+    bool is_signal = stochsim_options_whole(e->options, "signal");
+    if (!points->n_points || grid != points->grid || is_signal != points->is_signal ||
+        e->summary->model_digest != points->model_digest) {
+        forget_layout(points);
+        points->grid = grid;
+        points->is_signal = is_signal;
+        points->model_digest = e->summary->model_digest;
+        TRY(lay_out(points, e, error));
     }
-    free(codes);
-    free(is_given);
-    named_list given = pairs_flag(args, "in");
-    for (size_t i = 0; i < given.count; i++)
-        points->digest += digest_text(digest_text(0, given.items[i].name), given.items[i].value);
-    if (flag(args, "inputs") && s->grid)
-        die("give either --grid or --inputs");
-    if (flag(args, "inputs"))
-        read_file(points, s->design.circuit, flag(args, "inputs"));
-    else
-        lay_grid(points, s);
-    if (points->n_points * s->design.summary->n_outputs > MAX_POINT_VALUES)
-        die("%zu points of %zu outputs are more than the limit of 2^24 values", points->n_points,
-            s->design.summary->n_outputs);
+    if (points->n_points * e->summary->n_outputs > MAX_POINT_VALUES)
+        return INVALID(error, "%zu points of %zu outputs are more than the limit of 2^24 values",
+                       points->n_points, e->summary->n_outputs);
+    return STOCHSIM_OK;
+}
+
+static void note_yes_or_no(stochsim_points *points, const stochsim_experiment *e, size_t output) {
+    bool is_yes_or_no =
+        stochsim_output_at(e->circuit, output)->is_mask && !e->summary->fixed_length;
+    for (size_t point = 0; is_yes_or_no && point < points->n_points; point++) {
+        double value = points->exact[point * e->summary->n_outputs + output];
+        is_yes_or_no = value == 0 || value == 1;
+    }
+    if (!is_yes_or_no)
+        return;
+    const char *note = arena_printf(&points->layout,
+                                    "eval compares the value of '%s' with the exact 0 or 1, and "
+                                    "does not apply `above`; segment scores masks",
+                                    stochsim_output_at(e->circuit, output)->name);
+    APPEND(&points->layout, points->notes, note);
 }
 
 /* An infinite value has no error either, and would swallow the other points' in every sum. */
-static void review_exact(point_set *points, const design *d, size_t output) {
-    bool is_yes_or_no = stochsim_output_at(d->circuit, output)->is_mask;
-    for (size_t point = 0; point < points->n_points; point++) {
-        double *value = &points->exact[point * d->summary->n_outputs + output];
-        *value = isinf(*value) ? NAN : *value;
-        is_yes_or_no &= *value == 0 || *value == 1;
+static void store_exact(const stochsim_model_batch *batch, size_t n_outputs, double *exact) {
+    for (size_t o = 0; o < n_outputs; o++) {
+        for (size_t point = 0; point < batch->n_points; point++) {
+            double value = batch->exact[o * batch->n_points + point];
+            exact[point * n_outputs + o] = isinf(value) ? NAN : value;
+        }
     }
-    if (is_yes_or_no && !d->summary->fixed_length)
-        note("note: eval compares the value of '%s' with the exact 0 or 1, and does not apply "
-             "`above`; segment scores masks",
-             stochsim_output_at(d->circuit, output)->name);
 }
 
-void points_find_exact(point_set *points, const setup *s) {
-    if (points->exact)
-        return;
-    size_t n_outputs = s->design.summary->n_outputs;
-    uint32_t *codes = NEW(uint32_t, points->n_inputs);
-    points->exact = NEW(double, points->n_points *n_outputs);
-    for (size_t point = 0; point < points->n_points; point++) {
-        stochsim_error error;
+static stochsim_status ask_model(stochsim_points *points, const stochsim_experiment *e,
+                                 arena *scratch, stochsim_error *error) {
+    size_t n_outputs = e->summary->n_outputs;
+    size_t most =
+        MIN(divide_up(MODEL_BATCH_VALUES, points->n_inputs + n_outputs), points->n_points);
+    double *values = ARENA_ARRAY(scratch, double, most * points->n_inputs);
+    stochsim_model_batch batch = {.values = values,
+                                  .exact = ARENA_ARRAY(scratch, double, most *n_outputs)};
+    points->exact = ARENA_ARRAY(&points->layout, double, points->n_points *n_outputs);
+    if (!values || !batch.exact || !points->exact)
+        return NO_MEMORY(error);
+    for (size_t first = 0; first < points->n_points; first += batch.n_points) {
+        if (!report_progress(e, ALL_THE_WORK, 0))
+            return CANCELLED(error);
+        batch.n_points = MIN(most, points->n_points - first);
+        batch.first_sample = points->is_signal ? first + 1 : 0;
         for (size_t i = 0; i < points->n_inputs; i++)
-            codes[i] = point_code(points, i, point);
-        must(stochsim_exact(s->design.circuit, codes, points->exact + point * n_outputs, &error),
-             &error);
+            for (size_t point = 0; point < batch.n_points; point++)
+                values[i * batch.n_points + point] = point_value(points, i, first + point);
+        TRY(stochsim_exact_batch(e->circuit, &batch, error));
+        store_exact(&batch, n_outputs, points->exact + first * n_outputs);
     }
+    if (batch.doubt)
+        APPEND(&points->layout, points->notes, arena_text(&points->layout, batch.doubt));
     for (size_t o = 0; o < n_outputs; o++)
-        review_exact(points, &s->design, o);
-    free(codes);
+        note_yes_or_no(points, e, o);
+    return arena_status(&points->layout, error);
 }
 
-void points_free(point_set *points) {
-    for (size_t i = 0; points->inputs && i < points->n_inputs; i++) {
-        free(points->inputs[i].codes);
-        free(points->inputs[i].column);
-    }
-    for (size_t i = 0; points->extra_columns && i < points->file.n_columns; i++)
-        free(points->extra_columns[i]);
-    free(points->extra_columns);
-    free(points->inputs);
-    free(points->exact);
-    csv_free(&points->file);
-    *points = (point_set){0};
+stochsim_status points_find_exact(stochsim_points *points, const stochsim_experiment *e,
+                                  stochsim_error *error) {
+    if (points->exact)
+        return STOCHSIM_OK;
+    arena scratch = {0};
+    stochsim_status status = ask_model(points, e, &scratch, error);
+    arena_free(&scratch);
+    if (status != STOCHSIM_OK)
+        forget_layout(points);
+    return status;
 }

@@ -1,45 +1,64 @@
-/* The input values that `eval` runs a circuit on: fixed ones from --in, and a grid or a file. */
+/* The input values that a circuit is evaluated on: fixed ones, and a grid or lists. */
 #ifndef APPS_POINTS_H
 #define APPS_POINTS_H
 
-#include "apps/cli/choices.h"
-#include "apps/io/csv_read.h"
+#include "apps/jobs/experiment.h"
 
 /* Points times outputs. */
 enum { MAX_POINT_VALUES = 1 << 24 };
 
 typedef struct {
-    enum { UNSET, FIXED, ON_GRID, IN_FILE } origin;
-    uint32_t code;   /* FIXED */
-    size_t stride;   /* ON_GRID: points from one value to the next */
-    uint32_t *codes; /* ON_GRID and IN_FILE */
-    char *column;    /* Its name in a row. */
+    stochsim_input declared;
+    enum { ON_GRID, FIXED, LISTED } origin;
+    uint32_t *codes;    /* One, or one for each step of the grid, or for each point. */
+    size_t stride;      /* On the grid, the points from one step to the next. */
+    double given_value; /* If it is fixed. */
+    const char *column; /* Its name in a row. */
 } point_input;
 
 typedef struct {
-    size_t n_points, n_inputs;
-    uint32_t grid;
+    const char *column;
+    const char **texts;
+} point_labels;
+
+struct stochsim_points {
+    arena memory;
+    size_t n_inputs, n_listed;
     point_input *inputs;
-    csv_table file;
-    char **extra_columns; /* For each of the file's, its name in a row; NULL for an input's. */
-    double *exact;        /* By point, then output; NULL until points_find_exact. */
-    uint64_t key, digest;
-} point_set;
+    LIST(point_labels) labels;
+    name_set columns;           /* Of the inputs and the labels. */
+    const char *fixed_as_typed; /* NULL, or a front end's own text for `fixed_inputs`. */
 
-/* Makes the points for the setup's circuit, unless they are at hand. These die on bad input. */
-void points_update(point_set *points, const arguments *args, const setup *s);
-void points_find_exact(point_set *points, const setup *s);
-void points_free(point_set *points);
+    /* What points_lay_out and points_find_exact have worked out. */
+    arena layout;
+    size_t n_points; /* 0 until they are laid out. */
+    uint32_t grid;   /* 0 for none. */
+    bool is_signal;
+    const char *fixed_inputs; /* For their column. */
+    double *exact;            /* By point, then output. */
+    uint64_t model_digest;
+    LIST(const char *) notes; /* On the exact values. */
+};
 
-static inline uint32_t point_code(const point_set *points, size_t input, size_t point) {
+/* Checks that the points suit the experiment, and lays them out unless that is done. */
+stochsim_status points_lay_out(stochsim_points *points, const stochsim_experiment *e,
+                               stochsim_error *error);
+stochsim_status points_find_exact(stochsim_points *points, const stochsim_experiment *e,
+                                  stochsim_error *error);
+
+static inline size_t count_codes(const stochsim_points *points, const point_input *in) {
+    return in->origin == ON_GRID ? points->grid : in->origin == LISTED ? points->n_points : 1;
+}
+
+static inline uint32_t point_code(const stochsim_points *points, size_t input, size_t point) {
     const point_input *in = &points->inputs[input];
     if (in->origin == ON_GRID)
         return in->codes[point / in->stride % points->grid];
-    return in->origin == IN_FILE ? in->codes[point] : in->code;
+    return in->codes[in->origin == LISTED ? point : 0];
 }
 
-/* The codes of one lane from --in, with a probability of 1/2 for the inputs that it leaves out.
- * is_given may be NULL. Free the result. */
-uint32_t *codes_of_one_lane(const arguments *args, const setup *s, bool *is_given);
+static inline double point_value(const stochsim_points *points, size_t input, size_t point) {
+    return stochsim_decode(&points->inputs[input].declared, point_code(points, input, point));
+}
 
 #endif

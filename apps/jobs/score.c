@@ -1,5 +1,7 @@
 #include "apps/jobs/score.h"
 
+#include "apps/jobs/models.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -66,7 +68,7 @@ static void score_piece(reading r, const frame *f, size_t first, size_t n_pixels
                         const uint64_t *counts, uint8_t *picture, tally *total) {
     uint8_t levels[PIECE_PIXELS];
     const uint8_t *exact = f->exact.pixels ? f->exact.pixels + first : NULL;
-    const uint8_t *truth = f->truth.pixels ? f->truth.pixels + first : NULL;
+    const uint8_t *truth = f->truth.picture.pixels ? f->truth.picture.pixels + first : NULL;
     tally part = {.pixels = n_pixels};
     for (size_t i = 0; i < n_pixels; i++)
         part.ones += counts[i];
@@ -107,15 +109,15 @@ static double ratio(uint64_t numerator, uint64_t denominator) {
 }
 
 /* Two empty masks agree perfectly. */
-double f1_of(confusion c) {
+static double f1_of(confusion c) {
     return c.tn && !(c.tp + c.fp + c.fn) ? 1 : ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn);
 }
 
-double error_rate_of(confusion c) {
+static double error_rate_of(confusion c) {
     return ratio(c.fp + c.fn, c.tp + c.fp + c.fn + c.tn);
 }
 
-double mae_of(differences d) {
+static double mae_of(differences d) {
     return ratio(d.absolute, d.pixels * UINT8_MAX);
 }
 
@@ -123,54 +125,53 @@ static double rmse_of(differences d) {
     return sqrt(ratio(d.squared, d.pixels)) / UINT8_MAX;
 }
 
-double psnr_of(differences d) {
+static double psnr_of(differences d) {
     return -20 * log10(rmse_of(d));
 }
 
-static void set_prefixed(stochsim_table *w, const char *prefix, const char *name, double value) {
-    char column[32];
-    snprintf(column, sizeof column, "%s%s", prefix, name);
-    set_number(w, column, value);
+static number_text prefixed(const char *prefix, const char *name) {
+    number_text column;
+    snprintf(column.text, sizeof column.text, "%s%s", prefix, name);
+    return column;
 }
 
-static void describe_confusion(confusion c, const char *prefix, stochsim_table *w) {
-    set_prefixed(w, prefix, "tp", (double)c.tp);
-    set_prefixed(w, prefix, "fp", (double)c.fp);
-    set_prefixed(w, prefix, "fn", (double)c.fn);
-    set_prefixed(w, prefix, "tn", (double)c.tn);
+static void describe_confusion(confusion c, const char *prefix, stochsim_table *row) {
+    set_whole(row, prefixed(prefix, "tp").text, c.tp);
+    set_whole(row, prefixed(prefix, "fp").text, c.fp);
+    set_whole(row, prefixed(prefix, "fn").text, c.fn);
+    set_whole(row, prefixed(prefix, "tn").text, c.tn);
 }
 
 /* Maths libraries differ in a logarithm's last digits, which a row must not show. */
-static void describe_differences(differences d, const char *prefix, stochsim_table *w) {
-    set_prefixed(w, prefix, "sum_abs_error", d.pixels ? (double)d.absolute : NAN);
-    set_prefixed(w, prefix, "sum_squared_error", d.pixels ? (double)d.squared : NAN);
-    set_prefixed(w, prefix, "mae", mae_of(d));
-    set_prefixed(w, prefix, "rmse", rmse_of(d));
-    set_prefixed(w, prefix, "psnr", round(psnr_of(d) * 1e6) / 1e6);
+static void describe_differences(differences d, const char *prefix, stochsim_table *row) {
+    set_number(row, prefixed(prefix, "sum_abs_error").text, d.pixels ? (double)d.absolute : NAN);
+    set_number(row, prefixed(prefix, "sum_squared_error").text, d.pixels ? (double)d.squared : NAN);
+    set_number(row, prefixed(prefix, "mae").text, mae_of(d));
+    set_number(row, prefixed(prefix, "rmse").text, rmse_of(d));
+    set_number(row, prefixed(prefix, "psnr").text, round(psnr_of(d) * 1e6) / 1e6);
 }
 
-void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length,
-                    stochsim_table *w) {
-    set_whole(w, "pixels", t->pixels);
-    set_whole(w, "ones", t->ones);
-    set_number(w, "mean_output", ratio(t->ones, t->pixels) / length);
-    if (frames->kind == JOB_FILTER) {
-        describe_differences(t->grey, "", w);
-        if (frames->truth_path) {
-            set_whole(w, "truth_pixels", t->grey_truth.pixels);
-            describe_differences(t->grey_truth, "truth_", w);
+void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_table *row) {
+    set_whole(row, "pixels", t->pixels);
+    set_whole(row, "ones", t->ones);
+    set_number(row, "mean_output", ratio(t->ones, t->pixels) / r->length);
+    if (!r->is_mask) {
+        describe_differences(t->grey, "", row);
+        if (has_truths) {
+            set_whole(row, "truth_pixels", t->grey_truth.pixels);
+            describe_differences(t->grey_truth, "truth_", row);
         }
         return;
     }
-    describe_confusion(t->mask, "", w);
-    set_number(w, "error_rate", error_rate_of(t->mask));
-    set_number(w, "f1", f1_of(t->mask));
-    if (frames->truth_path) {
+    describe_confusion(t->mask, "", row);
+    set_number(row, "error_rate", error_rate_of(t->mask));
+    set_number(row, "f1", f1_of(t->mask));
+    if (has_truths) {
         confusion c = t->mask_truth;
-        describe_confusion(c, "truth_", w);
-        set_number(w, "truth_precision", ratio(c.tp, c.tp + c.fp));
-        set_number(w, "truth_recall", ratio(c.tp, c.tp + c.fn));
-        set_number(w, "truth_f1", f1_of(c));
-        set_number(w, "exact_truth_f1", f1_of(t->exact_truth));
+        describe_confusion(c, "truth_", row);
+        set_number(row, "truth_precision", ratio(c.tp, c.tp + c.fp));
+        set_number(row, "truth_recall", ratio(c.tp, c.tp + c.fn));
+        set_number(row, "truth_f1", f1_of(c));
+        set_number(row, "exact_truth_f1", f1_of(t->exact_truth));
     }
 }

@@ -3,8 +3,7 @@
 #ifndef APPS_SCORE_H
 #define APPS_SCORE_H
 
-#include "apps/base/base.h"
-#include "apps/io/tables/csv.h"
+#include "apps/io/tables/table.h"
 #include "apps/jobs/frames.h"
 
 /* A mask against another: where both are set, only it, only the other, and neither. */
@@ -42,11 +41,7 @@ reading reading_of(const stochsim_output *output, uint32_t length, bool is_mask,
 void score_counts(const reading *r, const frame *f, size_t first, size_t n_pixels,
                   const uint64_t *counts, uint8_t *picture, tally *total);
 
-double f1_of(confusion c);
-double error_rate_of(confusion c);
-double mae_of(differences d);
-double psnr_of(differences d);
-void describe_tally(const tally *t, const frame_sequence *frames, uint32_t length,
-                    stochsim_table *w);
+/* Sets the columns from `pixels` to the last score. */
+void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_table *row);
 
 #endif

@@ -1,16 +1,17 @@
-/* Faults one site at a time, and ranks the sites by the error that they add. Every run has the same
- * signal bits as the fault-free one, so the increase is taken trial by trial. */
-#include "apps/cli/sweep/sweep.h"
+/* Every run has the same signal bits as the fault-free one, so the increase is taken trial by
+ * trial. */
+#include "apps/study/sensitivity.h"
 
-#include "apps/base/output.h"
+#include "apps/jobs/job.h"
+#include "apps/jobs/result.h"
 #include "apps/study/statistics.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TRIALS = 100000, MOST_SHOWN = 50, TASK_LANES = 1 << 24 };
-static const char DEFAULT_RATE[] = "0.01";
+enum { MOST_TRIALS = 100000, BATCH_LANES = 1 << 24 };
 
 typedef struct {
     const char *name, *class_name;
@@ -19,56 +20,72 @@ typedef struct {
 } site_result;
 
 typedef struct {
-    job job;
-    task task;
-    stochsim_table row;
-    double *errors; /* By trial; the mean over the outputs. */
-    VECTOR(site_result) sites;
-} study;
+    const stochsim_experiment *whole;
+    stochsim_experiment part; /* Some trials, with one site's faults. */
+    prepared_job job;
+    stochsim_engine *engine;
+    stochsim_result *result;
+    arena memory;
+    LIST(site_result) sites;
+    uint32_t batch_trials;
+    progress_part progress;
+    double *errors, *fault_free; /* By trial; the mean over the outputs. */
+    running_mean baseline;
+} site_study;
 
 static void add_site(void *context, const char *name, const char *site_class) {
-    study *s = context;
-    PUSH(s->sites, (site_result){KEPT_TEXT("%s", name), site_class, .order = s->sites.count});
+    site_study *s = context;
+    site_result site = {arena_text(&s->memory, name), site_class, .order = s->sites.count};
+    APPEND(&s->memory, s->sites, site);
 }
 
-static void take_error(void *context, uint32_t trial, size_t length_index, double seconds) {
-    (void)length_index, (void)seconds;
-    study *s = context;
-    const char *cell =
-        spelt_cell(&s->row, stochsim_find_column(&s->row, job_headlines(&s->job)[0]));
-    if (!*cell)
-        die("%s: a sensitivity report needs an exact value for every output",
-            s->job.setup.design.name);
-    s->errors[trial - s->task.first_trial] += strtod(cell, NULL) / (double)job_rows(&s->job);
-}
-
-/* Returns each trial's error, to free. */
-static double *measure(study *s, size_t run) {
-    uint32_t n_trials = s->task.n_trials,
-             most_trials = (uint32_t)MAX(TASK_LANES / job_lanes(&s->job), 1);
-    s->errors = NEW(double, n_trials);
-    for (uint32_t n_done = 0; n_done < n_trials; n_done += most_trials) {
-        task t = s->task;
-        t.first_trial += n_done;
-        t.n_trials = MIN(most_trials, n_trials - n_done);
-        double share = 1 / (double)(s->sites.count + 1);
-        t.progress = progress_within((progress_part){(double)run * share, share},
-                                     (double)n_done / n_trials, (double)t.n_trials / n_trials);
-        job_run(&s->job, &t, (row_sink){&s->row, take_error, s});
+static bool take_errors(void *context, const stochsim_table *rows) {
+    site_study *s = context;
+    for (size_t i = 0; i < stochsim_count_rows(rows); i++) {
+        size_t trial = (size_t)stochsim_number_at(rows, i, "trial") - s->whole->first_trial;
+        s->errors[trial] += stochsim_number_at(rows, i, job_headlines(s->job.kind)[0]) /
+                            (double)job_count_rows(&s->job);
     }
-    return s->errors;
+    return true;
 }
 
-/* A pattern that matches this name alone, even if the name is a class's or has a * in it. */
-static void select_only(stochsim_options *options, const char *name) {
-    char *pattern = NEW(char, 2 * strlen(name) + 1), *end = pattern;
+static bool relay_progress(void *context, double share) {
+    const site_study *s = context;
+    return report_progress(s->whole, s->progress, share);
+}
+
+/* Fills s->errors. The fault-free run is number 0. */
+static stochsim_status measure(site_study *s, size_t run_number, stochsim_error *error) {
+    uint32_t n_trials = s->whole->n_trials;
+    double share = 1 / (double)(s->sites.count + 1);
+    memset(s->errors, 0, n_trials * sizeof *s->errors);
+    for (uint32_t n_done = 0; n_done < n_trials; n_done += s->batch_trials) {
+        s->part.first_trial = s->whole->first_trial + n_done;
+        s->part.n_trials = MIN(s->batch_trials, n_trials - n_done);
+        s->progress =
+            progress_within((progress_part){(double)run_number * share, share},
+                            (double)n_done / n_trials, (double)s->part.n_trials / n_trials);
+        stochsim_result *unused = NULL;
+        TRY(job_run(&s->job, s->engine, &unused, error));
+        stochsim_result_free(unused);
+    }
+    if (isnan(s->errors[0]))
+        return INVALID(error, "%s: a sensitivity report needs an exact value for every output",
+                       s->whole->summary->name);
+    return STOCHSIM_OK;
+}
+
+/* By a pattern that matches this name alone, even if the name is a class's or has a * in it. */
+static stochsim_status select_only(site_study *s, const char *name, stochsim_error *error) {
+    char *pattern = ARENA_ARRAY(&s->memory, char, 2 * strlen(name) + 1), *end = pattern;
+    if (!pattern)
+        return NO_MEMORY(error);
     for (const char *c = name; *c; c++) {
         if (c == name || ispunct((unsigned char)*c))
             *end++ = '\\';
         *end++ = *c;
     }
-    set_option(options, "fault-sites", pattern);
-    free(pattern);
+    return stochsim_options_set(s->part.options, "fault-sites", pattern, error);
 }
 
 static int by_falling_increase(const void *left, const void *right) {
@@ -78,103 +95,136 @@ static int by_falling_increase(const void *left, const void *right) {
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static void write_csv(study *s, const running_mean *baseline, double seconds, output *out) {
-    stochsim_table w = {0};
-    for (size_t i = 0; i < s->sites.count; i++) {
-        const site_result *site = &s->sites.items[i];
-        set_whole(&w, "rank", i + 1);
-        set_text(&w, "site", site->name);
-        set_text(&w, "class", site->class_name);
-        set_text(&w, "metric", job_headlines(&s->job)[0]);
-        set_number(&w, "fault_free_error", baseline->mean);
-        set_number(&w, "faulted_error", site->error.mean);
-        set_number(&w, "increase", site->increase.mean);
-        set_number(&w, "increase_interval", mean_interval(&site->increase));
-        describe_settings(&s->job.setup, s->task.lengths[0], s->task.first_trial, s->task.n_trials,
-                          &w);
-        if (s->job.frames)
-            set_whole(&w, "trials", s->task.n_trials);
-        describe_run(s->task.engine, seconds / (double)s->sites.count, &w);
-        output_open_row(out, &w);
-    }
-    table_free(&w);
-    output_finish(out);
+static const char *rate_of(const stochsim_options *options) {
+    return stochsim_options_is_set(options, "fault-rate")
+               ? stochsim_options_get(options, "fault-rate")
+               : DEFAULT_SENSITIVITY_RATE;
 }
 
-static void print_ranking(const study *s, const running_mean *baseline, FILE *file) {
-    const char *metric = job_headlines(&s->job)[0];
-    print_settings(&s->job.setup, file);
-    fprintf(file, "one site at a time; without faults, %s is %s\n", metric,
-            text_of_mean(baseline).text);
-    if (job_rows(&s->job) > 1)
-        fprintf(file, "each error is the mean over the circuit's %zu outputs\n", job_rows(&s->job));
-    fprintf(file, "%4s  %-24s %-8s %-12s %s\n", "rank", "site", "class", metric, "increase");
-    for (size_t i = 0; i < MIN(s->sites.count, MOST_SHOWN); i++) {
-        const site_result *site = &s->sites.items[i];
-        fprintf(file, "%4zu  %-24s %-8s %-12.4g %s\n", i + 1, site->name, site->class_name,
-                site->error.mean, text_of_mean(&site->increase).text);
-    }
-    if (s->sites.count > MOST_SHOWN)
-        fprintf(file, "(and %zu more; --csv has them all)\n", s->sites.count - MOST_SHOWN);
-}
-
-static void study_sites(study *s, const char *rate, running_mean *baseline) {
-    stochsim_options *options = s->job.setup.options;
-    const char *patterns = KEPT_TEXT("%s", stochsim_options_get(options, "fault-sites"));
-    set_option(options, "fault-rate", "0");
-    double *fault_free = measure(s, 0);
-    for (uint32_t k = 0; k < s->task.n_trials; k++)
-        mean_add(baseline, fault_free[k]);
-    set_option(options, "fault-rate", rate);
-    for (size_t i = 0; i < s->sites.count; i++) {
-        site_result *site = &s->sites.items[i];
-        select_only(options, site->name);
-        double *errors = measure(s, i + 1);
-        for (uint32_t k = 0; k < s->task.n_trials; k++) {
-            mean_add(&site->error, errors[k]);
-            mean_add(&site->increase, errors[k] - fault_free[k]);
+static stochsim_status study_sites(site_study *s, stochsim_error *error) {
+    uint32_t n_trials = s->whole->n_trials;
+    TRY(stochsim_options_set(s->part.options, "fault-rate", "0", error));
+    TRY(measure(s, 0, error));
+    memcpy(s->fault_free, s->errors, n_trials * sizeof *s->errors);
+    for (uint32_t k = 0; k < n_trials; k++)
+        mean_add(&s->baseline, s->fault_free[k]);
+    TRY(stochsim_options_set(s->part.options, "fault-rate", rate_of(s->whole->options), error));
+    EACH (site, s->sites) {
+        TRY(select_only(s, site->name, error));
+        TRY(measure(s, site->order + 1, error));
+        for (uint32_t k = 0; k < n_trials; k++) {
+            mean_add(&site->error, s->errors[k]);
+            mean_add(&site->increase, s->errors[k] - s->fault_free[k]);
         }
-        free(errors);
     }
-    set_option(options, "fault-sites", patterns);
-    free(fault_free);
     qsort(s->sites.items, s->sites.count, sizeof(site_result), by_falling_increase);
+    s->part.first_trial = s->whole->first_trial;
+    return stochsim_options_set(s->part.options, "fault-sites",
+                                stochsim_options_get(s->whole->options, "fault-sites"), error);
 }
 
-void run_sensitivity(const arguments *args, job_kind kind) {
-    stochsim_error error;
-    double start = seconds_now();
-    named_list settings = settings_given(args, kind);
-    study s = {.job = job_open(args, kind)};
-    const setup *set = &s.job.setup;
-    job_apply(&s.job, settings);
-    setup_check_params(set, args, settings);
-    const char *rate = flag_or(args, "fault-rate", DEFAULT_RATE);
-    set_option(set->options, "fault-rate", rate);
-    must(stochsim_check(set->design.circuit, set->options, &error), &error);
-    must(stochsim_each_site(set->design.circuit, set->options, add_site, &s, &error), &error);
-    if (!s.sites.count || same(stochsim_options_get(set->options, "fault-rate"), "0"))
-        die("a sensitivity report needs a --fault-rate above 0, and a circuit with sites");
-    uint32_t length = setup_length(set);
-    s.task = (task){set,
-                    engine_from(args, (named_list){0}),
-                    &length,
-                    1,
-                    setup_trial(set),
-                    (uint32_t)whole_flag(args, "trials", 1, 1, MOST_TRIALS),
-                    UNSHOWN};
-    check_trials_fit(&s.job.points, (uint64_t)s.task.first_trial + s.task.n_trials);
-    warn_of_run(set, s.task.n_trials);
-    start_saving(stochsim_engine_describe(s.task.engine)->most_threads);
-    output *out = output_claim(flag(args, "csv"));
-    running_mean baseline = {0};
-    study_sites(&s, rate, &baseline);
-    progress_clear();
-    if (out)
-        write_csv(&s, &baseline, seconds_now() - start, out);
-    print_ranking(&s, &baseline, summary_stream(args));
-    free(s.sites.items);
-    table_free(&s.row);
-    stochsim_engine_free(s.task.engine);
-    job_close(&s.job);
+static stochsim_status add_rows(site_study *s, double seconds, stochsim_error *error) {
+    const char *metric = job_headlines(s->job.kind)[0];
+    stochsim_table *row = &s->result->rows, *totals = &s->result->totals;
+    for (size_t i = 0; i < s->sites.count; i++) {
+        const site_result *site = &s->sites.items[i];
+        set_whole(row, "rank", i + 1);
+        set_text(row, "site", site->name);
+        set_text(row, "class", site->class_name);
+        set_text(row, "metric", metric);
+        set_number(row, "fault_free_error", s->baseline.mean);
+        set_number(row, "faulted_error", site->error.mean);
+        set_number(row, "increase", site->increase.mean);
+        set_number(row, "increase_interval", mean_interval(&site->increase));
+        describe_settings(&s->job, row);
+        set_whole(row, "trials", s->whole->n_trials);
+        if (s->job.kind == JOB_EVAL) /* Its `trials` come before `trial`. */
+            set_whole(row, "trial", s->whole->first_trial);
+        describe_run(s->engine, seconds / (double)s->sites.count, row);
+        TRY(result_add_row(s->result, error));
+    }
+    set_text(totals, "metric", metric);
+    set_whole(totals, "outputs", job_count_rows(&s->job));
+    set_number(totals, "fault_free_error", s->baseline.mean);
+    set_number(totals, "fault_free_interval", mean_interval(&s->baseline));
+    table_add_row(totals);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status find_sites(site_study *s, stochsim_error *error) {
+    const stochsim_experiment *e = s->whole;
+    if (e->n_trials > MOST_TRIALS || e->n_lengths > 1)
+        return INVALID(error, "a sensitivity report takes one length, and 1 to %d trials",
+                       MOST_TRIALS);
+    if (s->job.frames && s->job.frames->pull)
+        return INVALID(
+            error,
+            "a sensitivity report reads its frames more than once, so they cannot be pulled");
+    TRY(stochsim_options_set(s->part.options, "fault-rate", rate_of(e->options), error));
+    TRY(job_prepare(&s->job, error));
+    TRY(stochsim_each_site(e->circuit, s->part.options, add_site, s, error));
+    TRY(arena_status(&s->memory, error));
+    if (!s->sites.count || same(stochsim_options_get(s->part.options, "fault-rate"), "0"))
+        return INVALID(error,
+                       "a sensitivity report needs a fault-rate above 0, and a circuit with sites");
+    return STOCHSIM_OK;
+}
+
+static stochsim_status run_study(site_study *s, stochsim_error *error) {
+    const stochsim_experiment *e = s->whole;
+    double start = seconds_now(), n_lanes = 0;
+    if (!s->result || !s->part.options)
+        return NO_MEMORY(error);
+    TRY(find_sites(s, error));
+    TRY(result_review_run(s->result, error));
+    TRY(job_count_lanes(&s->job, &n_lanes, error));
+    s->batch_trials = (uint32_t)MAX(BATCH_LANES / n_lanes, 1);
+    s->errors = ARENA_ARRAY(&s->memory, double, e->n_trials);
+    s->fault_free = ARENA_ARRAY(&s->memory, double, e->n_trials);
+    if (!s->errors || !s->fault_free)
+        return NO_MEMORY(error);
+    TRY(study_sites(s, error));
+    return add_rows(s, seconds_now() - start, error);
+}
+
+stochsim_status rank_sites(prepared_job job, stochsim_engine *engine, stochsim_result **result,
+                           stochsim_error *error) {
+    *result = result_new(job.experiment);
+    site_study s = {job.experiment, *job.experiment, job, engine, .result = *result};
+    s.job.experiment = &s.part;
+    s.part.options = stochsim_options_copy(s.whole->options);
+    s.part.rows = ROWS_SUMMARY;
+    s.part.keeps_trials_apart = s.part.is_part_of_study = true;
+    stochsim_experiment_on_progress(&s.part, relay_progress, &s);
+    stochsim_experiment_on_rows(&s.part, take_errors, &s);
+    stochsim_experiment_on_picture(&s.part, NULL, NULL);
+    stochsim_experiment_on_note(&s.part, result_add_note, s.result);
+    stochsim_status status = run_study(&s, error);
+    stochsim_options_free(s.part.options);
+    arena_free(&s.memory);
+    return result_finish(result, status, error);
+}
+
+stochsim_status stochsim_evaluate_sensitivity(stochsim_engine *engine,
+                                              const stochsim_experiment *experiment,
+                                              stochsim_points *points, stochsim_result **result,
+                                              stochsim_error *error) {
+    return rank_sites((prepared_job){JOB_EVAL, experiment, .points = points}, engine, result,
+                      error);
+}
+
+stochsim_status stochsim_segment_sensitivity(stochsim_engine *engine,
+                                             const stochsim_experiment *experiment,
+                                             stochsim_frames *frames, stochsim_result **result,
+                                             stochsim_error *error) {
+    return rank_sites((prepared_job){JOB_SEGMENT, experiment, .frames = frames}, engine, result,
+                      error);
+}
+
+stochsim_status stochsim_filter_sensitivity(stochsim_engine *engine,
+                                            const stochsim_experiment *experiment,
+                                            stochsim_frames *frames, stochsim_result **result,
+                                            stochsim_error *error) {
+    return rank_sites((prepared_job){JOB_FILTER, experiment, .frames = frames}, engine, result,
+                      error);
 }

@@ -25,11 +25,11 @@ double mean_interval(const running_mean *m) {
     return m->n < 2 ? NAN : student(m->n - 1) * sqrt(m->squares / (m->n - 1) / m->n);
 }
 
-mean_text text_of_mean(const running_mean *m) {
+mean_text text_of_mean(double mean, double interval) {
     mean_text result = {"-"};
-    if (!isnan(mean_interval(m)))
-        snprintf(result.text, sizeof result.text, "%.4g +- %.2g", m->mean, mean_interval(m));
-    else if (m->n > 0)
-        snprintf(result.text, sizeof result.text, "%.4g", m->mean);
+    if (!isnan(interval))
+        snprintf(result.text, sizeof result.text, "%.4g +- %.2g", mean, interval);
+    else if (!isnan(mean))
+        snprintf(result.text, sizeof result.text, "%.4g", mean);
     return result;
 }

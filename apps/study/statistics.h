@@ -15,7 +15,7 @@ typedef struct {
     char text[48];
 } mean_text;
 
-/* "0.123 +- 0.004" */
-mean_text text_of_mean(const running_mean *m);
+/* "0.123 +- 0.004". Either number may be NaN. */
+mean_text text_of_mean(double mean, double interval);
 
 #endif

@@ -238,5 +238,5 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     stochsim_status status = run_or_fall_back(engine, &pass, &guard, error);
     if (guard.has_bad_code)
         return INVALID(error, "%s", guard.bad_code.message);
-    return status == STOCHSIM_CANCELLED ? FAIL(error, status, "cancelled") : status;
+    return status == STOCHSIM_CANCELLED ? CANCELLED(error) : status;
 }

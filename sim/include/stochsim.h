@@ -15,8 +15,7 @@
 #include "stochsim/builder.h"
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
-#include "stochsim/pictures.h"
+#include "stochsim/jobs.h"
 #include "stochsim/simulation.h"
-#include "stochsim/table.h"
 
 #endif

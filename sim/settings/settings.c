@@ -59,6 +59,8 @@ APPLIES(is_signal, values->is_signal)
 #define SWITCH(help) CHOICE(NULL, help, "false", "true")
 #define SWEPT(name, depth) .about.column = (name), .about.sweep_depth = (depth)
 
+_Static_assert(N_SETTINGS <= 64, "a sweep keeps sets of settings in 64 bits");
+
 static const setting_row ROWS[N_SETTINGS] = {
 #define SETTING(type, member, flag, reader, ...) \
     {.about.name = (flag),                       \

@@ -44,7 +44,7 @@ SETTING(bool, is_signal, "signal", POINTS,
 SETTING(uint32_t, n_trials, "trials", POINTS, WHOLE("N", "1", 1, UINT32_MAX, "independent repeats"))
 SETTING(uint32_t, trial, "trial", RUNS,
         WHOLE("K", "0", 0, UINT32_MAX, "the trial, or the first of several"), .about.sweep_depth = 90)
-SETTING(unsigned, rows, "rows", ROWS, CHOICE("KIND", "what a row is", "point", "trial", "summary"))
+SETTING(unsigned, rows, "rows", ROWS, CHOICE("KIND", "what a row is (in a sweep, a summary unless given)", "point", "trial", "summary"))
 SETTING(bool, keeps_trials_apart, "summaries", ROWS,
         CHOICE("OF", "what a summary row covers", "all-trials", "each-trial"), .about.is_for_programs = true)
 

@@ -23,6 +23,7 @@
 #define FAIL(error, status, ...) (describe_error(error, __VA_ARGS__), (stochsim_status)(status))
 #define INVALID(error, ...) FAIL(error, STOCHSIM_INVALID, __VA_ARGS__)
 #define NO_MEMORY(error) FAIL(error, STOCHSIM_NO_MEMORY, "out of memory")
+#define CANCELLED(error) FAIL(error, STOCHSIM_CANCELLED, "cancelled")
 #define REFUSE(error, ...) (describe_error(error, __VA_ARGS__), false)
 
 /* The old message may be an argument. */

@@ -211,7 +211,9 @@ def test_no_column_of_ours_overwrites_a_users(job):
     names = [name for name in rows(job, "--length 4")[0] if name not in ("a", "b")]
     Path("in.csv").write_text(f"a,b,{','.join(names)}\n1,1{',mine' * len(names)}\n")
     (row,) = rows(job, "--inputs in.csv")
-    assert [row[f"in_{name}"] for name in names] == ["mine"] * len(names)
+    later = {"lfsr_starts", "warning"} & set(names)  # Release 1.0 left these names to the user.
+    assert [row[name if name in later else f"in_{name}"] for name in names] == ["mine"] * len(names)
+    assert later and all(row[f"{name}_"] == "" for name in later)
 
 
 @pytest.mark.parametrize("path", ["/dev/stdout", "/dev/fd/1"])

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
         PUSH(words, strsep(&rest, "\n"));
     arguments args;
     stochsim_options *options = present(stochsim_options_new());
-    arguments_parse(words.items, words.count, FLAGS, ~0U, &args, &error);
+    arguments_parse(words.items, words.count, all_flags(), ~0U, &args, &error);
     for (size_t i = 0; i < args.flags.count; i++)
         for (value_kind kind = VALUES_TEXT; kind <= VALUES_LENGTHS; kind++)
             try_list(options, args.flags.items[i], kind);

@@ -18,13 +18,14 @@ static value_kind kind_of(const char *setting) {
 /* A flag's name, however it is spelt in a header; or NULL. */
 static const char *known_setting(const char *title) {
     title += strspn(title, "-");
-    for (const char *const *name = SETTING_NAMES; *name; name++) {
+    const char *name = NULL;
+    for (size_t k = 0; (name = swept_setting_at(k)); k++) {
         size_t i = 0;
-        while (title[i] && (tolower((unsigned char)title[i]) == (*name)[i] ||
-                            ((*name)[i] == '-' && strchr("_ ", title[i]))))
+        while (title[i] && (tolower((unsigned char)title[i]) == name[i] ||
+                            (name[i] == '-' && strchr("_ ", title[i]))))
             i++;
-        if (!title[i] && !(*name)[i])
-            return *name;
+        if (!title[i] && !name[i])
+            return name;
     }
     return NULL;
 }
@@ -74,14 +75,25 @@ static void clean_numbers(csv_table *points, size_t column, const char *name, co
     }
 }
 
+/* Before a setting came, a column of its name was a parameter's, and with other values it still is.
+ */
+static const char *setting_of_column(const csv_table *points, size_t column) {
+    const char *title = points->header[column], *name = known_setting(title);
+    const stochsim_setting *setting = name ? stochsim_find_setting(name) : NULL;
+    bool is_setting = name && !(setting && setting->older_value);
+    for (size_t row = 0; name && !is_setting && row < points->n_rows; row++)
+        for (const char *const *choice = setting->choices; *choice; choice++)
+            is_setting |= same(*choice, csv_cell(points, row, column));
+    return is_setting || !*title ? name : param_setting(title);
+}
+
 static void read_points(settings_grid *grid, const arguments *args, job_kind kind) {
     const char *path = flag(args, "points");
     csv_table *points = &grid->points;
     *points =
         csv_load(path, may_be_setting, NULL, " that names settings, such as length and fault_rate");
     for (size_t column = 0; column < points->n_columns; column++) {
-        const char *title = points->header[column], *name = known_setting(title);
-        name = name || !*title ? name : param_setting(title);
+        const char *name = setting_of_column(points, column);
         if (name && same(name, OPERAND_SETTING))
             die("%s: filters are named on the command line, as in: sweep filter edges,median",
                 path);
@@ -89,8 +101,10 @@ static void read_points(settings_grid *grid, const arguments *args, job_kind kin
             die("%s: grid is not a setting of %s", path, JOB_NAMES[kind]);
         if (name && same(name, "trial") && grid->n_trials > 1)
             die("%s: with --trials, there cannot be a column of trials", path);
-        if (name && same(name, "circuit") && kind == JOB_EVAL && !args->operands.count)
-            name = OPERAND_SETTING, grid->lists_circuits = true;
+        if (name && same(name, "circuit") && kind == JOB_EVAL && !args->operands.count) {
+            name = OPERAND_SETTING;
+            grid->lists_circuits = true;
+        }
         add_name(grid, name, path);
         if (name && kind_of(name) != VALUES_TEXT)
             clean_numbers(points, column, name, path);

@@ -1,5 +1,4 @@
-/* Divides a machine's GPUs and processors among the ranks on it. */
-#include "apps/cli/sweep/sweep.h"
+#include "apps/cli/sweep/rank_engine.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -1,8 +1,7 @@
-/* A contact sheet: one frame in one trial, down one swept setting and across another.
- * Its pictures are simulated afresh, so a resumed or shared sweep draws the same sheet. */
-#include "apps/cli/sweep/sweep.h"
+#include "apps/cli/sweep/sheet.h"
 
 #include "apps/io/canvas.h"
+#include "apps/io/saving.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +14,7 @@ typedef struct {
 } side;
 
 typedef struct {
-    image picture, exact;
+    image frame, exact, picture;
     uint64_t model_digest;
     char *labels[2];
 } cell;
@@ -38,30 +37,36 @@ static size_t find_sides(const settings_grid *grid, side sides[2]) {
     return n_swept;
 }
 
-static size_t shown_frame(const job *j) {
-    uint64_t first = j->frames->first_position, last = first + j->frames->n_frames - 1;
-    return whole_flag(j->args, "sheet-frame", last, first, last) - first;
+static size_t shown_frame(const workload *w) {
+    uint64_t first = w->frames->first_position, last = first + w->frames->paths.count - 1;
+    return whole_flag(w->args, "sheet-frame", last, first, last) - first;
 }
 
-void check_sheet(const settings_grid *grid, const job *j) {
+void check_sheet(const settings_grid *grid, const workload *w) {
     side sides[2];
     if (find_sides(grid, sides) > 2)
         note("note: the sheet shows the last two swept settings, with the first value of the "
              "others");
     if (MAX(sides[0].n_values, sides[1].n_values) > MOST_CELLS_ON_A_SIDE)
         die("--sheet shows at most %d values of a setting", MOST_CELLS_ON_A_SIDE);
-    if (shown_frame(j) < first_result_frame(&j->setup, j->frames))
+    if (shown_frame(w) < w->job.first_result)
         die("--sheet-frame: that frame has too few before it to have a result");
 }
 
-static void keep_pictures(void *context, picture_result *result) {
+static image copy_of(const image *picture) {
+    image copy = image_new(picture->pixels ? picture->width : 0, picture->height);
+    present(copy.pixels);
+    if (picture->pixels)
+        memcpy(copy.pixels, picture->pixels, picture->width * picture->height);
+    return copy;
+}
+
+static bool keep_pictures(void *context, stochsim_frame_result *result) {
     cell *c = context;
-    const image *exact = &result->frame->exact;
-    c->picture = result->picture;
-    result->picture.pixels = NULL;
-    c->exact = image_new(exact->pixels ? exact->width : 0, exact->height);
-    if (exact->pixels)
-        memcpy(c->exact.pixels, exact->pixels, exact->width * exact->height);
+    c->frame = copy_of(result->frame);
+    c->exact = copy_of(result->exact);
+    c->picture = copy_of(&result->picture);
+    return true;
 }
 
 static char *label_for(const settings_grid *grid, side s, size_t place, uint32_t length) {
@@ -76,31 +81,35 @@ static char *label_for(const settings_grid *grid, side s, size_t place, uint32_t
     return format_text("%s %s", name, (char *)keep(value_at(&a->values, place)));
 }
 
-static cell make_cell(settings_grid *grid, job *j, stochsim_engine *engine, const side sides[2],
-                      const size_t places[2]) {
-    size_t combination = 0, length_index = 0, shown = shown_frame(j);
+static cell make_cell(settings_grid *grid, workload *w, stochsim_engine *engine,
+                      const side sides[2], const size_t places[2]) {
+    size_t combination = 0, length_index = 0, shown = shown_frame(w);
     for (size_t k = 0; k < 2; k++) {
         if (sides[k].index < grid->axes.count)
             combination += places[k] * grid_stride(grid, sides[k].index);
         else if (sides[k].index == grid->axes.count)
             length_index = places[k];
     }
-    job_apply(j, grid_combination(grid, combination));
-    if (shown < first_result_frame(&j->setup, j->frames))
-        die("--sheet-frame: that frame has too few before it for %s", j->setup.design.name);
-    bool is_listed = grid->lengths.count && !j->setup.design.summary->fixed_length;
-    uint32_t length = is_listed ? grid->lengths.items[length_index] : setup_length(&j->setup);
-    cell c = {.model_digest = j->setup.design.model_digest};
-    task t = {&j->setup, engine, &length, 1, setup_trial(&j->setup), 1, UNSHOWN};
-    run_pictures(&(picture_run){t, j->frames, true, flag(j->args, "gray"), shown, shown + 1,
-                                keep_pictures, &c});
+    const uint32_t *listed = grid->lengths.count ? &grid->lengths.items[length_index] : NULL;
+    workload_apply(w, grid_combination(grid, combination), listed, listed != NULL);
+    stochsim_experiment *e = w->experiment;
+    if (shown < w->job.first_result)
+        die("--sheet-frame: that frame has too few before it for %s", e->summary->name);
+    uint32_t length = e->lengths[0];
+    cell c = {.model_digest = w->job.model.digest};
+    e->n_trials = 1;
+    e->only_frame = shown;
+    e->is_part_of_study = true;
+    stochsim_experiment_on_progress(e, NULL, NULL);
+    stochsim_experiment_on_picture(e, keep_pictures, &c);
+    stochsim_result_free(workload_run(w, engine));
     for (size_t k = 0; k < 2; k++)
         c.labels[k] = label_for(grid, sides[k], places[k], length);
     return c;
 }
 
-static char *title_for(settings_grid *grid, const job *j, const side sides[2]) {
-    const char *title = JOB_NAMES[j->setup.kind];
+static char *title_for(settings_grid *grid, const workload *w, const side sides[2]) {
+    const char *title = JOB_NAMES[w->job.kind];
     named_list first = grid_combination(grid, 0);
     EACH (s, first) {
         bool is_side = false;
@@ -164,21 +173,23 @@ static void compose(const cell *cells, const side sides[2], const image *input,
     stochsim_picture_free(&p.canvas);
 }
 
-void draw_sheet(settings_grid *grid, job *j, stochsim_engine *engine) {
+void draw_sheet(settings_grid *grid, workload *w, stochsim_engine *engine) {
     side sides[2];
     find_sides(grid, sides);
     size_t n_columns = sides[1].n_values, n_cells = sides[0].n_values * n_columns;
     cell *cells = NEW(cell, n_cells);
     for (size_t i = n_cells; i-- > 0;)
-        cells[i] = make_cell(grid, j, engine, sides, (size_t[]){i / n_columns, i % n_columns});
-    const frame *f = frames_get(j->frames, shown_frame(j));
-    char *titles[TITLE_LINES] = {title_for(grid, j, sides),
-                                 format_text("%s (frame %u), trial %u", base_name(f->path),
-                                             f->position, setup_trial(&j->setup))};
-    compose(cells, sides, &f->picture, titles, flag(j->args, "sheet"));
+        cells[i] = make_cell(grid, w, engine, sides, (size_t[]){i / n_columns, i % n_columns});
+    size_t shown = shown_frame(w);
+    char *titles[TITLE_LINES] = {
+        title_for(grid, w, sides),
+        format_text("%s (frame %zu), trial %u", base_name(w->frames->paths.items[shown]),
+                    w->frames->first_position + shown, w->experiment->first_trial)};
+    compose(cells, sides, &cells[0].frame, titles, flag(w->args, "sheet"));
     for (size_t i = 0; i < n_cells; i++) {
         stochsim_picture_free(&cells[i].picture);
         stochsim_picture_free(&cells[i].exact);
+        stochsim_picture_free(&cells[i].frame);
         free(cells[i].labels[0]);
         free(cells[i].labels[1]);
     }

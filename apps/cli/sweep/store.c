@@ -1,8 +1,8 @@
 #include "apps/cli/sweep/store.h"
 
 #include "apps/base/output.h"
+#include "apps/cli/report.h"
 #include "apps/io/csv_read.h"
-#include "apps/jobs/columns.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -102,21 +102,30 @@ row_store store_open(const arguments *args, stochsim_table *layout, const char *
 }
 
 /* Warnings may differ from seed to seed, and the file has them all. */
-static void show_warning(row_store *store, const char *warning) {
+static void count_warning(row_store *store, const char *warning) {
     enum { MOST_SHOWN = 10 };
     store->n_warned += *warning != '\0';
     if (*warning && store->n_warnings_shown < MOST_SHOWN)
         store->n_warnings_shown += note("warning: %s", warning);
 }
 
-void store_append(row_store *store, char *rows, size_t n_bytes) {
+void store_count_row(row_store *store) {
+    overview_add(&store->overview, NULL);
+    count_warning(store, spelt_cell(store->layout, store->layout->columns.count - 1));
+    store->n_added++;
+}
+
+void store_append(const row_store *store, const char *rows, size_t n_bytes) {
     if (store->descriptor >= 0)
         append_whole(store->descriptor, store->path, rows, n_bytes);
+}
+
+void store_receive(row_store *store, char *rows, size_t n_bytes) {
+    store_append(store, rows, n_bytes);
     text_list cells = {0};
-    size_t warning_column = stochsim_find_column(store->layout, "warning");
     for (; *rows && csv_split_row(&rows, ',', &cells); store->n_added++) {
         overview_add(&store->overview, cells.items);
-        show_warning(store, cells.items[warning_column]);
+        count_warning(store, cells.items[cells.count - 1]);
     }
     free(cells.items);
 }

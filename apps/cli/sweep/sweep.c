@@ -1,201 +1,262 @@
-/* A first pass checks every combination and finds the columns, so that a mistake ends the sweep
- * before any work. The second runs tasks, which the ranks take in turn; rank 0 writes their rows in
- * order, so the file is the same for any number of ranks. */
-#include "apps/cli/sweep/sweep.h"
-
-#include "apps/base/output.h"
+/* stochsim sweep. Each combination runs in batches of trials, which the ranks take in turn; rank 0
+ * writes their rows in order, so the file is the same for any number of ranks. */
+#include "apps/base/progress.h"
+#include "apps/cli/commands.h"
+#include "apps/cli/report.h"
+#include "apps/cli/sweep/plan.h"
+#include "apps/cli/sweep/rank_engine.h"
+#include "apps/cli/sweep/sheet.h"
 #include "apps/cli/sweep/store.h"
-#include "sim/support/digest.h"
-#include "sim/support/name_set.h"
+#include "apps/io/saving.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A task has lanes enough to fill a GPU, and not many more, so that rows come often. */
-enum { TASK_LANES = 1 << 24, TASK_ROWS = 1 << 14, FLUSH_BYTES = 1 << 20 };
+/* A batch has lanes enough to fill a GPU, and not many more, so that rows come often. */
+enum { BATCH_LANES = 1 << 24, BATCH_ROWS = 1 << 14 };
 
 typedef struct {
     const arguments *args;
     rank_info ranks;
-    settings_grid grid;
-    job job;
+    sweep_plan plan;
     stochsim_engine *engine;
-    stochsim_table writer;
     row_store store;
     resume_plan stored;
     key_list done;
-    bool names_starts, has_unseeded_lfsr;
-    named_list site_lists; /* Each fault-sites, and why no circuit so far has had all of it. */
     uint32_t *n_taken;
-    VECTOR(uint32_t) combinations; /* Those that differ in effect. */
-    double total_work, work_done;
-    size_t n_tasks;
+    setting_set named; /* Of the settings with older values, those that tell rows apart. */
+    double work_done;
+    size_t n_batches;
 
-    /* The combination and task at hand. */
-    task task;
-    uint32_t only_length;
-    size_t described_length, warned_length;
-    uint32_t warned_trial;
-    stochsim_cost *costs;
-    size_t *n_stored; /* By trial, then length: rows that the file has. */
-    FILE *unsent;
-    char *rows;
-    size_t n_row_bytes;
+    /* The combination and batch at hand. */
+    stochsim_experiment *experiment;
+    progress_part progress;
+    stochsim_cost *costs; /* By length. */
+    size_t *n_stored;     /* By trial, then length: rows that the file has. */
+    char **folders;       /* Likewise. */
+    size_t described;     /* The trial and length that the sweep's own columns are set for. */
 } sweep;
 
-static uint32_t trials_in_a_row(const sweep *s) {
-    return job_pools_trials(&s->job) ? s->grid.n_trials : 1;
-}
-
-static void describe_key(sweep *s, uint32_t trial, size_t length_index) {
-    describe_settings(&s->job.setup, s->task.lengths[length_index], trial, trials_in_a_row(s),
-                      &s->writer);
-}
-
-static void describe_origin(sweep *s, size_t length_index) {
-    describe_design(&s->job.setup, s->task.lengths[length_index], &s->writer);
-    if (flag(s->args, "cost"))
-        describe_cost(s->costs ? &s->costs[length_index] : &(stochsim_cost){0}, &s->writer);
-    set_text(&s->writer, "inputs_digest", text_of_digest(job_inputs_digest(&s->job)).text);
-    set_text(&s->writer, "circuit_digest", text_of_digest(s->job.setup.design.digest).text);
-    set_whole(&s->writer, "format", SWEEP_FORMAT);
-    s->described_length = length_index;
-}
-
-static void enter_combination(sweep *s, size_t index) {
-    job_apply(&s->job, grid_combination(&s->grid, index));
-    const setup *set = &s->job.setup;
-    s->only_length = setup_length(set);
-    s->task =
-        (task){set, s->engine, &s->only_length, 1, setup_trial(set), s->grid.n_trials, UNSHOWN};
-    if (s->grid.lengths.count && !set->design.summary->fixed_length) {
-        s->task.lengths = s->grid.lengths.items;
-        s->task.n_lengths = s->grid.lengths.count;
+/* By trial, then length. */
+static size_t place_in_batch(const stochsim_experiment *e, uint32_t trial, uint32_t length) {
+    size_t low = 0, high = e->n_lengths;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(e->lengths[middle] <= length ? &low : &high) = middle;
     }
-    clear_open_row(&s->writer);
+    return (trial - e->first_trial) * e->n_lengths + low;
 }
 
-static double work_in_a_trial(sweep *s) {
-    return job_lanes(&s->job) * s->task.lengths[s->task.n_lengths - 1];
+static uint32_t trial_at(const stochsim_experiment *e, size_t place) {
+    return e->first_trial + (uint32_t)(place / e->n_lengths);
 }
 
-/* Adds a key to a set, and says whether it was new. */
-static bool is_new(name_set *set, arena *memory, uint64_t key) {
-    number_text name = text_of_digest(key);
-    if (name_set_find(set, name.text) != SIZE_MAX)
+static void describe_place(sweep *s, size_t place) {
+    const stochsim_experiment *e = s->experiment;
+    describe_trial(trial_at(e, place), e->lengths[place % e->n_lengths], &s->plan.layout);
+}
+
+static void join_warning(void *context, const char *warning) {
+    char **all = context, *joined = format_text("%s%s%s", *all, **all ? ". " : "", warning);
+    free(*all);
+    *all = joined;
+}
+
+static void describe_own_columns(sweep *s, size_t place) {
+    stochsim_error error;
+    const stochsim_experiment *e = s->experiment;
+    size_t length_index = place % e->n_lengths;
+    char *warnings = format_text("%s", "");
+    must(each_warning_of_trials(e, e->lengths[length_index], trial_at(e, place),
+                                trials_in_a_row(&s->plan), join_warning, &warnings, &error),
+         &error);
+    describe_origin(&s->plan, s->costs ? &s->costs[length_index] : NULL);
+    describe_warnings(&s->plan, warnings);
+    free(warnings);
+    s->described = place;
+}
+
+/* Makes it the layout's open row, unless the file has it. `columns` are the layout's for the job's.
+ */
+static bool adopt_row(sweep *s, const stochsim_table *rows, size_t row, const size_t *columns) {
+    stochsim_table *layout = &s->plan.layout;
+    size_t place = place_in_batch(s->experiment, (uint32_t)stochsim_number_at(rows, row, "trial"),
+                                  (uint32_t)stochsim_number_at(rows, row, "length"));
+    if (s->n_stored[place] >= job_count_rows(&s->plan.workload.job))
         return false;
-    name_set_add(set, memory, name.text);
-    require_memory(memory);
+    for (size_t i = 0; i < rows->columns.count; i++)
+        set_cell_at(layout, columns[i], stochsim_cell_at(rows, row, i));
+    if (s->n_stored[place] && take_key(&s->done, s->n_taken, long_key_of(layout, NULL)))
+        return false;
+    if (place != s->described)
+        describe_own_columns(s, place);
     return true;
 }
 
-static void check_combination(sweep *s) {
-    stochsim_error error;
-    const task *t = &s->task;
-    check_trials_fit(&s->job.points, (uint64_t)t->first_trial + t->n_trials);
-    /* A counter is narrowest at the shortest length, and widest at the longest. */
-    for (size_t l = 0; l < t->n_lengths; l += MAX(t->n_lengths - 1, 1)) {
-        stochsim_options *options = options_at_length(t->setup, t->lengths[l]);
-        must(stochsim_check(t->setup->design.circuit, options, &error), &error);
+/* A row says that its pictures are there, so it waits for them. */
+static bool take_rows(void *context, const stochsim_table *rows) {
+    sweep *s = context;
+    char *text = NULL;
+    size_t n_bytes = 0, *columns = NEW(size_t, rows->columns.count);
+    for (size_t i = 0; i < rows->columns.count; i++)
+        columns[i] = seek_column(&s->plan.layout, stochsim_column_at(rows, i));
+    finish_saving();
+    FILE *file = present(open_memstream(&text, &n_bytes));
+    for (size_t row = 0; row < stochsim_count_rows(rows); row++) {
+        if (!adopt_row(s, rows, row, columns))
+            continue;
+        csv_write_open_row(&s->plan.layout, file);
+        if (s->ranks.rank == 0)
+            store_count_row(&s->store);
+    }
+    bool has_failed = ferror(file);
+    present(fclose(file) == 0 && !has_failed ? text : NULL);
+    require_memory(&s->plan.layout.memory);
+    if (s->ranks.rank == 0)
+        store_append(&s->store, text, n_bytes);
+    else if (n_bytes)
+        ranks_send(text, n_bytes);
+    free(text);
+    free(columns);
+    return true;
+}
+
+static bool save_picture(void *context, stochsim_frame_result *result) {
+    const sweep *s = context;
+    const char *folder = s->folders[place_in_batch(s->experiment, result->trial, result->length)];
+    save_later(&result->picture, picture_path(folder, result->name));
+    return true;
+}
+
+static bool show_progress(void *context, double share) {
+    const sweep *s = context;
+    if (s->ranks.rank == 0)
+        progress_show(s->progress.start + s->progress.size * share);
+    return true;
+}
+
+/* Narrows the batch to the trials that lack rows. Returns false if none do. */
+static bool find_missing(sweep *s) {
+    stochsim_experiment *e = s->experiment;
+    size_t n_groups = e->n_trials / trials_in_a_row(&s->plan), first = n_groups, end = 0;
+    for (size_t place = 0; place < n_groups * e->n_lengths; place++) {
+        s->n_stored[place] = 0;
+        if (s->done.count) {
+            describe_place(s, place);
+            s->n_stored[place] = count_key(&s->done, key_of(&s->plan.layout, NULL));
+        }
+        if (s->n_stored[place] < job_count_rows(&s->plan.workload.job)) {
+            first = MIN(first, place / e->n_lengths);
+            end = place / e->n_lengths + 1;
+        }
+    }
+    if (!end)
+        return false;
+    memmove(s->n_stored, s->n_stored + first * e->n_lengths,
+            (end - first) * e->n_lengths * sizeof(size_t));
+    e->first_trial += (uint32_t)first;
+    e->n_trials = (uint32_t)(end - first) * trials_in_a_row(&s->plan);
+    return true;
+}
+
+static void estimate_costs(sweep *s) {
+    const stochsim_experiment *e = s->experiment;
+    s->costs = NEW(stochsim_cost, e->n_lengths);
+    for (size_t i = 0; i < e->n_lengths; i++) {
+        stochsim_error error;
+        stochsim_options *options = NULL;
+        must(options_at_length(e, e->lengths[i], &options, &error), &error);
+        must(stochsim_estimate_cost(e->circuit, options, &s->costs[i], &error), &error);
+        if (s->costs[i].ideal_sources)
+            note("note: the costs leave out sources that have no estimate; the column "
+                 "ideal_sources counts them");
         stochsim_options_free(options);
     }
 }
 
-static void ignore_site(void *context, const char *name, const char *site_class) {
-    (void)context, (void)name, (void)site_class;
+static void run_batch(sweep *s) {
+    const char *parent = flag(s->args, "output");
+    size_t n_folders = parent ? s->experiment->n_trials * s->experiment->n_lengths : 0;
+    if (flag(s->args, "cost") && !s->costs)
+        estimate_costs(s);
+    s->folders = NEW(char *, n_folders);
+    for (size_t place = 0; place < n_folders; place++) {
+        describe_place(s, place);
+        s->folders[place] = folder_of_row(&s->plan.layout, parent, s->named);
+        make_folder(s->folders[place]);
+        claim_pictures(s->plan.workload.frames, s->folders[place]);
+    }
+    s->described = SIZE_MAX;
+    stochsim_result_free(workload_run(&s->plan.workload, s->engine));
+    for (size_t place = 0; place < n_folders; place++)
+        free(s->folders[place]);
+    free(s->folders);
 }
 
-/* Where one circuit has no state, say, the others' is still worth a study. A class that none of
- * them has would fault nothing, so some circuit must have sites in each. */
-static void check_site_classes(sweep *s) {
-    stochsim_error error;
-    stochsim_options *options = s->job.setup.options;
-    const char *patterns = stochsim_options_get(options, "fault-sites");
-    size_t place = 0;
-    while (place < s->site_lists.count && !same(s->site_lists.items[place].name, patterns))
-        place++;
-    if (place == s->site_lists.count)
-        PUSH(s->site_lists, (named_text){KEPT_TEXT("%s", patterns), ""});
-    const char **failure = &s->site_lists.items[place].value;
-    set_option(options, "empty-classes", "refuse");
-    if (*failure && stochsim_each_site(s->job.setup.design.circuit, options, ignore_site, NULL,
-                                       &error) == STOCHSIM_OK)
-        *failure = NULL;
-    else if (*failure && !**failure)
-        *failure = KEPT_TEXT("%s", error.message);
-    set_option(options, "empty-classes", "allow");
-}
-
-static void plan(sweep *s) {
-    arena memory = {0};
-    name_set keys = {0};
-    double n_rows = 0;
-    for (size_t pass = 0; pass < 2; pass++) {
-        /* The first pass finds the key's columns, without which the second cannot compare keys. */
-        for (size_t index = 0; index < s->grid.n_combinations; index++) {
-            enter_combination(s, index);
-            describe_key(s, s->task.first_trial, 0);
-            if (pass == 0 || !is_new(&keys, &memory, key_of(&s->writer, NULL)))
-                continue;
-            check_site_classes(s);
-            check_combination(s);
-            job_declare_results(&s->job, &s->writer);
-            describe_origin(s, 0);
-            describe_run(NULL, 0, &s->writer);
-            set_text(&s->writer, "warning", "");
-            s->has_unseeded_lfsr |= s->job.setup.design.summary->has_unseeded_lfsr;
-            PUSH(s->combinations, (uint32_t)index);
-            s->total_work += work_in_a_trial(s) * s->task.n_trials;
-            n_rows += (double)(job_rows(&s->job) * s->task.n_lengths) * s->task.n_trials /
-                      trials_in_a_row(s);
+/* A rank ends a batch's rows with an empty message. */
+static void run_or_receive(sweep *s) {
+    size_t owner = s->n_batches++ % s->ranks.n_ranks;
+    if (owner == s->ranks.rank) {
+        run_batch(s);
+        if (stochsim_engine_describe(s->engine)->note && owner) {
+            mute_notes(false);
+            note("note: rank %zu is %s", owner, stochsim_engine_describe(s->engine)->note);
+            mute_notes(true);
+        }
+        if (owner)
+            ranks_send("", 0);
+    } else if (s->ranks.rank == 0) {
+        for (size_t n_bytes = 1; n_bytes;) {
+            char *rows = ranks_receive(owner, &n_bytes);
+            store_receive(&s->store, rows, n_bytes);
+            free(rows);
         }
     }
-    EACH (list, s->site_lists)
-        if (list->value)
-            die("%s", list->value);
-    free(s->site_lists.items);
-    arena_free(&memory);
-    setup_check_params(&s->job.setup, s->args, s->grid.names);
-    refuse_if_too_many_rows(n_rows);
 }
 
-/* Every value that a stored row's identifying columns may hold. */
-static void list_planned_values(sweep *s) {
-    stochsim_table *w = &s->writer;
-    uint64_t points_key = 0;
-    EACH (length, s->grid.lengths)
-        resume_plan_add_value(&s->stored, w, "length", text_of_number(*length).text);
-    for (size_t index = 0; index < s->grid.n_combinations; index++) {
-        enter_combination(s, index);
-        describe_key(s, s->task.first_trial, 0);
-        describe_origin(s, 0);
-        resume_plan_add(&s->stored, w, job_rows(&s->job));
-        const point_set *points = &s->job.points;
-        if (s->job.frames || points->key == points_key)
+static void run_combination(sweep *s) {
+    sweep_plan *plan = &s->plan;
+    stochsim_experiment *e = s->experiment = plan->workload.experiment;
+    stochsim_experiment_on_progress(e, show_progress, s);
+    stochsim_experiment_on_rows(e, take_rows, s);
+    stochsim_experiment_on_picture(e, flag(s->args, "output") ? save_picture : NULL, s);
+    uint32_t first_trial = e->first_trial, n_trials = e->n_trials;
+    double fitting = MIN(BATCH_LANES / workload_lanes(&plan->workload),
+                         (double)BATCH_ROWS / (double)e->n_lengths);
+    uint32_t most_trials = pools_trials(&plan->workload.job) ? n_trials : (uint32_t)MAX(fitting, 1);
+    double trial_work = work_in_a_trial(plan);
+    s->n_stored = NEW(size_t, most_trials / trials_in_a_row(plan) * e->n_lengths);
+    for (uint64_t n_done = 0; n_done < n_trials; n_done += most_trials) {
+        e->first_trial = first_trial + (uint32_t)n_done;
+        e->n_trials = (uint32_t)MIN(most_trials, n_trials - n_done);
+        plan->total_work -= trial_work * e->n_trials;
+        if (!find_missing(s))
             continue;
-        points_key = points->key;
-        const stochsim_circuit *circuit = s->job.setup.design.circuit;
-        for (size_t o = 0; stochsim_output_at(circuit, o); o++) {
-            set_text(w, "output", stochsim_output_at(circuit, o)->name);
-            resume_plan_add_value(&s->stored, w, "output",
-                                  spelt_cell(w, stochsim_find_column(w, "output")));
-        }
-        for (size_t i = 0; s->job.rows != ROWS_SUMMARY && i < points->n_inputs; i++) {
-            const point_input *in = &points->inputs[i];
-            size_t n_codes = in->origin == ON_GRID   ? points->grid
-                             : in->origin == IN_FILE ? points->n_points
-                                                     : 1;
-            for (size_t k = 0; k < n_codes; k++) {
-                double value = stochsim_decode(stochsim_input_at(circuit, i),
-                                               in->codes ? in->codes[k] : in->code);
-                resume_plan_add_value(&s->stored, w, in->column, text_of_number(value).text);
-            }
-        }
+        double work = trial_work * e->n_trials;
+        plan->total_work += work;
+        s->progress = (progress_part){s->work_done / plan->total_work, work / plan->total_work};
+        run_or_receive(s);
+        show_progress(s, 1);
+        s->work_done += work;
     }
+    free(s->n_stored);
+    free(s->costs);
+    s->costs = NULL;
 }
 
-/* A sweep that release 1.0 began goes on with that release's LFSR starts, unless it is told not to.
- */
+static bool tells_rows_apart(const sweep *s, size_t index) {
+    const stochsim_setting *setting = stochsim_setting_at(index);
+    const char *given = flag(s->args, setting->name);
+    bool is_listed = false;
+    EACH (name, s->plan.grid.names)
+        is_listed |= same(name->name, setting->name);
+    if (!is_listed || !given || strchr(given, ','))
+        return is_listed;
+    return s->stored.traits.older & setting_bit(index) && !same(given, setting->older_value);
+}
+
+/* A sweep that an earlier release began goes on with that release's values, unless it is told not
+ * to. */
 static void look_at_stored(sweep *s) {
     stored_traits *traits = NULL;
     size_t n_bytes = sizeof *traits;
@@ -207,164 +268,29 @@ static void look_at_stored(sweep *s) {
     ranks_broadcast((void **)&traits, &n_bytes);
     s->stored.traits = *traits;
     free(traits);
-    if (s->stored.traits.has_legacy_starts)
-        set_option(s->job.setup.defaults, "lfsr-starts", "legacy");
-    EACH (setting, s->grid.names)
-        if (same(setting->name, "lfsr-starts"))
-            s->names_starts = !flag(s->args, setting->name) ||
-                              strchr(flag(s->args, setting->name), ',') ||
-                              (s->stored.traits.has_legacy_starts &&
-                               same(flag(s->args, setting->name), "screened"));
-}
-
-static void open_rows(sweep *s) {
-    s->unsent = present(open_memstream(&s->rows, &s->n_row_bytes));
-}
-
-static void flush_rows(sweep *s) {
-    bool has_failed = ferror(s->unsent);
-    present(fclose(s->unsent) == 0 && !has_failed ? s->rows : NULL);
-    if (s->ranks.rank == 0)
-        store_append(&s->store, s->rows, s->n_row_bytes);
-    else if (s->n_row_bytes)
-        ranks_send(s->rows, s->n_row_bytes);
-    free(s->rows);
-    s->unsent = NULL;
-}
-
-static void describe_warnings(sweep *s, uint32_t trial, size_t length_index) {
-    if (length_index == s->warned_length && trial == s->warned_trial)
-        return;
-    char *warnings =
-        warnings_of_run(&s->job.setup, s->task.lengths[length_index], trial, trials_in_a_row(s));
-    set_text(&s->writer, "warning", warnings);
-    free(warnings);
-    s->warned_length = length_index;
-    s->warned_trial = trial;
-}
-
-static void take_row(void *context, uint32_t trial, size_t length_index, double seconds) {
-    sweep *s = context;
-    size_t n_stored = s->n_stored[(trial - s->task.first_trial) * s->task.n_lengths + length_index];
-    if (n_stored >= job_rows(&s->job))
-        return;
-    describe_key(s, trial, length_index);
-    if (n_stored && take_key(&s->done, s->n_taken, long_key_of(&s->writer, NULL)))
-        return;
-    if (length_index != s->described_length)
-        describe_origin(s, length_index);
-    describe_run(s->engine, seconds, &s->writer);
-    describe_warnings(s, trial, length_index);
-    csv_write_open_row(&s->writer, s->unsent);
-    require_memory(&s->writer.memory);
-    if (ftell(s->unsent) > FLUSH_BYTES) {
-        flush_rows(s);
-        open_rows(s);
+    const stochsim_setting *setting = NULL;
+    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
+        if (s->stored.traits.older & setting_bit(i))
+            set_option(s->plan.workload.choices.defaults, setting->name, setting->older_value);
+        if (setting->older_value && tells_rows_apart(s, i))
+            s->named |= setting_bit(i);
     }
 }
 
-static char *folder_for(void *context, uint32_t trial, size_t length_index) {
-    sweep *s = context;
-    describe_key(s, trial, length_index);
-    return folder_of_row(&s->writer, flag(s->args, "output"), s->names_starts);
-}
-
-/* Narrows the task to the trials that lack rows. Returns false if none do. */
-static bool find_missing(sweep *s) {
-    task *t = &s->task;
-    size_t n_groups = t->n_trials / trials_in_a_row(s), first = n_groups, end = 0;
-    for (size_t i = 0; i < n_groups * t->n_lengths; i++) {
-        size_t group = i / t->n_lengths;
-        s->n_stored[i] = 0;
-        if (s->done.count) {
-            describe_key(s, t->first_trial + (uint32_t)group, i % t->n_lengths);
-            s->n_stored[i] = count_key(&s->done, key_of(&s->writer, NULL));
-        }
-        if (s->n_stored[i] < job_rows(&s->job)) {
-            first = MIN(first, group);
-            end = group + 1;
-        }
-    }
-    if (!end)
-        return false;
-    memmove(s->n_stored, s->n_stored + first * t->n_lengths,
-            (end - first) * t->n_lengths * sizeof(size_t));
-    t->first_trial += (uint32_t)first;
-    t->n_trials = (uint32_t)(end - first) * trials_in_a_row(s);
-    return true;
-}
-
-static void estimate_costs(sweep *s) {
-    s->costs = NEW(stochsim_cost, s->task.n_lengths);
-    for (size_t l = 0; l < s->task.n_lengths; l++) {
-        stochsim_error error;
-        stochsim_options *options = options_at_length(s->task.setup, s->task.lengths[l]);
-        must(stochsim_estimate_cost(s->task.setup->design.circuit, options, &s->costs[l], &error),
-             &error);
-        if (s->costs[l].ideal_sources)
-            note("note: the costs leave out sources that have no estimate; the column "
-                 "ideal_sources counts them");
-        stochsim_options_free(options);
-    }
-}
-
-/* A rank ends a task's rows with an empty message. */
-static void run_or_receive(sweep *s) {
-    size_t owner = s->n_tasks++ % s->ranks.n_ranks;
-    if (owner == s->ranks.rank) {
-        if (flag(s->args, "cost") && !s->costs)
-            estimate_costs(s);
-        s->described_length = s->warned_length = SIZE_MAX;
-        open_rows(s);
-        job_run(&s->job, &s->task, (row_sink){&s->writer, take_row, s});
-        flush_rows(s);
-        if (stochsim_engine_describe(s->engine)->note && owner) {
-            mute_notes(false);
-            note("note: rank %zu is %s", owner, stochsim_engine_describe(s->engine)->note);
-            mute_notes(true);
-        }
-        if (owner)
-            ranks_send("", 0);
-    } else if (s->ranks.rank == 0) {
-        for (size_t n_bytes = 1; n_bytes;) {
-            char *rows = ranks_receive(owner, &n_bytes);
-            store_append(&s->store, rows, n_bytes);
-            free(rows);
-        }
-    }
-}
-
-static void run_combination(sweep *s) {
-    const task whole = s->task;
-    double fitting =
-        MIN(TASK_LANES / job_lanes(&s->job), (double)TASK_ROWS / (double)whole.n_lengths);
-    uint32_t most_trials = job_pools_trials(&s->job) ? whole.n_trials : (uint32_t)MAX(fitting, 1);
-    double trial_work = work_in_a_trial(s);
-    s->n_stored = NEW(size_t, most_trials / trials_in_a_row(s) * whole.n_lengths);
-    for (uint64_t n_done = 0; n_done < whole.n_trials; n_done += most_trials) {
-        s->task.first_trial = whole.first_trial + (uint32_t)n_done;
-        s->task.n_trials = (uint32_t)MIN(most_trials, whole.n_trials - n_done);
-        s->total_work -= trial_work * s->task.n_trials;
-        if (!find_missing(s))
-            continue;
-        double work = trial_work * s->task.n_trials;
-        s->total_work += work;
-        s->task.progress =
-            s->ranks.rank ? UNSHOWN
-                          : (progress_part){s->work_done / s->total_work, work / s->total_work};
-        run_or_receive(s);
-        progress_show(s->task.progress, 1);
-        s->work_done += work;
-    }
-    free(s->n_stored);
-    free(s->costs);
-    s->costs = NULL;
+static void warn_of_older_values(const sweep *s) {
+    const stochsim_setting *setting = NULL;
+    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++)
+        if (s->stored.traits.older & s->plan.applying & ~s->named & setting_bit(i))
+            note("warning: %s has rows as release 1.0 made them, some of which may be wrong, so it "
+                 "goes on with --%s %s; --%s %s adds sound rows",
+                 flag(s->args, "csv"), setting->name, setting->older_value, setting->name,
+                 setting->usual);
 }
 
 static void open_outputs(sweep *s) {
     if (flag(s->args, "output")) {
-        s->job.folder_for = folder_for;
         make_folder(flag(s->args, "output"));
+        start_saving(stochsim_engine_describe(s->engine)->most_threads);
     }
     if (s->ranks.rank == 0) {
         claim_output(flag_or(s->args, "csv", "-"));
@@ -372,15 +298,12 @@ static void open_outputs(sweep *s) {
         if (flag(s->args, "sheet"))
             check_folder_of(flag(s->args, "sheet"));
         if (flag(s->args, "resume"))
-            list_planned_values(s);
-        s->store = store_open(s->args, &s->writer, job_headlines(&s->job), &s->stored, &s->done);
-        if (s->stored.traits.has_legacy_starts && s->has_unseeded_lfsr && !s->names_starts)
-            note("warning: %s has release 1.0's LFSR start states, some of which give wrong "
-                 "results, "
-                 "so it goes on with --lfsr-starts legacy; --lfsr-starts screened adds sound rows",
-                 flag(s->args, "csv"));
+            list_planned_values(&s->plan, &s->stored);
+        s->store = store_open(s->args, &s->plan.layout, job_headlines(s->plan.workload.job.kind),
+                              &s->stored, &s->done);
+        warn_of_older_values(s);
     }
-    s->writer.is_settled = true;
+    s->plan.layout.is_settled = true;
     void *keys = s->done.items;
     size_t n_bytes = s->done.count * sizeof(uint64_t);
     ranks_broadcast(&keys, &n_bytes);
@@ -389,7 +312,7 @@ static void open_outputs(sweep *s) {
 }
 
 static void note_repeated_flags(const sweep *s) {
-    EACH (setting, s->grid.names)
+    EACH (setting, s->plan.grid.names)
         EACH (given, s->args->flags)
             if (same(given->name, setting->name) && !same(given->value, flag(s->args, given->name)))
                 note("note: only the last --%s counts; to sweep several values, join them with "
@@ -397,44 +320,44 @@ static void note_repeated_flags(const sweep *s) {
                      given->name);
 }
 
-void run_sweep(const arguments *args, job_kind kind) {
+static void finish(sweep *s, double start) {
+    if (flag(s->args, "sheet"))
+        draw_sheet(&s->plan.grid, &s->plan.workload, s->engine);
+    progress_clear();
+    fputs(s->plan.workload.choices.data_lines, summary_stream(s->args));
+    store_close(&s->store, summary_stream(s->args));
+    print_engine(s->engine, seconds_now() - start, s->work_done, summary_stream(s->args));
+}
+
+void command_sweep(const arguments *args, job_kind kind) {
     double start = seconds_now();
     sweep s = {args, .ranks = ranks_start()};
+    sweep_plan *plan = &s.plan;
     mute_notes(s.ranks.rank > 0);
-    s.grid = grid_from(args, kind);
+    plan->grid = grid_from(args, kind);
     if (s.ranks.rank == 0)
         store_check_path(args);
-    s.job = job_open(args, kind);
+    plan->workload = workload_open(args, kind, true);
     s.engine = engine_for_rank(args, s.ranks);
-    start_saving(stochsim_engine_describe(s.engine)->most_threads);
     look_at_stored(&s);
-    plan(&s);
+    plan_sweep(plan);
     if (flag(args, "sheet"))
-        check_sheet(&s.grid, &s.job);
+        check_sheet(&plan->grid, &plan->workload);
     open_outputs(&s);
     note_repeated_flags(&s);
-    for (size_t i = 0; i < s.combinations.count; i++) {
-        enter_combination(&s, s.combinations.items[i]);
-        if (i == 0)
-            stochsim_engine_expect(s.engine, s.job.setup.design.circuit,
-                                   s.total_work / (double)s.ranks.n_ranks);
+    EACH (index, plan->combinations) {
+        enter_combination(plan, *index);
+        if (index == plan->combinations.items && !flag(args, "signal"))
+            stochsim_engine_expect(s.engine, plan->workload.choices.circuit,
+                                   plan->total_work / (double)s.ranks.n_ranks);
         run_combination(&s);
     }
-    if (s.ranks.rank == 0) {
-        if (flag(args, "sheet"))
-            draw_sheet(&s.grid, &s.job, s.engine);
-        progress_clear();
-        fputs(s.job.setup.data_lines, summary_stream(args));
-        store_close(&s.store, summary_stream(args));
-        print_engine(s.engine, seconds_now() - start, s.work_done, summary_stream(args));
-    }
+    if (s.ranks.rank == 0)
+        finish(&s, start);
     ranks_finish();
-    free(s.combinations.items);
-    resume_plan_free(&s.stored, &s.writer);
+    resume_plan_free(&s.stored, &plan->layout);
     free(s.done.items);
     free(s.n_taken);
-    table_free(&s.writer);
     stochsim_engine_free(s.engine);
-    job_close(&s.job);
-    grid_free(&s.grid);
+    plan_free(plan);
 }

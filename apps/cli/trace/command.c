@@ -1,7 +1,7 @@
 /* stochsim trace: chooses the wires and says what each should be. */
 #include "apps/cli/commands.h"
+#include "apps/cli/given_points.h"
 #include "apps/cli/trace/trace.h"
-#include "apps/jobs/points.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -10,25 +10,25 @@
 
 enum { DEFAULT_LENGTH = 64, MOST_SHOWN_BY_DEFAULT = 64 };
 
-_Noreturn static void die_of_unknown_wire(const design *d, const char *flag_name,
+_Noreturn static void die_of_unknown_wire(const run_choices *c, const char *flag_name,
                                           const char *name) {
     text_list names = {0};
-    for (size_t i = 0; i < d->summary->n_wires; i++)
-        PUSH(names, stochsim_wire_at(d->circuit, i));
+    for (size_t i = 0; i < c->summary->n_wires; i++)
+        PUSH(names, stochsim_wire_at(c->circuit, i));
     const char *hint = suggestion(name, names.items, names.count);
-    die("--%s: %s has no wire '%s'%s", flag_name, d->name, name,
+    die("--%s: %s has no wire '%s'%s", flag_name, c->summary->name, name,
         *hint ? hint : "; stochsim show --sites lists them");
 }
 
 /* Returns the longest text's length. */
 static size_t force_wires(trace *t, const arguments *args) {
-    const design *d = &t->setup->design;
+    const run_choices *c = t->choices;
     named_list given = pairs_flag(args, "bits");
     size_t longest = 0;
     EACH (pair, given) {
-        size_t wire = stochsim_find_wire(d->circuit, pair->name);
+        size_t wire = stochsim_find_wire(c->circuit, pair->name);
         if (wire == SIZE_MAX)
-            die_of_unknown_wire(d, "bits", pair->name);
+            die_of_unknown_wire(c, "bits", pair->name);
         t->forced[wire] = pair->value;
         longest = MAX(longest, strlen(pair->value));
     }
@@ -37,10 +37,10 @@ static size_t force_wires(trace *t, const arguments *args) {
 
 /* An input whose own wire is given as bits takes their value, for the exact model's sake. */
 static void settle_inputs(const trace *t, uint32_t *codes, const bool *is_given) {
-    const design *d = &t->setup->design;
-    for (size_t i = 0; i < d->summary->n_inputs; i++) {
-        const stochsim_input *input = stochsim_input_at(d->circuit, i);
-        size_t wire = stochsim_find_wire(d->circuit, input->name), n_ones = 0;
+    const run_choices *c = t->choices;
+    for (size_t i = 0; i < c->summary->n_inputs; i++) {
+        const stochsim_input *input = stochsim_input_at(c->circuit, i);
+        size_t wire = stochsim_find_wire(c->circuit, input->name), n_ones = 0;
         const char *bits = wire == SIZE_MAX ? NULL : t->forced[wire];
         if (!bits && !is_given[i])
             note("note: inputs that --in leaves out have a probability of 1/2");
@@ -63,40 +63,40 @@ static void watch(trace *t, size_t wire, const char *name) {
 }
 
 static void choose_wires(trace *t, const char *patterns) {
-    const design *d = &t->setup->design;
-    size_t n_wires = d->summary->n_wires;
+    const run_choices *c = t->choices;
+    size_t n_wires = c->summary->n_wires;
     if (!patterns && n_wires > MOST_SHOWN_BY_DEFAULT)
         note("note: showing the last %d of %zu wires; --wires chooses others",
              MOST_SHOWN_BY_DEFAULT, n_wires);
     for (size_t wire = n_wires - MIN(n_wires, MOST_SHOWN_BY_DEFAULT); !patterns && wire < n_wires;
          wire++)
-        watch(t, wire, stochsim_wire_at(d->circuit, wire));
+        watch(t, wire, stochsim_wire_at(c->circuit, wire));
     for (char *rest = patterns ? KEPT_TEXT("%s", patterns) : NULL; rest;) {
         const char *pattern = strsep(&rest, ",+");
-        size_t named = stochsim_find_wire(d->circuit, pattern), n_matches = named != SIZE_MAX;
+        size_t named = stochsim_find_wire(c->circuit, pattern), n_matches = named != SIZE_MAX;
         if (n_matches)
             watch(t, named, pattern);
         for (size_t wire = 0; named == SIZE_MAX && wire < n_wires; wire++) {
-            if (fnmatch(pattern, stochsim_wire_at(d->circuit, wire), 0) == 0) {
-                watch(t, wire, stochsim_wire_at(d->circuit, wire));
+            if (fnmatch(pattern, stochsim_wire_at(c->circuit, wire), 0) == 0) {
+                watch(t, wire, stochsim_wire_at(c->circuit, wire));
                 n_matches++;
             }
         }
         for (unsigned bit = 0, n_bits = n_matches ? 0 : 32; bit < n_bits; bit++) {
-            size_t wire = stochsim_find_bus_wire(d->circuit, pattern, bit);
+            size_t wire = stochsim_find_bus_wire(c->circuit, pattern, bit);
             if (wire != SIZE_MAX)
                 watch(t, wire, KEPT_TEXT("%s_%u", pattern, bit));
             n_matches += wire != SIZE_MAX;
         }
         if (!n_matches)
-            die_of_unknown_wire(d, "wires", pattern);
+            die_of_unknown_wire(c, "wires", pattern);
     }
     if (!t->wires.count)
-        die("%s has no wires to show", d->name);
+        die("%s has no wires to show", c->summary->name);
 }
 
 static void expect(trace *t, const char *name, stochsim_output coding, double value) {
-    size_t wire = stochsim_find_wire(t->setup->design.circuit, name);
+    size_t wire = stochsim_find_wire(t->choices->circuit, name);
     EACH (w, t->wires) {
         if (w->wire == wire) {
             w->coding = coding;
@@ -108,16 +108,16 @@ static void expect(trace *t, const char *name, stochsim_output coding, double va
 
 static void set_expectations(trace *t) {
     stochsim_error error;
-    const design *d = &t->setup->design;
-    for (size_t i = 0; i < d->summary->n_inputs; i++) {
-        const stochsim_input *input = stochsim_input_at(d->circuit, i);
+    const run_choices *c = t->choices;
+    for (size_t i = 0; i < c->summary->n_inputs; i++) {
+        const stochsim_input *input = stochsim_input_at(c->circuit, i);
         expect(t, input->name, (stochsim_output){.bipolar = input->bipolar, .scale = 1},
                stochsim_decode(input, t->codes[i]));
     }
-    double *exact = NEW(double, d->summary->n_outputs);
-    must(stochsim_exact(d->circuit, t->codes, exact, &error), &error);
-    for (size_t o = 0; o < d->summary->n_outputs; o++)
-        expect(t, stochsim_output_at(d->circuit, o)->name, *stochsim_output_at(d->circuit, o),
+    double *exact = NEW(double, c->summary->n_outputs);
+    must(stochsim_exact(c->circuit, t->codes, exact, &error), &error);
+    for (size_t o = 0; o < c->summary->n_outputs; o++)
+        expect(t, stochsim_output_at(c->circuit, o)->name, *stochsim_output_at(c->circuit, o),
                exact[o]);
     free(exact);
 }
@@ -152,16 +152,16 @@ static void write_all(const trace *t, const arguments *args) {
 }
 
 void command_trace(const arguments *args) {
-    setup s = setup_from(args, JOB_EVAL);
-    bool *is_given = NEW(bool, s.design.summary->n_inputs);
-    uint32_t *codes = codes_of_one_lane(args, &s, is_given);
-    trace t = {&s, .codes = codes, .forced = NEW(const char *, s.design.summary->n_wires)};
+    run_choices c = choices_from(args, JOB_EVAL);
+    bool *is_given = NEW(bool, c.summary->n_inputs);
+    uint32_t *codes = codes_of_one_lane(args, &c, is_given);
+    trace t = {&c, .codes = codes, .forced = NEW(const char *, c.summary->n_wires)};
     size_t n_bits_given = force_wires(&t, args);
     if (!flag(args, "length"))
-        set_option(s.options, "length",
+        set_option(c.options, "length",
                    KEPT_TEXT("%zu", n_bits_given ? n_bits_given : DEFAULT_LENGTH));
-    t.length = setup_length(&s);
-    warn_of_run(&s, 1);
+    t.length = chosen_length(&c);
+    warn_of_run(&c);
     settle_inputs(&t, codes, is_given);
     choose_wires(&t, flag(args, "wires"));
     set_expectations(&t);
@@ -172,5 +172,5 @@ void command_trace(const arguments *args) {
     free(t.forced);
     free(codes);
     free(is_given);
-    setup_free(&s);
+    choices_free(&c);
 }

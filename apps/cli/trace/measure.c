@@ -7,7 +7,7 @@ enum { MOST_IN_A_MATRIX = 16 };
 
 void trace_run(const trace *t, stochsim_cycle_visitor *visit, void *context) {
     stochsim_error error;
-    must(stochsim_trace(t->setup->design.circuit, t->setup->options, t->codes, t->forced, visit,
+    must(stochsim_trace(t->choices->circuit, t->choices->options, t->codes, t->forced, visit,
                         context, &error),
          &error);
 }

@@ -3,7 +3,7 @@
 #define APPS_TRACE_H
 
 #include "apps/base/output.h"
-#include "apps/jobs/columns.h"
+#include "apps/cli/report.h"
 
 enum { MAX_WATCHED = 256, BLOCK_CYCLES = 64, N_CHECKPOINTS = 3 };
 
@@ -18,7 +18,7 @@ typedef struct {
 } watched;
 
 typedef struct {
-    const setup *setup;
+    const run_choices *choices;
     uint32_t length;
     const uint32_t *codes;
     const char **forced;

@@ -112,6 +112,13 @@ stochsim_status image_read(FILE *file, bool is_pipe, sample_levels *levels, imag
     return status;
 }
 
+void describe_dim_picture(const char *name, stochsim_error *note) {
+    describe_error(note,
+                   "%.800s is 16-bit but uses 12 bits or fewer, so it reads as nearly black; "
+                   "--white-level 4095 rescales 12-bit data",
+                   name);
+}
+
 /* A PNM file may hold several pictures, and to read only the first would hide the rest. */
 static bool has_another_picture(FILE *file) {
     int c = getc(file);

@@ -17,6 +17,8 @@ typedef struct {
     bool is_dim;          /* Set for a 16-bit file that uses only its low 12 bits. */
 } sample_levels;
 
+void describe_dim_picture(const char *name, stochsim_error *note);
+
 /* Reads the picture that starts here. From a pipe, only PNM and PNG can be read. Errors do not name
  * the file. */
 stochsim_status image_read(FILE *file, bool is_pipe, sample_levels *levels, image *picture,

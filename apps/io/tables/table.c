@@ -26,6 +26,12 @@ size_t stochsim_find_column(const stochsim_table *table, const char *name) {
     return SIZE_MAX;
 }
 
+size_t seek_column(stochsim_table *table, const char *name) {
+    size_t column = stochsim_find_column(table, name);
+    table->next = column == SIZE_MAX ? table->next : column + 1;
+    return column;
+}
+
 stochsim_cell stochsim_cell_at(const stochsim_table *table, size_t row, size_t column) {
     bool is_inside = row < stochsim_count_rows(table) && column < table->columns.count;
     return is_inside ? table->cells.items[row * table->columns.count + column] : EMPTY;

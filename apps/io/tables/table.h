@@ -40,6 +40,8 @@ double number_in(stochsim_cell cell);
 /* A number, if that is written as exactly this text; otherwise the text. */
 stochsim_cell cell_of_text(const char *text);
 
+/* As stochsim_find_column, and faster for columns that are sought in order. */
+size_t seek_column(stochsim_table *table, const char *name);
 void set_cell_at(stochsim_table *table, size_t column, stochsim_cell cell);
 void set_cell(stochsim_table *table, const char *column, stochsim_cell cell);
 void set_text(stochsim_table *table, const char *column, const char *text);

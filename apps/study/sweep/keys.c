@@ -1,5 +1,6 @@
 #include "apps/study/sweep/keys.h"
 
+#include "apps/jobs/column_names.h"
 #include "sim/support/digest.h"
 
 #include <ctype.h>
@@ -40,6 +41,15 @@ static uint64_t digest_columns(stochsim_table *layout, const char *const *cells,
     return key;
 }
 
+size_t column_of_later_setting(const stochsim_table *layout, size_t setting) {
+    const stochsim_setting *s = stochsim_setting_at(setting);
+    size_t n_columns = s && s->older_value ? stochsim_find_column(layout, "trial") : 0;
+    for (size_t i = 0; i < n_columns; i++)
+        if (is_form_of_column(stochsim_column_at(layout, i), s->column))
+            return i;
+    return SIZE_MAX;
+}
+
 size_t count_key_columns(stochsim_table *layout) {
     size_t output = stochsim_find_column(layout, "output");
     return 1 + (output != SIZE_MAX ? output : stochsim_find_column(layout, "trial"));
@@ -56,7 +66,7 @@ uint64_t long_key_of(stochsim_table *layout, const char *const *cells) {
 uint64_t circuit_key_of(stochsim_table *layout, const char *const *cells) {
     uint64_t key = digest_columns(layout, cells, 1 + stochsim_find_column(layout, "source"));
     for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
-        if (starts_with(layout->columns.items[i].name, "param_"))
+        if (param_name(layout->columns.items[i].name))
             key = digest_text(key, cell_at(layout, cells, i));
     return key;
 }
@@ -78,7 +88,14 @@ static uint64_t add_to_folder_digest(uint64_t digest, const char *cell) {
                        !is_digits && read_number(cell, &value) ? text_of_number(value).text : cell);
 }
 
-char *folder_of_row(stochsim_table *row, const char *parent, bool names_starts) {
+static bool is_left_out_of_folder(const stochsim_table *row, size_t column, setting_set named) {
+    for (size_t i = 0; stochsim_setting_at(i); i++)
+        if (!(named & setting_bit(i)) && column == column_of_later_setting(row, i))
+            return true;
+    return false;
+}
+
+char *folder_of_row(stochsim_table *row, const char *parent, setting_set named) {
     enum { MOST_BYTES = 220 };
     char name[MOST_BYTES + 1] = "";
     bool is_exact = true;
@@ -86,7 +103,7 @@ char *folder_of_row(stochsim_table *row, const char *parent, bool names_starts) 
     for (size_t i = 1; i <= stochsim_find_column(row, "trial"); i++) {
         const char *column = stochsim_column_at(row, i), *cell = spelt_cell(row, i);
         size_t used = strlen(name), room = sizeof name - used;
-        if (!names_starts && same(column, STARTS_COLUMN))
+        if (is_left_out_of_folder(row, i, named))
             continue;
         digest = add_to_folder_digest(digest, cell);
         if (*cell)

@@ -9,7 +9,16 @@
 /* Sorted; a key, short or long, appears once for each row that has it. */
 typedef VECTOR(uint64_t) key_list;
 
-#define STARTS_COLUMN "lfsr_starts"
+/* A bit for each setting, by its index. */
+typedef uint64_t setting_set;
+enum { MOST_SETTINGS = 64 };
+
+static inline setting_set setting_bit(size_t index) {
+    return (setting_set)1 << index;
+}
+
+/* The key's column for the setting of this index, if it has an older value; otherwise SIZE_MAX. */
+size_t column_of_later_setting(const stochsim_table *layout, size_t setting);
 
 /* `cells` are in the layout's order; NULL stands for the layout's own. Sources and lists of sites
  * count by their meaning, and other cells by their text. */
@@ -23,9 +32,10 @@ uint64_t origin_of(stochsim_table *layout, const char *const *cells);
 size_t count_key_columns(stochsim_table *layout);
 
 /* A path to free: the key's cells as NAME=VALUE, and its digest if they had to be changed or cut.
- * The LFSR starts are in it only if `names_starts`, so that release 1.0's folders keep their names.
+ * A setting with an older value is in it only if it is `named`, so that earlier folders keep their
+ * names.
  */
-char *folder_of_row(stochsim_table *row, const char *parent, bool names_starts);
+char *folder_of_row(stochsim_table *row, const char *parent, setting_set named);
 size_t count_key(const key_list *keys, uint64_t key);
 /* True as many times as the key is there. `n_taken` starts as a zero for each item. */
 bool take_key(const key_list *keys, uint32_t *n_taken, uint64_t key);

@@ -21,12 +21,24 @@ overview overview_new(stochsim_table *layout, const char *const *headlines) {
     return o;
 }
 
+static const char *label_at(const overview *o, const char *const *cells, size_t label) {
+    size_t column = o->label_columns.items[label];
+    return cells ? cells[column] : spelt_cell(o->layout, column);
+}
+
+static double headline_at(const overview *o, const char *const *cells, size_t headline) {
+    size_t column = o->headline_columns.items[headline];
+    if (!cells)
+        return number_in(o->layout->columns.items[column].cell);
+    return *cells[column] ? strtod(cells[column], NULL) : NAN;
+}
+
 void overview_add(overview *o, const char *const *cells) {
     if (!o->headline_columns.count)
         return;
     uint64_t key = 0;
     for (size_t i = 0; i < o->label_columns.count; i++)
-        key = digest_text(key, cells[o->label_columns.items[i]]);
+        key = digest_text(key, label_at(o, cells, i));
     size_t place = o->lines.count;
     while (place && o->lines.items[place - 1].key != key)
         place--;
@@ -37,14 +49,12 @@ void overview_add(overview *o, const char *const *cells) {
         overview_line added = {key, NEW(char *, o->label_columns.count),
                                NEW(running_mean, o->headline_columns.count)};
         for (size_t i = 0; i < o->label_columns.count; i++)
-            added.labels[i] = format_text("%s", cells[o->label_columns.items[i]]);
+            added.labels[i] = format_text("%s", label_at(o, cells, i));
         PUSH(o->lines, added);
         place = o->lines.count;
     }
-    for (size_t h = 0; h < o->headline_columns.count; h++) {
-        const char *cell = cells[o->headline_columns.items[h]];
-        mean_add(&o->lines.items[place - 1].headlines[h], *cell ? strtod(cell, NULL) : NAN);
-    }
+    for (size_t h = 0; h < o->headline_columns.count; h++)
+        mean_add(&o->lines.items[place - 1].headlines[h], headline_at(o, cells, h));
 }
 
 /* 0 for a setting that has one value wherever it applies. */
@@ -65,6 +75,10 @@ static int headline_width(const overview *o, size_t headline) {
     return headline + 1 < o->headline_columns.count ? HEADLINE_WIDTH : 0;
 }
 
+static mean_text text_of_running_mean(const running_mean *m) {
+    return text_of_mean(m->n > 0 ? m->mean : NAN, mean_interval(m));
+}
+
 void overview_finish(overview *o, FILE *file) {
     const table_column *columns = o->layout->columns.items;
     int *widths = NEW(int, o->label_columns.count);
@@ -83,7 +97,8 @@ void overview_finish(overview *o, FILE *file) {
             free(line->labels[k]);
         }
         for (size_t h = 0; h < o->headline_columns.count; h++)
-            fprintf(file, "%-*s", headline_width(o, h), text_of_mean(&line->headlines[h]).text);
+            fprintf(file, "%-*s", headline_width(o, h),
+                    text_of_running_mean(&line->headlines[h]).text);
         fputc('\n', file);
         free(line->headlines);
         free(line->labels);

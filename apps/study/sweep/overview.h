@@ -21,6 +21,7 @@ typedef struct {
 
 /* The columns before `trial` tell the combinations apart, with `output` or `frames`. */
 overview overview_new(stochsim_table *layout, const char *const *headlines);
+/* A row that has been read as text, or with NULL, the layout's own. */
 void overview_add(overview *o, const char *const *cells);
 /* Shows the settings that differ between lines, and frees the overview. */
 void overview_finish(overview *o, FILE *file);

@@ -3,44 +3,8 @@
 #include "apps/study/sweep/records.h"
 #include "sim/support/utf8.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-static size_t find_cell(text_list cells, const char *wanted) {
-    for (size_t i = 0; i < cells.count; i++)
-        if (same(cells.items[i], wanted))
-            return i;
-    return SIZE_MAX;
-}
-
-stored_traits survey_stored(const char *path) {
-    stored_traits traits = {false, false};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return traits;
-    record_reader r = records_open(path, descriptor);
-    bool has_header = records_next(&r), has_screened = false;
-    size_t starts = find_cell(r.cells, STARTS_COLUMN), trial = find_cell(r.cells, "trial");
-    /* A parameter's text may be anything, so only the program's own cells tell. */
-    size_t n_own = 0;
-    while (n_own < MIN(trial, r.cells.count) && !starts_with(r.cells.items[n_own], "param_"))
-        n_own++;
-    traits.is_resaved = has_header && starts_with(r.record, "\xef\xbb\xbf");
-    while (has_header && records_next(&r)) {
-        const char *rule = starts < r.cells.count ? r.cells.items[starts] : "legacy";
-        traits.has_legacy_starts |= same(rule, "legacy");
-        has_screened |= same(rule, "screened");
-        for (size_t i = 0; i < n_own && i < r.cells.count; i++)
-            traits.is_resaved |= is_respelt(r.cells.items[i]);
-    }
-    traits.is_resaved |= r.has_foreign_line_end;
-    traits.has_legacy_starts &= !has_screened;
-    records_close(&r);
-    close(descriptor);
-    return traits;
-}
 
 static void add_value(resume_plan *plan, stochsim_table *layout, size_t column, const char *cell) {
     if (!plan->vocabularies)
@@ -58,8 +22,11 @@ void resume_plan_add(resume_plan *plan, stochsim_table *layout, size_t rows_of_a
     for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
         add_value(plan, layout, i, spelt_cell(layout, i));
     PUSH(plan->origins, origin_of(layout, NULL));
-    if (!*spelt_cell(layout, stochsim_find_column(layout, STARTS_COLUMN)))
-        PUSH(plan->without_lfsr, circuit_key_of(layout, NULL));
+    for (size_t i = 0; i < MOST_SETTINGS; i++) {
+        size_t column = column_of_later_setting(layout, i);
+        if (column != SIZE_MAX && !*spelt_cell(layout, column))
+            PUSH(plan->unaffected[i], circuit_key_of(layout, NULL));
+    }
     plan->most_rows_of_a_key = MAX(plan->most_rows_of_a_key, rows_of_a_key);
 }
 
@@ -68,7 +35,8 @@ void resume_plan_free(resume_plan *plan, stochsim_table *layout) {
         vocabulary_free(&plan->vocabularies[i]);
     free(plan->vocabularies);
     free(plan->origins.items);
-    free(plan->without_lfsr.items);
+    for (size_t i = 0; i < MOST_SETTINGS; i++)
+        free(plan->unaffected[i].items);
 }
 
 /* Gives a file's rows with the layout's columns. */
@@ -77,6 +45,7 @@ typedef struct {
     stochsim_table *layout;
     const resume_plan *plan;
     size_t *places; /* For each of the layout's columns, the file's; SIZE_MAX if it has none. */
+    size_t *later;  /* For each, its setting if that has an older value; otherwise SIZE_MAX. */
     size_t n_file_columns, n_key_columns;
     char **stored;      /* As in the file, but for bytes that are not UTF-8. */
     const char **cells; /* With the settings spelt as the command spells them. */
@@ -85,7 +54,11 @@ typedef struct {
 
 static void check_missing_column(const translator *t, size_t column) {
     const char *name = t->layout->columns.items[column].name;
-    bool identifies = column < t->n_key_columns && !same(name, STARTS_COLUMN) &&
+    /* Release 1.0 had no such column, and a later one leaves an optional one out if it is empty. */
+    bool is_explained = t->later[column] != SIZE_MAX &&
+                        (t->plan->traits.is_first_release || !t->plan->traits.has_rows ||
+                         stochsim_setting_at(t->later[column])->is_column_optional);
+    bool identifies = column < t->n_key_columns && !is_explained &&
                       (same(name, "trial") || !vocabulary_is_blank(&t->plan->vocabularies[column]));
     if (identifies || same(name, "inputs_digest") || same(name, "circuit_digest") ||
         same(name, "format"))
@@ -126,6 +99,7 @@ static translator start_translating(const char *path, int descriptor, stochsim_t
                     layout,
                     plan,
                     NEW(size_t, n_columns),
+                    NEW(size_t, n_columns),
                     .n_key_columns = count_key_columns(layout),
                     .stored = NEW(char *, n_columns),
                     .cells = NEW(const char *, n_columns)};
@@ -135,8 +109,11 @@ static translator start_translating(const char *path, int descriptor, stochsim_t
     t.n_file_columns = t.records.cells.count;
     for (size_t i = 0; i < n_columns; i++) {
         t.stored[i] = present(as_utf8(layout->columns.items[i].name));
-        t.places[i] = SIZE_MAX;
+        t.places[i] = t.later[i] = SIZE_MAX;
     }
+    for (size_t i = 0; i < MOST_SETTINGS; i++)
+        if (column_of_later_setting(layout, i) != SIZE_MAX)
+            t.later[column_of_later_setting(layout, i)] = i;
     for (size_t i = 0; i < t.n_file_columns; i++)
         place_column(&t, i, t.stored);
     for (size_t i = 0; i < n_columns; i++)
@@ -148,8 +125,10 @@ static translator start_translating(const char *path, int descriptor, stochsim_t
 static const char *respell(translator *t, size_t column) {
     const char *name = t->layout->columns.items[column].name, *cell = t->stored[column];
     double number = 0;
-    if (same(name, "trial") && read_number(cell, &number))
-        return (t->trial = text_of_number(number)).text;
+    if (same(name, "trial") && read_number(cell, &number)) {
+        t->trial = text_of_number(number);
+        return t->trial.text;
+    }
     spelling found =
         vocabulary_find(&t->plan->vocabularies[column], cell, t->plan->traits.is_resaved);
     if (found.verdict == SPELLING_DOUBTFUL)
@@ -166,16 +145,18 @@ static bool translate_row(translator *t) {
     if (t->records.cells.count != t->n_file_columns)
         die("%s: cannot resume, as row %zu has %zu cells and the header %zu", t->records.path,
             t->records.row, t->records.cells.count, t->n_file_columns);
-    size_t starts = stochsim_find_column(layout, STARTS_COLUMN);
     for (size_t i = 0; i < layout->columns.count; i++) {
-        const char *missing = i == starts ? "legacy" : "";
+        bool is_older = t->later[i] != SIZE_MAX && t->plan->traits.is_first_release;
+        const char *missing = is_older ? stochsim_setting_at(t->later[i])->older_value : "";
         free(t->stored[i]);
         t->stored[i] = present(
             as_utf8(t->places[i] == SIZE_MAX ? missing : t->records.cells.items[t->places[i]]));
         t->cells[i] = i < t->n_key_columns ? respell(t, i) : t->stored[i];
     }
-    if (count_key(&t->plan->without_lfsr, circuit_key_of(layout, t->cells)))
-        t->cells[starts] = "";
+    uint64_t circuit = circuit_key_of(layout, t->cells);
+    for (size_t i = 0; i < t->n_key_columns; i++)
+        if (t->later[i] != SIZE_MAX && count_key(&t->plan->unaffected[t->later[i]], circuit))
+            t->cells[i] = "";
     return true;
 }
 
@@ -186,6 +167,7 @@ static void finish_translating(translator *t) {
     free(t->stored);
     free(t->cells);
     free(t->places);
+    free(t->later);
 }
 
 static void check_origin(const translator *t) {
@@ -220,7 +202,8 @@ stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout
     for (size_t i = 0; i < layout->columns.count; i++)
         vocabulary_sort(&plan->vocabularies[i]);
     sort_keys(&plan->origins);
-    sort_keys(&plan->without_lfsr);
+    for (size_t i = 0; i < MOST_SETTINGS; i++)
+        sort_keys(&plan->unaffected[i]);
     translator t = start_translating(path, descriptor, layout, plan);
     stored_rows found = {0};
     key_list short_keys = {0};
@@ -247,10 +230,9 @@ stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout
 void rewrite_stored(const char *path, int descriptor, stochsim_table *layout,
                     const resume_plan *plan, FILE *to) {
     translator t = start_translating(path, descriptor, layout, plan);
-    size_t starts = stochsim_find_column(layout, STARTS_COLUMN);
     while (translate_row(&t))
         for (size_t i = 0; i < layout->columns.count; i++)
-            csv_write_cell(to, i == starts ? t.cells[i] : t.stored[i],
+            csv_write_cell(to, t.later[i] != SIZE_MAX ? t.cells[i] : t.stored[i],
                            i + 1 == layout->columns.count);
     finish_translating(&t);
 }

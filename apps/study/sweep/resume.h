@@ -2,30 +2,21 @@
 #ifndef APPS_RESUME_H
 #define APPS_RESUME_H
 
-#include "apps/study/sweep/keys.h"
 #include "apps/study/sweep/overview.h"
 #include "apps/study/sweep/spelling.h"
+#include "apps/study/sweep/survey.h"
 
 #include <sys/types.h>
 
 enum { SWEEP_FORMAT = 1 };
-
-/* What a first look at the file shows. */
-typedef struct {
-    bool is_resaved;        /* Another program has saved it. */
-    bool has_legacy_starts; /* It is release 1.0's, or has gone on with that release's LFSR starts.
-                             */
-} stored_traits;
-
-/* A missing file has none. */
-stored_traits survey_stored(const char *path);
 
 /* What the command will write. */
 typedef struct {
     stored_traits traits;
     vocabulary *vocabularies; /* By column of the layout. */
     key_list origins;
-    key_list without_lfsr; /* The circuits that `lfsr_starts` does not affect. */
+    /* For each setting with an older value, the circuits that it does not affect. */
+    key_list unaffected[MOST_SETTINGS];
     size_t most_rows_of_a_key;
 } resume_plan;
 

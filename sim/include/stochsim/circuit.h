@@ -8,8 +8,11 @@ STOCHSIM_BEGIN
 
 typedef struct stochsim_circuit stochsim_circuit;
 
-/* Both set *circuit, to NULL on failure; free it with stochsim_circuit_free.
- * `name` is the element's, or stands for the Lua text in messages. */
+/* These set *circuit, to NULL on failure; free it with stochsim_circuit_free. The first takes the
+ * name of a built-in circuit or of an element. In the last, `name` stands for the text in messages.
+ */
+stochsim_status stochsim_circuit_from_name(const char *name, const stochsim_options *options,
+                                           stochsim_circuit **circuit, stochsim_error *error);
 stochsim_status stochsim_circuit_from_element(const char *name, const stochsim_options *options,
                                               stochsim_circuit **circuit, stochsim_error *error);
 stochsim_status stochsim_circuit_from_lua(const char *name, const char *text, size_t n_bytes,

@@ -12,6 +12,9 @@ typedef struct {
 
 const stochsim_topic *stochsim_element_at(size_t index);
 const stochsim_topic *stochsim_source_at(size_t index);
+const stochsim_topic *stochsim_built_in_at(size_t index);
+/* A built-in circuit's Lua text, or NULL. A filter's name stands for its stochastic form. */
+const char *stochsim_built_in_text(const char *name);
 /* Writes an element's page, in Markdown. Returns false if there is no such element. */
 bool stochsim_write_element_help(const char *element, FILE *file);
 

@@ -11,8 +11,8 @@ typedef enum {
     STOCHSIM_FOR_BUILDING, /* the builder */
     STOCHSIM_FOR_NUMBERS,  /* whatever needs the sources' numbers: runs, warnings, cost */
     STOCHSIM_FOR_RUNS,
-    STOCHSIM_FOR_POINTS, /* stochsim_evaluate */
-    STOCHSIM_FOR_ROWS,   /* the same, but they shape only its table */
+    STOCHSIM_FOR_POINTS, /* stochsim_evaluate; the other jobs read `trials` too */
+    STOCHSIM_FOR_ROWS,   /* the jobs, but they shape only the table */
     STOCHSIM_FOR_FRAMES, /* stochsim_segment and stochsim_filter, and the reading of pictures */
     STOCHSIM_FOR_MASKS,  /* stochsim_segment */
     STOCHSIM_FOR_ENGINES /* stochsim_engine_new */

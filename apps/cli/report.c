@@ -1,0 +1,59 @@
+#include "apps/cli/report.h"
+
+#include "apps/jobs/columns.h"
+
+void show_note(void *unused, const char *text) {
+    (void)unused;
+    note("note: %s", text);
+}
+
+void show_warning(void *unused, const char *text) {
+    (void)unused;
+    note("warning: %s", text);
+}
+
+void warn_of_run(const run_choices *c) {
+    stochsim_error error;
+    stochsim_experiment *e = present(stochsim_experiment_new(c->circuit, c->options));
+    must(each_warning_of_trials(e, e->lengths[0], e->first_trial, 1, show_warning, NULL, &error),
+         &error);
+    stochsim_experiment_free(e);
+}
+
+FILE *summary_stream(const arguments *args) {
+    return same(flag_or(args, "csv", ""), "-") ? stderr : stdout;
+}
+
+static const char *option(const run_choices *c, const char *name) {
+    return stochsim_options_get(c->options, name);
+}
+
+static void print_faults(const run_choices *c, FILE *file) {
+    stochsim_error error;
+    size_t n_sites = 0;
+    stochsim_experiment *e = present(stochsim_experiment_new(c->circuit, c->options));
+    must(count_sites(e, e->lengths[0], &n_sites, &error), &error);
+    stochsim_experiment_free(e);
+    fprintf(file, ", %s faults at %s on %zu sites", option(c, "fault-model"),
+            option(c, "fault-rate"), n_sites);
+}
+
+void print_settings(const run_choices *c, FILE *file) {
+    uint32_t length = chosen_length(c);
+    fputs(c->summary->name, file);
+    if (c->summary->uses_run_source)
+        fprintf(file, ", %s sources", option(c, "source"));
+    fprintf(file, ", %u cycle%s, seed %s", length, length == 1 ? "" : "s", option(c, "seed"));
+    if (!same(option(c, "fault-rate"), "0"))
+        print_faults(c, file);
+    fprintf(file, "\n%s", c->data_lines);
+}
+
+void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file) {
+    const stochsim_engine_report *report = stochsim_engine_describe(engine);
+    fprintf(file, "engine %s (%s", report->name, report->device);
+    if (same(report->name, "openmp"))
+        fprintf(file, ", %u thread%s", report->n_threads, report->n_threads == 1 ? "" : "s");
+    fprintf(file, "): %.2f s, %.3g lane-cycles a second\n", seconds,
+            lane_cycles / MAX(seconds, 1e-9));
+}

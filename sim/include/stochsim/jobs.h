@@ -1,0 +1,101 @@
+/* The jobs of the command, from arrays and pictures to tables and pictures. The manual's page on
+ * CSV files gives the columns. Jobs may run in several threads, each with an engine and inputs of
+ * its own. */
+#ifndef STOCHSIM_JOBS_H
+#define STOCHSIM_JOBS_H
+
+#include "inputs.h"
+#include "run.h"
+#include "table.h"
+
+STOCHSIM_BEGIN
+
+/* A circuit, the options to run it with, and where the results go. */
+typedef struct stochsim_experiment stochsim_experiment;
+
+/* NULL when memory runs out. The circuit must outlive it. The options are copied, and may be NULL.
+ */
+stochsim_experiment *stochsim_experiment_new(const stochsim_circuit *circuit,
+                                             const stochsim_options *options);
+void stochsim_experiment_free(stochsim_experiment *experiment);
+/* Ascending lengths in place of the option, from one run where that gives the same bits. A
+ * circuit's fixed length still overrides them. */
+stochsim_status stochsim_experiment_set_lengths(stochsim_experiment *experiment,
+                                                const uint32_t *lengths, size_t n_lengths,
+                                                stochsim_error *error);
+/* Any thread, or a signal handler, may call this. Its jobs, now and later, end as cancelled. */
+void stochsim_experiment_cancel(stochsim_experiment *experiment);
+
+/* One frame in one trial at one length. The library owns it; later versions may add members. */
+typedef struct {
+    const char *name;
+    uint32_t position, trial, length;
+    const stochsim_picture *frame,
+        *exact;               /* The second has no pixels if there is no exact model. */
+    stochsim_picture picture; /* A visitor may take its pixels, and leave NULL. */
+} stochsim_frame_result;
+
+/* Visitors are called by the thread that runs the job, and false cancels it. */
+typedef bool stochsim_progress_visitor(void *context, double share);
+typedef bool stochsim_row_visitor(void *context, const stochsim_table *some_rows);
+typedef bool stochsim_picture_visitor(void *context, stochsim_frame_result *result);
+
+void stochsim_experiment_on_progress(stochsim_experiment *experiment,
+                                     stochsim_progress_visitor *visit, void *context);
+/* The result then keeps no rows, or no pictures. With NULL for a visitor, none are made. */
+void stochsim_experiment_on_rows(stochsim_experiment *experiment, stochsim_row_visitor *visit,
+                                 void *context);
+void stochsim_experiment_on_picture(stochsim_experiment *experiment,
+                                    stochsim_picture_visitor *visit, void *context);
+/* Each text once, as soon as it is known. The result has them too. */
+void stochsim_experiment_on_warning(stochsim_experiment *experiment, stochsim_text_visitor *visit,
+                                    void *context);
+void stochsim_experiment_on_note(stochsim_experiment *experiment, stochsim_text_visitor *visit,
+                                 void *context);
+
+typedef struct stochsim_result stochsim_result;
+
+/* All of these set *result, to NULL on failure; free it with stochsim_result_free.
+ *
+ * The totals have a summary row for each length and output, with the columns `mean`, `unscored`,
+ * and for a single point `exact`. */
+stochsim_status stochsim_evaluate(stochsim_engine *engine, const stochsim_experiment *experiment,
+                                  stochsim_points *points, stochsim_result **result,
+                                  stochsim_error *error);
+/* The totals have a row for each trial and length, pooled over the frames; with the option `rows`
+ * as "summary", so do the rows. A bad frame ends the job once the visitors have had what came
+ * before it. */
+stochsim_status stochsim_segment(stochsim_engine *engine, const stochsim_experiment *experiment,
+                                 stochsim_frames *frames, stochsim_result **result,
+                                 stochsim_error *error);
+stochsim_status stochsim_filter(stochsim_engine *engine, const stochsim_experiment *experiment,
+                                stochsim_frames *frames, stochsim_result **result,
+                                stochsim_error *error);
+
+/* These fault one site at a time, at one length, and the rows rank the sites. The rate is 0.01
+ * unless it has been set. The totals have `metric`, `outputs`, `fault_free_error` and
+ * `fault_free_interval`. */
+stochsim_status stochsim_evaluate_sensitivity(stochsim_engine *engine,
+                                              const stochsim_experiment *experiment,
+                                              stochsim_points *points, stochsim_result **result,
+                                              stochsim_error *error);
+stochsim_status stochsim_segment_sensitivity(stochsim_engine *engine,
+                                             const stochsim_experiment *experiment,
+                                             stochsim_frames *frames, stochsim_result **result,
+                                             stochsim_error *error);
+stochsim_status stochsim_filter_sensitivity(stochsim_engine *engine,
+                                            const stochsim_experiment *experiment,
+                                            stochsim_frames *frames, stochsim_result **result,
+                                            stochsim_error *error);
+
+void stochsim_result_free(stochsim_result *result);
+const stochsim_table *stochsim_result_rows(const stochsim_result *result);
+const stochsim_table *stochsim_result_totals(const stochsim_result *result);
+/* Each returns NULL past the end. Pictures go by frame, then trial, then length, as their rows do.
+ */
+const stochsim_picture *stochsim_result_picture_at(const stochsim_result *result, size_t index);
+const char *stochsim_result_warning_at(const stochsim_result *result, size_t index);
+const char *stochsim_result_note_at(const stochsim_result *result, size_t index);
+
+STOCHSIM_END
+#endif
