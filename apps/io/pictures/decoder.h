@@ -2,8 +2,9 @@
 #ifndef APPS_DECODER_H
 #define APPS_DECODER_H
 
-#include "apps/io/pictures/image.h"
+#include "apps/io/pictures/picture.h"
 #include "sim/support/arena.h"
+#include "sim/support/files.h"
 
 typedef struct {
     FILE *file;

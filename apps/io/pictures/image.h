@@ -2,14 +2,8 @@
 #ifndef APPS_IMAGE_H
 #define APPS_IMAGE_H
 
+#include "apps/io/pictures/picture.h"
 #include "sim/support/files.h"
-
-enum { MAX_PIXELS = 1 << 28 };
-
-typedef stochsim_picture image;
-
-/* Black. Its pixels are NULL if memory has run out. */
-image image_new(size_t width, size_t height);
 
 typedef struct {
     uint32_t white_level; /* Unless 0, it stands in for the largest value of samples deeper than 8

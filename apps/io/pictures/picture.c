@@ -1,0 +1,12 @@
+#include "apps/io/pictures/picture.h"
+
+#include <stdlib.h>
+
+image image_new(size_t width, size_t height) {
+    return (image){width, height, calloc(MAX(width * height, 1), 1)};
+}
+
+void stochsim_picture_free(image *picture) {
+    free(picture->pixels);
+    picture->pixels = NULL;
+}

@@ -1,0 +1,14 @@
+/* A picture in 8-bit grey. */
+#ifndef APPS_PICTURE_H
+#define APPS_PICTURE_H
+
+#include "sim/support/support.h"
+
+enum { MAX_PIXELS = 1 << 28 };
+
+typedef stochsim_picture image;
+
+/* Black. Its pixels are NULL if memory has run out. */
+image image_new(size_t width, size_t height);
+
+#endif
