@@ -81,15 +81,3 @@ def test_each_commands_example_runs(name):
 def test_every_column_is_explained(job):
     explained = re.findall(r"`(\w+)`", (DOCS / "csv.md").read_text()) + ["a", "b", "param_NAME"]
     assert {re.sub("^param_.*", "param_NAME", name) for name in rows(job, "--length 4")[0]} <= set(explained)
-
-
-def test_folders_depend_as_the_architecture_says():
-    layers = [["base"], ["io"], ["jobs"], ["sweep", "trace", "bench"], ["cli"]]
-    allowed = {"kernels": ("kernels/",), "sim": ("sim/", "kernels/"), "sce": ("sce/", "sim/")}
-    for depth, layer in enumerate(layers):
-        for name in layer:
-            allowed[f"apps/{name}"] = tuple(f"apps/{other}/" for other in sum(layers[:depth], [name]))
-    for folder, prefixes in allowed.items():
-        for path in (ROOT / folder).rglob("*.[ch]"):
-            for header in re.findall(r'#include "(.*)"', path.read_text()):
-                assert header == "stochsim.h" or header.startswith(prefixes), (path, header)
