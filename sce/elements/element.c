@@ -4,11 +4,17 @@
 #include <string.h>
 
 const element *element_at(size_t index) {
-    static const element *const FAMILIES[] = {GATE_ELEMENTS,        GENERATOR_ELEMENTS,
-                                              ARITHMETIC_ELEMENTS,  ACCUMULATOR_ELEMENTS,
-                                              DIVIDER_ELEMENTS,     MACHINE_ELEMENTS,
-                                              CORRELATION_ELEMENTS, BINARY_ELEMENTS,
-                                              UGEMM_ELEMENTS,       NULL};
+    static const element *const FAMILIES[] = {GATE_ELEMENTS,
+                                              GENERATOR_ELEMENTS,
+                                              ARITHMETIC_ELEMENTS,
+                                              ACCUMULATOR_ELEMENTS,
+                                              DIVIDER_ELEMENTS,
+                                              MACHINE_ELEMENTS,
+                                              CORRELATION_ELEMENTS,
+                                              BINARY_ELEMENTS,
+                                              UGEMM_ELEMENTS,
+                                              SIGNAL_ELEMENTS,
+                                              NULL};
     for (size_t family = 0; FAMILIES[family]; family++)
         for (const element *e = FAMILIES[family]; e->build; e++)
             if (index-- == 0)

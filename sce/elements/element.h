@@ -105,7 +105,7 @@ typedef struct element {
 /* Each family's rows end with an empty one. */
 extern const element GATE_ELEMENTS[], GENERATOR_ELEMENTS[], ARITHMETIC_ELEMENTS[],
     ACCUMULATOR_ELEMENTS[], DIVIDER_ELEMENTS[], MACHINE_ELEMENTS[], CORRELATION_ELEMENTS[],
-    BINARY_ELEMENTS[], UGEMM_ELEMENTS[];
+    BINARY_ELEMENTS[], UGEMM_ELEMENTS[], SIGNAL_ELEMENTS[];
 
 /* Both return NULL if there is none. */
 const element *element_at(size_t index);

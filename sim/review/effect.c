@@ -93,6 +93,8 @@ bool sources_change_results(const reviewed_run *run, uint32_t trial, arena *memo
     for (size_t i = 0; sources && i < net->sources.count; i++) {
         const number_source *source = &net->sources.items[i];
         sources[i] = (number_source){&RANDOM_SOURCE, .n_bits_used = source->n_bits_used};
+        if (source->kind == &FIRST_CYCLE_SOURCE)
+            sources[i] = *source;
         if (source_needs_review(source) && !source->kind->is_only_stepped)
             most_cycles = MOST_CYCLES;
     }

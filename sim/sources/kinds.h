@@ -20,8 +20,8 @@
 #define DECLARE_SOURCE_KIND(name) extern const source_kind name;
 EACH_SOURCE_KIND(DECLARE_SOURCE_KIND)
 
-/* Not for users: 1/2 in the last cycle, and otherwise 0. */
-extern const source_kind LAST_CYCLE_SOURCE;
+/* Not for users: 1/2 in a sample's first cycle, or in the run's last, and otherwise 0. */
+extern const source_kind FIRST_CYCLE_SOURCE, LAST_CYCLE_SOURCE;
 
 /* NULL past the end. */
 const source_kind *source_kind_at(size_t index);
