@@ -33,6 +33,8 @@ static const built_in CIRCUITS[] = {
     EXAMPLE("blur", "example filter: Gaussian blur"),
     EXAMPLE("neuron", "example: a 16-input neuron with weights from a file"),
     EXAMPLE("p2lsg", "example: a multiplier and an adder on low-discrepancy sequences"),
+    EXAMPLE("fir", "example signal filter: five binomial taps, or any others"),
+    EXAMPLE("iir", "example signal filter: a low pass with feedback"),
 };
 
 const stochsim_topic *stochsim_built_in_at(size_t index) {
