@@ -9,7 +9,7 @@ PYTEST = STOCHSIM=$(abspath $(BUILD)/stochsim) PYTHONDONTWRITEBYTECODE=1 $(PYTHO
 JOBS := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || echo 2))
 AGAIN = $(MAKE) --no-print-directory $(JOBS)
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce)
+UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce tests/jobs)
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
 
