@@ -88,6 +88,31 @@ def test_legacy_start_states_are_replayed(job):
     assert_same_results(job, "--lfsr-starts legacy")
 
 
+@pytest.mark.parametrize("name", ["fir", "iir", "sample_delay", "umul"])
+def test_a_file_keeps_a_name_that_is_now_built_in(name):
+    for folder, program in [("old", OLD), ("new", PROGRAM)]:
+        Path(folder).mkdir()
+        Path(folder, name).write_text("output('mine', ~sng(input('x')))")
+        shell(f"{program} eval {name} --grid 3 --csv out.csv", cwd=folder)
+    assert_same_rows("old/out.csv", "new/out.csv")
+
+
+@pytest.mark.parametrize("job", ["eval", "sweep eval"])
+@pytest.mark.parametrize("name", ["warning", "lfsr_starts", "adder_depths", "signal", "sample", "snr", "stream"])
+def test_a_users_names_keep_their_meaning(job, name):
+    Path("own.lua").write_text(f"{name} = sng(input('{name}')) output('y', {name})")
+    assert_same_results(f"{job} ../own.lua --grid 3 --length 99 --rows point --source lfsr")
+    Path("labelled.csv").write_text(f"x,{name}\n0.5,first\n0.25,second\n")
+    assert_same_results(f"{job} sng --inputs ../labelled.csv --length 99 --rows point")
+
+
+@pytest.mark.parametrize("name", ["lfsr_starts", "adder_depths"])
+def test_a_column_of_points_still_sets_the_parameter_of_its_name(name):
+    Path("own.lua").write_text(f"output('y', sng(param('{name}', 0.5)) & sng(input('x')))")
+    Path("points.csv").write_text(f"{name},length\n0.25,50\n0.75,60\n")
+    assert_same_results("sweep eval ../own.lua --grid 3 --points ../points.csv")
+
+
 def test_every_element_gives_the_same_rows():
     for name in old_names("elements"):
         assert_same_results(f"eval {name} --grid 3 --length 200 --rows trial --fault-rate 0.01 --fault-sites all")
@@ -143,6 +168,7 @@ def test_every_sample_file_that_was_read_is_read_alike():
         "eval mul,btanh,decorrelator --grid 2 --source random,sobol --length 16,32 --trials 2",
         f"segment {FRAMES} --circuit fsm,binary --source random,lfsr:steps=16 --length 16 --trials 3",
         "eval add --grid 2 --source lfsr --length 16,32 --seed 1..4",
+        "eval nonscaled_add --set inputs=40,coding=bipolar --grid 1 --length 400,800 --trials 3",
         "eval desynchronizer --grid 3 --length 16,32 --trials 2 --rows trial",
     ],
     ids=lambda job: re.sub(r"\S*/", "", job)[:30],
