@@ -253,3 +253,8 @@ def test_a_file_in_the_wrong_place_is_called_what_it_is(place):
     Path("p").write_bytes(b"P5 1 1 255 x")
     for name, kind in [("w.npy", "NumPy"), ("w.json", "JSON"), ("w.v", "Verilog")]:
         assert kind in refusal(place.format(name))
+
+
+def test_points_outside_a_formulas_domain_get_a_note():
+    assert "note" in run("eval div --in a=0.1,b=0.2").stderr
+    assert "note" not in run("eval div --in a=0.1,b=0.6").stderr
