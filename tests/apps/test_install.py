@@ -19,16 +19,18 @@ def prefix(empty_folder):
 
 
 @pytest.mark.parametrize("is_static", [False, True])
-def test_the_manuals_example_builds_against_the_installed_library(prefix, is_static):
-    (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
-    Path("example.c").write_text(example)
+def test_the_manuals_examples_build_against_the_installed_library(prefix, is_static):
+    examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    outputs = ["0.25 * 0.5 = 0.125\n0.5 * 0.75 = 0.375\n", "1 of 3\n2 of 3\n", "1 found\n"]
     if is_static:
         for path in prefix.glob("lib/*.so*"):
             path.unlink()
     flags = f"$(pkg-config --define-prefix --cflags --libs {'--static' * is_static} {prefix}/lib/pkgconfig/stochsim.pc)"
-    shell(f"cc -std=c11 -Wall -Wextra -Werror -pedantic example.c {flags} -o example")
-    assert len(example.splitlines()) <= 30
-    assert shell(f"LD_LIBRARY_PATH={prefix}/lib ./example") == "0.25 * 0.5 = 0.125\n0.5 * 0.75 = 0.375\n"
+    for example, output in zip(examples, outputs, strict=True):
+        Path("example.c").write_text(example)
+        shell(f"cc -std=c11 -Wall -Wextra -Werror -pedantic example.c {flags} -o example")
+        assert len(example.splitlines()) <= 30
+        assert shell(f"LD_LIBRARY_PATH={prefix}/lib ./example") == output
 
 
 @pytest.mark.parametrize("library", ["-D lib/libstochsim.so", "-g lib/libstochsim.a"])
