@@ -52,8 +52,8 @@ static void find_inputs(workload *w) {
 }
 
 static void must_succeed(const workload *w, stochsim_status status, stochsim_error *error) {
-    size_t n_frames = w->frames ? count_frames(w->frames->frames) : SIZE_MAX;
-    bool has_too_few = status != STOCHSIM_OK && n_frames <= w->job.first_result;
+    bool has_too_few = status != STOCHSIM_OK && w->frames &&
+                       count_frames(w->frames->frames) <= w->job.first_result;
     if (has_too_few && w->job.first_result == 1 && w->job.kind == JOB_SEGMENT)
         extend_error(error, "; --background gives one");
     if (has_too_few && w->frames->paths.count == 1)

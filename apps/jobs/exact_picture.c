@@ -129,8 +129,9 @@ static stochsim_status paint_piece(exact_painter *p, const image *const *by_age,
     }
     if (n_asked)
         TRY(ask_model(p, by_age, y, columns, n_asked, row, error));
-    for (size_t k = 0; p->answers && k < n_asked; k++)
-        *answers[columns[k] - first] |= row[columns[k]];
+    for (size_t k = 0; k < n_asked; k++)
+        if (answers[columns[k] - first])
+            *answers[columns[k] - first] |= row[columns[k]];
     for (size_t k = 0; k < n_pixels; k++)
         if (answers[k])
             row[first + k] = (uint8_t)*answers[k];
