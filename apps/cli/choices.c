@@ -9,11 +9,13 @@
 
 static const char *const SHORTCUTS[] = {"threshold", "states", "history"};
 
-static size_t count_shallower(const stochsim_setting *setting) {
+/* Settings of one depth go in the order of their table. */
+static size_t count_shallower(size_t index) {
+    unsigned own_depth = stochsim_setting_at(index)->sweep_depth;
     size_t n_shallower = 0;
     for (size_t i = 0; stochsim_setting_at(i); i++) {
         unsigned depth = stochsim_setting_at(i)->sweep_depth;
-        n_shallower += depth && depth < setting->sweep_depth;
+        n_shallower += depth && (depth < own_depth || (depth == own_depth && i < index));
     }
     return n_shallower;
 }
@@ -24,7 +26,7 @@ const char *swept_setting_at(size_t index) {
         return FIRST[index];
     const stochsim_setting *setting = NULL;
     for (size_t i = 0; (setting = stochsim_setting_at(i)); i++)
-        if (setting->sweep_depth && count_shallower(setting) == index - COUNT_OF(FIRST))
+        if (setting->sweep_depth && count_shallower(i) == index - COUNT_OF(FIRST))
             return setting->name;
     return NULL;
 }
@@ -66,8 +68,9 @@ named_list settings_given(const arguments *args, job_kind kind) {
     for (size_t i = 0; (name = swept_setting_at(i)); i++) {
         bool is_operand = kind != JOB_SEGMENT && same(name, OPERAND_SETTING);
         const char *value = is_operand ? args->operands.items[0] : flag(args, name);
+        const stochsim_setting *setting = stochsim_find_setting(name);
         if (value)
-            PUSH(settings, (named_text){name, value});
+            PUSH(settings, (named_text){name, setting && !setting->value_name ? "true" : value});
         if (same(name, "circuit"))
             add_params(args, &settings);
     }
