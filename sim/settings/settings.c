@@ -42,7 +42,6 @@ APPLIES(uses_run_source, circuit->uses_run_source)
 APPLIES(has_unseeded_lfsr, circuit->has_unseeded_lfsr)
 APPLIES(has_sized_adder, circuit->has_sized_adder)
 APPLIES(has_bursts, values->fault_model == FAULT_BURST)
-APPLIES(is_signal, values->is_signal)
 
 #define OF_TYPE(kind, shown_as, preset, text)                                               \
     .about.type = STOCHSIM_##kind, .about.value_name = (shown_as), .about.usual = (preset), \
@@ -58,6 +57,8 @@ APPLIES(is_signal, values->is_signal)
     }
 #define SWITCH(help) CHOICE(NULL, help, "false", "true")
 #define SWEPT(name, depth) .about.column = (name), .about.sweep_depth = (depth)
+#define OPTIONAL_COLUMN(name) .about.column = (name), .about.is_column_optional = true
+#define SWEPT_OPTIONAL(name, depth) OPTIONAL_COLUMN(name), .about.sweep_depth = (depth)
 
 _Static_assert(N_SETTINGS <= 64, "a sweep keeps sets of settings in 64 bits");
 

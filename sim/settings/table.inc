@@ -1,8 +1,9 @@
 /* Every setting: SETTING(C type, member of `settings`, name, scope, what else a setting_row has).
  * The rows give the command's flags, help and completion, and the tables' columns in this order.
  *
- * A choice's C type is an enum in the order of its choices. A new setting that changes results needs
- * .is_column_optional and an .applies, so that stored sweeps and their folders stay as they are. */
+ * A choice's C type is an enum in the order of its choices. stochsim/options.h explains the scopes
+ * and the members of .about. A sweep changes a setting of greater depth faster. `.applies` names a
+ * test in settings.c; where that is false, the setting's cell is empty. */
 
 SETTING(number_source, source, "source", BUILDING,
         TEXT("KIND", "random", "shared, lfsr, sobol, ...; with options, lfsr:width=8"),
@@ -12,8 +13,7 @@ SETTING(start_rule, lfsr_starts, "lfsr-starts", NUMBERS,
         SWEPT("lfsr_starts", 30), .about.older_value = "legacy", .applies = has_unseeded_lfsr)
 SETTING(depth_rule, adder_depths, "adder-depths", BUILDING,
         CHOICE("RULE", "default depth of nonscaled_add; legacy is release 1.0's", "sized", "legacy"),
-        SWEPT("adder_depths", 15), .about.older_value = "legacy", .about.is_column_optional = true,
-        .applies = has_sized_adder)
+        SWEPT_OPTIONAL("adder_depths", 15), .about.older_value = "legacy", .applies = has_sized_adder)
 SETTING(uint32_t, length, "length", NUMBERS,
         WHOLE("N", "8192", 1, STOCHSIM_MAX_LENGTH, "cycles, from 1 to 2^30"), SWEPT("length", 100))
 
@@ -40,7 +40,7 @@ SETTING(uint32_t, grid, "grid", POINTS,
         SWEPT("grid", 10))
 SETTING(bool, is_signal, "signal", POINTS,
         SWITCH("take the points as successive samples, with state and sources running on"),
-        .about.column = "signal", .about.is_column_optional = true, .applies = is_signal)
+        OPTIONAL_COLUMN("signal"))
 SETTING(uint32_t, n_trials, "trials", POINTS, WHOLE("N", "1", 1, UINT32_MAX, "independent repeats"))
 SETTING(uint32_t, trial, "trial", RUNS,
         WHOLE("K", "0", 0, UINT32_MAX, "the trial, or the first of several"), .about.sweep_depth = 90)

@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t min, max; /* With 0 and 1, it is also written as a word, or as true or false. */
-    uint32_t usual;    /* Its value if it is not set. */
+    uint32_t usual;    /* Its value if it is not set, or set to 0. */
     /* It tells sources of the kind apart, so on the option `source` it goes to the first alone. */
     bool is_for_first_only;
     bool is_set_of_bits; /* Written as 8+6+5; k sets bit k - 1. */

@@ -50,6 +50,15 @@ size_t column_of_later_setting(const stochsim_table *layout, size_t setting) {
     return SIZE_MAX;
 }
 
+bool is_empty_at_default(const char *column) {
+    const stochsim_setting *s = NULL;
+    for (size_t i = 0; (s = stochsim_setting_at(i)); i++)
+        if (s->sweep_depth && s->is_column_optional && !s->older_value &&
+            is_form_of_column(column, s->column))
+            return true;
+    return false;
+}
+
 size_t count_key_columns(stochsim_table *layout) {
     size_t output = stochsim_find_column(layout, "output");
     return 1 + (output != SIZE_MAX ? output : stochsim_find_column(layout, "trial"));
@@ -103,7 +112,7 @@ char *folder_of_row(stochsim_table *row, const char *parent, setting_set named) 
     for (size_t i = 1; i <= stochsim_find_column(row, "trial"); i++) {
         const char *column = stochsim_column_at(row, i), *cell = spelt_cell(row, i);
         size_t used = strlen(name), room = sizeof name - used;
-        if (is_left_out_of_folder(row, i, named))
+        if (is_left_out_of_folder(row, i, named) || (!*cell && is_empty_at_default(column)))
             continue;
         digest = add_to_folder_digest(digest, cell);
         if (*cell)

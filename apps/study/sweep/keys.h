@@ -20,6 +20,9 @@ static inline setting_set setting_bit(size_t index) {
 /* The key's column for the setting of this index, if it has an older value; otherwise SIZE_MAX. */
 size_t column_of_later_setting(const stochsim_table *layout, size_t setting);
 
+/* Whether this is the column of a swept setting, in which an empty cell means the default. */
+bool is_empty_at_default(const char *column);
+
 /* `cells` are in the layout's order; NULL stands for the layout's own. Sources and lists of sites
  * count by their meaning, and other cells by their text. */
 uint64_t key_of(stochsim_table *layout, const char *const *cells);

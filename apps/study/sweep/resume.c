@@ -58,6 +58,7 @@ static void check_missing_column(const translator *t, size_t column) {
     bool is_explained = t->later[column] != SIZE_MAX &&
                         (t->plan->traits.is_first_release || !t->plan->traits.has_rows ||
                          stochsim_setting_at(t->later[column])->is_column_optional);
+    is_explained |= column < stochsim_find_column(t->layout, "trial") && is_empty_at_default(name);
     bool identifies = column < t->n_key_columns && !is_explained &&
                       (same(name, "trial") || !vocabulary_is_blank(&t->plan->vocabularies[column]));
     if (identifies || same(name, "inputs_digest") || same(name, "circuit_digest") ||

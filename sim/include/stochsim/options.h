@@ -30,7 +30,9 @@ typedef struct {
     const char *const *choices; /* Of a text, ending with NULL; NULL if any may do. */
     bool is_for_programs;       /* So it is not a flag. */
     const char *column;         /* In the jobs' tables; NULL if it has none. */
-    bool is_column_optional; /* Then the column is left out, not empty, where it has no effect. */
+    /* Then the column is left out where it has no effect, or, with no older value, at the default.
+     */
+    bool is_column_optional;
     unsigned sweep_depth;    /* A sweep changes deeper settings faster; 0 if it takes no list. */
     const char *older_value; /* NULL, or the value that gives the results of before it came. */
 } stochsim_setting;
