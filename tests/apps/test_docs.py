@@ -81,3 +81,13 @@ def test_each_commands_example_runs(name):
 def test_every_column_is_explained(job):
     explained = re.findall(r"`(\w+)`", (DOCS / "csv.md").read_text()) + ["a", "b", "param_NAME"]
     assert {re.sub("^param_.*", "param_NAME", name) for name in rows(job, "--length 4")[0]} <= set(explained)
+
+
+def test_every_setting_and_source_is_explained():
+    table = (ROOT / "sim/settings/table.inc").read_text()
+    columns = re.findall(r'(?:SWEPT\w*\(|COLUMN\(|column = )"(\w+)"', table)
+    assert len(columns) > 12
+    assert [name for name in columns if f"`{name}`" not in (DOCS / "csv.md").read_text()] == []
+    swept = [name.replace("_", "-") for name in re.findall(r'SWEPT\w*\("(\w+)"', table)]
+    assert [name for name in swept if f"`--{name}`" not in (DOCS / "sweeps.md").read_text()] == []
+    assert [name for name in listed("sources") if f"`{name}`" not in (DOCS / "sources.md").read_text()] == []
