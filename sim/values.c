@@ -10,8 +10,11 @@ unsigned input_code_bits(const stochsim_input *input) {
 
 stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
                                   size_t n_codes, stochsim_error *error) {
-    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel;
+    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel, any_bits = 0;
+    /* Baseline x86 has no vector maximum. This top bit is set by just the codes past the limit. */
     for (size_t i = 0; i < n_codes; i++)
+        any_bits |= codes[i] | (limit - codes[i]);
+    for (size_t i = 0; any_bits >> 31 && i < n_codes; i++)
         largest = MAX(largest, codes[i]);
     if (largest > limit)
         return INVALID(error, "the code of %s must be from 0 to %u, not %u; see stochsim_encode",
