@@ -186,10 +186,11 @@ Test(jobs, filter_gives_the_picture_of_its_formula) {
 }
 
 static stochsim_result *evaluated(const stochsim_circuit *circuit, const char *settings,
-                                  const double *const *values, size_t n_points, bool by_site) {
+                                  const double *const *values, size_t n_inputs, size_t n_points,
+                                  bool by_site) {
     stochsim_experiment *experiment = stochsim_experiment_new(circuit, options_of(settings));
     stochsim_points *points = stochsim_points_new(circuit);
-    for (size_t i = 0; stochsim_input_at(circuit, i); i++)
+    for (size_t i = 0; i < n_inputs; i++)
         cr_assert_eq(stochsim_list_input(points, i, values[i], n_points, NULL), STOCHSIM_OK);
     stochsim_result *result = NULL;
     stochsim_error error;
@@ -209,7 +210,7 @@ Test(jobs, evaluate_gives_the_counts_of_a_run_in_typed_cells) {
     cr_assert_eq(stochsim_run(engine_of(""), circuit, options_of(settings), 3, values,
                               (uint64_t *[]){counts}, NULL),
                  STOCHSIM_OK);
-    stochsim_result *result = evaluated(circuit, settings, values, 3, false);
+    stochsim_result *result = evaluated(circuit, settings, values, COUNT_OF(values), 3, false);
     const stochsim_table *rows = stochsim_result_rows(result);
     for (size_t i = 0; i < 3; i++) {
         stochsim_cell count = stochsim_cell_at(rows, i, stochsim_find_column(rows, "count"));
@@ -226,7 +227,8 @@ Test(jobs, sensitivity_ranks_a_masked_site_last) {
     stochsim_circuit *circuit = build("local a, b = wire('a', sng(input('p'))), sng(input('q'))\n"
                                       "output('y', a & b) exact(function(v) return v.p * v.q end)",
                                       "");
-    stochsim_result *result = evaluated(circuit, "length=10000 fault-rate=0.25", values, 1, true);
+    stochsim_result *result =
+        evaluated(circuit, "length=10000 fault-rate=0.25", values, COUNT_OF(values), 1, true);
     const stochsim_table *rows = stochsim_result_rows(result);
     cr_assert_eq(stochsim_count_rows(rows), 3);
     cr_expect_str_eq(stochsim_cell_at(rows, 2, stochsim_find_column(rows, "site")).as.text, "a");
