@@ -27,9 +27,11 @@ run-tests: all $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
 	$(PYTEST) tests/apps
 
+# PoCL's LLVM gives a thread a signal stack of its own, which AddressSanitizer would try to unmap.
 sanitize:
 	@.ci/packages build optional test
-	@LSAN_OPTIONS=suppressions=$(abspath tests/leaks.txt):print_suppressions=0 ASAN_OPTIONS=allocator_may_return_null=1 \
+	@LSAN_OPTIONS=suppressions=$(abspath tests/leaks.txt):print_suppressions=0 \
+	    ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0 \
 	    STOCHSIM_TEST_SANITIZED=1 $(AGAIN) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
 
 RELEASE_COMMIT := b8e0fd5
