@@ -64,7 +64,7 @@ bool arguments_parse(const char *const *words, size_t n_words, const flag_spec *
             return REFUSE(error, "--%s needs a value: %s", spec->name, spec->value_name);
         if (value && same(value, "/dev/stdout") && same(spec->value_name, "FILE"))
             value = "-";
-        PUSH(parsed->flags, (named_text){spec->name, value ? value : ""});
+        PUSH(parsed->flags, (named_text){spec->name, value ? value : "true"});
     }
     return true;
 }

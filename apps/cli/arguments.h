@@ -28,7 +28,7 @@ bool arguments_parse(const char *const *words, size_t n_words, const flag_spec *
                      unsigned commands, arguments *parsed, stochsim_error *error);
 void arguments_free(arguments *args);
 
-/* The flag's last value, "" for a switch, or NULL if it was not given. */
+/* The flag's last value, "true" for a switch, or NULL if it was not given. */
 const char *flag(const arguments *args, const char *name);
 const char *flag_or(const arguments *args, const char *name, const char *otherwise);
 /* These die on a bad value. */

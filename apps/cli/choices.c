@@ -68,9 +68,8 @@ named_list settings_given(const arguments *args, job_kind kind) {
     for (size_t i = 0; (name = swept_setting_at(i)); i++) {
         bool is_operand = kind != JOB_SEGMENT && same(name, OPERAND_SETTING);
         const char *value = is_operand ? args->operands.items[0] : flag(args, name);
-        const stochsim_setting *setting = stochsim_find_setting(name);
         if (value)
-            PUSH(settings, (named_text){name, setting && !setting->value_name ? "true" : value});
+            PUSH(settings, (named_text){name, value});
         if (same(name, "circuit"))
             add_params(args, &settings);
     }
@@ -108,7 +107,7 @@ run_choices choices_new(const arguments *args, job_kind kind) {
     for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
         const char *value = flag(args, setting->name);
         if (value && !setting->sweep_depth && setting->scope != STOCHSIM_FOR_ENGINES)
-            set_option(c.defaults, setting->name, setting->value_name ? value : "true");
+            set_option(c.defaults, setting->name, value);
     }
     named_list data = pairs_flag(args, "data");
     EACH (given, data)
@@ -259,7 +258,7 @@ stochsim_engine *engine_from(const arguments *args, named_list overrides) {
     for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
         const char *value = value_of(overrides, setting->name, flag(args, setting->name));
         if (value && setting->scope == STOCHSIM_FOR_ENGINES)
-            set_option(options, setting->name, setting->value_name ? value : "true");
+            set_option(options, setting->name, value);
     }
     must(stochsim_engine_new(options, &engine, &error), &error);
     stochsim_options_free(options);
