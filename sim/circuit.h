@@ -57,6 +57,8 @@ struct stochsim_circuit {
     bool has_coding_warning;
     double settling_cycles; /* The length that the slowest cell needs, or 0. */
     size_t slowest_cell;
+    uint32_t longest_sample; /* That every cell can hold, in cycles; 0 if any length will do. */
+    size_t smallest_cell;    /* The one that sets it. */
     LIST(site) sites;
     LIST(cell) cells;
     name_set wire_names, input_names, output_names;

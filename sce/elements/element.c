@@ -64,6 +64,11 @@ static void warn_of_range(const call *c, int line) {
         circuit->settling_cycles = c->settling_cycles;
         circuit->slowest_cell = circuit->cells.count - 1;
     }
+    if (c->longest_sample &&
+        (!circuit->longest_sample || c->longest_sample < circuit->longest_sample)) {
+        circuit->longest_sample = c->longest_sample;
+        circuit->smallest_cell = circuit->cells.count - 1;
+    }
     if (!c->is_outside_range)
         return;
     EACH (warned, c->draft->outside_range)

@@ -69,8 +69,9 @@ typedef struct {
     setting settings[MAX_PARAMS];
     bus out[MAX_RESULTS];
     bool is_outside_range;
-    double settling_cycles; /* The length that the formula needs, if that is unusually long. */
-    size_t n_counted;       /* Set by an element whose result is a PORT_COUNT. */
+    double settling_cycles;  /* The length that the formula needs, if that is unusually long. */
+    uint32_t longest_sample; /* In cycles, if it cannot hold every sample of a signal. */
+    size_t n_counted;        /* Set by an element whose result is a PORT_COUNT. */
 } call;
 
 enum {

@@ -25,6 +25,7 @@ static stochsim_status build_sample_delay(call *c) {
     wire first = fill_or_drain(c, x, turn), second = fill_or_drain(c, x, netlist_not(net, turn));
     wire y = netlist_or(net, first, second);
     c->is_outside_range = whole(c, "bits") < 8;
+    c->longest_sample = 1U << whole(c, "bits");
     if (!c->bipolar)
         return give(c, y);
     bus n_begun = saturating_counter(net, 3, 0, WIRE_1, begins);
@@ -49,7 +50,7 @@ const element SIGNAL_ELEMENTS[] = {
                       "of its two counters, which hold up to 2^bits - 1 ones")},
      .traits = DIFFERS_IF_BIPOLAR,
      .tolerance = 0.01,
-     .range = "with at least 8 bits, and more than those of a sample's length",
+     .range = "with at least 8 bits, and samples of up to 2^bits cycles",
      .domain = "tick > 0 and tick < 1",
      .domain_in_words = "a tick that rises from time to time",
      .notes = "A sample begins where `tick` rises, which is usually `sample_start()`. "

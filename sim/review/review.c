@@ -203,6 +203,14 @@ static stochsim_status visit_run_warnings(const stochsim_circuit *circuit,
                        ceil(circuit->settling_cycles));
         visit(context, text.message);
     }
+    if (options->values.is_signal && circuit->longest_sample &&
+        circuit_length(circuit, options) > circuit->longest_sample) {
+        const cell *smallest = &circuit->cells.items[circuit->smallest_cell];
+        describe_error(&text, "%s: %s overflows in samples this long; --length %u fits",
+                       circuit_place(circuit, smallest->line).message, smallest->element,
+                       circuit->longest_sample);
+        visit(context, text.message);
+    }
     struct review_memory *memory = circuit->reviews.state;
     pthread_mutex_lock(&memory->lock);
     stochsim_status status = recall_review(circuit, key_of_run(circuit, options), &text, error);

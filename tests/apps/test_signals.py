@@ -57,6 +57,17 @@ def test_a_sample_is_delayed_exactly():
     assert column(table, "count").tolist() == [0, 5, 20, 0, 10]
 
 
+@pytest.mark.parametrize("bits", [8, 16])
+def test_samples_that_overflow_a_delay_get_a_warning(bits):
+    Path("late.lua").write_text(f"output('y', sample_delay(sng(input('x')), sample_start(), {{bits = {bits}}}))")
+    write_samples([1, 0])
+    job = "eval late.lua --signal --inputs samples.csv --length"
+    assert f"sample_delay overflows in samples this long; --length {2**bits} fits" in run(job, f"{2**bits + 1}").stderr
+    assert run(job, f"{2**bits}").stderr == ""
+    run("sweep", job, f"{2**bits},{2**bits + 1} --csv out.csv")
+    assert ["overflows" in row["warning"] for row in read_rows("out.csv")] == [False, True]
+
+
 @pytest.mark.parametrize("flags", ["", "--source lfsr:steps=16", "--fault-rate 0.05 --fault-model burst"])
 def test_the_samples_of_a_constant_signal_add_up_to_one_long_run(flags):
     write_samples([0.25] * 7)
