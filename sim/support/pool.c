@@ -10,15 +10,25 @@ static chore **link_to(thread_pool *pool, const chore *c) {
     return link;
 }
 
+static void leave_queue(thread_pool *pool, chore *c) {
+    if (c->n_free_seats)
+        *link_to(pool, c) = c->next;
+    c->n_free_seats = 0;
+}
+
 /* Called, and returns, with the lock held. */
 static void perform(thread_pool *pool, chore *c) {
-    *link_to(pool, c) = c->next;
-    c->state = CHORE_RUNNING;
+    if (c->n_free_seats == 1)
+        leave_queue(pool, c);
+    else
+        c->n_free_seats--;
+    c->n_working++;
     pthread_mutex_unlock(&pool->lock);
     c->work(c->context);
     pthread_mutex_lock(&pool->lock);
-    c->state = CHORE_DONE;
-    pthread_cond_broadcast(&pool->finished);
+    leave_queue(pool, c);
+    if (--c->n_working == 0)
+        pthread_cond_broadcast(&pool->finished);
 }
 
 static void *serve(void *context) {
@@ -55,23 +65,25 @@ void pool_stop(thread_pool *pool) {
     pool->is_stopping = false;
 }
 
-void pool_submit(thread_pool *pool, chore *c, void (*work)(void *context), void *context) {
+void pool_share(thread_pool *pool, chore *c, unsigned n_seats, void (*work)(void *context),
+                void *context) {
     pthread_mutex_lock(&pool->lock);
-    *c = (chore){work, context, CHORE_WAITING, NULL};
+    *c = (chore){work, context, .n_free_seats = MAX(n_seats, 1)};
     *link_to(pool, NULL) = c;
-    pthread_cond_signal(&pool->submitted);
     pthread_mutex_unlock(&pool->lock);
+    (n_seats > 1 ? pthread_cond_broadcast : pthread_cond_signal)(&pool->submitted);
+}
+
+void pool_submit(thread_pool *pool, chore *c, void (*work)(void *context), void *context) {
+    pool_share(pool, c, 1, work, context);
 }
 
 static void settle(thread_pool *pool, chore *c, bool is_wanted) {
     pthread_mutex_lock(&pool->lock);
-    if (c->state == CHORE_WAITING && is_wanted) {
+    if (c->n_free_seats && is_wanted)
         perform(pool, c);
-    } else if (c->state == CHORE_WAITING) {
-        *link_to(pool, c) = c->next;
-        c->state = CHORE_DONE;
-    }
-    while (c->state != CHORE_DONE)
+    leave_queue(pool, c);
+    while (c->n_working)
         pthread_cond_wait(&pool->finished, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }

@@ -9,7 +9,7 @@
 typedef struct chore {
     void (*work)(void *context);
     void *context;
-    enum { CHORE_DONE, CHORE_WAITING, CHORE_RUNNING } state;
+    unsigned n_free_seats, n_working;
     struct chore *next;
 } chore;
 
@@ -33,7 +33,10 @@ void pool_start(thread_pool *pool, unsigned n_threads);
 /* Ends the threads. Chores that none has begun stay in the queue. */
 void pool_stop(thread_pool *pool);
 void pool_submit(thread_pool *pool, chore *c, void (*work)(void *context), void *context);
-/* Does the chore itself if no thread has begun it. A zeroed chore counts as done. */
+/* Up to n_seats threads call `work`, which shares itself out, and returns once none is left. */
+void pool_share(thread_pool *pool, chore *c, unsigned n_seats, void (*work)(void *context),
+                void *context);
+/* Takes a seat itself if one is free. A zeroed chore counts as done. */
 void pool_wait(thread_pool *pool, chore *c);
 /* The same, but a chore that no thread has begun is dropped. */
 void pool_withdraw(thread_pool *pool, chore *c);
