@@ -42,7 +42,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Wconversion $(INCLUDES) $(CPPF
 COMPILE = $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden -pthread \
     $(if $(call on,OPENMP),-fopenmp) $(if $(call on,WERROR),-Werror) $(CFLAGS)
 
-OPENCL_SOURCES := $(addprefix sim/engines/opencl/,device.c kernel.c launch.c run.c trial.c)
+OPENCL_SOURCES := $(filter-out %/absent.c,$(wildcard sim/engines/opencl/*.c))
 UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) \
     apps/io/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/study/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))

@@ -2,6 +2,7 @@
 #include "sim/engines/engine.h"
 
 #include "sim/engines/cpu.h"
+#include "sim/engines/guard.h"
 #include "sim/engines/machine.h"
 #include "sim/engines/opencl/opencl.h"
 #include "sim/engines/reference.h"
@@ -124,9 +125,11 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
     if (engine->kind->needs_openmp && !has_openmp())
         return FAIL(error, STOCHSIM_UNAVAILABLE, "this build has no OpenMP; use the engine single");
     TRY(choose_path(engine, values->vector, error));
-    if (engine->kind->needs_device || engine->has_named_device)
-        TRY(opencl_open((device_wish){values->device, false, engine->local_rank}, &engine->team,
+    if (engine->kind->needs_device || engine->has_named_device) {
+        TRY(opencl_open((device_wish){values->device, false, engine->local_rank}, n_threads,
                         &engine->opencl_report, &engine->opencl, error));
+        TRY(opencl_await_device(engine->opencl, error));
+    }
     collect_times(engine);
     report_engine(engine, engine->opencl ? kind_named("opencl") : engine->kind);
     return STOCHSIM_OK;
@@ -198,8 +201,12 @@ static const engine_kind *choose(stochsim_engine *engine, const engine_pass *pas
     double known_operations = MAX(engine->seen_operations, engine->foreseen_operations);
     if (!engine->has_sought_gpu && known_operations > GPU_WORTH_SECONDS * cpu_rate) {
         engine->has_sought_gpu = true;
-        opencl_open((device_wish){"auto", true, engine->local_rank}, &engine->team,
+        opencl_open((device_wish){"auto", true, engine->local_rank}, engine->team.most_threads,
                     &engine->opencl_report, &engine->opencl, NULL);
+        if (engine->opencl && opencl_await_device(engine->opencl, NULL) != STOCHSIM_OK) {
+            opencl_close(engine->opencl);
+            engine->opencl = NULL;
+        }
     }
     return engine->opencl ? kind_named("opencl") : engine->kind;
 }

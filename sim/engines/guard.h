@@ -4,21 +4,9 @@
 #define SIM_GUARD_H
 
 #include "sim/circuit.h"
+#include "sim/engines/delivery.h"
 
 #include <stdatomic.h>
-
-/* Lanes are ordered by block, and then within it. */
-typedef struct {
-    size_t block;
-    uint64_t lane;
-} lane_place;
-
-/* The counts that have been handed over: all before `start`, and from there to `end`, those of the
- * first n_lengths lengths. */
-typedef struct {
-    lane_place start, end;
-    size_t n_lengths;
-} delivery;
 
 typedef struct {
     const stochsim_circuit *circuit;

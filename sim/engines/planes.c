@@ -31,6 +31,17 @@ size_t line_block_at(const unit_line *line, uint64_t unit) {
     return low;
 }
 
+lane_place line_place_of(const unit_line *line, uint64_t unit) {
+    size_t block = line_block_at(line, unit);
+    return (lane_place){block, (unit - line->first_units[block]) * LANES};
+}
+
+uint64_t line_unit_at(const unit_line *line, lane_place place) {
+    if (place.lane >= line->work->blocks[place.block].n_lanes)
+        return line->first_units[place.block + 1];
+    return line->first_units[place.block] + place.lane / LANES;
+}
+
 void planes_identify(const unit_line *line, stretch units, uint32_t *planes) {
     size_t b = line_block_at(line, units.first);
     for (size_t i = 0; i < units.n_units; i++) {

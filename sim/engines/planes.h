@@ -5,6 +5,7 @@
 #ifndef SIM_PLANES_H
 #define SIM_PLANES_H
 
+#include "sim/engines/delivery.h"
 #include "sim/engines/pass.h"
 
 typedef struct {
@@ -34,6 +35,9 @@ enum { ID_UNIT, ID_FRAME, ID_TRIAL, N_ID_PLANES };
 unit_line line_make(const engine_pass *pass, size_t alignment, arena *memory);
 /* The block that a unit is in, or else follows. */
 size_t line_block_at(const unit_line *line, uint64_t unit);
+lane_place line_place_of(const unit_line *line, uint64_t unit);
+/* The place may be from a line with another alignment. */
+uint64_t line_unit_at(const unit_line *line, lane_place place);
 
 void planes_identify(const unit_line *line, stretch units, uint32_t *planes);
 /* Fills the planes of every input. */

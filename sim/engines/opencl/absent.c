@@ -6,11 +6,22 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     (void)visit, (void)context;
 }
 
-stochsim_status opencl_open(device_wish wish, thread_team *team, stochsim_engine_report *report,
+stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engine_report *report,
                             opencl_engine **engine, stochsim_error *error) {
-    (void)wish, (void)team, (void)report;
+    (void)wish, (void)n_threads, (void)report;
     *engine = NULL;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
+}
+
+stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error) {
+    (void)engine;
+    return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
+}
+
+const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass,
+                                  optimisation_off without) {
+    (void)engine, (void)pass, (void)without;
+    return NULL;
 }
 
 void opencl_close(opencl_engine *engine) {

@@ -2,9 +2,10 @@
 #ifndef SIM_OPENCL_H
 #define SIM_OPENCL_H
 
-#include "sim/engines/guard.h"
+#include "sim/engines/delivery.h"
 #include "sim/engines/pass.h"
-#include "sim/engines/team.h"
+
+#include <stdatomic.h>
 
 typedef struct opencl_engine opencl_engine;
 
@@ -18,11 +19,17 @@ typedef struct {
 } device_wish;
 
 void opencl_each_device(stochsim_device_visitor *visit, void *context);
-/* The engine keeps `report` up to date. */
-stochsim_status opencl_open(device_wish wish, thread_team *team, stochsim_engine_report *report,
+/* Begins to open a device in the background. The engine keeps `report` up to date. */
+stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engine_report *report,
                             opencl_engine **engine, stochsim_error *error);
+/* Unless only GPUs were wished for, this comes before any other use. */
+stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error);
 void opencl_close(opencl_engine *engine);
-/* If it fails, `delivered` says how far it got. */
+/* Begins to compile the kernel of a pass, whose work may be NULL. The flag that it gives is set
+ * once opencl_run would not have to wait; it lasts until the next call. */
+const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass,
+                                  optimisation_off without);
+/* Goes on from `delivered`. If it fails, that says how far it got. */
 stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
                            delivery *delivered, stochsim_error *error);
 

@@ -1,26 +1,89 @@
 /* A run on a device: its kernel is compiled and tried the first time, and then launched. */
+#include "sim/engines/opencl/launch.h"
 #include "sim/engines/opencl/trial.h"
+
+#include <stdlib.h>
+
+struct opencl_engine {
+    kernel_compiler compiler;
+    launcher launcher;
+};
+
+static stochsim_status check_usable(stochsim_error *error) {
+    if (!opencl_is_usable())
+        return FAIL(error, STOCHSIM_UNAVAILABLE, "OpenCL cannot be used after a fork");
+    return STOCHSIM_OK;
+}
+
+stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engine_report *report,
+                            opencl_engine **engine, stochsim_error *error) {
+    *engine = NULL;
+    TRY(check_usable(error));
+    opencl_engine *e = *engine = calloc(1, sizeof *e);
+    if (!e)
+        return NO_MEMORY(error);
+    e->compiler.pool = (thread_pool)IDLE_POOL;
+    e->launcher = (launcher){&e->compiler.device, report, n_threads, .packers = IDLE_POOL};
+    compiler_start(&e->compiler, wish, n_threads);
+    return STOCHSIM_OK;
+}
+
+stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error) {
+    stochsim_engine_report *report = engine->launcher.report;
+    double start = seconds_now();
+    TRY(check_usable(error));
+    TRY(compiler_await_device(&engine->compiler, error));
+    if (report->device != engine->compiler.device.name)
+        report->startup_seconds += seconds_now() - start;
+    report->device = engine->compiler.device.name;
+    report->is_gpu = engine->compiler.device.is_gpu;
+    return STOCHSIM_OK;
+}
+
+void opencl_close(opencl_engine *engine) {
+    if (!engine || !opencl_is_usable()) /* A forked child must leave its parent's device alone. */
+        return;
+    compiler_stop(&engine->compiler);
+    launcher_free(&engine->launcher);
+    device_close(&engine->compiler.device);
+    free(engine);
+}
+
+static stochsim_status request_kernel(opencl_engine *engine, const engine_pass *pass,
+                                      optimisation_off without, compiled_kernel **kernel,
+                                      stochsim_error *error) {
+    if (schedule_size(pass->program) > OPENCL_MAX_OPERATIONS)
+        return INVALID(
+            error, "opencl takes circuits of up to %d operations, and this has %.0f; use openmp",
+            OPENCL_MAX_OPERATIONS, schedule_size(pass->program));
+    TRY(check_usable(error));
+    *kernel = compiler_request(&engine->compiler, pass, without);
+    return *kernel ? STOCHSIM_OK : NO_MEMORY(error);
+}
+
+const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass,
+                                  optimisation_off without) {
+    static const atomic_bool AT_ONCE = true;
+    compiled_kernel *kernel = NULL;
+    bool is_compiling = request_kernel(engine, pass, without, &kernel, NULL) == STOCHSIM_OK &&
+                        engine->compiler.pool.n_threads;
+    return is_compiling ? &kernel->is_settled : &AT_ONCE;
+}
 
 stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
                            delivery *delivered, stochsim_error *error) {
-    stochsim_engine_report *report = engine->report;
-    const schedule *program = pass->program;
-    if (schedule_size(program) > OPENCL_MAX_OPERATIONS)
-        return INVALID(
-            error, "opencl takes circuits of up to %d operations, and this has %.0f; use openmp",
-            OPENCL_MAX_OPERATIONS, schedule_size(program));
-    if (!opencl_is_usable())
-        return FAIL(error, STOCHSIM_UNAVAILABLE, "OpenCL cannot be used after a fork");
+    stochsim_engine_report *report = engine->launcher.report;
+    double start = seconds_now();
     compiled_kernel *kernel = NULL;
-    TRY(opencl_kernel_for(engine, pass, without, &kernel, error));
+    TRY(request_kernel(engine, pass, without, &kernel, error));
+    TRY(compiler_await_kernel(kernel, error));
     if (!kernel->is_trusted) {
         stochsim_engine_report before = *report;
-        double start = seconds_now();
-        TRY(try_kernel(engine, kernel, pass, without, error));
+        TRY(try_kernel(&engine->launcher, kernel, pass, without, error));
         *report = before;
         report->compile_seconds += seconds_now() - start;
         kernel->is_trusted = true;
     }
     report->spilled_bytes = kernel->private_bytes;
-    return opencl_launch(engine, kernel, pass, without, delivered, error);
+    return launch_pass(&engine->launcher, kernel, pass, without, delivered, error);
 }

@@ -1,6 +1,7 @@
 #include "sim/engines/opencl/trial.h"
 
 #include "sim/engines/cpu.h"
+#include "sim/engines/opencl/launch.h"
 #include "sim/support/digest.h"
 
 /* Long enough to pass a tally's flush, unless the circuit is large. */
@@ -50,20 +51,20 @@ static uint64_t take_digest(trial *t, const engine_pass *pass) {
     return digest;
 }
 
-static stochsim_status compare_engines(opencl_engine *engine, compiled_kernel *kernel,
+static stochsim_status compare_engines(launcher *l, compiled_kernel *kernel,
                                        const engine_pass *pass, optimisation_off without,
                                        stochsim_error *error) {
     TRY(cpu_run_alone(pass, error));
     uint64_t on_cpu = take_digest(pass->work->context, pass);
-    TRY(opencl_launch(engine, kernel, pass, without, &(delivery){0}, error));
+    TRY(launch_pass(l, kernel, pass, without, &(delivery){0}, error));
     if (take_digest(pass->work->context, pass) != on_cpu)
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "%s gave wrong results in a check against the CPU; its driver is at fault",
-                    engine->name);
+                    l->device->name);
     return STOCHSIM_OK;
 }
 
-stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const engine_pass *pass,
+stochsim_status try_kernel(launcher *l, compiled_kernel *kernel, const engine_pass *pass,
                            optimisation_off without, stochsim_error *error) {
     double affordable = MAX(MOST_OPERATIONS / pass->program->operations, FEWEST_CYCLES);
     uint32_t length = (uint32_t)MIN(affordable, MOST_CYCLES), lengths[] = {length / 8, length};
@@ -76,9 +77,8 @@ stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const
     short_pass.numbers.length = length;
     short_pass.work = &work;
     short_pass.carried = &streams;
-    stochsim_status status = memory.failed
-                                 ? NO_MEMORY(error)
-                                 : compare_engines(engine, kernel, &short_pass, without, error);
+    stochsim_status status =
+        memory.failed ? NO_MEMORY(error) : compare_engines(l, kernel, &short_pass, without, error);
     arena_free(&memory);
     return status;
 }

@@ -3,9 +3,9 @@
 #ifndef SIM_OPENCL_TRIAL_H
 #define SIM_OPENCL_TRIAL_H
 
-#include "sim/engines/opencl/device.h"
+#include "sim/engines/opencl/launcher.h"
 
-stochsim_status try_kernel(opencl_engine *engine, compiled_kernel *kernel, const engine_pass *pass,
+stochsim_status try_kernel(launcher *l, compiled_kernel *kernel, const engine_pass *pass,
                            optimisation_off without, stochsim_error *error);
 
 #endif

@@ -1,0 +1,50 @@
+/* Opens a device and compiles its kernels on threads of its own, and keeps the recent kernels. */
+#ifndef SIM_OPENCL_COMPILER_H
+#define SIM_OPENCL_COMPILER_H
+
+#include "sim/engines/opencl/device.h"
+#include "sim/support/pool.h"
+
+enum { N_KEPT_KERNELS = 64 };
+
+typedef struct {
+    struct kernel_compiler *compiler;
+    char *source;
+    uint64_t key; /* The kernel_key of the last pass that used it. */
+    uint64_t last_use;
+    chore compiling;
+    atomic_bool is_settled; /* It is compiled, or never will be. What follows is then set. */
+    stochsim_status status;
+    stochsim_error failure;
+    cl_kernel simulate;
+    size_t group_size;
+    cl_ulong private_bytes;
+
+    bool is_trusted;
+    double launch_operations; /* The work that one short launch can do, learnt from each launch. */
+} compiled_kernel;
+
+/* Start from {IDLE_POOL}. */
+typedef struct kernel_compiler {
+    thread_pool pool;
+    device_wish wish;
+    chore opening;
+    stochsim_status status;
+    stochsim_error failure;
+    open_device device;
+    compiled_kernel kernels[N_KEPT_KERNELS];
+    uint64_t n_uses;
+} kernel_compiler;
+
+/* The wish's name must last until the device has been awaited. */
+void compiler_start(kernel_compiler *compiler, device_wish wish, unsigned n_threads);
+stochsim_status compiler_await_device(kernel_compiler *compiler, stochsim_error *error);
+/* Finds the kernel of a pass, or begins to compile it. NULL if memory has run out. Unless only
+ * GPUs were wished for, the device must have been awaited. */
+compiled_kernel *compiler_request(kernel_compiler *compiler, const engine_pass *pass,
+                                  optimisation_off without);
+stochsim_status compiler_await_kernel(compiled_kernel *kernel, stochsim_error *error);
+/* Waits for what has begun, and releases the kernels. The device stays open. */
+void compiler_stop(kernel_compiler *compiler);
+
+#endif

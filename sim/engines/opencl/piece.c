@@ -1,0 +1,264 @@
+#include "sim/engines/opencl/piece.h"
+
+#include "sim/engines/opencl/kernel.h"
+
+#include <string.h>
+
+enum { SHARE_UNITS = 512 };
+
+static void take_parts(void *context) {
+    piece *p = context;
+    for (size_t i = 0; (i = atomic_fetch_add(&p->next_part, 1)) < p->n_parts;)
+        p->do_part(p, i);
+}
+
+static void await_parts(piece *p) {
+    pool_wait(&p->whole->launcher->packers, &p->on_host);
+}
+
+static void share_parts(piece *p, void (*do_part)(const piece *, size_t), size_t n_parts) {
+    launcher *l = p->whole->launcher;
+    unsigned n_seats = (unsigned)MIN(n_parts, l->most_threads);
+    if (n_seats > 1)
+        pool_start(&l->packers, l->most_threads - 1);
+    l->report->n_threads = MAX(l->report->n_threads, MIN(n_seats, l->packers.n_threads + 1));
+    p->do_part = do_part;
+    p->n_parts = n_parts;
+    p->next_part = 0;
+    pool_share(&l->packers, &p->on_host, n_seats, take_parts, p);
+}
+
+static uint32_t *staged(const piece *p, int which) {
+    return p->tray->buffers[which].words;
+}
+
+static stretch share_of(const piece *p, size_t index) {
+    const stretch *all = &p->batch.units;
+    size_t start = index * SHARE_UNITS;
+    return (stretch){all->first + start, MIN(all->n_units - start, SHARE_UNITS), all->stride,
+                     all->end};
+}
+
+static void pack_share(const piece *p, size_t index) {
+    const unit_line *line = &p->whole->line;
+    const batch *b = &p->batch;
+    stretch units = share_of(p, index);
+    uint32_t *given = staged(p, BUFFER_GIVEN) + index * SHARE_UNITS;
+    size_t row_groups = line->program->columns.count / COLUMN_GROUP;
+    planes_identify(line, units, given);
+    for (size_t i = 0; i < units.n_units; i++) {
+        size_t table = b->n_tables > 1 ? line_block_at(line, units.first + i) - b->first_block : 0;
+        given[GIVEN_TABLE * units.stride + i] =
+            (uint32_t)(MIN(table, b->n_tables - 1) * row_groups);
+    }
+    planes_read(line, units, given + GIVEN_INPUTS * units.stride);
+}
+
+static void unpack_share(const piece *p, size_t index) {
+    planes_write(&p->whole->line, share_of(p, index), p->length_index,
+                 staged(p, BUFFER_COUNTS) + index * SHARE_UNITS);
+}
+
+static void make_table(const piece *p, size_t index) {
+    const engine_pass *pass = p->whole->pass;
+    table_maker *maker = &p->whole->makers[index];
+    if (p->cycle == 0)
+        table_restart(
+            maker,
+            origin_of_block(&pass->numbers, pass->work->blocks[p->batch.first_block + index]),
+            pass_sequences(pass));
+    table_next_rows(maker, p->n_cycles,
+                    staged(p, BUFFER_TABLE) + index * p->n_cycles * pass->program->columns.count);
+}
+
+static size_t words_on_device(const piece *p, int which) {
+    const schedule *program = p->whole->line.program;
+    size_t n_units = p->batch.units.n_units;
+    const size_t n_words[N_BUFFERS] = {
+        [BUFFER_GIVEN] = (GIVEN_INPUTS + schedule_input_planes(program)) * n_units,
+        [BUFFER_COUNTS] = p->whole->line.n_count_planes * n_units,
+        [BUFFER_CARRIED] = schedule_carried_planes(program) * n_units,
+        [BUFFER_TABLE] = p->batch.n_tables * program->columns.count * p->n_cycles,
+        [BUFFER_RATES] = sizeof p->whole->pass->numbers.rates / sizeof(uint32_t),
+        [BUFFER_STREAMS] = count_streams(program) * p->n_cycles * n_units};
+    return n_words[which];
+}
+
+static bool ends_pass(const piece *p) {
+    return p->cycle + p->n_cycles == pass_cycles(p->whole->pass);
+}
+
+static size_t words_on_host(const piece *p, int which) {
+    const bool is_moved[N_BUFFERS] = {[BUFFER_GIVEN] = p->cycle == 0,
+                                      [BUFFER_COUNTS] = reaches_length(p),
+                                      [BUFFER_CARRIED] = p->whole->pass->carried,
+                                      [BUFFER_TABLE] = true,
+                                      [BUFFER_RATES] = p->cycle == 0,
+                                      [BUFFER_STREAMS] = true};
+    return is_moved[which] ? words_on_device(p, which) : 0;
+}
+
+stochsim_status piece_pack(piece *p, stochsim_error *error) {
+    for (int i = 0; i < N_BUFFERS; i++)
+        TRY(reserve_staging(p->whole->launcher->device, &p->tray->buffers[i], words_on_host(p, i),
+                            error));
+    if (p->cycle == 0)
+        share_parts(p, pack_share, divide_up(p->batch.units.n_units, SHARE_UNITS));
+    return STOCHSIM_OK;
+}
+
+static stochsim_status upload(const piece *p, int which, size_t n_words, stochsim_error *error) {
+    const station *s = p->batch.station;
+    if (!n_words)
+        return STOCHSIM_OK;
+    cl_int code = clEnqueueWriteBuffer(s->queue, s->buffers[which].memory, CL_FALSE, 0,
+                                       n_words * sizeof(uint32_t), staged(p, which), 0, NULL, NULL);
+    return opencl_check(p->whole->launcher->device, code, "copying to the device", error);
+}
+
+/* From first_word to the end of what the piece has in this buffer. */
+static stochsim_status download(piece *p, int which, size_t first_word, stochsim_error *error) {
+    const station *s = p->batch.station;
+    size_t n_words = words_on_host(p, which) - first_word;
+    if (!n_words)
+        return STOCHSIM_OK;
+    if (p->last_command)
+        clReleaseEvent(p->last_command);
+    p->last_command = NULL;
+    cl_int code = clEnqueueReadBuffer(s->queue, s->buffers[which].memory, CL_FALSE,
+                                      first_word * sizeof(uint32_t), n_words * sizeof(uint32_t),
+                                      staged(p, which) + first_word, 0, NULL, &p->last_command);
+    return opencl_check(p->whole->launcher->device, code, "copying from the device", error);
+}
+
+/* The line may be padded past the simulation's units. */
+static size_t busy_units(const piece *p) {
+    return (size_t)(MIN(p->batch.units.end, p->whole->pass->carried->n_units) -
+                    p->batch.units.first);
+}
+
+static size_t words_in_a_stream(const piece *p) {
+    return p->n_cycles * p->batch.units.stride;
+}
+
+static stochsim_status send_carried(const piece *p, stochsim_error *error) {
+    const carried_state *carried = p->whole->pass->carried;
+    const schedule *program = p->whole->line.program;
+    const stretch *units = &p->batch.units;
+    if (p->cycle == 0 && carried->before) {
+        planes_copy(staged(p, BUFFER_CARRIED), units->stride, carried->before + units->first,
+                    carried->n_units, schedule_carried_planes(program), busy_units(p));
+        TRY(upload(p, BUFFER_CARRIED, words_on_host(p, BUFFER_CARRIED), error));
+    }
+    for (size_t s = 0; s < program->net.n_fed_streams; s++)
+        planes_copy(staged(p, BUFFER_STREAMS) + s * words_in_a_stream(p), units->stride,
+                    carried->fed[s] + p->cycle * carried->n_units + units->first, carried->n_units,
+                    p->n_cycles, busy_units(p));
+    return upload(p, BUFFER_STREAMS, program->net.n_fed_streams * words_in_a_stream(p), error);
+}
+
+static void keep_carried(const piece *p) {
+    const carried_state *carried = p->whole->pass->carried;
+    const schedule *program = p->whole->line.program;
+    const stretch *units = &p->batch.units;
+    for (size_t i = 0; i < program->net.probes.count; i++)
+        planes_copy(
+            carried->watched[i] + p->cycle * carried->n_units + units->first, carried->n_units,
+            staged(p, BUFFER_STREAMS) + (program->net.n_fed_streams + i) * words_in_a_stream(p),
+            units->stride, p->n_cycles, busy_units(p));
+    if (ends_pass(p))
+        planes_copy(carried->after + units->first, carried->n_units, staged(p, BUFFER_CARRIED),
+                    units->stride, schedule_carried_planes(program), busy_units(p));
+}
+
+static stochsim_status launch(piece *p, stochsim_error *error) {
+    const open_device *device = p->whole->launcher->device;
+    const engine_pass *pass = p->whole->pass;
+    const station *s = p->batch.station;
+    size_t n_items = p->batch.units.n_units / device->vector_units;
+    const cl_uint numbers[] = {(cl_uint)n_items,
+                               (cl_uint)pass->numbers.seed,
+                               (cl_uint)(pass->numbers.seed >> 32),
+                               pass_cycles(pass),
+                               p->n_cycles,
+                               p->cycle == 0 && !pass_resumes(pass),
+                               ends_pass(p) && !pass->carried,
+                               p->cycle == 0};
+    cl_kernel kernel = p->whole->kernel->simulate;
+    cl_int code = CL_SUCCESS;
+    for (cl_uint i = 0; i < N_BUFFERS && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel, i, sizeof(cl_mem), &s->buffers[i].memory);
+    for (cl_uint i = 0; i < COUNT_OF(numbers) && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel, N_BUFFERS + i, sizeof(cl_uint), &numbers[i]);
+    TRY(opencl_check(device, code, "setting the kernel's arguments", error));
+    size_t group_size = p->whole->kernel->group_size;
+    size_t n_launched = divide_up(n_items, group_size) * group_size;
+    code = clEnqueueNDRangeKernel(s->queue, kernel, 1, NULL, &n_launched, &group_size, 0, NULL,
+                                  &p->kernel_run);
+    return opencl_check(device, code, "running the kernel", error);
+}
+
+static stochsim_status make_station_ready(const piece *p, stochsim_error *error) {
+    const open_device *device = p->whole->launcher->device;
+    station *s = p->batch.station;
+    cl_int code = CL_SUCCESS;
+    if (!s->queue)
+        s->queue =
+            clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
+    TRY(opencl_check(device, code, "creating a queue", error));
+    for (int i = 0; i < N_BUFFERS; i++)
+        TRY(reserve_on_device(device, &s->buffers[i], words_on_device(p, i) * sizeof(uint32_t),
+                              error));
+    return STOCHSIM_OK;
+}
+
+stochsim_status piece_send(piece *p, stochsim_error *error) {
+    const engine_pass *pass = p->whole->pass;
+    TRY(make_station_ready(p, error));
+    await_parts(p);
+    if (pass->program->columns.count) {
+        share_parts(p, make_table, p->batch.n_tables);
+        await_parts(p);
+    }
+    if (p->cycle == 0)
+        memcpy(staged(p, BUFFER_RATES), pass->numbers.rates, sizeof pass->numbers.rates);
+    TRY(upload(p, BUFFER_RATES, words_on_host(p, BUFFER_RATES), error));
+    TRY(upload(p, BUFFER_TABLE, words_on_host(p, BUFFER_TABLE), error));
+    TRY(upload(p, BUFFER_GIVEN, words_on_host(p, BUFFER_GIVEN), error));
+    if (pass->carried)
+        TRY(send_carried(p, error));
+    TRY(launch(p, error));
+    TRY(download(p, BUFFER_STREAMS, pass->program->net.n_fed_streams * words_in_a_stream(p),
+                 error));
+    if (ends_pass(p))
+        TRY(download(p, BUFFER_CARRIED, 0, error));
+    TRY(download(p, BUFFER_COUNTS, 0, error));
+    return opencl_check(p->whole->launcher->device, clFlush(p->batch.station->queue),
+                        "running the kernel", error);
+}
+
+stochsim_status piece_land(piece *p, cl_ulong *start, cl_ulong *end, stochsim_error *error) {
+    cl_int code =
+        clWaitForEvents(p->last_command ? 2 : 1, (cl_event[]){p->kernel_run, p->last_command});
+    TRY(opencl_check(p->whole->launcher->device, code, "running the kernel", error));
+    *start = *end = 0;
+    clGetEventProfilingInfo(p->kernel_run, CL_PROFILING_COMMAND_START, sizeof *start, start, NULL);
+    clGetEventProfilingInfo(p->kernel_run, CL_PROFILING_COMMAND_END, sizeof *end, end, NULL);
+    if (p->whole->pass->carried)
+        keep_carried(p);
+    return STOCHSIM_OK;
+}
+
+void piece_unpack(piece *p) {
+    if (reaches_length(p))
+        share_parts(p, unpack_share, divide_up(p->batch.units.n_units, SHARE_UNITS));
+}
+
+void piece_retire(piece *p) {
+    await_parts(p);
+    if (p->kernel_run)
+        clReleaseEvent(p->kernel_run);
+    if (p->last_command)
+        clReleaseEvent(p->last_command);
+    p->kernel_run = p->last_command = NULL;
+}
