@@ -19,6 +19,7 @@ enum {
 
 typedef struct {
     const vector_path *path;
+    const atomic_bool *is_relieved;
     tile_layout layout;
     unit_line line;
     size_t group_tiles;
@@ -176,7 +177,7 @@ static void work_on(void *context, bool is_caller) {
         w.maker = table_maker_new(program, &memory);
     if (memory.failed)
         r->status = STOCHSIM_NO_MEMORY;
-    while (!memory.failed && r->status == STOCHSIM_OK) {
+    while (!memory.failed && r->status == STOCHSIM_OK && !(r->is_relieved && *r->is_relieved)) {
         uint64_t group = atomic_fetch_add(&r->next_group, 1);
         if (group >= r->n_groups)
             break;
@@ -213,22 +214,34 @@ static void divide_work(tiled_run *r, const engine_pass *pass, unsigned n_thread
     r->n_groups = divide_up(r->line.n_units, group_units);
 }
 
-stochsim_status cpu_run(const vector_path *path, thread_team *team, const engine_pass *pass,
-                        unsigned *n_threads, stochsim_error *error) {
+static void work_shift(tiled_run *r, cpu_shift *shift, delivery *delivered) {
+    size_t group_units = r->group_tiles * r->path->n_units;
+    unsigned n_threads = shift->team->most_threads;
+    /* The device that is starting needs a core, and is worth far more than one. */
+    n_threads -= shift->is_relieved && n_threads > 2;
+    r->next_group = line_unit_at(&r->line, delivered->start) / group_units;
+    r->tile_cycles_done = r->next_group * r->group_tiles * pass_cycles(r->layout.pass);
+    shift->n_threads = team_run(shift->team, (unsigned)MIN(n_threads, r->n_groups),
+                                (team_work){work_on, report_progress, r});
+    lane_place end = line_place_of(&r->line, MIN(r->next_group * group_units, r->line.n_units));
+    *delivered = (delivery){end, end, 0};
+}
+
+stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *delivered,
+                        stochsim_error *error) {
     arena memory = {0};
-    tiled_run r = {.path = path};
-    divide_work(&r, pass, team->most_threads, &memory);
+    tiled_run r = {shift->path, .is_relieved = shift->is_relieved};
+    divide_work(&r, pass, shift->team->most_threads, &memory);
     r.layout = lay_out(pass, &r.line, &memory);
     if (memory.failed)
         r.status = STOCHSIM_NO_MEMORY;
     else
-        *n_threads = team_run(team, (unsigned)MIN(team->most_threads, r.n_groups),
-                              (team_work){work_on, report_progress, &r});
+        work_shift(&r, shift, delivered);
     arena_free(&memory);
     return r.status == STOCHSIM_NO_MEMORY ? NO_MEMORY(error) : r.status;
 }
 
 stochsim_status cpu_run_alone(const engine_pass *pass, stochsim_error *error) {
-    unsigned n_threads = 0;
-    return cpu_run(vector_path_at(0), &(thread_team){.most_threads = 1}, pass, &n_threads, error);
+    cpu_shift alone = {vector_path_at(0), .team = &(thread_team){.most_threads = 1}};
+    return cpu_run(&alone, pass, &(delivery){0}, error);
 }

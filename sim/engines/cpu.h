@@ -2,12 +2,23 @@
 #ifndef SIM_CPU_H
 #define SIM_CPU_H
 
+#include "sim/engines/delivery.h"
 #include "sim/engines/team.h"
 #include "sim/engines/tile.h"
 
-/* Sets *n_threads to those that took part. */
-stochsim_status cpu_run(const vector_path *path, thread_team *team, const engine_pass *pass,
-                        unsigned *n_threads, stochsim_error *error);
+#include <stdatomic.h>
+
+typedef struct {
+    const vector_path *path;
+    thread_team *team;
+    /* NULL, or a flag that says when another engine can take over. No tile is begun after that. */
+    const atomic_bool *is_relieved;
+    unsigned n_threads; /* Set to those that took part. */
+} cpu_shift;
+
+/* Goes on from `delivered`, or from a little before, and sets it to where the shift ended. */
+stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *delivered,
+                        stochsim_error *error);
 /* On the caller's thread, for the library's own small checks. */
 stochsim_status cpu_run_alone(const engine_pass *pass, stochsim_error *error);
 

@@ -17,4 +17,9 @@ typedef struct {
     size_t n_lengths;
 } delivery;
 
+static inline bool is_delivered(const delivery *delivered, const stochsim_work *work) {
+    return delivered->start.block + 1 == work->n_blocks &&
+           delivered->start.lane >= work->blocks[delivered->start.block].n_lanes;
+}
+
 #endif

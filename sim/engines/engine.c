@@ -9,8 +9,9 @@
 
 #include <stdlib.h>
 
-/* `auto` starts a GPU, which takes about a second, for work that would take the CPU twice that.
- * It sends the GPU only runs with lanes enough to occupy it and kernels that compile quickly. */
+/* `auto` starts a GPU, which takes about a second, for work that would take the CPU twice that. The
+ * CPU works until the kernel is ready. A GPU gets only runs with lanes enough to occupy it, and
+ * kernels that compile quickly. */
 static const double GPU_WORTH_SECONDS = 2, VECTOR_OPERATIONS_A_SECOND = 5e9;
 enum { FEWEST_GPU_LANES_A_THREAD = 8192, MOST_AUTO_GPU_OPERATIONS = 20000 };
 
@@ -18,7 +19,7 @@ typedef struct {
     const char *name; /* A choice of the setting `engine`. */
     bool has_threads, needs_openmp, needs_device;
     bool is_packed; /* It runs the schedule. All such engines carry their state alike. */
-    /* If it fails, `delivered` says how far it got. */
+    /* Goes on from `delivered`. If a device fails, that says how far it got. */
     stochsim_status (*run)(stochsim_engine *engine, const engine_pass *pass, delivery *delivered,
                            stochsim_error *error);
 } engine_kind;
@@ -58,14 +59,20 @@ static stochsim_status run_reference(stochsim_engine *engine, const engine_pass 
     return status;
 }
 
-static stochsim_status run_tiles(stochsim_engine *engine, const engine_pass *pass,
-                                 delivery *delivered, stochsim_error *error) {
-    (void)delivered;
+static stochsim_status run_tiles_until(const atomic_bool *is_relieved, stochsim_engine *engine,
+                                       const engine_pass *pass, delivery *delivered,
+                                       stochsim_error *error) {
     double start = seconds_now();
-    stochsim_status status =
-        cpu_run(engine->path, &engine->team, pass, &engine->report.n_threads, error);
+    cpu_shift shift = {engine->path, &engine->team, is_relieved, engine->report.n_threads};
+    stochsim_status status = cpu_run(&shift, pass, delivered, error);
+    engine->report.n_threads = shift.n_threads;
     engine->report.kernel_seconds += seconds_now() - start;
     return status;
+}
+
+static stochsim_status run_tiles(stochsim_engine *engine, const engine_pass *pass,
+                                 delivery *delivered, stochsim_error *error) {
+    return run_tiles_until(NULL, engine, pass, delivered, error);
 }
 
 static stochsim_status run_kernel(stochsim_engine *engine, const engine_pass *pass,
@@ -94,6 +101,7 @@ static void report_engine(stochsim_engine *engine, const engine_kind *kind) {
     report->name = kind->name;
     report->device = kind->is_packed ? engine->path->name : "scalar";
     report->is_gpu = false;
+    report->has_device = engine->opencl;
     report->n_threads = report->most_threads = engine->team.most_threads;
     if (kind->needs_device) {
         report->device = engine->opencl_report.device;
@@ -186,16 +194,40 @@ void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *cir
     plan_release(p);
 }
 
-static const engine_kind *choose(stochsim_engine *engine, const engine_pass *pass) {
+static bool may_use_device(const stochsim_engine *engine, const schedule *program) {
+    return engine->kind->needs_device || engine->has_named_device ||
+           (engine->is_auto && schedule_size(program) <= MOST_AUTO_GPU_OPERATIONS);
+}
+
+void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *circuit,
+                             const stochsim_options *options) {
+    const settings *values = &options->values;
+    engine_pass pass = {0};
+    plan *p = NULL;
+    if (engine->opencl &&
+        run_numbers_from(values, circuit_length(circuit, options), &pass.numbers, NULL) ==
+            STOCHSIM_OK &&
+        engine_plan(engine, circuit, (plan_request){values, .length = pass.numbers.length}, &p,
+                    NULL) == STOCHSIM_OK &&
+        may_use_device(engine, &p->program)) {
+        pass.program = &p->program;
+        pass.plan_identity = p->identity;
+        opencl_prepare(engine->opencl, &pass, engine->without);
+    }
+    plan_release(p);
+}
+
+/* For `auto`. It begins to open a GPU if that is due. */
+static bool wants_device(stochsim_engine *engine, const engine_pass *pass) {
     double n_lanes = 0, operations = pass->program->operations;
     for (size_t b = 0; b < pass->work->n_blocks; b++)
         n_lanes += (double)pass->work->blocks[b].n_lanes;
     engine->seen_operations += operations * pass_cycles(pass) * n_lanes / STOCHSIM_UNIT_LANES;
-    if (engine->has_named_device && engine->opencl)
-        return kind_named("opencl");
-    if (!engine->is_auto || schedule_size(pass->program) > MOST_AUTO_GPU_OPERATIONS ||
+    if (engine->has_named_device)
+        return engine->opencl;
+    if (!may_use_device(engine, pass->program) ||
         n_lanes < (double)engine->team.most_threads * FEWEST_GPU_LANES_A_THREAD)
-        return engine->kind;
+        return false;
     double cpu_rate =
         VECTOR_OPERATIONS_A_SECOND * engine->path->vector_units * engine->team.most_threads;
     double known_operations = MAX(engine->seen_operations, engine->foreseen_operations);
@@ -203,34 +235,56 @@ static const engine_kind *choose(stochsim_engine *engine, const engine_pass *pas
         engine->has_sought_gpu = true;
         opencl_open((device_wish){"auto", true, engine->local_rank}, engine->team.most_threads,
                     &engine->opencl_report, &engine->opencl, NULL);
-        if (engine->opencl && opencl_await_device(engine->opencl, NULL) != STOCHSIM_OK) {
-            opencl_close(engine->opencl);
-            engine->opencl = NULL;
-        }
     }
-    return engine->opencl ? kind_named("opencl") : engine->kind;
+    return engine->opencl;
 }
 
-/* The CPU gives the same bits, so `auto` lets it finish what a device could not. */
-static stochsim_status run_or_fall_back(stochsim_engine *engine, const engine_pass *pass,
-                                        work_guard *guard, stochsim_error *error) {
-    stochsim_error cause = {""};
-    delivery delivered = {0};
-    const engine_kind *chosen = choose(engine, pass);
-    report_engine(engine, chosen);
-    stochsim_status status = chosen->run(engine, pass, &delivered, &cause);
+static void give_up_device(stochsim_engine *engine) {
+    opencl_close(engine->opencl);
+    engine->opencl = NULL;
+}
+
+/* A machine that has no GPU gets no note. */
+static stochsim_status run_on_device(stochsim_engine *engine, const engine_pass *pass,
+                                     delivery *delivered, stochsim_error *cause) {
+    stochsim_status status = opencl_await_device(engine->opencl, cause);
+    bool has_failed_quietly = status != STOCHSIM_OK && !engine->opencl_report.device;
+    if (status == STOCHSIM_OK) {
+        report_engine(engine, kind_named("opencl"));
+        status = run_kernel(engine, pass, delivered, cause);
+    }
     if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
         return status;
-    if (chosen == engine->kind)
-        return FAIL(error, status, "%s", cause.message);
-    describe_error(&engine->note, "going on with the CPU, as %.900s", cause.message);
-    engine->report.note = engine->note.message;
-    if (status != STOCHSIM_INVALID) {
-        opencl_close(engine->opencl);
-        engine->opencl = NULL;
+    if (!has_failed_quietly) {
+        describe_error(&engine->note, "going on with the CPU, as %.900s", cause->message);
+        engine->report.note = engine->note.message;
     }
-    guard->skipped = delivered;
+    if (status != STOCHSIM_INVALID)
+        give_up_device(engine);
+    return status;
+}
+
+/* The CPU gives the same bits, so under `auto` it begins what a device is not ready for, and
+ * finishes what a device could not. */
+static stochsim_status run_in_shifts(stochsim_engine *engine, const engine_pass *pass,
+                                     work_guard *guard, stochsim_error *error) {
+    delivery delivered = {0};
+    bool has_device = engine->is_auto && wants_device(engine, pass);
     report_engine(engine, engine->kind);
+    if (has_device && !engine->has_named_device) {
+        const atomic_bool *is_ready = opencl_prepare(engine->opencl, pass, engine->without);
+        if (!*is_ready)
+            TRY(run_tiles_until(is_ready, engine, pass, &delivered, error));
+        if (is_delivered(&delivered, pass->work))
+            return STOCHSIM_OK;
+    }
+    if (has_device) {
+        stochsim_status status = run_on_device(engine, pass, &delivered, &(stochsim_error){""});
+        if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
+            return status;
+        guard->skipped = delivered;
+        report_engine(engine, engine->kind);
+    }
     return engine->kind->run(engine, pass, &delivered, error);
 }
 
@@ -242,7 +296,7 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried};
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;
-    stochsim_status status = run_or_fall_back(engine, &pass, &guard, error);
+    stochsim_status status = run_in_shifts(engine, &pass, &guard, error);
     if (guard.has_bad_code)
         return INVALID(error, "%s", guard.bad_code.message);
     return status == STOCHSIM_CANCELLED ? CANCELLED(error) : status;

@@ -19,6 +19,11 @@ void stochsim_engine_free(stochsim_engine *engine);
 void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *circuit,
                             double lane_cycles);
 
+/* Lets an engine that has a device compile the kernel of a coming run, while it does others. It
+ * keeps 64 kernels. */
+void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *circuit,
+                             const stochsim_options *options);
+
 /* Owned by the library, like stochsim_summary. Times are totals over the engine's life. */
 typedef struct {
     const char *name;   /* reference, single, openmp or opencl */
@@ -33,6 +38,7 @@ typedef struct {
         spilled_bytes; /* What the last OpenCL kernel keeps outside registers, for a work item. */
     unsigned most_threads;
     const char *note; /* NULL, or why `auto` has left a device for the CPU. */
+    bool has_device;  /* One is open or is being opened, whether or not the last run used it. */
 } stochsim_engine_report;
 
 const stochsim_engine_report *stochsim_engine_describe(const stochsim_engine *engine);
