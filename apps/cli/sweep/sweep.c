@@ -27,6 +27,7 @@ typedef struct {
     setting_set named; /* Of the settings with older values, those that tell rows apart. */
     double work_done;
     size_t n_batches;
+    size_t n_prepared; /* The combinations that the engine has been told of. */
 
     /* The combination and batch at hand. */
     stochsim_experiment *experiment;
@@ -244,6 +245,24 @@ static void run_combination(sweep *s) {
     s->costs = NULL;
 }
 
+/* A device compiles the coming combinations' kernels while it runs the present one. */
+static void prepare_coming_runs(sweep *s, size_t next) {
+    enum { FEWEST_AHEAD = 16, MOST_AHEAD = 48 };
+    sweep_plan *plan = &s->plan;
+    if (!stochsim_engine_describe(s->engine)->has_device || s->n_prepared > next + FEWEST_AHEAD)
+        return;
+    size_t end = MIN(next + MOST_AHEAD, plan->combinations.count);
+    for (s->n_prepared = MAX(s->n_prepared, next); s->n_prepared < end; s->n_prepared++) {
+        stochsim_error error;
+        stochsim_options *options = NULL;
+        enter_combination(plan, plan->combinations.items[s->n_prepared]);
+        const stochsim_experiment *e = plan->workload.experiment;
+        must(options_at_length(e, e->lengths[e->n_lengths - 1], &options, &error), &error);
+        stochsim_engine_prepare(s->engine, e->circuit, options);
+        stochsim_options_free(options);
+    }
+}
+
 static bool tells_rows_apart(const sweep *s, size_t index) {
     const stochsim_setting *setting = stochsim_setting_at(index);
     const char *given = flag(s->args, setting->name);
@@ -346,6 +365,8 @@ void command_sweep(const arguments *args, job_kind kind) {
     open_outputs(&s);
     note_repeated_flags(&s);
     EACH (index, plan->combinations) {
+        if (!flag(args, "signal"))
+            prepare_coming_runs(&s, (size_t)(index - plan->combinations.items));
         enter_combination(plan, *index);
         if (index == plan->combinations.items && !flag(args, "signal"))
             stochsim_engine_expect(s.engine, plan->workload.choices.circuit,
