@@ -290,10 +290,10 @@ static stochsim_status run_in_shifts(stochsim_engine *engine, const engine_pass 
 
 stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_numbers *numbers,
                            const stochsim_work *work, const carried_state *carried,
-                           stochsim_error *error) {
-    work_guard guard = {p->faulted.circuit, .work = work};
+                           const pixel_source *pixels, stochsim_error *error) {
+    work_guard guard = {p->faulted.circuit, work, .pixels = pixels};
     stochsim_work guarded = guarded_work(&guard);
-    engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried};
+    engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried, pixels};
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;
     stochsim_status status = run_in_shifts(engine, &pass, &guard, error);

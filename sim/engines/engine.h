@@ -9,9 +9,9 @@ stochsim_status engine_plan(stochsim_engine *engine, const stochsim_circuit *cir
                             plan_request request, plan **found, stochsim_error *error);
 /* The words that a simulation must keep for each unit. */
 size_t engine_carried_words(const stochsim_engine *engine, const plan *p);
-/* `carried` may be NULL. */
+/* `carried` and `pixels` may be NULL. */
 stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_numbers *numbers,
                            const stochsim_work *work, const carried_state *carried,
-                           stochsim_error *error);
+                           const pixel_source *pixels, stochsim_error *error);
 
 #endif

@@ -3,6 +3,10 @@
 static void read_checked(void *context, stochsim_span span, size_t input, uint32_t *codes) {
     work_guard *guard = context;
     const stochsim_input *declared = &guard->circuit->inputs.items[input];
+    if (guard->pixels) {
+        pixels_read(guard->pixels, span, declared, codes);
+        return;
+    }
     guard->work->read(guard->work->context, span, input, codes);
     if (input_check_codes(declared, codes, span.n_lanes, NULL) != STOCHSIM_OK &&
         !atomic_exchange(&guard->has_bad_code, true))

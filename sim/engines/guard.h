@@ -3,14 +3,15 @@
 #ifndef SIM_GUARD_H
 #define SIM_GUARD_H
 
-#include "sim/circuit.h"
 #include "sim/engines/delivery.h"
+#include "sim/engines/pixels.h"
 
 #include <stdatomic.h>
 
 typedef struct {
     const stochsim_circuit *circuit;
     const stochsim_work *work;
+    const pixel_source *pixels; /* If not NULL, they are read in place of the work. */
     delivery skipped;
     atomic_bool has_bad_code;
     stochsim_error bad_code;

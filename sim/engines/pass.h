@@ -2,6 +2,7 @@
 #ifndef SIM_PASS_H
 #define SIM_PASS_H
 
+#include "sim/engines/pixels.h"
 #include "sim/faults/insert.h"
 #include "sim/schedule/schedule.h"
 #include "sim/sources/sequence.h"
@@ -25,6 +26,7 @@ typedef struct {
     run_numbers numbers;
     const stochsim_work *work;    /* Its lengths count from the start of the pass. */
     const carried_state *carried; /* NULL for a run from reset whose state is not kept. */
+    const pixel_source *pixels;   /* NULL, or what the work's `read` takes its codes from. */
 } engine_pass;
 
 static inline uint32_t pass_cycles(const engine_pass *pass) {

@@ -1,5 +1,4 @@
-/* stochsim_run_work: a pass from reset, or one for each length where the length changes the bits.
- */
+/* Work from reset: one pass, or one for each length where the length changes the bits. */
 #include "sim/engines/engine.h"
 
 /* One length of some work, presented as work of its own. */
@@ -47,21 +46,22 @@ static stochsim_status check_work(const stochsim_work *work, bool *has_lanes,
 /* Sets *is_done to false, and runs nothing, if these lengths cannot share a pass. */
 static stochsim_status run_together(stochsim_engine *engine, const stochsim_circuit *circuit,
                                     const settings *values, const stochsim_work *work,
-                                    bool *is_done, stochsim_error *error) {
+                                    const pixel_source *pixels, bool *is_done,
+                                    stochsim_error *error) {
     run_numbers numbers;
     plan *p = NULL;
     TRY(run_numbers_from(values, work->lengths[work->n_lengths - 1], &numbers, error));
     TRY(engine_plan(engine, circuit, (plan_request){values, .length = numbers.length}, &p, error));
     *is_done = work->n_lengths == 1 || !p->faulted.depends_on_length;
     stochsim_status status =
-        *is_done ? engine_run(engine, p, &numbers, work, NULL, error) : STOCHSIM_OK;
+        *is_done ? engine_run(engine, p, &numbers, work, NULL, pixels, error) : STOCHSIM_OK;
     plan_release(p);
     return status;
 }
 
 static stochsim_status run_each_length(stochsim_engine *engine, const stochsim_circuit *circuit,
                                        const settings *values, const stochsim_work *work,
-                                       stochsim_error *error) {
+                                       const pixel_source *pixels, stochsim_error *error) {
     double total = 0;
     for (size_t i = 0; i < work->n_lengths; i++)
         total += work->lengths[i];
@@ -72,18 +72,33 @@ static stochsim_status run_each_length(stochsim_engine *engine, const stochsim_c
         part.share = *length / total;
         stochsim_work one = {work->blocks, work->n_blocks, length,     1,
                              read_one,     write_one,      report_one, &part};
-        TRY(run_together(engine, circuit, values, &one, &(bool){false}, error));
+        TRY(run_together(engine, circuit, values, &one, pixels, &(bool){false}, error));
     }
     return STOCHSIM_OK;
+}
+
+static stochsim_status run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                const settings *values, const stochsim_work *work,
+                                const pixel_source *pixels, stochsim_error *error) {
+    bool has_lanes = false, is_done = false;
+    TRY(check_work(work, &has_lanes, error));
+    if (!has_lanes || !work->n_lengths)
+        return STOCHSIM_OK;
+    TRY(run_together(engine, circuit, values, work, pixels, &is_done, error));
+    return is_done ? STOCHSIM_OK : run_each_length(engine, circuit, values, work, pixels, error);
 }
 
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error) {
-    bool has_lanes = false, is_done = false;
-    TRY(check_work(work, &has_lanes, error));
-    if (!has_lanes || !work->n_lengths)
-        return STOCHSIM_OK;
-    TRY(run_together(engine, circuit, &options->values, work, &is_done, error));
-    return is_done ? STOCHSIM_OK : run_each_length(engine, circuit, &options->values, work, error);
+    return run_work(engine, circuit, &options->values, work, NULL, error);
+}
+
+stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                      const stochsim_options *options, const stochsim_work *work,
+                                      const stochsim_known_picture *pictures, size_t n_ages,
+                                      stochsim_error *error) {
+    pixel_source pixels = {pictures, n_ages};
+    TRY(pixels_check(&pixels, circuit, work, error));
+    return run_work(engine, circuit, &options->values, work, &pixels, error);
 }

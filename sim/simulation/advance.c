@@ -120,7 +120,7 @@ static stochsim_status run_pass(stochsim_simulation *s, uint32_t n_cycles, const
     stochsim_work work = {&s->block, 1, &n_cycles, 1, read_codes, write_counts, report, s};
     stochsim_status status = take_arena_status(&s->memory, error);
     if (status == STOCHSIM_OK)
-        status = engine_run(s->engine, s->plan, &s->numbers, &work, &carried, error);
+        status = engine_run(s->engine, s->plan, &s->numbers, &work, &carried, NULL, error);
     if (status == STOCHSIM_OK)
         accept_pass(s, n_cycles, watched);
     for (size_t i = 0; status != STOCHSIM_OK && i < s->watched.count; i++)

@@ -52,6 +52,8 @@ static stochsim_status build(const open_device *device, compiled_kernel *k, stoc
         k->simulate = clCreateKernel(program, "simulate", &code);
     else
         status = report_build_log(device, program, flags, code, error);
+    if (code == CL_SUCCESS && k->has_pixel_kernel)
+        k->pack_pixels = clCreateKernel(program, "pack_pixels", &code);
     clReleaseProgram(program);
     TRY(status);
     TRY(opencl_check(device, code, "creating the kernel", error));
@@ -77,12 +79,15 @@ static void forget(kernel_compiler *compiler, compiled_kernel *k) {
     pool_withdraw(&compiler->pool, &k->compiling);
     if (k->simulate)
         clReleaseKernel(k->simulate);
+    if (k->pack_pixels)
+        clReleaseKernel(k->pack_pixels);
     free(k->source);
     *k = (compiled_kernel){0};
 }
 
 /* Takes over the source. */
-static compiled_kernel *find_or_begin(kernel_compiler *compiler, char *source) {
+static compiled_kernel *find_or_begin(kernel_compiler *compiler, char *source,
+                                      bool has_pixel_kernel) {
     compiled_kernel *stalest = compiler->kernels;
     for (compiled_kernel *k = compiler->kernels; k < compiler->kernels + N_KEPT_KERNELS; k++) {
         if (k->source && strcmp(k->source, source) == 0) {
@@ -94,6 +99,7 @@ static compiled_kernel *find_or_begin(kernel_compiler *compiler, char *source) {
     forget(compiler, stalest);
     stalest->compiler = compiler;
     stalest->source = source;
+    stalest->has_pixel_kernel = has_pixel_kernel;
     pool_submit(&compiler->pool, &stalest->compiling, compile, stalest);
     return stalest;
 }
@@ -110,7 +116,7 @@ compiled_kernel *compiler_request(kernel_compiler *compiler, const engine_pass *
         char *source = kernel_source(pass, vector_units, without);
         if (!source)
             return NULL;
-        found = find_or_begin(compiler, source);
+        found = find_or_begin(compiler, source, has_pixel_kernel(pass->program, vector_units));
     }
     found->key = key;
     found->last_use = ++compiler->n_uses;

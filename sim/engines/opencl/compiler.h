@@ -10,17 +10,18 @@ enum { N_KEPT_KERNELS = 64 };
 typedef struct {
     struct kernel_compiler *compiler;
     char *source;
+    bool has_pixel_kernel;
     uint64_t key; /* The kernel_key of the last pass that used it. */
     uint64_t last_use;
     chore compiling;
     atomic_bool is_settled; /* It is compiled, or never will be. What follows is then set. */
     stochsim_status status;
     stochsim_error failure;
-    cl_kernel simulate;
+    cl_kernel simulate, pack_pixels; /* The second may be NULL. */
     size_t group_size;
     cl_ulong private_bytes;
 
-    bool is_trusted;
+    bool is_trusted, is_packing_trusted;
     double launch_operations; /* The work that one short launch can do, learnt from each launch. */
 } compiled_kernel;
 

@@ -282,6 +282,13 @@ uint64_t kernel_key(const engine_pass *pass) {
     return digest_bytes(pass->plan_identity, ways, sizeof ways);
 }
 
+bool has_pixel_kernel(const schedule *program, unsigned vector_units) {
+    bool has_only_pixels = program->circuit->inputs.count > 0;
+    EACH (input, program->circuit->inputs)
+        has_only_pixels &= input->is_pixel;
+    return has_only_pixels && vector_units == 1;
+}
+
 char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation_off without) {
     const schedule *program = pass->program;
     static const char *const PRIMITIVES[] = {"kernels/word_opencl.cl", "kernels/logic.h",
@@ -310,6 +317,8 @@ char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation
     for (size_t i = 0; i < program->net.outputs.count; i++)
         line(&p, "FLUSH(n%zu, %u);", i, program->net.outputs.items[i].n_bits);
     fprintf(p.file, "\n%s", embedded_text("kernels/simulate.cl"));
+    if (has_pixel_kernel(program, vector_units))
+        fputs(embedded_text("kernels/pixels.cl"), p.file);
     bool failed = ferror(p.file);
     if (fclose(p.file) != 0 || failed) {
         free(source);

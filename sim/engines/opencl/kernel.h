@@ -10,6 +10,8 @@
 /* The planes of the buffer `given`: the identities, where the unit's table starts, the inputs. */
 enum { GIVEN_TABLE = N_ID_PLANES, GIVEN_INPUTS };
 
+/* Whether the source also has the kernel of kernels/pixels.cl. */
+bool has_pixel_kernel(const schedule *program, unsigned vector_units);
 /* Returns text to free, or NULL when memory runs out. */
 char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation_off without);
 /* On one engine, passes with equal keys have equal sources. */

@@ -176,6 +176,7 @@ stochsim_status launch_pass(launcher *l, compiled_kernel *kernel, const engine_p
     pipeline flow = {{l, kernel, pass, .line = line_make(pass, alignment, &memory)},
                      .delivered = delivered};
     l->report->n_threads = 1;
+    l->album.pass++;
     stochsim_status status = memory.failed
                                  ? NO_MEMORY(error)
                                  : size_batches(&flow, without == WITHOUT_BATCHING, &memory, error);
@@ -193,6 +194,7 @@ stochsim_status launch_pass(launcher *l, compiled_kernel *kernel, const engine_p
 
 void launcher_free(launcher *l) {
     pool_stop(&l->packers);
+    album_free(&l->album);
     for (size_t i = 0; i < N_BUFFERS; i++) {
         for (size_t k = 0; k < N_TRAYS; k++)
             release_staging(l->device, &l->trays[k].buffers[i]);

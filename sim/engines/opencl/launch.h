@@ -5,7 +5,8 @@
 
 #include "sim/engines/opencl/launcher.h"
 
-/* Goes on from `delivered`, and keeps that up to date. */
+/* Goes on from `delivered`, and keeps that up to date. If the pass has pixels, the device packs
+ * them. */
 stochsim_status launch_pass(launcher *l, compiled_kernel *kernel, const engine_pass *pass,
                             optimisation_off without, delivery *delivered, stochsim_error *error);
 void launcher_free(launcher *l);

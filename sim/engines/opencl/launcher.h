@@ -6,7 +6,7 @@
 #ifndef SIM_OPENCL_LAUNCHER_H
 #define SIM_OPENCL_LAUNCHER_H
 
-#include "sim/engines/opencl/buffers.h"
+#include "sim/engines/opencl/album.h"
 #include "sim/engines/opencl/compiler.h"
 
 /* The kernel's buffers, in the order of its arguments. */
@@ -40,6 +40,7 @@ typedef struct {
     thread_pool packers;
     station stations[N_STATIONS];
     tray trays[N_TRAYS];
+    picture_album album;
 } launcher;
 
 #endif

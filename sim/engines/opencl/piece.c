@@ -51,7 +51,8 @@ static void pack_share(const piece *p, size_t index) {
         given[GIVEN_TABLE * units.stride + i] =
             (uint32_t)(MIN(table, b->n_tables - 1) * row_groups);
     }
-    planes_read(line, units, given + GIVEN_INPUTS * units.stride);
+    if (!p->whole->pass->pixels)
+        planes_read(line, units, given + GIVEN_INPUTS * units.stride);
 }
 
 static void unpack_share(const piece *p, size_t index) {
@@ -95,6 +96,8 @@ static size_t words_on_host(const piece *p, int which) {
                                       [BUFFER_TABLE] = true,
                                       [BUFFER_RATES] = p->cycle == 0,
                                       [BUFFER_STREAMS] = true};
+    if (which == BUFFER_GIVEN && is_moved[which] && p->whole->pass->pixels)
+        return GIVEN_INPUTS * p->batch.units.n_units;
     return is_moved[which] ? words_on_device(p, which) : 0;
 }
 
@@ -171,11 +174,76 @@ static void keep_carried(const piece *p) {
                     units->stride, schedule_carried_planes(program), busy_units(p));
 }
 
-static stochsim_status launch(piece *p, stochsim_error *error) {
+/* A kernel's arguments are its buffers, and then numbers of 32 bits. */
+typedef struct {
+    cl_kernel kernel;
+    const cl_mem *buffers;
+    size_t n_buffers;
+    const cl_uint *numbers;
+    size_t n_numbers, n_items;
+} kernel_call;
+
+static stochsim_status enqueue(const piece *p, kernel_call call, cl_event *event,
+                               stochsim_error *error) {
     const open_device *device = p->whole->launcher->device;
+    cl_int code = CL_SUCCESS;
+    for (cl_uint i = 0; i < call.n_buffers && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(call.kernel, i, sizeof(cl_mem), &call.buffers[i]);
+    for (cl_uint i = 0; i < call.n_numbers && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(call.kernel, (cl_uint)call.n_buffers + i, sizeof(cl_uint),
+                              &call.numbers[i]);
+    TRY(opencl_check(device, code, "setting the kernel's arguments", error));
+    size_t group_size = p->whole->kernel->group_size;
+    size_t n_launched = divide_up(call.n_items, group_size) * group_size;
+    code = clEnqueueNDRangeKernel(p->batch.station->queue, call.kernel, 1, NULL, &n_launched,
+                                  &group_size, 0, NULL, event);
+    return opencl_check(device, code, "running the kernel", error);
+}
+
+static stochsim_status pack_input(const piece *p, size_t block, size_t input_index,
+                                  stochsim_error *error) {
+    launcher *l = p->whole->launcher;
+    const unit_line *line = &p->whole->line;
+    const stretch *units = &p->batch.units;
+    const stochsim_input *input = &line->program->circuit->inputs.items[input_index];
+    const stochsim_known_picture *known = picture_of_input(p->whole->pass->pixels, block, input);
+    uint64_t first = MAX(units->first, line->first_units[block]);
+    uint64_t n_units = MIN(units->end, line->first_units[block + 1]) - first;
+    size_t plane = GIVEN_INPUTS + line->program->input_slots[input_index] - FIRST_INPUT_SLOT;
+    cl_mem buffers[] = {NULL, p->batch.station->buffers[BUFFER_GIVEN].memory};
+    TRY(album_get(&l->album, l->device, known, &buffers[0], error));
+    const cl_uint numbers[] = {(cl_uint)(plane * units->stride + first - units->first),
+                               (cl_uint)units->stride,
+                               (cl_uint)((first - line->first_units[block]) * STOCHSIM_UNIT_LANES),
+                               (cl_uint)n_units,
+                               (cl_uint)known->picture->width,
+                               (cl_uint)known->picture->height,
+                               (cl_uint)input->dx,
+                               (cl_uint)input->dy};
+    kernel_call call = {p->whole->kernel->pack_pixels,
+                        buffers,
+                        COUNT_OF(buffers),
+                        numbers,
+                        COUNT_OF(numbers),
+                        (size_t)n_units};
+    return enqueue(p, call, NULL, error);
+}
+
+static stochsim_status pack_on_device(const piece *p, stochsim_error *error) {
+    const unit_line *line = &p->whole->line;
+    for (size_t block = p->batch.first_block; line->first_units[block] < p->batch.units.end;
+         block++)
+        for (size_t i = 0; i < line->program->net.n_inputs; i++)
+            TRY(pack_input(p, block, i, error));
+    return STOCHSIM_OK;
+}
+
+static stochsim_status launch(piece *p, stochsim_error *error) {
     const engine_pass *pass = p->whole->pass;
-    const station *s = p->batch.station;
-    size_t n_items = p->batch.units.n_units / device->vector_units;
+    size_t n_items = p->batch.units.n_units / p->whole->launcher->device->vector_units;
+    cl_mem buffers[N_BUFFERS];
+    for (size_t i = 0; i < N_BUFFERS; i++)
+        buffers[i] = p->batch.station->buffers[i].memory;
     const cl_uint numbers[] = {(cl_uint)n_items,
                                (cl_uint)pass->numbers.seed,
                                (cl_uint)(pass->numbers.seed >> 32),
@@ -184,18 +252,9 @@ static stochsim_status launch(piece *p, stochsim_error *error) {
                                p->cycle == 0 && !pass_resumes(pass),
                                ends_pass(p) && !pass->carried,
                                p->cycle == 0};
-    cl_kernel kernel = p->whole->kernel->simulate;
-    cl_int code = CL_SUCCESS;
-    for (cl_uint i = 0; i < N_BUFFERS && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(kernel, i, sizeof(cl_mem), &s->buffers[i].memory);
-    for (cl_uint i = 0; i < COUNT_OF(numbers) && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(kernel, N_BUFFERS + i, sizeof(cl_uint), &numbers[i]);
-    TRY(opencl_check(device, code, "setting the kernel's arguments", error));
-    size_t group_size = p->whole->kernel->group_size;
-    size_t n_launched = divide_up(n_items, group_size) * group_size;
-    code = clEnqueueNDRangeKernel(s->queue, kernel, 1, NULL, &n_launched, &group_size, 0, NULL,
-                                  &p->kernel_run);
-    return opencl_check(device, code, "running the kernel", error);
+    kernel_call call = {p->whole->kernel->simulate, buffers, N_BUFFERS, numbers,
+                        COUNT_OF(numbers),          n_items};
+    return enqueue(p, call, &p->kernel_run, error);
 }
 
 static stochsim_status make_station_ready(const piece *p, stochsim_error *error) {
@@ -225,6 +284,8 @@ stochsim_status piece_send(piece *p, stochsim_error *error) {
     TRY(upload(p, BUFFER_RATES, words_on_host(p, BUFFER_RATES), error));
     TRY(upload(p, BUFFER_TABLE, words_on_host(p, BUFFER_TABLE), error));
     TRY(upload(p, BUFFER_GIVEN, words_on_host(p, BUFFER_GIVEN), error));
+    if (pass->pixels && p->cycle == 0)
+        TRY(pack_on_device(p, error));
     if (pass->carried)
         TRY(send_carried(p, error));
     TRY(launch(p, error));

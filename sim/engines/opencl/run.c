@@ -70,6 +70,17 @@ const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass
     return is_compiling ? &kernel->is_settled : &AT_ONCE;
 }
 
+/* A small picture takes the host less time to pack than to send on its own. */
+static bool is_faster_packed_on_device(const opencl_engine *engine, const engine_pass *pass) {
+    enum { FEWEST_PIXELS = 1 << 18 };
+    const open_device *device = &engine->compiler.device;
+    bool is_faster = pass->pixels && device->is_gpu;
+    for (size_t b = 0; is_faster && b < pass->work->n_blocks; b++)
+        is_faster = pass->work->blocks[b].n_lanes >= FEWEST_PIXELS &&
+                    pass->work->blocks[b].n_lanes <= device->most_buffer_bytes;
+    return is_faster;
+}
+
 stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
                            delivery *delivered, stochsim_error *error) {
     stochsim_engine_report *report = engine->launcher.report;
@@ -77,13 +88,17 @@ stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optim
     compiled_kernel *kernel = NULL;
     TRY(request_kernel(engine, pass, without, &kernel, error));
     TRY(compiler_await_kernel(kernel, error));
-    if (!kernel->is_trusted) {
+    engine_pass on_device = *pass;
+    if (!kernel->pack_pixels || !is_faster_packed_on_device(engine, pass))
+        on_device.pixels = NULL;
+    if (!kernel->is_trusted || (on_device.pixels && !kernel->is_packing_trusted)) {
         stochsim_engine_report before = *report;
-        TRY(try_kernel(&engine->launcher, kernel, pass, without, error));
+        TRY(try_kernel(&engine->launcher, kernel, &on_device, without, error));
         *report = before;
         report->compile_seconds += seconds_now() - start;
         kernel->is_trusted = true;
+        kernel->is_packing_trusted |= on_device.pixels != NULL;
     }
     report->spilled_bytes = kernel->private_bytes;
-    return launch_pass(&engine->launcher, kernel, pass, without, delivered, error);
+    return launch_pass(&engine->launcher, kernel, &on_device, without, delivered, error);
 }

@@ -4,18 +4,25 @@
 #include "sim/engines/opencl/launch.h"
 #include "sim/support/digest.h"
 
+enum { WIDTH = 21, HEIGHT = 24, N_LANES = WIDTH * HEIGHT };
 /* Long enough to pass a tally's flush, unless the circuit is large. */
-enum { N_LANES = 512, MOST_CYCLES = 300, FEWEST_CYCLES = 8, MOST_OPERATIONS = 1 << 21 };
+enum { MOST_CYCLES = 300, FEWEST_CYCLES = 8, MOST_OPERATIONS = 1 << 21 };
 
 typedef struct {
     const stochsim_circuit *circuit;
+    pixel_source pixels; /* Made up, if the pass has any. */
     _Atomic uint64_t digest;
 } trial;
 
 static void make_codes(void *context, stochsim_span span, size_t input, uint32_t *codes) {
-    unsigned n_bits = ((trial *)context)->circuit->inputs.items[input].n_bits;
+    const trial *t = context;
+    const stochsim_input *declared = &t->circuit->inputs.items[input];
+    if (t->pixels.pictures) {
+        pixels_read(&t->pixels, span, declared, codes);
+        return;
+    }
     for (size_t i = 0; i < span.n_lanes; i++)
-        codes[i] = scatter(span.lane + i, input) >> (32 - n_bits);
+        codes[i] = scatter(span.lane + i, input) >> (32 - declared->n_bits);
 }
 
 static void add_counts(void *context, stochsim_span span, size_t length_index, size_t output,
@@ -24,6 +31,24 @@ static void add_counts(void *context, stochsim_span span, size_t length_index, s
     for (size_t i = 0; i < span.n_lanes; i++)
         sum += (counts[i] + 1) * (scatter(span.lane + i, 2 * output + length_index) | 1U);
     ((trial *)context)->digest += sum;
+}
+
+/* Two pictures take turns as the ages. */
+static pixel_source make_pictures(size_t n_ages, arena *memory) {
+    stochsim_known_picture *known = ARENA_ARRAY(memory, stochsim_known_picture, n_ages);
+    stochsim_picture *pictures = ARENA_ARRAY(memory, stochsim_picture, 2);
+    uint8_t *pixels = arena_alloc(memory, 2, N_LANES);
+    if (!known || !pictures || !pixels)
+        return (pixel_source){0};
+    for (size_t i = 0; i < (size_t)2 * N_LANES; i++)
+        pixels[i] = (uint8_t)scatter(i, 0);
+    for (size_t age = 0; age < n_ages; age++) {
+        pictures[age % 2] = (stochsim_picture){WIDTH, HEIGHT, pixels + age % 2 * N_LANES};
+        known[age] = age < 2
+                         ? (stochsim_known_picture){&pictures[age], digest_identity(&pictures[age])}
+                         : known[age - 2];
+    }
+    return (pixel_source){known, n_ages};
 }
 
 /* Made-up streams in, and room for those that come out. */
@@ -69,7 +94,7 @@ stochsim_status try_kernel(launcher *l, compiled_kernel *kernel, const engine_pa
     double affordable = MAX(MOST_OPERATIONS / pass->program->operations, FEWEST_CYCLES);
     uint32_t length = (uint32_t)MIN(affordable, MOST_CYCLES), lengths[] = {length / 8, length};
     stochsim_block block = {.trial = 1, .frame = 2, .first_lane = 96, .n_lanes = N_LANES};
-    trial t = {pass->program->circuit, 0};
+    trial t = {.circuit = pass->program->circuit};
     stochsim_work work = {&block, 1, lengths, COUNT_OF(lengths), make_codes, add_counts, NULL, &t};
     arena memory = {0};
     carried_state streams = make_streams(pass->program, length, &memory);
@@ -77,6 +102,10 @@ stochsim_status try_kernel(launcher *l, compiled_kernel *kernel, const engine_pa
     short_pass.numbers.length = length;
     short_pass.work = &work;
     short_pass.carried = &streams;
+    if (pass->pixels) {
+        t.pixels = make_pictures(pass->pixels->n_ages, &memory);
+        short_pass.pixels = &t.pixels;
+    }
     stochsim_status status =
         memory.failed ? NO_MEMORY(error) : compare_engines(l, kernel, &short_pass, without, error);
     arena_free(&memory);

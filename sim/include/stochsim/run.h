@@ -3,6 +3,7 @@
 #define STOCHSIM_RUN_H
 
 #include "circuit.h"
+#include "pictures.h"
 
 STOCHSIM_BEGIN
 
@@ -89,6 +90,20 @@ typedef struct {
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error);
+
+/* Pictures of one identity have the same pixels, so a device is sent each only once. */
+typedef struct {
+    const stochsim_picture *picture;
+    uint64_t identity;
+} stochsim_known_picture;
+
+/* The same for a circuit whose inputs are all pixels. They come from pictures, and `read` is not
+ * called. pictures[block * n_ages + age] is that many frames before the block's own, and a block
+ * has a lane for each of its pixels. Borders repeat the edge pixel. */
+stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                      const stochsim_options *options, const stochsim_work *work,
+                                      const stochsim_known_picture *pictures, size_t n_ages,
+                                      stochsim_error *error);
 
 /* Calls `visit` for each usable vector path of the CPU, best first (kind "cpu"), then for each
  * OpenCL device in the order that the option `device` counts (kind "opencl-gpu", "opencl-cpu" or
