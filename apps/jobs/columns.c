@@ -129,10 +129,10 @@ void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *r
     set_text(row, "exact_model", job->model.built_in ? job->model.built_in->name : own_model);
 }
 
-void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *row) {
+void describe_run(const char *engine_name, double seconds, stochsim_table *row) {
     number_text rounded;
     snprintf(rounded.text, sizeof rounded.text, "%.4g", seconds);
     set_text(row, "version", stochsim_version());
-    set_text(row, "engine", engine ? stochsim_engine_describe(engine)->name : "");
+    set_text(row, "engine", engine_name);
     set_number(row, "seconds", strtod(rounded.text, NULL));
 }

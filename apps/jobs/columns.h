@@ -19,8 +19,8 @@ void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row);
 void describe_frames(const prepared_job *job, stochsim_table *row);
 /* `sites` and `exact_model`. */
 void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *row);
-/* `version`, `engine` and `seconds`. The engine may be NULL. */
-void describe_run(const stochsim_engine *engine, double seconds, stochsim_table *row);
+/* `version`, `engine` and `seconds`. */
+void describe_run(const char *engine_name, double seconds, stochsim_table *row);
 
 /* The name in this job's rows of a column that release 1.0 did not have. */
 column_name job_column(const prepared_job *job, const char *usual);

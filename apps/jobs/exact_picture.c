@@ -5,6 +5,7 @@
 #include "sim/support/digest.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { DEFAULT_THRESHOLD = 25, PIECE_PIXELS = 512, IS_ASKED = 0x100 };
 
@@ -73,13 +74,12 @@ stochsim_status choose_picture_model(const stochsim_experiment *e, bool makes_ma
     return STOCHSIM_OK;
 }
 
-static uint8_t input_level(const stochsim_input *input, const image *const *by_age, size_t x,
-                           size_t y) {
-    return neighbour(by_age[input->age], x, y, input->dx, input->dy);
+static uint8_t input_level(const stochsim_input *input, const image *by_age, size_t x, size_t y) {
+    return neighbour(&by_age[input->age], x, y, input->dx, input->dy);
 }
 
 /* Asks the circuit's own model for some pixels of one row. */
-static stochsim_status ask_model(exact_painter *p, const image *const *by_age, size_t y,
+static stochsim_status ask_model(exact_painter *p, const image *by_age, size_t y,
                                  const size_t *columns, size_t n_pixels, uint8_t *row,
                                  stochsim_error *error) {
     const stochsim_experiment *e = p->experiment;
@@ -104,8 +104,7 @@ static stochsim_status ask_model(exact_painter *p, const image *const *by_age, s
 }
 
 /* NULL if the model has too many inputs for its answers to be kept. */
-static uint16_t *kept_answer(const exact_painter *p, const image *const *by_age, size_t x,
-                             size_t y) {
+static uint16_t *kept_answer(const exact_painter *p, const image *by_age, size_t x, size_t y) {
     if (!p->answers)
         return NULL;
     size_t levels = 0;
@@ -115,10 +114,10 @@ static uint16_t *kept_answer(const exact_painter *p, const image *const *by_age,
     return &p->answers[levels];
 }
 
-static stochsim_status paint_piece(exact_painter *p, const image *const *by_age, size_t first,
-                                   size_t y, uint8_t *row, stochsim_error *error) {
+static stochsim_status paint_piece(exact_painter *p, const image *by_age, size_t first, size_t y,
+                                   uint8_t *row, stochsim_error *error) {
     size_t columns[PIECE_PIXELS], n_asked = 0,
-                                  n_pixels = MIN(PIECE_PIXELS, by_age[0]->width - first);
+                                  n_pixels = MIN(PIECE_PIXELS, by_age[0].width - first);
     uint16_t *answers[PIECE_PIXELS];
     for (size_t k = 0; k < n_pixels; k++) {
         answers[k] = kept_answer(p, by_age, first + k, y);
@@ -138,8 +137,8 @@ static stochsim_status paint_piece(exact_painter *p, const image *const *by_age,
     return STOCHSIM_OK;
 }
 
-static stochsim_status paint_with_own_model(exact_painter *p, const image *const *by_age,
-                                            uint8_t *pixels, stochsim_error *error) {
+static stochsim_status paint_with_own_model(exact_painter *p, const image *by_age, uint8_t *pixels,
+                                            stochsim_error *error) {
     const stochsim_summary *summary = p->experiment->summary;
     if (!p->values) {
         p->values = ARENA_ARRAY(&p->memory, double, PIECE_PIXELS * summary->n_inputs);
@@ -148,31 +147,64 @@ static stochsim_status paint_with_own_model(exact_painter *p, const image *const
     }
     if (!p->values || !p->exact || p->memory.failed)
         return NO_MEMORY(error);
-    for (size_t y = 0; y < by_age[0]->height; y++) {
+    for (size_t y = 0; y < by_age[0].height; y++) {
         if (!report_progress(p->experiment, (progress_part){p->share_done, 0}, 0))
             return CANCELLED(error);
-        for (size_t x = 0; x < by_age[0]->width; x += PIECE_PIXELS)
-            TRY(paint_piece(p, by_age, x, y, pixels + y * by_age[0]->width, error));
+        for (size_t x = 0; x < by_age[0].width; x += PIECE_PIXELS)
+            TRY(paint_piece(p, by_age, x, y, pixels + y * by_age[0].width, error));
     }
     return STOCHSIM_OK;
 }
 
-stochsim_status paint_exact_picture(exact_painter *painter, frame *f, const image *const *by_age,
-                                    stochsim_error *error) {
+static stochsim_status paint_frame(exact_painter *painter, size_t index, stochsim_error *error) {
     const picture_model *model = painter->model;
+    frame *f = frame_at(painter->frames, index);
     if (f->exact.pixels && f->model_digest == model->digest)
         return STOCHSIM_OK;
     stochsim_picture_free(&f->exact);
     if (!model->built_in && !painter->experiment->summary->has_exact)
         return STOCHSIM_OK;
-    f->exact = image_new(by_age[0]->width, by_age[0]->height);
+    image *by_age = calloc(model->history + 1, sizeof *by_age);
+    f->exact = image_to_fill(f->given.picture.width, f->given.picture.height);
     f->model_digest = model->digest;
-    stochsim_status status = f->exact.pixels ? STOCHSIM_OK : NO_MEMORY(error);
+    stochsim_status status = by_age && f->exact.pixels ? STOCHSIM_OK : NO_MEMORY(error);
+    for (size_t age = 0; by_age && age <= model->history; age++)
+        by_age[age] = picture_before(painter->frames, index, age)->picture;
     if (status == STOCHSIM_OK && model->built_in)
         model->built_in->compute(by_age, model->params, f->exact.pixels);
     else if (status == STOCHSIM_OK)
         status = paint_with_own_model(painter, by_age, f->exact.pixels, error);
     if (status != STOCHSIM_OK)
         stochsim_picture_free(&f->exact);
+    free(by_age);
     return status;
+}
+
+typedef struct {
+    exact_painter *painter;
+    atomic_size_t next;
+    size_t end;
+} shared_painting;
+
+static void paint_some_frames(void *context) {
+    shared_painting *shared = context;
+    for (size_t index = 0; (index = atomic_fetch_add(&shared->next, 1)) < shared->end;)
+        paint_frame(shared->painter, index, NULL);
+}
+
+/* Any threads may run a built-in model. What they fail at is tried again, for its error. */
+stochsim_status paint_exact_pictures(exact_painter *painter, size_t first, size_t *n_frames,
+                                     stochsim_error *error) {
+    if (painter->model->built_in) {
+        shared_painting shared = {painter, first, first + *n_frames};
+        frames_share_work(painter->frames, *n_frames, paint_some_frames, &shared);
+    }
+    for (size_t i = 0; i < *n_frames; i++) {
+        stochsim_status status = paint_frame(painter, first + i, error);
+        if (status != STOCHSIM_OK) {
+            *n_frames = i;
+            return status;
+        }
+    }
+    return STOCHSIM_OK;
 }

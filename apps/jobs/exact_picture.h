@@ -21,19 +21,21 @@ typedef struct {
 stochsim_status choose_picture_model(const stochsim_experiment *e, bool makes_masks,
                                      picture_model *model, stochsim_error *error);
 
-/* Start from {experiment, model}, and free its memory. */
+/* Start from {experiment, model, frames}, and free its memory. */
 typedef struct {
     const stochsim_experiment *experiment;
     const picture_model *model;
+    stochsim_frames *frames;
     double share_done; /* Of the job, for its progress. */
     arena memory;
-    uint16_t
-        *answers; /* With one or two pixels as inputs, for each pair of levels; 0 until asked. */
+    /* With one or two pixels as inputs, for each pair of levels; 0 until asked. */
+    uint16_t *answers;
     double *values, *exact;
 } exact_painter;
 
-/* Sets f->exact, unless it is up to date or there is no model. `by_age[0]` is f's own picture. */
-stochsim_status paint_exact_picture(exact_painter *painter, frame *f, const image *const *by_age,
-                                    stochsim_error *error);
+/* Sets `exact` in frames that are at hand, unless it is up to date or there is no model. On
+ * failure, *n_frames becomes the number before the one that failed. */
+stochsim_status paint_exact_pictures(exact_painter *painter, size_t first, size_t *n_frames,
+                                     stochsim_error *error);
 
 #endif

@@ -1,11 +1,12 @@
 #include "apps/jobs/frames.h"
 
 #include "apps/jobs/models.h"
+#include "sim/support/digest.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* More than the longest history and a batch. */
+/* More than the longest history and two batches. */
 enum { RING_FRAMES = 2048 };
 
 number_text name_of_position(uint32_t position) {
@@ -92,6 +93,11 @@ frame *frame_at(const stochsim_frames *frames, size_t index) {
     return &frames->list.items[frames->pull ? index % RING_FRAMES : index];
 }
 
+const given_picture *picture_before(const stochsim_frames *frames, size_t index, size_t age) {
+    return age && has_background(frames) ? &frames->background
+                                         : &frame_at(frames, index - age)->given;
+}
+
 stochsim_status stochsim_add_frame(stochsim_frames *frames, const char *name,
                                    const stochsim_picture *picture, stochsim_error *error) {
     if (frames->pull && !frames->awaits_frame)
@@ -144,11 +150,16 @@ void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes) {
 }
 
 static stochsim_status load(given_picture *given, uint32_t white_level, stochsim_error *error) {
-    if (given->where != IN_FILE || given->picture.pixels)
-        return STOCHSIM_OK;
-    sample_levels levels = {.white_level = white_level};
-    TRY(image_load(given->name, &levels, &given->picture, error));
-    given->is_dim = levels.is_dim;
+    const image *picture = &given->picture;
+    if (given->where == IN_FILE && !picture->pixels) {
+        sample_levels levels = {.white_level = white_level};
+        TRY(image_load(given->name, &levels, &given->picture, error));
+        given->is_dim = levels.is_dim;
+        given->digest = 0;
+    }
+    if (picture->pixels && !given->digest)
+        given->digest =
+            digest_bytes(picture->width, picture->pixels, picture->width * picture->height);
     return STOCHSIM_OK;
 }
 
@@ -276,4 +287,14 @@ void frames_release(stochsim_frames *frames, size_t index) {
     } else if (!f->is_kept) {
         drop(frames, f);
     }
+}
+
+void frames_share_work(stochsim_frames *frames, size_t n_parts, void (*work)(void *context),
+                       void *context) {
+    chore shared;
+    unsigned n_seats = (unsigned)MIN(n_parts, frames->n_threads);
+    if (n_seats > 1)
+        pool_start(&frames->pool, frames->n_threads);
+    pool_share(&frames->pool, &shared, n_seats, work, context);
+    pool_wait(&frames->pool, &shared);
 }

@@ -16,6 +16,7 @@ typedef struct {
     enum { NOT_GIVEN, IN_MEMORY, IN_FILE } where;
     char *name; /* NULL if it has none. */
     image picture;
+    uint64_t digest; /* Of the picture, once it is loaded. */
     bool is_dim;
 } given_picture;
 
@@ -69,6 +70,20 @@ stochsim_status frames_get(stochsim_frames *frames, size_t index, frame **found,
 /* A frame that frames_get has given, and that is not yet released. */
 frame *frame_at(const stochsim_frames *frames, size_t index);
 void frames_release(stochsim_frames *frames, size_t index);
+/* Has the decoding threads join in work that shares itself out, and waits for it. */
+void frames_share_work(stochsim_frames *frames, size_t n_parts, void (*work)(void *context),
+                       void *context);
+
+/* The picture that many frames before one that is at hand, or the background in its place. */
+const given_picture *picture_before(const stochsim_frames *frames, size_t index, size_t age);
+
+static inline bool has_background(const stochsim_frames *frames) {
+    return frames->background.where != NOT_GIVEN;
+}
+
+static inline uint32_t position_of(const stochsim_frames *frames, size_t index) {
+    return frames->first_position + (uint32_t)index;
+}
 
 /* What a frame with no name is called. */
 number_text name_of_position(uint32_t position);

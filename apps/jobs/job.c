@@ -1,6 +1,7 @@
 #include "apps/jobs/job.h"
 
 #include "apps/jobs/evaluate.h"
+#include "apps/jobs/picture_rows.h"
 #include "apps/jobs/pictures.h"
 
 /* A counter is narrowest at the shortest length, and widest at the longest. */

@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     const char *params[MAX_MODEL_PARAMS];
     /* frames[age] is the picture that many frames back. */
-    void (*compute)(const image *const *frames, const double *params, uint8_t *result);
+    void (*compute)(const image *frames, const double *params, uint8_t *result);
     bool is_mask;
 } exact_model;
 

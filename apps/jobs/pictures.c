@@ -1,39 +1,25 @@
 #include "apps/jobs/pictures.h"
 
-#include "apps/jobs/columns.h"
-#include "apps/jobs/score.h"
+#include "apps/jobs/picture_rows.h"
 
 #include <assert.h>
 
-/* A GPU needs about eight million lanes to be busy; its batch is four times that. */
-enum { CPU_BATCH_LANES = 1 << 22, GPU_BATCH_LANES = 1 << 25 };
-
-/* One frame in one trial at one length. */
-typedef struct {
-    tally tally;
-    image picture;
-} frame_outcome;
+/* A GPU needs about eight million lanes to be busy; its batch is four times that. A CPU's takes
+ * about a second, so that an interrupted job loses little. */
+enum { GPU_BATCH_LANES = 1 << 25, MOST_CPU_LANES = 1 << 22, FEWEST_LANES_A_THREAD = 1 << 15 };
+static const double LANE_CYCLES_A_THREAD = 4e9;
 
 typedef struct {
     running_job *run;
-    const stochsim_experiment *experiment;
     stochsim_frames *frames;
-    const picture_model *model;
     exact_painter painter;
-    reading *readings; /* By length. */
-    tally *pooled;     /* By trial, then length. */
-    double seconds;    /* So far, for a cycle of a trial. */
-    size_t first_result, end;
-
-    /* The batch at hand. */
-    size_t first, n_frames;
-    const image **by_age;    /* history + 1 for each frame */
-    frame_outcome *outcomes; /* By frame, then trial, then length. */
+    picture_rows rows;
+    thread_pool simulator;
+    size_t most_lanes, n_threads;
+    /* Indices of frames: the first that gets a result, the next to gather, the end of those that
+     * are wanted, and the first that is not released. */
+    size_t first_result, next, end, oldest;
 } picture_pass;
-
-static bool has_background(const stochsim_frames *frames) {
-    return frames->background.where != NOT_GIVEN;
-}
 
 static stochsim_status check_has_enough_frames(const prepared_job *job, stochsim_error *error) {
     size_t first = job->first_result;
@@ -77,66 +63,43 @@ void start_decoding(const running_job *run) {
     frames_request(run->job->frames, first_frame_with_result(run) - n_earlier, n_earlier + 1);
 }
 
-static void read_pixels(void *context, stochsim_span span, size_t input_index,
-                        uint32_t *restrict codes) {
-    const picture_pass *p = context;
-    const stochsim_input *input = stochsim_input_at(p->experiment->circuit, input_index);
-    size_t in_batch = span.block / p->experiment->n_trials;
-    const image *picture = p->by_age[in_batch * (p->model->history + 1) + input->age];
-    if (!input->dx && !input->dy) {
-        for (size_t i = 0; i < span.n_lanes; i++)
-            codes[i] = picture->pixels[span.lane + i];
-        return;
-    }
-    size_t x = span.lane % picture->width, y = span.lane / picture->width;
-    for (size_t i = 0; i < span.n_lanes; x = 0, y++)
-        for (; x < picture->width && i < span.n_lanes; x++)
-            codes[i++] = neighbour(picture, x, y, input->dx, input->dy);
-}
-
-static void take_counts(void *context, stochsim_span span, size_t length_index, size_t output,
-                        const uint64_t *counts) {
-    const picture_pass *p = context;
-    frame_outcome *outcome = &p->outcomes[span.block * p->experiment->n_lengths + length_index];
-    const frame *f = frame_at(p->frames, p->first + span.block / p->experiment->n_trials);
-    if (output == p->model->output)
-        score_counts(&p->readings[length_index], f, span.lane, span.n_lanes, counts,
-                     outcome->picture.pixels, &outcome->tally);
-}
-
-static uint32_t position_of(const picture_pass *p, size_t index) {
-    return p->frames->first_position + (uint32_t)index;
-}
-
 /* *found is NULL past the end. `is_first` says that the frame before it is not at hand. */
 static stochsim_status get_checked_frame(const picture_pass *p, size_t index, bool is_first,
                                          frame **found, stochsim_error *error) {
     stochsim_frames *frames = p->frames;
     TRY(frames_get(frames, index, found, error));
-    bool must_match = p->model->history || p->model->makes_masks;
+    bool must_match = p->run->job->model.history || p->run->job->model.makes_masks;
     if (!*found || !must_match || (is_first && !has_background(frames)))
         return STOCHSIM_OK;
     const given_picture *own = &(*found)->given;
-    const given_picture *other =
-        has_background(frames) ? &frames->background : &frame_at(frames, index - 1)->given;
+    const given_picture *other = picture_before(frames, index, 1);
     if (own->picture.width == other->picture.width && own->picture.height == other->picture.height)
         return STOCHSIM_OK;
     const char *background = frames->background.name ? frames->background.name : "the background";
-    number_text unnamed = name_of_position(position_of(p, index));
+    number_text unnamed = name_of_position(position_of(frames, index));
     return INVALID(error, "%s: is %zu x %zu, but %s is %zu x %zu",
                    own->name ? own->name : unnamed.text, own->picture.width, own->picture.height,
                    has_background(frames) ? background : "the frame before it",
                    other->picture.width, other->picture.height);
 }
 
-/* On failure, the batch holds the frames before the bad one. */
-static stochsim_status gather_frames(picture_pass *p, stochsim_error *error) {
-    const stochsim_experiment *e = p->experiment;
+/* Only while the engine is at rest. */
+static void look_at_engine(picture_pass *p) {
+    const stochsim_experiment *e = p->run->experiment;
     const stochsim_engine_report *engine = stochsim_engine_describe(p->run->engine);
-    size_t most_lanes = engine->is_gpu ? GPU_BATCH_LANES : CPU_BATCH_LANES, n_lanes = 0;
+    double fitting = LANE_CYCLES_A_THREAD / e->lengths[e->n_lengths - 1];
+    double cpu_lanes = MAX(fitting, FEWEST_LANES_A_THREAD) * engine->most_threads;
+    p->most_lanes = engine->is_gpu ? GPU_BATCH_LANES : (size_t)MIN(cpu_lanes, MOST_CPU_LANES);
+    p->n_threads = engine->most_threads;
+    result_add_note(p->run->result, engine->note);
+}
+
+static stochsim_status gather_frames(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    const stochsim_experiment *e = p->run->experiment;
     size_t n_copies = e->n_trials * (makes_pictures(e) ? e->n_lengths : 1);
-    for (p->n_frames = 0; p->n_frames < MAX_BATCH_FRAMES && n_lanes < most_lanes; p->n_frames++) {
-        size_t index = p->first + p->n_frames;
+    for (size_t n_lanes = 0; b->n_frames < MAX_BATCH_FRAMES && n_lanes < p->most_lanes;
+         b->n_frames++) {
+        size_t index = b->first + b->n_frames;
         frame *f = NULL;
         if (index < p->end)
             TRY(get_checked_frame(p, index, false, &f, error));
@@ -144,181 +107,119 @@ static stochsim_status gather_frames(picture_pass *p, stochsim_error *error) {
             break;
         size_t frame_lanes = f->given.picture.width * f->given.picture.height * n_copies;
         assert(frame_lanes > 0);
-        size_t n_ahead = MIN(most_lanes / frame_lanes + engine->most_threads, MAX_BATCH_FRAMES);
+        size_t n_ahead = MIN(p->most_lanes / frame_lanes + p->n_threads, MAX_BATCH_FRAMES);
         frames_request(p->frames, index + 1, MIN(n_ahead, p->end - index - 1));
-        const image **by_age = p->by_age + p->n_frames * (p->model->history + 1);
-        for (size_t age = 0; age <= p->model->history; age++)
-            by_age[age] = age && has_background(p->frames)
-                              ? &p->frames->background.picture
-                              : &frame_at(p->frames, index - age)->given.picture;
-        TRY(paint_exact_picture(&p->painter, f, by_age, error));
         n_lanes += frame_lanes;
     }
     return STOCHSIM_OK;
 }
 
-/* `index` counts trials, then lengths. */
-static void describe_scores(const picture_pass *p, size_t index, const tally *scores,
-                            double seconds, stochsim_table *row) {
-    const stochsim_experiment *e = p->experiment;
-    size_t length_index = index % e->n_lengths;
-    describe_trial(e->first_trial + (uint32_t)(index / e->n_lengths), e->lengths[length_index],
-                   row);
-    describe_tally(scores, &p->readings[length_index], p->frames->has_truths, row);
-    describe_frames(p->run->job, row);
-    describe_outcome(p->run, length_index, seconds * e->lengths[length_index], row);
-}
-
-static stochsim_status deliver_frame(picture_pass *p, size_t index, frame_outcome *outcomes,
-                                     double seconds, stochsim_error *error) {
-    const stochsim_experiment *e = p->experiment;
-    const frame *f = frame_at(p->frames, index);
-    stochsim_result *result = p->run->result;
-    number_text unnamed = name_of_position(position_of(p, index));
-    const char *name = f->given.name ? base_name(f->given.name) : unnamed.text;
-    for (size_t i = 0; i < e->n_trials * e->n_lengths; i++) {
-        tally_add(&p->pooled[i], &outcomes[i].tally);
-        stochsim_frame_result made = {name,
-                                      position_of(p, index),
-                                      e->first_trial + (uint32_t)(i / e->n_lengths),
-                                      e->lengths[i % e->n_lengths],
-                                      &f->given.picture,
-                                      &f->exact,
-                                      outcomes[i].picture};
-        stochsim_status status = result_add_picture(result, &made, error);
-        outcomes[i].picture = made.picture;
-        TRY(status);
-        if (e->rows == ROWS_SUMMARY || !makes_rows(e))
-            continue;
-        set_text(&result->rows, "frame", name);
-        set_whole(&result->rows, "position", made.position);
-        describe_settings(p->run->job, &result->rows);
-        describe_scores(p, i, &outcomes[i].tally, seconds, &result->rows);
-        TRY(result_add_row(result, error));
+/* On failure, the batch holds the frames before the bad one. */
+static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    *b = (frame_batch){p->run, p->rows.readings, .first = p->next};
+    stochsim_status status = gather_frames(p, b, error);
+    if (*p->frames->dim_note.message)
+        result_add_note(p->run->result, p->frames->dim_note.message);
+    stochsim_status painting = paint_exact_pictures(&p->painter, b->first, &b->n_frames, error);
+    status = painting == STOCHSIM_OK ? status : painting;
+    if (status == STOCHSIM_CANCELLED)
+        b->n_frames = 0;
+    if (b->n_frames && batch_lay_out(b, error) != STOCHSIM_OK) {
+        batch_free(b);
+        return STOCHSIM_NO_MEMORY;
     }
-    return STOCHSIM_OK;
-}
-
-static stochsim_status simulate_batch(picture_pass *p, stochsim_block *blocks,
-                                      stochsim_error *error) {
-    const stochsim_experiment *e = p->experiment;
-    size_t n_blocks = p->n_frames * e->n_trials;
-    for (size_t b = 0; b < n_blocks; b++) {
-        size_t index = p->first + b / e->n_trials;
-        const image *picture = &frame_at(p->frames, index)->given.picture;
-        blocks[b] = (stochsim_block){e->first_trial + (uint32_t)(b % e->n_trials),
-                                     position_of(p, index), 0, picture->width * picture->height};
-        for (frame_outcome *o = &p->outcomes[b * e->n_lengths];
-             o < &p->outcomes[(b + 1) * e->n_lengths]; o++) {
-            o->tally.frames = 1;
-            if (makes_pictures(e) &&
-                !(o->picture = image_new(picture->width, picture->height)).pixels)
-                return NO_MEMORY(error);
-        }
-    }
-    double start = seconds_now();
-    TRY(run_blocks(
-        p->run,
-        (stochsim_work){blocks, n_blocks, .read = read_pixels, .write = take_counts, .context = p},
-        error));
-    double seconds = seconds_for_a_cycle(e, seconds_now() - start);
-    p->seconds += seconds;
-    for (size_t i = 0; i < p->n_frames; i++)
-        TRY(deliver_frame(p, p->first + i, &p->outcomes[i * e->n_trials * e->n_lengths],
-                          seconds / (double)p->n_frames, error));
-    return result_flush_rows(p->run->result, error);
-}
-
-static stochsim_status run_batch(picture_pass *p, stochsim_error *error) {
-    arena scratch = {0};
-    size_t n_blocks = p->n_frames * p->experiment->n_trials,
-           n_outcomes = n_blocks * p->experiment->n_lengths;
     if (!p->frames->pull) {
         double n_in_all = (double)(MIN(p->end, p->frames->n_added) - p->first_result);
-        p->run->progress = (progress_part){(double)(p->first - p->first_result) / n_in_all,
-                                           (double)p->n_frames / n_in_all};
-        p->painter.share_done = p->run->progress.start + p->run->progress.size;
+        b->progress = (progress_part){(double)(b->first - p->first_result) / n_in_all,
+                                      (double)b->n_frames / n_in_all};
     }
-    stochsim_block *blocks = ARENA_ARRAY(&scratch, stochsim_block, n_blocks);
-    p->outcomes = ARENA_ARRAY(&scratch, frame_outcome, n_outcomes);
-    stochsim_status status =
-        blocks && p->outcomes ? simulate_batch(p, blocks, error) : NO_MEMORY(error);
-    for (size_t i = 0; p->outcomes && i < n_outcomes; i++)
-        stochsim_picture_free(&p->outcomes[i].picture);
-    arena_free(&scratch);
+    p->next = b->first + b->n_frames;
     return status;
 }
 
-static stochsim_status run_batches(picture_pass *p, stochsim_error *error) {
-    size_t n_earlier = p->run->job->first_result, oldest = p->first - n_earlier;
-    for (size_t index = oldest; index < p->first; index++)
-        TRY(get_checked_frame(p, index, index == oldest, &(frame *){NULL}, error));
-    do {
-        stochsim_error cause;
-        stochsim_status gathering = gather_frames(p, &cause);
-        if (*p->frames->dim_note.message)
-            result_add_note(p->run->result, p->frames->dim_note.message);
-        if (p->n_frames && gathering != STOCHSIM_CANCELLED)
-            TRY(run_batch(p, error));
-        if (gathering != STOCHSIM_OK)
-            return FAIL(error, gathering, "%s", cause.message);
-        p->first += p->n_frames;
-        for (; oldest + n_earlier < p->first; oldest++)
-            frames_release(p->frames, oldest);
-    } while (p->n_frames);
-    /* The number of pulled frames is known only now. */
-    TRY(check_has_enough_frames(p->run->job, error));
-    for (; oldest < p->first; oldest++)
-        frames_release(p->frames, oldest);
+static void begin_simulating(picture_pass *p, frame_batch *b) {
+    bool has_more = p->next < MIN(p->end, count_frames(p->frames));
+    if (has_more && (p->n_threads > 1 || p->most_lanes == GPU_BATCH_LANES))
+        pool_start(&p->simulator, 1);
+    p->painter.share_done = b->progress.start;
+    pool_submit(&p->simulator, &b->simulating, batch_simulate, b);
+}
+
+static stochsim_status finish_simulating(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    batch_await(b, &p->simulator);
+    p->painter.share_done = b->progress.start + b->progress.size;
+    look_at_engine(p);
+    return b->status == STOCHSIM_OK ? b->status : FAIL(error, b->status, "%s", b->failure.message);
+}
+
+static void release_before(picture_pass *p, size_t end) {
+    for (; p->oldest < end; p->oldest++)
+        frames_release(p->frames, p->oldest);
+}
+
+static stochsim_status deliver(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    if (!b->n_frames)
+        return STOCHSIM_OK;
+    TRY(picture_rows_add(&p->rows, b, error));
+    release_before(p, b->first + b->n_frames - p->run->job->first_result);
+    batch_free(b);
     return STOCHSIM_OK;
 }
 
-void declare_pooled_results(const prepared_job *job, stochsim_table *row) {
-    set_whole(row, "frames", 0);
-    describe_tally(&(tally){0}, &(reading){.length = 1, .is_mask = job->model.makes_masks},
-                   job->frames->has_truths, row);
-    describe_frames(job, row);
-}
-
-static void describe_pooled(const picture_pass *p, size_t index, stochsim_table *row) {
-    if (index == 0)
-        describe_settings(p->run->job, row);
-    set_whole(row, "frames", p->pooled[index].frames);
-    describe_scores(p, index, &p->pooled[index], p->seconds, row);
-}
-
-static stochsim_status add_pooled_rows(const picture_pass *p, stochsim_error *error) {
-    const stochsim_experiment *e = p->experiment;
-    stochsim_result *result = p->run->result;
-    for (size_t i = 0; i < e->n_trials * e->n_lengths; i++) {
-        describe_pooled(p, i, &result->totals);
-        table_add_row(&result->totals);
-        if (e->rows == ROWS_SUMMARY) {
-            describe_pooled(p, i, &result->rows);
-            TRY(result_add_row(result, error));
+/* A failure to gather counts only once the frames before it have been delivered. */
+static stochsim_status run_batches(picture_pass *p, frame_batch batches[2], stochsim_error *error) {
+    stochsim_error cause;
+    frame_batch *running = &batches[0], *other = &batches[1];
+    stochsim_status gathering = gather_batch(p, running, &cause);
+    while (running->n_frames) {
+        begin_simulating(p, running);
+        TRY(deliver(p, other, error));
+        /* With no thread to overlap, a batch is delivered before the next takes up memory. */
+        if (!p->simulator.n_threads) {
+            TRY(finish_simulating(p, running, error));
+            TRY(deliver(p, running, error));
         }
+        if (gathering == STOCHSIM_OK)
+            gathering = gather_batch(p, other, &cause);
+        if (gathering == STOCHSIM_CANCELLED)
+            break;
+        if (running->n_frames)
+            TRY(finish_simulating(p, running, error));
+        other = running;
+        running = &batches[running == &batches[0]];
     }
+    TRY(deliver(p, other, error));
+    return gathering == STOCHSIM_OK ? gathering : FAIL(error, gathering, "%s", cause.message);
+}
+
+static stochsim_status run_all_frames(picture_pass *p, stochsim_error *error) {
+    for (size_t index = p->oldest; index < p->next; index++)
+        TRY(get_checked_frame(p, index, index == p->oldest, &(frame *){NULL}, error));
+    frame_batch batches[2] = {0};
+    stochsim_status status = run_batches(p, batches, error);
+    batches[0].is_unwanted = batches[1].is_unwanted = true;
+    pool_stop(&p->simulator);
+    batch_free(&batches[0]);
+    batch_free(&batches[1]);
+    TRY(status);
+    /* The number of pulled frames is known only now. */
+    TRY(check_has_enough_frames(p->run->job, error));
+    release_before(p, p->next);
     return STOCHSIM_OK;
 }
 
 stochsim_status run_pictures(running_job *run, stochsim_error *error) {
     const stochsim_experiment *e = run->experiment;
-    const picture_model *model = &run->job->model;
-    picture_pass p = {run, e, run->job->frames, model,
-                      .painter = {.experiment = e, .model = model}};
-    p.first = p.first_result = first_frame_with_result(run);
-    p.end = e->only_frame == SIZE_MAX ? SIZE_MAX : p.first + 1;
-    p.readings = ARENA_ARRAY(&run->memory, reading, e->n_lengths);
-    p.pooled = ARENA_ARRAY(&run->memory, tally, e->n_trials * e->n_lengths);
-    p.by_age =
-        ARENA_ARRAY(&run->memory, const image *, (size_t)MAX_BATCH_FRAMES *(model->history + 1));
-    if (!p.readings || !p.pooled || !p.by_age)
-        return NO_MEMORY(error);
-    bool shows_share = model->makes_masks && stochsim_options_whole(e->options, "gray");
-    for (size_t i = 0; i < e->n_lengths; i++)
-        p.readings[i] = reading_of(stochsim_output_at(e->circuit, model->output), e->lengths[i],
-                                   model->makes_masks, shows_share);
-    stochsim_status status = run_batches(&p, error);
+    picture_pass p = {run,
+                      run->job->frames,
+                      {e, &run->job->model, .frames = run->job->frames},
+                      .simulator = IDLE_POOL};
+    p.next = p.first_result = first_frame_with_result(run);
+    p.oldest = p.next - run->job->first_result;
+    p.end = e->only_frame == SIZE_MAX ? SIZE_MAX : p.next + 1;
+    TRY(picture_rows_begin(run, &p.rows, error));
+    look_at_engine(&p);
+    stochsim_status status = run_all_frames(&p, error);
     arena_free(&p.painter.memory);
-    return status == STOCHSIM_OK ? add_pooled_rows(&p, error) : status;
+    return status == STOCHSIM_OK ? picture_rows_pool(&p.rows, error) : status;
 }

@@ -1,5 +1,5 @@
-/* Runs an experiment over frames. Decoding and simulation overlap, and frames and trials go to the
- * engine in batches. */
+/* Runs an experiment over frames. Frames and trials go to the engine in batches. While it runs one,
+ * the one before is delivered and the next is gathered. */
 #ifndef APPS_PICTURES_H
 #define APPS_PICTURES_H
 
@@ -7,7 +7,6 @@
 
 stochsim_status prepare_pictures(prepared_job *job, stochsim_error *error);
 stochsim_status count_pixels(const prepared_job *job, double *n_pixels, stochsim_error *error);
-void declare_pooled_results(const prepared_job *job, stochsim_table *row);
 void start_decoding(const running_job *run);
 stochsim_status run_pictures(running_job *run, stochsim_error *error);
 

@@ -22,5 +22,5 @@ stochsim_status run_blocks(running_job *run, stochsim_work work, stochsim_error 
 void describe_outcome(const running_job *run, size_t length_index, double seconds,
                       stochsim_table *row) {
     describe_scoring(run->job, run->n_sites[length_index], row);
-    describe_run(run->engine, seconds, row);
+    describe_run(stochsim_engine_describe(run->engine)->name, seconds, row);
 }

@@ -140,7 +140,8 @@ static stochsim_status add_rows(site_study *s, double seconds, stochsim_error *e
         set_whole(row, "trials", s->whole->n_trials);
         if (s->job.kind == JOB_EVAL) /* Its `trials` come before `trial`. */
             set_whole(row, "trial", s->whole->first_trial);
-        describe_run(s->engine, seconds / (double)s->sites.count, row);
+        describe_run(stochsim_engine_describe(s->engine)->name, seconds / (double)s->sites.count,
+                     row);
         TRY(result_add_row(s->result, error));
     }
     set_text(totals, "metric", metric);

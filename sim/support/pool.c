@@ -1,6 +1,7 @@
 #include "sim/support/pool.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* The link that points at `c`; for NULL, the end of the queue. */
 static chore **link_to(thread_pool *pool, const chore *c) {
@@ -94,4 +95,19 @@ void pool_wait(thread_pool *pool, chore *c) {
 
 void pool_withdraw(thread_pool *pool, chore *c) {
     settle(pool, c, false);
+}
+
+bool pool_watch(thread_pool *pool, chore *c, double seconds) {
+    const long second = 1000000000;
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += (long)(seconds * (double)second);
+    until.tv_sec += until.tv_nsec / second;
+    until.tv_nsec %= second;
+    pthread_mutex_lock(&pool->lock);
+    if (c->n_free_seats || c->n_working)
+        pthread_cond_timedwait(&pool->finished, &pool->lock, &until);
+    bool is_done = !c->n_free_seats && !c->n_working;
+    pthread_mutex_unlock(&pool->lock);
+    return is_done;
 }

@@ -40,5 +40,7 @@ void pool_share(thread_pool *pool, chore *c, unsigned n_seats, void (*work)(void
 void pool_wait(thread_pool *pool, chore *c);
 /* The same, but a chore that no thread has begun is dropped. */
 void pool_withdraw(thread_pool *pool, chore *c);
+/* Takes no seat, and waits no longer than this. Says whether the chore is done. */
+bool pool_watch(thread_pool *pool, chore *c, double seconds);
 
 #endif

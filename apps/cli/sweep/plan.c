@@ -77,7 +77,7 @@ static void declare_other_columns(sweep_plan *plan) {
     job_declare_results(&w->job, &plan->layout);
     describe_scoring(&w->job, 0, &plan->layout);
     describe_origin(plan, flag(w->args, "cost") ? &(stochsim_cost){0} : NULL);
-    describe_run(NULL, 0, &plan->layout);
+    describe_run("", 0, &plan->layout);
     describe_warnings(plan, "");
     require_memory(&plan->layout.memory);
 }

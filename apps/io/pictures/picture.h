@@ -10,5 +10,7 @@ typedef stochsim_picture image;
 
 /* Black. Its pixels are NULL if memory has run out. */
 image image_new(size_t width, size_t height);
+/* The same, for one whose every pixel is about to be set. */
+image image_to_fill(size_t width, size_t height);
 
 #endif
