@@ -1,6 +1,6 @@
 /* An OpenCL driver that passes its calls on to a real one, claims that its devices are GPUs, and
- * goes wrong as DRIVER_FAULT says: "rotation" miscompiles, "build" fails to, and a number N fails
- * from the Nth launch on. REAL_DRIVER names the real one's library.
+ * goes wrong as DRIVER_FAULT says: "rotation" and "packing" miscompile, "build" fails to, and a
+ * number N fails from the Nth launch on. REAL_DRIVER names the real one's library.
  *
  * Every OpenCL object starts with a pointer to its driver's table of calls, so this changes that
  * table in place. */
@@ -27,6 +27,8 @@ static cl_program create_program(cl_context context, cl_uint n_texts, const char
     const char *fault = getenv("DRIVER_FAULT");
     if (fault && rotation && (!strcmp(fault, "rotation") || !strcmp(fault, "build")))
         rotation[strlen("old.x, ")] = fault[0] == 'r' ? '7' : '@';
+    if (fault && !strcmp(fault, "packing") && strstr(text, "x + dx"))
+        *strchr(strstr(text, "++x == width"), '=') = '<';
     cl_program program =
         real.clCreateProgramWithSource(context, n_texts, (const char **)&text, sizes, code);
     free(text);

@@ -1,7 +1,9 @@
 """A device that goes wrong never puts a wrong number into a row."""
 
+from pathlib import Path
+
 import pytest
-from conftest import attempt, faulty_driver, make_frames, read_rows, rows, run, without_timing
+from conftest import attempt, faulty_driver, make_frames, read_rows, refusal, rows, run, without_timing
 
 
 @pytest.mark.parametrize(
@@ -16,9 +18,34 @@ def test_opencl_refuses_and_auto_falls_back(fault, cause):
     assert without_timing(read_rows("out.csv")) == without_timing(rows(job))
 
 
-@pytest.mark.parametrize("launch", [4, 5, 6, 7])
+@pytest.mark.parametrize("launch", [4, 7, 8, 9, 11, 14, 19])
 def test_the_cpu_finishes_a_run_and_counts_nothing_twice(launch):
     make_frames(shape=(300, 500))
     job = "sweep segment frames --circuit xor --length 4,8,12,16,20 --trials 3"
     assert "going on with the CPU" in run(job, "--device 0 --csv out.csv", env=faulty_driver(launch)).stderr
     assert without_timing(read_rows("out.csv")) == without_timing(rows(job))
+
+
+@pytest.mark.parametrize("job", ["segment --circuit kde --history 2", "filter median", "filter edges"])
+def test_a_gpu_packs_large_pictures_itself(job):
+    """They have over 2^18 pixels, and their rows and units end at different places."""
+    make_frames(shape=(509, 517))
+    flags = "frames --length 5 --fault-rate 0.01"
+    run(job, flags, "--engine opencl --csv out.csv -o gpu", env=faulty_driver("none"))
+    assert without_timing(read_rows("out.csv")) == without_timing(rows(job, flags, "-o cpu"))
+    assert Path("gpu/f3.png").read_bytes() == Path("cpu/f3.png").read_bytes()
+
+
+def test_a_miscompiled_packer_is_found_out():
+    make_frames(shape=(509, 517))
+    assert "wrong results" in refusal("segment frames --length 5 --engine opencl", env=faulty_driver("packing"))
+
+
+@pytest.mark.parametrize("fault", ["none", 4])
+def test_a_gpu_takes_over_from_the_cpu_within_a_run(fault):
+    """The run is long enough for `auto` to want a GPU, and the first command leaves the driver its kernel."""
+    job, driver = "eval mul --grid 255 --trials 4 --rows summary --length", faulty_driver(fault)
+    attempt(job, "8 --trials 1 --engine opencl", env=driver)
+    result = run(job, "30000 --threads 1 --vector baseline --csv out.csv", env=driver)
+    assert "engine opencl" in result.stdout if fault == "none" else "going on with the CPU" in result.stderr
+    assert without_timing(read_rows("out.csv")) == without_timing(rows(job, "30000 --engine openmp"))
