@@ -2,6 +2,7 @@
 
 import re
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -130,3 +131,39 @@ def test_twelve_bits_in_sixteen_get_a_note_and_can_be_rescaled(name):
     assert "--white-level" in attempt(COPY, name).stderr
     assert read(name).tolist() == [[0, 4, 16]]
     assert read(name, "--white-level 4095").tolist() == [[0, 62, 255]]
+
+
+def png_of(pixels, filters):
+    """Filters its rows as the PNG specification says, and cuts the data into chunks of 50 bytes."""
+    height, width, n_channels = pixels.shape
+    padded = np.pad(pixels.astype(int), ((1, 0), (1, 0), (0, 0)))
+    left, up, corner = padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]
+    near = np.stack([left, up, corner])
+    paeth = np.take_along_axis(near, abs(left + up - corner - near).argmin(0)[None], 0)[0]
+    predictions = [0 * left, left, up, (left + up) // 2, paeth, left]
+    rows = (bytes([kind]) + (pixels[y] - predictions[kind][y]).astype("u1").tobytes() for y, kind in enumerate(filters))
+    data = zlib.compress(b"".join(rows))
+    chunks = [(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, {1: 0, 3: 2, 4: 6}[n_channels], 0, 0, 0))]
+    chunks += [(b"IDAT", data[start : start + 50]) for start in range(0, len(data), 50)] + [(b"IEND", b"")]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body)) for kind, body in chunks
+    )
+
+
+@pytest.mark.parametrize("n_channels", [1, 3, 4])
+def test_every_png_filter_is_undone_and_damage_is_found(n_channels):
+    pixels = np.random.default_rng(n_channels).integers(0, 8, (15, 9, n_channels)) * 36
+    for first in range(5):
+        data = png_of(pixels, (first + np.arange(15)) % 5)
+        Path("a.png").write_bytes(data)
+        assert (read("a.png") == luma(Image.open("a.png").convert("RGB"))).all()
+    for damaged in (data[:60] + bytes([data[60] ^ 1]) + data[61:], png_of(pixels, [5] * 15), png_of(pixels, [0] * 14)):
+        Path("a.png").write_bytes(damaged)
+        assert "a.png" in refusal(COPY, "a.png")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 70000), (700, 1), (400, 500)])
+def test_noise_that_cannot_be_packed_is_written_whole(shape):
+    pixels = np.random.default_rng(5).integers(0, 256, shape).astype(np.uint8)
+    Image.fromarray(pixels).save("a.png")
+    assert (read("a.png") == pixels).all()

@@ -2,6 +2,7 @@
 #include "apps/io/pictures/decoder.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { RED = 299, GREEN = 587, BLUE = 114, ALL = RED + GREEN + BLUE };
 
@@ -20,6 +21,10 @@ bool decoder_begin(decoder *d, uint64_t width, uint64_t height, uint32_t full_sc
 void decoder_put_bytes(decoder *d, size_t y, const uint8_t *samples, size_t n_channels) {
     size_t width = d->picture.width;
     uint8_t *row = d->picture.pixels + y * width;
+    if (n_channels == 1) {
+        memcpy(row, samples, width);
+        return;
+    }
     if (n_channels < 3) {
         for (size_t x = 0; x < width; x++)
             row[x] = samples[x * n_channels];

@@ -1,12 +1,13 @@
 /* Tells formats apart by their contents, and turns their pictures upright. */
 #include "apps/io/pictures/image.h"
 
-#include "apps/io/pictures/decoder.h"
+#include "apps/io/pictures/plain_png.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool turn_upright(image *picture, unsigned orientation) {
     if (orientation < 2 || orientation > 8)
@@ -27,6 +28,22 @@ static bool turn_upright(image *picture, unsigned orientation) {
     return upright.pixels;
 }
 
+/* On failure, the file is where it was: after its first two bytes. */
+static bool decode_png_quickly(decoder *d) {
+    enum { MOST_MEGABYTES = 64 };
+    struct stat info;
+    file_contents file = {0};
+    if (fstat(fileno(d->file), &info) != 0 || !S_ISREG(info.st_mode))
+        return false;
+    rewind(d->file);
+    bool is_read = read_rest(d->file, MOST_MEGABYTES, &file, NULL) == STOCHSIM_OK &&
+                   decode_plain_png(d, (const uint8_t *)file.bytes, file.n_bytes);
+    free(file.bytes);
+    if (!is_read)
+        fseek(d->file, 2, SEEK_SET);
+    return is_read;
+}
+
 static bool decode(decoder *d, bool is_pipe) {
     int first = getc(d->file), second = getc(d->file);
     if (first == EOF)
@@ -34,7 +51,7 @@ static bool decode(decoder *d, bool is_pipe) {
     if (first == 'P' && second >= '1' && second <= '6')
         return decode_pnm(d, second - '0');
     if (first == 0x89 && second == 'P')
-        return decode_png(d);
+        return (!is_pipe && decode_png_quickly(d)) || decode_png(d);
     if (is_pipe || fseek(d->file, 0, SEEK_SET) != 0)
         return REFUSE(d->error, "a pipe must carry PGM, PPM or PNG pictures, as from ffmpeg -i "
                                 "clip.mp4 -f image2pipe -c:v pgm -");
