@@ -8,18 +8,23 @@ unsigned input_code_bits(const stochsim_input *input) {
     return input->n_bits + !input->is_pixel;
 }
 
-stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
-                                  size_t n_codes, stochsim_error *error) {
-    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel, any_bits = 0;
-    /* Baseline x86 has no vector maximum. This top bit is set by just the codes past the limit. */
+/* Baseline x86 has no vector maximum. The top bit is set by just the codes past the limit. */
+ALSO_FOR_AVX2 static bool has_code_past(uint32_t limit, const uint32_t *codes, size_t n_codes) {
+    uint32_t any_bits = 0;
     for (size_t i = 0; i < n_codes; i++)
         any_bits |= codes[i] | (limit - codes[i]);
-    for (size_t i = 0; any_bits >> 31 && i < n_codes; i++)
+    return any_bits >> 31;
+}
+
+stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
+                                  size_t n_codes, stochsim_error *error) {
+    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel;
+    if (!has_code_past(limit, codes, n_codes))
+        return STOCHSIM_OK;
+    for (size_t i = 0; i < n_codes; i++)
         largest = MAX(largest, codes[i]);
-    if (largest > limit)
-        return INVALID(error, "the code of %s must be from 0 to %u, not %u; see stochsim_encode",
-                       input->name, limit, largest);
-    return STOCHSIM_OK;
+    return INVALID(error, "the code of %s must be from 0 to %u, not %u; see stochsim_encode",
+                   input->name, limit, largest);
 }
 
 stochsim_status circuit_check_codes(const stochsim_circuit *circuit, const uint32_t *codes,

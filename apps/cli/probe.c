@@ -20,7 +20,8 @@ static uint32_t salt(stochsim_span span, size_t port) {
 }
 
 /* The inputs of a lane lie near one level, as neighbouring pixels do, so that thresholds matter. */
-static void make_inputs(void *context, stochsim_span span, size_t input, uint32_t *codes) {
+ALSO_FOR_AVX2 static void make_inputs(void *context, stochsim_span span, size_t input,
+                                      uint32_t *codes) {
     unsigned shift = 32 - stochsim_input_at(((prober *)context)->circuit, input)->n_bits;
     uint32_t level = salt(span, 0), noise = salt(span, input + 1) * 0x9e3779b9U,
              step = 0x9e3779b9U + 2 * mix((uint32_t)input);
@@ -30,8 +31,8 @@ static void make_inputs(void *context, stochsim_span span, size_t input, uint32_
         codes[i] = (level + (noise >> 2)) >> shift;
 }
 
-static void add_counts(void *context, stochsim_span span, size_t length_index, size_t output,
-                       const uint64_t *counts) {
+ALSO_FOR_AVX2 static void add_counts(void *context, stochsim_span span, size_t length_index,
+                                     size_t output, const uint64_t *counts) {
     (void)length_index;
     uint64_t sum = 0;
     uint32_t weight = salt(span, output) * 0x9e3779b9U;

@@ -39,8 +39,8 @@ reading reading_of(const stochsim_output *output, uint32_t length, bool is_mask,
 }
 
 /* Masks are 0 or MOVING. Of the other levels that a true mask has, only shadow is scored. */
-static void compare_masks(const uint8_t *mask, const uint8_t *other, size_t n_pixels,
-                          confusion *c) {
+static inline void compare_masks(const uint8_t *mask, const uint8_t *other, size_t n_pixels,
+                                 confusion *c) {
     uint16_t n_scored = 0, n_set = 0, n_other = 0, n_both = 0;
     for (size_t i = 0; i < n_pixels; i++) {
         uint8_t is_other = other[i] == MOVING, is_scored = is_other | (other[i] <= TRUTH_SHADOW);
@@ -64,8 +64,8 @@ static void compare_greys(const uint8_t *grey, const uint8_t *other, size_t n_pi
     *d = (differences){n_pixels, (uint64_t)absolute, (uint64_t)squared};
 }
 
-static void score_piece(reading r, const frame *f, size_t first, size_t n_pixels,
-                        const uint64_t *counts, uint8_t *picture, tally *total) {
+ALSO_FOR_AVX2 static void score_piece(reading r, const frame *f, size_t first, size_t n_pixels,
+                                      const uint64_t *counts, uint8_t *picture, tally *total) {
     uint8_t levels[PIECE_PIXELS];
     const uint8_t *exact = f->exact.pixels ? f->exact.pixels + first : NULL;
     const uint8_t *truth = f->truth.picture.pixels ? f->truth.picture.pixels + first : NULL;

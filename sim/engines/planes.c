@@ -115,8 +115,8 @@ INLINE void pack_group(const uint32_t *codes, uint32_t n_planes, uint32_t *plane
         memcpy(planes + plane * stride, &rows[plane], sizeof(group));
 }
 
-static void pack(const uint32_t *codes, size_t n_units, uint32_t n_planes, uint32_t *planes,
-                 size_t stride) {
+ALSO_FOR_AVX2 static void pack(const uint32_t *codes, size_t n_units, uint32_t n_planes,
+                               uint32_t *planes, size_t stride) {
     for (size_t unit = 0; unit < n_units; unit += UNIT_GROUP) {
         if (n_planes <= 8)
             pack_group(codes + unit * LANES, n_planes, planes + unit, stride, 8);
@@ -146,8 +146,8 @@ INLINE void unpack_group(const uint32_t *planes, size_t stride, uint32_t n_plane
     }
 }
 
-static void unpack(const uint32_t *planes, size_t stride, uint32_t n_planes, size_t n_units,
-                   uint64_t *counts) {
+ALSO_FOR_AVX2 static void unpack(const uint32_t *planes, size_t stride, uint32_t n_planes,
+                                 size_t n_units, uint64_t *counts) {
     for (size_t unit = 0; unit < n_units; unit += UNIT_GROUP) {
         if (n_planes <= 16)
             unpack_group(planes + unit, stride, n_planes, 0, counts + unit * LANES, 16);

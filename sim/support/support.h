@@ -11,6 +11,13 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* For a loop over lanes or pixels. The loader picks the copy that suits the processor. */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_FOR_AVX2
+#endif
+
 /* Returns from the calling function if the call fails. */
 #define TRY(call)                       \
     do {                                \
