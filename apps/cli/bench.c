@@ -20,6 +20,9 @@ enum {
 typedef struct {
     const char *name; /* In the table. */
     stochsim_engine *engine;
+    /* For a GPU. Launches that overlap may each leave it part idle, so this one times the kernel.
+     */
+    stochsim_engine *one_by_one;
 } contender;
 
 typedef struct {
@@ -59,9 +62,11 @@ static text_list list_flag(const arguments *args, const char *name, const char *
 }
 
 static void add_engine(bench *b, const char *name, const char *threads) {
-    named_text options[] = {{"engine", name}, {"threads", threads}};
-    PUSH(b->engines,
-         (contender){name, engine_from(b->args, (named_list){options, COUNT_OF(options)})});
+    named_text options[] = {{"engine", name}, {"threads", threads}, {"launches", "one-by-one"}};
+    contender c = {name, .engine = engine_from(b->args, (named_list){options, 2})};
+    if (stochsim_engine_describe(c.engine)->is_gpu)
+        c.one_by_one = engine_from(b->args, (named_list){options, 3});
+    PUSH(b->engines, c);
 }
 
 static void open_engines(bench *b) {
@@ -179,7 +184,12 @@ static void time_engine(bench *b, const contender *c, text_list sizes) {
         probe_size size = {pixels_in(sizes.items[i]), 1, chosen_length(&b->choices), 0};
         size.n_frames = whole_flag(
             b->args, "frames", r->is_gpu ? MIN(GPU_LANES / size.n_lanes + 1, 4096) : 1, 1, 1 << 16);
-        report(b, c, sizes.items[i], size, median_time(b, c->engine, size), compile_seconds);
+        timing t = median_time(b, c->engine, size);
+        if (c->one_by_one) {
+            t.kernel = median_time(b, c->one_by_one, size).kernel;
+            t.transfer = fmax(t.seconds - t.kernel, 0);
+        }
+        report(b, c, sizes.items[i], size, t, compile_seconds);
     }
 }
 
@@ -192,7 +202,8 @@ static void time_engines(bench *b, text_list sizes, bool has_opencl_on_cpu) {
     b->reference_rate = lane_cycles(b->checked) / reference.seconds;
     EACH (c, b->engines) {
         if (same(c->name, "reference"))
-            report(b, &(contender){c->name, b->reference}, "sample", b->checked, reference, 0);
+            report(b, &(contender){c->name, .engine = b->reference}, "sample", b->checked,
+                   reference, 0);
         else if (has_opencl_on_cpu || !same(c->name, "opencl") ||
                  stochsim_engine_describe(c->engine)->is_gpu)
             time_engine(b, c, sizes);
@@ -240,8 +251,10 @@ void command_bench(const arguments *args) {
                       : (study){"fsm", "random,shared", "256,1024", "320x240,1920x1080", true});
     if (b.csv)
         output_finish(b.csv);
-    for (size_t i = 0; i < b.engines.count; i++)
-        stochsim_engine_free(b.engines.items[i].engine);
+    EACH (c, b.engines) {
+        stochsim_engine_free(c->engine);
+        stochsim_engine_free(c->one_by_one);
+    }
     stochsim_engine_free(b.reference);
     free(b.engines.items);
     table_free(&b.writer);

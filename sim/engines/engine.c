@@ -30,6 +30,7 @@ struct stochsim_engine {
     optimisation_off without;
     const vector_path *path;
     thread_team team;
+    host_share host;
     opencl_engine *opencl;
     stochsim_engine_report report, opencl_report;
     double foreseen_operations, seen_operations; /* On units, in total. */
@@ -126,6 +127,7 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
                               : n_threads > 1  ? "openmp"
                                                : "single");
     engine->team.most_threads = engine->kind->has_threads ? n_threads : 1;
+    engine->host = (host_share){n_threads, values->launches_alone};
     engine->without = values->without;
     engine->local_rank = values->local_rank;
     engine->has_named_device = engine->is_auto && !same(values->device, "auto");
@@ -134,7 +136,7 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
         return FAIL(error, STOCHSIM_UNAVAILABLE, "this build has no OpenMP; use the engine single");
     TRY(choose_path(engine, values->vector, error));
     if (engine->kind->needs_device || engine->has_named_device) {
-        TRY(opencl_open((device_wish){values->device, false, engine->local_rank}, n_threads,
+        TRY(opencl_open((device_wish){values->device, false, engine->local_rank}, engine->host,
                         &engine->opencl_report, &engine->opencl, error));
         TRY(opencl_await_device(engine->opencl, error));
     }
@@ -233,7 +235,7 @@ static bool wants_device(stochsim_engine *engine, const engine_pass *pass) {
     double known_operations = MAX(engine->seen_operations, engine->foreseen_operations);
     if (!engine->has_sought_gpu && known_operations > GPU_WORTH_SECONDS * cpu_rate) {
         engine->has_sought_gpu = true;
-        opencl_open((device_wish){"auto", true, engine->local_rank}, engine->team.most_threads,
+        opencl_open((device_wish){"auto", true, engine->local_rank}, engine->host,
                     &engine->opencl_report, &engine->opencl, NULL);
     }
     return engine->opencl;

@@ -67,6 +67,9 @@ SETTING(const char *, vector, "vector", ENGINES,
         CHOICE("PATH", "the CPU's code", "auto", "baseline", "avx2", "avx512"), .parse = keep_choice)
 SETTING(uint32_t, local_rank, "local-rank", ENGINES,
         WHOLE("K", "0", 0, UINT32_MAX, "by this, processes take turns among GPUs"), .about.is_for_programs = true)
+SETTING(bool, launches_alone, "launches", ENGINES,
+        CHOICE("HOW", "a device's; one-by-one is slower, but times the kernel alone", "overlapped", "one-by-one"),
+        .about.is_for_programs = true)
 SETTING(optimisation_off, without, "without", ENGINES,
         CHOICE("NAME", "an optimisation to switch off", "nothing", "merging", "hoisting", "carry-save",
                "wide-loads", "batching"), .about.is_for_programs = true)

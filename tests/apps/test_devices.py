@@ -49,3 +49,8 @@ def test_a_gpu_takes_over_from_the_cpu_within_a_run(fault):
     result = run(job, "30000 --threads 1 --vector baseline --csv out.csv", env=driver)
     assert "engine opencl" in result.stdout if fault == "none" else "going on with the CPU" in result.stderr
     assert without_timing(read_rows("out.csv")) == without_timing(rows(job, "30000 --engine openmp"))
+
+
+def test_bench_times_a_gpu_kernel_apart():
+    (row,) = rows("bench --case mul --engine opencl --size 200x200 --frames 3 --length 64", env=faulty_driver("none"))
+    assert float(row["kernel_rate"]) == pytest.approx(120000 * 64 / float(row["kernel_seconds"]))

@@ -6,9 +6,9 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     (void)visit, (void)context;
 }
 
-stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engine_report *report,
+stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_report *report,
                             opencl_engine **engine, stochsim_error *error) {
-    (void)wish, (void)n_threads, (void)report;
+    (void)wish, (void)host, (void)report;
     *engine = NULL;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }

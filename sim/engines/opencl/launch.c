@@ -38,7 +38,7 @@ static stochsim_status size_batches(pipeline *flow, bool one_block_at_a_time, ar
     const open_device *device = whole->launcher->device;
     const unit_line *line = &whole->line;
     const schedule *program = line->program;
-    bool is_short = line->work->n_lengths == 1 &&
+    bool is_short = !whole->launcher->host.launches_alone && line->work->n_lengths == 1 &&
                     program->operations * pass_cycles(whole->pass) <= MOST_SHORT_OPERATIONS;
     size_t gpu_units =
         (size_t)device->n_compute_units * (is_short ? SHORT_BATCH_UNITS : LONG_BATCH_UNITS);

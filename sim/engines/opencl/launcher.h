@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     const open_device *device;
     stochsim_engine_report *report;
-    unsigned most_threads;
+    host_share host;
     thread_pool packers;
     station stations[N_STATIONS];
     tray trays[N_TRAYS];

@@ -18,9 +18,15 @@ typedef struct {
     uint32_t turn; /* Of several GPUs that match, this one, counting round. */
 } device_wish;
 
+/* How the host serves a device. */
+typedef struct {
+    unsigned most_threads;
+    bool launches_alone; /* Each launch is large, and nothing else runs on the device meanwhile. */
+} host_share;
+
 void opencl_each_device(stochsim_device_visitor *visit, void *context);
 /* Begins to open a device in the background. The engine keeps `report` up to date. */
-stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engine_report *report,
+stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_report *report,
                             opencl_engine **engine, stochsim_error *error);
 /* Unless only GPUs were wished for, this comes before any other use. */
 stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error);

@@ -18,9 +18,9 @@ static void await_parts(piece *p) {
 
 static void share_parts(piece *p, void (*do_part)(const piece *, size_t), size_t n_parts) {
     launcher *l = p->whole->launcher;
-    unsigned n_seats = (unsigned)MIN(n_parts, l->most_threads);
+    unsigned n_seats = (unsigned)MIN(n_parts, l->host.most_threads);
     if (n_seats > 1)
-        pool_start(&l->packers, l->most_threads - 1);
+        pool_start(&l->packers, l->host.most_threads - 1);
     l->report->n_threads = MAX(l->report->n_threads, MIN(n_seats, l->packers.n_threads + 1));
     p->do_part = do_part;
     p->n_parts = n_parts;

@@ -15,7 +15,7 @@ static stochsim_status check_usable(stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engine_report *report,
+stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_report *report,
                             opencl_engine **engine, stochsim_error *error) {
     *engine = NULL;
     TRY(check_usable(error));
@@ -23,8 +23,8 @@ stochsim_status opencl_open(device_wish wish, unsigned n_threads, stochsim_engin
     if (!e)
         return NO_MEMORY(error);
     e->compiler.pool = (thread_pool)IDLE_POOL;
-    e->launcher = (launcher){&e->compiler.device, report, n_threads, .packers = IDLE_POOL};
-    compiler_start(&e->compiler, wish, n_threads);
+    e->launcher = (launcher){&e->compiler.device, report, host, .packers = IDLE_POOL};
+    compiler_start(&e->compiler, wish, host.most_threads);
     return STOCHSIM_OK;
 }
 
