@@ -30,7 +30,7 @@ LEFT_OUT := $(strip $(if $(call on,OPENMP),,OpenMP) $(if $(call on,OPENCL),,Open
     $(if $(call on,TIFF),,libtiff) $(if $(call on,MPI),,MPI))
 
 LUA := $(if $(filter 1,$(call has,lua5.4)),lua5.4,lua)
-PACKAGES := $(LUA) libpng libisal libexif $(if $(call on,TIFF),libtiff-4)
+PACKAGES := $(LUA) libpng libisal libjpeg libexif $(if $(call on,TIFF),libtiff-4)
 package_flags = $(shell for package in $(2); do $(PKG_CONFIG) $(1) $$package 2>/dev/null; done)
 INCLUDES := -I. -Isim/include \
     $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES) stb libxxhash))

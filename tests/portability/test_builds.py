@@ -58,7 +58,7 @@ def test_aarch64():
     apt += " -oDir::State::Lists=$PWD/lists -oDir::Cache=$PWD/lists -oAPT::Sandbox::User=$(id -un)"
     shell(f"""mkdir -p lists/partial; {apt} update
         {apt} download libpng-dev zlib1g-dev libisal-dev liblua5.4-dev libexif-dev \\
-            libstb-dev libxxhash-dev librandom123-dev
+            $(dpkg -S '/usr/include/jerror.h' | cut -d: -f1) libstb-dev libxxhash-dev librandom123-dev
         for package in *.deb; do dpkg -x $package root; done; find root -name '*.so' -delete
         export PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$PWD/root/usr/lib/aarch64-linux-gnu/pkgconfig
         {MAKE} -C {ROOT} BUILD=$PWD/build CC=aarch64-linux-gnu-gcc OPENCL=0 PKG_CONFIG='pkg-config --static' \\
