@@ -1,0 +1,28 @@
+/* FFmpeg's programs, at the other end of a pipe. No shell is involved. */
+#ifndef APPS_FFMPEG_H
+#define APPS_FFMPEG_H
+
+#include "apps/base/base.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    const char *path; /* Of the video, for messages. */
+    pid_t process;
+    FILE *pipe, *log; /* The pipe is NULL once it has ended. */
+} ffmpeg_run;
+
+/* These die if FFmpeg is not installed. The first gives each stored frame once, as PGM or PPM. */
+ffmpeg_run ffmpeg_read_video(const char *path, bool is_colour);
+/* Takes PNG pictures, and writes to the open file in the format that the path's ending names. */
+ffmpeg_run ffmpeg_write_video(const char *path, FILE *file, const char *frame_rate);
+/* Waits for it. What it has complained of is the error, or a warning if it went on. */
+stochsim_status ffmpeg_finish(ffmpeg_run *run, stochsim_error *error);
+/* For a video whose rest is not wanted. */
+void ffmpeg_abandon(ffmpeg_run *run);
+
+/* Such as "30000/1001"; NULL if it is not known. The text is kept. */
+const char *ffmpeg_frame_rate(const char *path);
+bool is_video_name(const char *path);
+
+#endif
