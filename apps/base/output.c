@@ -78,15 +78,22 @@ static void register_file(const char *path, bool is_output) {
     if (!identity)
         return;
     bool is_claimed = name_set_find(&claimed, identity) != SIZE_MAX;
-    bool is_input = name_set_find(&inputs, identity) != SIZE_MAX;
-    if (is_output ? is_input : is_claimed)
+    bool is_guarded = name_set_find(&inputs, identity) != SIZE_MAX;
+    if (is_output ? is_guarded : is_claimed)
         die("%s: an output would overwrite this input; choose another name or folder", path);
     if (is_claimed)
         die("%s: two outputs would have this name", path);
-    if (!is_input)
+    if (!is_guarded)
         name_set_add(is_output ? &claimed : &inputs, &identities, identity);
     require_memory(&identities);
     free(identity);
+}
+
+bool is_input(const char *path) {
+    char *identity = identify(path);
+    bool is_known = identity && name_set_find(&inputs, identity) != SIZE_MAX;
+    free(identity);
+    return is_known;
 }
 
 void guard_input(const char *path) {

@@ -18,6 +18,8 @@ void outputs_watch_signals(void);
 /* Each dies if the file has been claimed as an output, or is both an input and an output. */
 void guard_input(const char *path);
 void claim_output(const char *path);
+/* Whether it has been guarded, under any name. */
+bool is_input(const char *path);
 void make_folder(const char *path);
 /* Dies now if a file that is to be written later could not be. */
 void check_folder_of(const char *path);

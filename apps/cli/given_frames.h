@@ -1,25 +1,41 @@
-/* Frames from the operands or from standard input, with their truths. These die on bad input. */
+/* Frames from files, a video or standard input, with their truths. These die on bad input. */
 #ifndef APPS_GIVEN_FRAMES_H
 #define APPS_GIVEN_FRAMES_H
 
 #include "apps/cli/choices.h"
+#include "apps/cli/frame_stream.h"
 #include "apps/io/pairing.h"
+
+/* A pipe's frame in colour, until it is asked for. */
+typedef struct waiting_colours {
+    image picture;
+    size_t index;
+    struct waiting_colours *next;
+} waiting_colours;
 
 typedef struct {
     stochsim_frames *frames;
-    bool is_stream;
-    text_list paths;
-    uint32_t first_position, white_level;
-    const char *background_path, *truth_path;
+    frame_rules rules;
+    uint32_t first_position;
+    text_list files; /* None for standard input. */
+    text_list names; /* Of each frame, unless they are streamed. */
+    const char *video_path, *background_path, *truth_path;
     truth_index truths;
-    bool has_one_truth; /* A filter's clean picture, for all frames. */
+    bool has_one_truth;      /* A filter's clean picture, for all frames. */
+    uint64_t reading_digest; /* Of the later settings for reading; 0 at their defaults. */
+
+    bool is_stream;
+    frame_stream stream, colour_stream;
+    waiting_colours *oldest, *newest;
 
     /* Of the frames from `first_result` on. */
     size_t first_result, n_paired;
     const char *first_pair;
 } given_frames;
 
-given_frames *given_frames_open(const arguments *args, const run_choices *c);
+/* With `most_megabytes`, a video is read whole, so that it can serve many jobs. */
+given_frames *given_frames_open(const arguments *args, const run_choices *c,
+                                const size_t *most_megabytes);
 void given_frames_close(given_frames *given);
 /* Says which frames get results. Then, or at the end of a stream, some of them must have a truth.
  */
@@ -27,6 +43,9 @@ void given_frames_start_at(given_frames *given, size_t first_result);
 void given_frames_check_truths(const given_frames *given);
 /* Of the files, their order, and the flags that say how to read them. */
 uint64_t given_frames_digest(const given_frames *given);
+
+/* For --overlay: a streamed frame's colours, to be freed. Ask for the frames in order. */
+image take_streamed_colours(given_frames *given, size_t index);
 
 /* Claims the path of each result's picture. */
 void claim_pictures(const given_frames *given, const char *folder);

@@ -13,7 +13,7 @@ static bool save_picture(void *context, stochsim_frame_result *result) {
     char *path = picture_path(flag(w->args, "output"), result->name);
     if (w->frames->is_stream && access(path, F_OK) == 0)
         claim_output(path);
-    save_later(&result->picture, path);
+    save_later(&result->picture, w->frames->rules.n_planes, path);
     return true;
 }
 

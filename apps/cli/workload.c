@@ -15,12 +15,11 @@ workload workload_open(const arguments *args, job_kind kind, bool is_study) {
         die("--inputs: a sweep reads its inputs more than once, so they must be in a file");
     if (kind == JOB_EVAL || !is_study)
         return w;
-    w.frames = given_frames_open(args, &w.choices);
+    size_t most_megabytes = whole_flag(args, "memory", DEFAULT_MEGABYTES, 0, UINT32_MAX);
+    w.frames = given_frames_open(args, &w.choices, &most_megabytes);
     if (w.frames->is_stream)
-        die("a sweep reads its frames more than once, so they must be files: ffmpeg -i clip.mp4 "
-            "frames/%%06d.png");
-    stochsim_keep_frames(w.frames->frames,
-                         whole_flag(args, "memory", DEFAULT_MEGABYTES, 0, UINT32_MAX) << 20);
+        die("a sweep reads its frames more than once, so they must be files or a video");
+    stochsim_keep_frames(w.frames->frames, most_megabytes << 20);
     return w;
 }
 
@@ -42,7 +41,7 @@ static void find_inputs(workload *w) {
     const run_choices *c = &w->choices;
     uint64_t key = c->summary->model_digest + stochsim_options_is_set(c->options, "grid");
     if (c->kind != JOB_EVAL) {
-        w->frames = w->frames ? w->frames : given_frames_open(w->args, c);
+        w->frames = w->frames ? w->frames : given_frames_open(w->args, c, NULL);
         w->job.frames = w->frames->frames;
     } else if (!w->job.points || key != w->points_key) {
         stochsim_points_free(w->job.points);
@@ -56,10 +55,6 @@ static void must_succeed(const workload *w, stochsim_status status, stochsim_err
                        count_frames(w->frames->frames) <= w->job.first_result;
     if (has_too_few && w->job.first_result == 1 && w->job.kind == JOB_SEGMENT)
         extend_error(error, "; --background gives one");
-    if (has_too_few && w->frames->paths.count == 1)
-        extend_error(
-            error,
-            "; for a video: ffmpeg -i clip.mp4 -f image2pipe -c:v pgm - | stochsim segment -");
     must(status, error);
 }
 

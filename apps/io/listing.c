@@ -1,7 +1,5 @@
 #include "apps/io/listing.h"
 
-#include "apps/base/output.h"
-
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -109,24 +107,69 @@ static void sort_numerically(const char **paths, size_t n_paths) {
     free(sorted);
 }
 
-static int is_picture(const struct dirent *entry) {
+bool is_picture_name(const char *path) {
     static const char *const EXTENSIONS[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
                                              ".bmp", ".pgm", ".ppm",  ".pbm", ".pnm"};
-    for (size_t i = 0;
-         i < COUNT_OF(EXTENSIONS) && entry->d_name[0] != '.' && entry->d_type != DT_DIR; i++)
-        if (strcasecmp(entry->d_name + stem_length(entry->d_name), EXTENSIONS[i]) == 0)
+    const char *name = base_name(path);
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
+        if (strcasecmp(name + stem_length(name), EXTENSIONS[i]) == 0)
             return true;
     return false;
+}
+
+static int is_picture(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && entry->d_type != DT_DIR && is_picture_name(entry->d_name);
+}
+
+static char *path_in(const char *folder, const char *name) {
+    return format_text("%s%s%s", folder, *base_name(folder) ? "/" : "", name);
+}
+
+static size_t count_pictures_in(const char *folder) {
+    size_t n_pictures = 0;
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+        n_pictures += (size_t)is_picture(entry);
+    if (listing)
+        closedir(listing);
+    return n_pictures;
+}
+
+/* "; ..." if folders within this one have more pictures than it has itself, and otherwise "". */
+static const char *hint_at_inner_folders(const char *folder, size_t n_own) {
+    enum { MOST_NAMED = 4 };
+    struct dirent **entries = NULL;
+    const char *fuller = "";
+    int n_entries = scandir(folder, &entries, NULL, alphasort), n_named = 0;
+    for (int i = 0; i < n_entries; i++) {
+        char *path = path_in(folder, entries[i]->d_name);
+        bool is_candidate =
+            entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG && n_named < MOST_NAMED;
+        size_t n_pictures = is_candidate ? count_pictures_in(path) : 0;
+        if (n_pictures > n_own)
+            fuller = KEPT_TEXT("%s%s%s has %zu", fuller,
+                               n_named++ ? ", " : "; the frames may be one folder down: ", path,
+                               n_pictures);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return fuller;
 }
 
 static void add_folder(text_list *pictures, const char *folder) {
     struct dirent **entries = NULL;
     int n_entries = scandir(folder, &entries, is_picture, alphasort);
-    if (n_entries <= 0)
-        die("%s: %s", folder, n_entries ? strerror(errno) : "this folder has no pictures");
+    if (n_entries < 0)
+        die("%s: %s", folder, strerror(errno));
+    const char *hint = hint_at_inner_folders(folder, (size_t)n_entries);
+    if (!n_entries)
+        die("%s: this folder has no pictures%s", folder, hint);
+    if (*hint)
+        note("note: %s has only %d picture%s of its own%s", folder, n_entries,
+             n_entries == 1 ? "" : "s", hint);
     for (int i = 0; i < n_entries; i++) {
-        PUSH(*pictures,
-             KEPT_TEXT("%s%s%s", folder, *base_name(folder) ? "/" : "", entries[i]->d_name));
+        PUSH(*pictures, keep(path_in(folder, entries[i]->d_name)));
         free(entries[i]);
     }
     free(entries);
@@ -146,8 +189,29 @@ text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_orde
     }
     if (!keep_order)
         sort_numerically(pictures.items, pictures.count);
-    for (size_t i = 0; i < pictures.count; i++)
-        guard_input(pictures.items[i]);
     keep(pictures.items);
     return pictures;
+}
+
+/* Whether two files' names differ only in their numbers, and in their extensions' case. */
+static bool are_named_alike(const char *a, const char *b) {
+    return compare_names(&(listed){.path = base_name(a)}, &(listed){.path = base_name(b)}, false) ==
+           0;
+}
+
+void note_odd_names(text_list paths) {
+    /* What more than half share outlasts all that cancels it. */
+    const char *usual = NULL, *first_odd = NULL;
+    size_t lead = 0, n_odd = 0;
+    EACH (path, paths) {
+        usual = lead ? usual : *path;
+        lead = are_named_alike(usual, *path) ? lead + 1 : lead - 1;
+    }
+    EACH (path, paths)
+        if (usual && !are_named_alike(usual, *path) && !n_odd++)
+            first_odd = *path;
+    if (n_odd && 2 * n_odd <= paths.count && paths.count > 2)
+        note("note: %s%s is named unlike the other frames, such as %s, but is taken as one",
+             first_odd, n_odd > 1 ? KEPT_TEXT(", like %zu more,", n_odd - 1) : "",
+             base_name(usual));
 }

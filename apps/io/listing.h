@@ -9,6 +9,11 @@
  */
 text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_order);
 
+/* Such a file may be a true mask or a background that has strayed among the frames. */
+void note_odd_names(text_list paths);
+
+/* By its extension. */
+bool is_picture_name(const char *path);
 /* The length of a file's name without its extension. */
 int stem_length(const char *name);
 

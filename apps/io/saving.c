@@ -11,6 +11,7 @@ enum { MOST_PICTURES = 256, MOST_BYTES = 48 << 20 };
 typedef struct {
     chore writing;
     image picture;
+    size_t n_planes;
     char *path;
 } unwritten;
 
@@ -18,8 +19,8 @@ static thread_pool pool = IDLE_POOL;
 static unwritten ring[MOST_PICTURES];
 static size_t n_begun, n_finished, n_bytes;
 
-void image_save(const image *picture, const char *path) {
-    file_contents png = encode_png(picture, 1);
+void image_save(const image *picture, size_t n_planes, const char *path) {
+    file_contents png = encode_png(picture, n_planes);
     present(png.bytes);
     output *out = output_open(path);
     fwrite(png.bytes, 1, png.n_bytes, out->file);
@@ -29,7 +30,7 @@ void image_save(const image *picture, const char *path) {
 
 static void write_picture(void *context) {
     unwritten *u = context;
-    image_save(&u->picture, u->path);
+    image_save(&u->picture, u->n_planes, u->path);
     stochsim_picture_free(&u->picture);
     free(u->path);
 }
@@ -44,11 +45,12 @@ void start_saving(unsigned n_threads) {
     pool_start(&pool, n_threads);
 }
 
-void save_later(image *picture, char *path) {
+void save_later(image *picture, size_t n_planes, char *path) {
     while (n_begun - n_finished == MOST_PICTURES || n_bytes > MOST_BYTES)
         finish_oldest();
     unwritten *u = &ring[n_begun++ % MOST_PICTURES];
     u->picture = *picture;
+    u->n_planes = n_planes;
     u->path = path;
     n_bytes += picture->width * picture->height;
     picture->pixels = NULL;

@@ -102,8 +102,9 @@ void describe_frames(const prepared_job *job, stochsim_table *row) {
     const char *unnamed = background->where == NOT_GIVEN ? "" : "background";
     if (job->kind == JOB_SEGMENT || background->where != NOT_GIVEN)
         set_text(row, "background", background->name ? base_name(background->name) : unnamed);
-    describe_scopes(job->experiment, STOCHSIM_FOR_FRAMES,
-                    job->kind == JOB_SEGMENT ? STOCHSIM_FOR_MASKS : STOCHSIM_FOR_FRAMES, NULL, row);
+    stochsim_scope own = job->kind == JOB_SEGMENT ? STOCHSIM_FOR_MASKS : STOCHSIM_FOR_FILTERS;
+    describe_scopes(job->experiment, STOCHSIM_FOR_FRAMES, STOCHSIM_FOR_FRAMES, NULL, row);
+    describe_scopes(job->experiment, own, own, NULL, row);
 }
 
 static void count_site(void *n_sites, const char *name, const char *site_class) {

@@ -168,12 +168,17 @@ static stochsim_status paint_frame(exact_painter *painter, size_t index, stochsi
     f->exact = image_to_fill(f->given.picture.width, f->given.picture.height);
     f->model_digest = model->digest;
     stochsim_status status = by_age && f->exact.pixels ? STOCHSIM_OK : NO_MEMORY(error);
-    for (size_t age = 0; by_age && age <= model->history; age++)
-        by_age[age] = picture_before(painter->frames, index, age)->picture;
-    if (status == STOCHSIM_OK && model->built_in)
-        model->built_in->compute(by_age, model->params, f->exact.pixels);
-    else if (status == STOCHSIM_OK)
-        status = paint_with_own_model(painter, by_age, f->exact.pixels, error);
+    size_t n_planes = painter->frames->rules.n_planes;
+    for (size_t plane = 0; plane < n_planes && status == STOCHSIM_OK; plane++) {
+        uint8_t *pixels = plane_of(&f->exact, plane, n_planes).pixels;
+        for (size_t age = 0; age <= model->history; age++)
+            by_age[age] =
+                plane_of(&picture_before(painter->frames, index, age)->picture, plane, n_planes);
+        if (model->built_in)
+            model->built_in->compute(by_age, model->params, pixels);
+        else
+            status = paint_with_own_model(painter, by_age, pixels, error);
+    }
     if (status != STOCHSIM_OK)
         stochsim_picture_free(&f->exact);
     free(by_age);

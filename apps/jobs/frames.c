@@ -1,8 +1,5 @@
 #include "apps/jobs/frames.h"
 
-#include "apps/jobs/models.h"
-#include "sim/support/digest.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +22,7 @@ stochsim_frames *stochsim_frames_new(void) {
 static void forget_picture(given_picture *given) {
     stochsim_picture_free(&given->picture);
     free(given->name);
+    free(given->stack);
     *given = (given_picture){0};
 }
 
@@ -38,9 +36,10 @@ static void drop(stochsim_frames *frames, frame *f) {
     pool_withdraw(&frames->pool, &f->decoding);
     drop_if_in_file(&f->given);
     drop_if_in_file(&f->truth);
+    stochsim_picture_free(&f->true_mask);
     stochsim_picture_free(&f->exact);
     free(f->failure);
-    *f = (frame){frames, f->given, .truth = f->truth};
+    *f = (frame){&frames->rules, f->given, .truth = f->truth};
 }
 
 static void forget(stochsim_frames *frames, frame *f) {
@@ -103,12 +102,21 @@ stochsim_status stochsim_add_frame(stochsim_frames *frames, const char *name,
     if (frames->pull && !frames->awaits_frame)
         return INVALID(error, "a puller adds one frame each time that it is called");
     if (!frames->pull && frames->list.count == frames->n_added)
-        APPEND(&frames->memory, frames->list, (frame){.sequence = frames});
+        APPEND(&frames->memory, frames->list, (frame){.rules = &frames->rules});
     TRY(take_arena_status(&frames->memory, error));
     TRY(take_picture(&frame_at(frames, frames->n_added)->given, name, picture, error));
     frames->n_added++;
     frames->awaits_frame = false;
     return STOCHSIM_OK;
+}
+
+stochsim_status frames_add_page(stochsim_frames *frames, const char *name, const char *stack,
+                                uint64_t page, stochsim_error *error) {
+    TRY(stochsim_add_frame(frames, name, NULL, error));
+    given_picture *given = &frame_at(frames, frames->n_added - 1)->given;
+    given->stack = strdup(stack);
+    given->page = page;
+    return given->stack ? STOCHSIM_OK : NO_MEMORY(error);
 }
 
 stochsim_status stochsim_add_truth(stochsim_frames *frames, const char *name,
@@ -137,7 +145,7 @@ stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_pul
     if (frames->n_added || frames->pull)
         return INVALID(error, "frames are either added or pulled");
     while (frames->list.count < RING_FRAMES && !frames->memory.failed)
-        APPEND(&frames->memory, frames->list, (frame){.sequence = frames});
+        APPEND(&frames->memory, frames->list, (frame){.rules = &frames->rules});
     TRY(take_arena_status(&frames->memory, error));
     frames->pull = pull;
     frames->pull_context = context;
@@ -147,25 +155,6 @@ stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_pul
 
 void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes) {
     frames->most_kept_bytes = n_bytes;
-}
-
-static stochsim_status load(given_picture *given, uint32_t white_level, stochsim_error *error) {
-    const image *picture = &given->picture;
-    if (given->where == IN_FILE && !picture->pixels) {
-        sample_levels levels = {.white_level = white_level};
-        TRY(image_load(given->name, &levels, &given->picture, error));
-        given->is_dim = levels.is_dim;
-        given->digest = 0;
-    }
-    if (picture->pixels && !given->digest)
-        given->digest =
-            digest_bytes(picture->width, picture->pixels, picture->width * picture->height);
-    return STOCHSIM_OK;
-}
-
-static void note_if_dim(stochsim_frames *frames, const given_picture *given) {
-    if (given->is_dim && !*frames->dim_note.message)
-        describe_dim_picture(given->name, &frames->dim_note);
 }
 
 static stochsim_status check_position(const stochsim_frames *frames, size_t index,
@@ -179,17 +168,18 @@ stochsim_status frames_begin(stochsim_frames *frames, const stochsim_options *op
                              bool has_masks_as_truths, stochsim_error *error) {
     if (frames->is_spent)
         return INVALID(error, "pulled frames serve one job");
-    uint32_t white_level = (uint32_t)stochsim_options_whole(options, "white-level");
-    if (white_level != frames->white_level || has_masks_as_truths != frames->has_masks_as_truths) {
+    frame_rules rules;
+    TRY(frame_rules_from(options, has_masks_as_truths, &rules, error));
+    if (rules.digest != frames->rules.digest) {
         drop_all(frames);
-        frames->dim_note.message[0] = '\0';
+        frames->findings = (frame_findings){0};
+        frames->first_pixels = 0;
+        frames->rules = rules;
     }
-    frames->white_level = white_level;
-    frames->has_masks_as_truths = has_masks_as_truths;
     frames->first_position = (uint32_t)stochsim_options_whole(options, "first-frame");
     TRY(check_position(frames, MAX(frames->n_added, 1) - 1, error));
-    TRY(load(&frames->background, white_level, error));
-    note_if_dim(frames, &frames->background);
+    TRY(load_picture(&frames->background, &frames->rules, error));
+    take_note_of_picture(&frames->findings, &frames->rules, &frames->background);
     return STOCHSIM_OK;
 }
 
@@ -201,40 +191,6 @@ void frames_end(stochsim_frames *frames) {
             drop(frames, f);
 }
 
-static stochsim_status check_truth(const frame *f, stochsim_error *error) {
-    const image *truth = &f->truth.picture, *picture = &f->given.picture;
-    const char *name = f->truth.name ? f->truth.name : "a truth";
-    if (truth->width != picture->width || truth->height != picture->height)
-        return INVALID(error, "%s: is %zu x %zu, but its frame is %zu x %zu", name, truth->width,
-                       truth->height, picture->width, picture->height);
-    for (size_t i = 0; f->sequence->has_masks_as_truths && i < truth->width * truth->height; i++) {
-        uint8_t level = truth->pixels[i];
-        if (level && level != MOVING && level != TRUTH_SHADOW && level != TRUTH_OUTSIDE &&
-            level != TRUTH_UNKNOWN)
-            return INVALID(error,
-                           "%s: has the grey level %d, but a true mask has 255 for moving, 0 or 50 "
-                           "for still, and 85 or 170 for unscored",
-                           name, level);
-    }
-    return STOCHSIM_OK;
-}
-
-static stochsim_status load_frame(frame *f, stochsim_error *error) {
-    const stochsim_frames *frames = f->sequence;
-    TRY(load(&f->given, frames->white_level, error));
-    TRY(load(&f->truth, frames->has_masks_as_truths ? 0 : frames->white_level, error));
-    return f->truth.where == NOT_GIVEN ? STOCHSIM_OK : check_truth(f, error);
-}
-
-static void decode(void *context) {
-    stochsim_error error;
-    frame *f = context;
-    f->status = load_frame(f, &error);
-    f->failure = f->status == STOCHSIM_OK ? NULL : malloc(sizeof error);
-    if (f->failure)
-        *f->failure = error;
-}
-
 void frames_request(stochsim_frames *frames, size_t first, size_t n_frames) {
     for (size_t i = first; i < MIN(first + n_frames, frames->n_added); i++) {
         frame *f = frame_at(frames, i);
@@ -243,7 +199,7 @@ void frames_request(stochsim_frames *frames, size_t first, size_t n_frames) {
         if (frames->n_threads && f->given.where == IN_FILE)
             pool_start(&frames->pool, frames->n_threads);
         f->is_requested = true;
-        pool_submit(&frames->pool, &f->decoding, decode, f);
+        pool_submit(&frames->pool, &f->decoding, load_frame, f);
     }
 }
 
@@ -270,7 +226,7 @@ stochsim_status frames_get(stochsim_frames *frames, size_t index, frame **found,
     pool_wait(&frames->pool, &f->decoding);
     if (f->status != STOCHSIM_OK)
         return f->failure ? FAIL(error, f->status, "%s", f->failure->message) : NO_MEMORY(error);
-    note_if_dim(frames, &f->given);
+    TRY(take_note_of_frame(&frames->findings, f, error));
     *found = f;
     return STOCHSIM_OK;
 }

@@ -2,34 +2,10 @@
 #ifndef APPS_FRAMES_H
 #define APPS_FRAMES_H
 
-#include "apps/io/pictures/image.h"
 #include "apps/jobs/experiment.h"
-#include "sim/support/pool.h"
+#include "apps/jobs/frame.h"
 
 enum { MAX_BATCH_FRAMES = 256 };
-
-/* changedetection.net's values for a true mask. */
-enum { TRUTH_SHADOW = 50, TRUTH_OUTSIDE = 85, TRUTH_UNKNOWN = 170 };
-
-/* A picture as it was given. */
-typedef struct {
-    enum { NOT_GIVEN, IN_MEMORY, IN_FILE } where;
-    char *name; /* NULL if it has none. */
-    image picture;
-    uint64_t digest; /* Of the picture, once it is loaded. */
-    bool is_dim;
-} given_picture;
-
-typedef struct {
-    const stochsim_frames *sequence;
-    given_picture given, truth;
-    image exact;
-    uint64_t model_digest; /* Of the model that made `exact`. */
-    stochsim_status status;
-    stochsim_error *failure; /* NULL if there is none, or no memory for it. */
-    bool is_requested, is_kept;
-    chore decoding;
-} frame;
 
 struct stochsim_frames {
     arena memory;
@@ -47,15 +23,19 @@ struct stochsim_frames {
     /* For the job at hand. */
     thread_pool pool;
     unsigned n_threads;
-    uint32_t first_position, white_level;
-    bool has_masks_as_truths;
-    stochsim_error dim_note; /* Empty unless some picture was dim. */
+    uint32_t first_position;
+    frame_rules rules;
+    frame_findings findings;
 };
 
 /* SIZE_MAX while more may be pulled. */
 static inline size_t count_frames(const stochsim_frames *frames) {
     return frames->pull && !frames->has_ended ? SIZE_MAX : frames->n_added;
 }
+
+/* As stochsim_add_frame, for one page of a file. */
+stochsim_status frames_add_page(stochsim_frames *frames, const char *name, const char *stack,
+                                uint64_t page, stochsim_error *error);
 
 /* Makes them ready for a job with these options. */
 stochsim_status frames_begin(stochsim_frames *frames, const stochsim_options *options,

@@ -2,9 +2,9 @@
 #ifndef APPS_MODELS_H
 #define APPS_MODELS_H
 
-#include "apps/io/pictures/image.h"
+#include "apps/jobs/true_mask.h"
 
-enum { MAX_MODEL_PARAMS = 2, MOVING = 255 };
+enum { MAX_MODEL_PARAMS = 2 };
 
 typedef struct {
     const char *name;

@@ -78,9 +78,10 @@ static stochsim_status get_checked_frame(const picture_pass *p, size_t index, bo
     const char *background = frames->background.name ? frames->background.name : "the background";
     number_text unnamed = name_of_position(position_of(frames, index));
     return INVALID(error, "%s: is %zu x %zu, but %s is %zu x %zu",
-                   own->name ? own->name : unnamed.text, own->picture.width, own->picture.height,
+                   own->name ? own->name : unnamed.text, own->picture.width,
+                   own->picture.height / frames->rules.n_planes,
                    has_background(frames) ? background : "the frame before it",
-                   other->picture.width, other->picture.height);
+                   other->picture.width, other->picture.height / frames->rules.n_planes);
 }
 
 /* Only while the engine is at rest. */
@@ -118,8 +119,9 @@ static stochsim_status gather_frames(picture_pass *p, frame_batch *b, stochsim_e
 static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_error *error) {
     *b = (frame_batch){p->run, p->rows.readings, .first = p->next};
     stochsim_status status = gather_frames(p, b, error);
-    if (*p->frames->dim_note.message)
-        result_add_note(p->run->result, p->frames->dim_note.message);
+    for (size_t i = 0; i < N_FRAME_NOTES; i++)
+        if (*p->frames->findings.notes[i].message)
+            result_add_note(p->run->result, p->frames->findings.notes[i].message);
     stochsim_status painting = paint_exact_pictures(&p->painter, b->first, &b->n_frames, error);
     status = painting == STOCHSIM_OK ? status : painting;
     if (status == STOCHSIM_CANCELLED)
@@ -205,6 +207,11 @@ static stochsim_status run_all_frames(picture_pass *p, stochsim_error *error) {
     /* The number of pulled frames is known only now. */
     TRY(check_has_enough_frames(p->run->job, error));
     release_before(p, p->next);
+    stochsim_error note;
+    const frame_findings *findings = &p->frames->findings;
+    if (!*findings->notes[NOTE_DIM].message &&
+        note_few_levels(findings->samples, p->frames->rules.levels, &note))
+        result_add_note(p->run->result, note.message);
     return STOCHSIM_OK;
 }
 

@@ -68,7 +68,7 @@ ALSO_FOR_AVX2 static void score_piece(reading r, const frame *f, size_t first, s
                                       const uint64_t *counts, uint8_t *picture, tally *total) {
     uint8_t levels[PIECE_PIXELS];
     const uint8_t *exact = f->exact.pixels ? f->exact.pixels + first : NULL;
-    const uint8_t *truth = f->truth.picture.pixels ? f->truth.picture.pixels + first : NULL;
+    const uint8_t *truth = truth_of(f)->pixels ? truth_of(f)->pixels + first : NULL;
     tally part = {.pixels = n_pixels};
     for (size_t i = 0; i < n_pixels; i++)
         part.ones += counts[i];

@@ -51,10 +51,21 @@ SETTING(bool, keeps_trials_apart, "summaries", ROWS,
 SETTING(uint32_t, first_frame, "first-frame", FRAMES,
         WHOLE("N", "0", 0, UINT32_MAX, "the first frame's position in a longer sequence"),
         .about.column = "first_frame")
+SETTING(uint32_t, black_level, "black-level", FRAMES,
+        WHOLE("N", "0", 0, UINT16_MAX - 1, "the sample that is black in files deeper than 8 bits"),
+        OPTIONAL_COLUMN("black_level"))
 SETTING(uint32_t, white_level, "white-level", FRAMES,
         WHOLE("N", "none", 1, UINT16_MAX, "the sample that is white in files deeper than 8 bits, such as 4095"),
         .about.column = "white_level")
 SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of ones in place of the mask"))
+SETTING(const char *, truth_moving, "truth-moving", MASKS,
+        TEXT("LEVELS", "auto", "what moves in a true mask: 255, 1..255, ff0000 or colours, joined by +"),
+        OPTIONAL_COLUMN("truth_moving"))
+SETTING(const char *, truth_unscored, "truth-unscored", MASKS,
+        TEXT("LEVELS", "auto", "what is not scored in a true mask, in the same form, or none"),
+        OPTIONAL_COLUMN("truth_unscored"))
+SETTING(bool, is_colour, "colour", FILTERS, SWITCH("filter red, green and blue, each on its own"),
+        OPTIONAL_COLUMN("colour"))
 
 SETTING(const char *, engine, "engine", ENGINES,
         CHOICE("NAME", "what runs the circuit", "auto", "reference", "single", "openmp", "opencl"),

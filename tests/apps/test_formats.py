@@ -118,11 +118,9 @@ def test_what_cannot_be_read_rightly_is_refused(data, phrase):
     assert phrase in refusal(COPY, "a.pnm")
 
 
-def test_tiff_stacks_and_floats_are_refused():
-    page = Image.fromarray(PICTURE)
-    page.save("stack.tif", save_all=True, append_images=[page])
-    page.convert("F").save("float.tif")
-    assert "several pages" in refusal(COPY, "stack.tif") and "floating-point" in refusal(COPY, "float.tif")
+def test_floats_are_refused():
+    Image.fromarray(PICTURE).convert("F").save("float.tif")
+    assert "floating-point" in refusal(COPY, "float.tif")
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])

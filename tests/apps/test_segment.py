@@ -114,8 +114,8 @@ def test_truth_pairs_by_number_and_skips_unscored_pixels():
     assert [row["truth_" + name] for name in ("tp", "fp", "fn", "tn", "precision", "recall", "f1")] == ["1"] * 4 + [
         "0.5"
     ] * 3
-    save("gt/gt10.png", [[1] * 6])
-    assert "grey level 1" in refusal("segment in --truth gt")
+    save("gt/gt10.png", [[7] * 6])
+    assert "grey level 7" in refusal("segment in --truth gt")
 
 
 def test_background_gives_every_frame_a_mask_with_streams_of_its_own():

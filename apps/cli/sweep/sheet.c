@@ -38,7 +38,7 @@ static size_t find_sides(const settings_grid *grid, side sides[2]) {
 }
 
 static size_t shown_frame(const workload *w) {
-    uint64_t first = w->frames->first_position, last = first + w->frames->paths.count - 1;
+    uint64_t first = w->frames->first_position, last = first + w->frames->names.count - 1;
     return whole_flag(w->args, "sheet-frame", last, first, last) - first;
 }
 
@@ -169,7 +169,7 @@ static void compose(const cell *cells, const side sides[2], const image *input,
                   *c->labels[0] || *c->labels[1] ? c->labels[1] : "simulated");
         }
     }
-    image_save(&p.canvas, path);
+    image_save(&p.canvas, 1, path);
     stochsim_picture_free(&p.canvas);
 }
 
@@ -183,7 +183,7 @@ void draw_sheet(settings_grid *grid, workload *w, stochsim_engine *engine) {
     size_t shown = shown_frame(w);
     char *titles[TITLE_LINES] = {
         title_for(grid, w, sides),
-        format_text("%s (frame %zu), trial %u", base_name(w->frames->paths.items[shown]),
+        format_text("%s (frame %zu), trial %u", base_name(w->frames->names.items[shown]),
                     w->frames->first_position + shown, w->experiment->first_trial)};
     compose(cells, sides, &cells[0].frame, titles, flag(w->args, "sheet"));
     for (size_t i = 0; i < n_cells; i++) {

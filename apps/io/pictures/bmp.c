@@ -3,6 +3,7 @@
 #include "apps/io/pictures/through_stb.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint32_t little_endian(const uint8_t *bytes) {
     return (uint32_t)bytes[3] << 24 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[1] << 8 | bytes[0];
@@ -10,6 +11,7 @@ static uint32_t little_endian(const uint8_t *bytes) {
 
 static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
     enum {
+        AT_FILE_SIZE = 2,
         AT_OFFSET = 10,
         AT_HEADER_SIZE = 14,
         AT_WIDTH = 18,
@@ -24,6 +26,10 @@ static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
         return REFUSE(d->error, TRUNCATED);
     if (bytes[AT_COMPRESSION] == 1 || bytes[AT_COMPRESSION] == 2)
         return REFUSE(d->error, "RLE-compressed BMP is not supported" CONVERT_HINT);
+    size_t own_bytes = little_endian(bytes + AT_FILE_SIZE);
+    if (own_bytes >= HEADER_END && own_bytes + HEADER_END <= n_bytes &&
+        memcmp(bytes + own_bytes, "BM", 2) == 0)
+        return refuse_several(d, "BMP files joined together");
     uint64_t width = little_endian(bytes + AT_WIDTH);
     uint64_t height = (uint64_t)llabs((int32_t)little_endian(bytes + AT_HEIGHT));
     if (!decoder_begin(d, width, height, UINT8_MAX))

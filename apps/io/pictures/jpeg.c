@@ -6,11 +6,11 @@
 #include <jpeglib.h>
 #include <libexif/exif-data.h>
 #include <setjmp.h>
-#include <stdlib.h>
+#include <stb_image.h>
 #include <string.h>
 
 /* Each scan passes over the whole picture, and encoders write about ten. */
-enum { MOST_SCANS = 500, EXIF_MARKER = JPEG_APP0 + 1 };
+enum { MOST_SCANS = 500, EXIF_MARKER = JPEG_APP0 + 1, MULTI_PICTURE_MARKER = JPEG_APP0 + 2 };
 
 typedef struct {
     decoder *decoder;
@@ -106,9 +106,15 @@ static void count_written(j_compress_ptr out) {
     t->plain.count = t->plain.capacity - t->destination.free_in_buffer;
 }
 
-static unsigned exif_orientation(decoder *d, jpeg_saved_marker_ptr marker) {
-    while (marker && (marker->data_length <= 6 || memcmp(marker->data, "Exif\0", 6) != 0))
+static jpeg_saved_marker_ptr find_marker(const transcoder *t, const char *title) {
+    jpeg_saved_marker_ptr marker = t->in.marker_list;
+    size_t n_bytes = strlen(title) + 1;
+    while (marker && (marker->data_length <= n_bytes || memcmp(marker->data, title, n_bytes) != 0))
         marker = marker->next;
+    return marker;
+}
+
+static unsigned exif_orientation(decoder *d, jpeg_saved_marker_ptr marker) {
     ExifData *exif = marker ? exif_data_new_from_data(marker->data, marker->data_length) : NULL;
     d->memory.failed |= marker && !exif;
     if (!exif)
@@ -132,6 +138,26 @@ static bool has_every_scan(const struct jpeg_decompress_struct *in) {
     return true;
 }
 
+/* A camera may add previews, depth maps and the like. They are smaller, or the file declares them.
+ */
+static bool check_what_follows(transcoder *t) {
+    enum { MOST_TRIES = 100 };
+    decoder *d = t->decoder;
+    const uint8_t *next = t->has_run_out ? t->end : t->unread - t->source.bytes_in_buffer;
+    for (int i = 0;
+         i < MOST_TRIES && (next = memmem(next, (size_t)(t->end - next), "\xff\xd8\xff", 3));
+         i++, next++) {
+        int width = 0, height = 0, n_channels = 0;
+        if (!stbi_info_from_memory(next, (int)(t->end - next), &width, &height, &n_channels))
+            continue;
+        if ((size_t)width * (size_t)height >= d->picture.width * d->picture.height &&
+            !find_marker(t, "MPF"))
+            return refuse_several(d, "JPEG files joined together");
+        d->found.has_companions = true;
+    }
+    return true;
+}
+
 static bool transcode(transcoder *t) {
     decoder *d = t->decoder;
     if (setjmp(t->escape))
@@ -142,6 +168,7 @@ static bool transcode(transcoder *t) {
     t->out.dest = &t->destination;
     t->in.src = &t->source;
     jpeg_save_markers(&t->in, EXIF_MARKER, UINT16_MAX);
+    jpeg_save_markers(&t->in, MULTI_PICTURE_MARKER, sizeof "MPF" + 1);
     jpeg_read_header(&t->in, TRUE);
     if (t->in.data_precision != 8)
         refuse(t, "its samples have more than 8 bits" CONVERT_HINT);
@@ -152,11 +179,11 @@ static bool transcode(transcoder *t) {
     jvirt_barray_ptr *coefficients = jpeg_read_coefficients(&t->in);
     if (!has_every_scan(&t->in))
         refuse(t, "some of its scans are missing");
-    d->orientation = exif_orientation(d, t->in.marker_list);
+    d->orientation = exif_orientation(d, find_marker(t, "Exif"));
     jpeg_copy_critical_parameters(&t->in, &t->out);
     jpeg_write_coefficients(&t->out, coefficients);
     jpeg_finish_compress(&t->out);
-    return true;
+    return check_what_follows(t);
 }
 
 static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {

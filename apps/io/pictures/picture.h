@@ -8,6 +8,14 @@ enum { MAX_PIXELS = 1 << 28 };
 
 typedef stochsim_picture image;
 
+/* A picture in colour is its red, green and blue planes, one below the other. */
+enum { N_COLOURS = 3 };
+
+static inline image plane_of(const image *picture, size_t plane, size_t n_planes) {
+    size_t height = picture->height / n_planes;
+    return (image){picture->width, height, picture->pixels + plane * picture->width * height};
+}
+
 /* Black. Its pixels are NULL if memory has run out. */
 image image_new(size_t width, size_t height);
 /* The same, for one whose every pixel is about to be set. */

@@ -16,13 +16,23 @@ static void stop_reading(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
+/* The only unknown chunk that is kept starts with the number of frames. */
+static bool is_animation(png_structp png, png_infop info) {
+    png_unknown_chunkp control = NULL;
+    return png_get_unknown_chunks(png, info, &control) > 0 && control->size >= 4 &&
+           png_get_uint_32(control->data) > 1;
+}
+
 /* An interlaced picture is held whole, and any other a row at a time. */
 static bool read_rows(decoder *d, png_structp png, png_infop info) {
     png_init_io(png, d->file);
     png_set_sig_bytes(png, 2);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "acTL", 1);
     png_read_info(png, info);
+    if (is_animation(png, info))
+        return refuse_several(d, "an animated PNG");
     bool is_deep = png_get_bit_depth(png, info) == 16;
     if (!decoder_begin(d, png_get_image_width(png, info), png_get_image_height(png, info),
                        is_deep ? UINT16_MAX : UINT8_MAX))

@@ -3,6 +3,8 @@
 #include "apps/io/pictures/decoder.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -19,8 +21,8 @@ static void install_handlers(void) {
     TIFFSetWarningHandler(NULL);
 }
 
-static bool refuse_damaged(decoder *d) {
-    return REFUSE(d->error, "cannot read this TIFF, which may be truncated: %s", last_error);
+static bool refuse_damaged(stochsim_error *error) {
+    return REFUSE(error, "cannot read this TIFF, which may be truncated: %s", last_error);
 }
 
 static uint16_t short_field(TIFF *tiff, uint32_t tag, uint16_t otherwise) {
@@ -59,7 +61,7 @@ static bool read_tile(decoder *d, const layout *l, uint32_t x, uint32_t y, uint1
             ? TIFFReadEncodedTile(l->tiff, TIFFComputeTile(l->tiff, x, y, 0, plane), tile, wanted)
             : TIFFReadEncodedStrip(l->tiff, TIFFComputeStrip(l->tiff, y, plane), tile, wanted);
     if (n_read != wanted)
-        return refuse_damaged(d);
+        return refuse_damaged(d->error);
     for (size_t row = 0; row < n_rows; row++) {
         uint16_t *to = band + (row * d->picture.width + x) * l->n_channels + plane;
         for (size_t column = 0; column < n_columns; column++) {
@@ -115,7 +117,7 @@ static bool read_converted(decoder *d, TIFF *tiff) {
             row[i] = (uint8_t)(packed[y * width + i / 3] >> 8 * (i % 3));
         decoder_put_bytes(d, y, row, 3);
     }
-    return is_read || refuse_damaged(d);
+    return is_read || refuse_damaged(d->error);
 }
 
 static bool read_page(decoder *d, TIFF *tiff) {
@@ -147,27 +149,82 @@ static bool read_page(decoder *d, TIFF *tiff) {
     return decoder_begin(d, width, height, (1U << l.n_bits) - 1) && read_samples(d, &l);
 }
 
-static bool has_more_pages(TIFF *tiff) {
-    while (TIFFReadDirectory(tiff)) {
+/* Without its mapping, libtiff 4.5 fails on some tiled files. */
+static TIFF *open_tiff(FILE *file) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    lseek(fileno(file), 0, SEEK_SET);
+    return TIFFFdOpen(fileno(file), "TIFF", "r");
+}
+
+/* The number after a key, or 1. */
+static unsigned long size_in(const char *description, const char *key) {
+    const char *found = strstr(description, key);
+    return found ? strtoul(found + strlen(key), NULL, 10) : 1;
+}
+
+/* ImageJ, OME and tifffile say in the first page's description what the pages are. */
+static bool check_description(const char *text, unsigned n_samples, size_t n_pages,
+                              stochsim_error *error) {
+    size_t n_channels = MAX(size_in(text, "\nchannels="), size_in(text, " SizeC=\"") / n_samples);
+    size_t n_slices = MAX(size_in(text, "\nslices="), size_in(text, " SizeZ=\""));
+    size_t n_times = MAX(size_in(text, "\nframes="), size_in(text, " SizeT=\""));
+    if (size_in(text, "\nimages=") > n_pages || strstr(text, "\"truncated\": true"))
+        return REFUSE(error, "this stack has pictures that are not TIFF pages, as ImageJ writes "
+                             "those over 4 GB; save it as an image sequence");
+    if (n_pages > 1 && (n_channels > 1 || (n_slices > 1 && n_times > 1)))
+        return REFUSE(error, "this is a hyperstack, whose pages are channels or slices as well as "
+                             "frames; save one channel and one slice");
+    return true;
+}
+
+static bool visit_pages(TIFF *tiff, page_visitor *visit, void *context, size_t *n_pages,
+                        stochsim_error *error) {
+    const char *text = "";
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    char description[1 << 14];
+    snprintf(description, sizeof description, "%s", text);
+    unsigned n_samples = MAX(short_field(tiff, TIFFTAG_SAMPLESPERPIXEL, 1), 1U);
+    for (*n_pages = 0;;) {
         uint32_t kind = 0;
         TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
-        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
-            return true;
+        bool is_own = !*n_pages || !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+        if (is_own && visit)
+            visit(context, TIFFCurrentDirOffset(tiff));
+        *n_pages += is_own;
+        if (TIFFLastDirectory(tiff))
+            return check_description(description, n_samples, *n_pages, error);
+        if (!TIFFReadDirectory(tiff))
+            return refuse_damaged(error);
     }
-    return false;
+}
+
+bool tiff_each_page(FILE *file, page_visitor *visit, void *context, stochsim_error *error) {
+    TIFF *tiff = open_tiff(file);
+    if (!tiff)
+        return refuse_damaged(error);
+    bool is_sound = visit_pages(tiff, visit, context, &(size_t){0}, error);
+    TIFFCleanup(tiff);
+    return is_sound;
+}
+
+static bool read_wanted_page(decoder *d, TIFF *tiff) {
+    size_t n_pages = 0;
+    if (d->request.page)
+        return TIFFSetSubDirectory(tiff, d->request.page) ? read_page(d, tiff)
+                                                          : refuse_damaged(d->error);
+    if (!read_page(d, tiff) || !visit_pages(tiff, NULL, NULL, &n_pages, d->error))
+        return false;
+    return n_pages == 1 ||
+           REFUSE(d->error, "a TIFF of several pages serves only as frames, and named .tif; "
+                            "ImageMagick splits it: convert FILE page%%04d.png");
 }
 
 bool decode_tiff(decoder *d) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handlers);
-    lseek(fileno(d->file), 0, SEEK_SET);
-    TIFF *tiff = TIFFFdOpen(fileno(d->file), "TIFF", "rm");
+    TIFF *tiff = open_tiff(d->file);
     if (!tiff)
-        return refuse_damaged(d);
-    bool is_read = read_page(d, tiff);
-    if (is_read && has_more_pages(tiff))
-        is_read = REFUSE(d->error, "a TIFF of several pages is not supported; ImageMagick splits "
-                                   "it: convert FILE page%%04d.png");
+        return refuse_damaged(d->error);
+    bool is_read = read_wanted_page(d, tiff);
     TIFFCleanup(tiff);
     return is_read;
 }

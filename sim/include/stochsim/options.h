@@ -11,11 +11,12 @@ typedef enum {
     STOCHSIM_FOR_BUILDING, /* the builder */
     STOCHSIM_FOR_NUMBERS,  /* whatever needs the sources' numbers: runs, warnings, cost */
     STOCHSIM_FOR_RUNS,
-    STOCHSIM_FOR_POINTS, /* stochsim_evaluate; the other jobs read `trials` too */
-    STOCHSIM_FOR_ROWS,   /* the jobs, but they shape only the table */
-    STOCHSIM_FOR_FRAMES, /* stochsim_segment and stochsim_filter, and the reading of pictures */
-    STOCHSIM_FOR_MASKS,  /* stochsim_segment */
-    STOCHSIM_FOR_ENGINES /* stochsim_engine_new */
+    STOCHSIM_FOR_POINTS,  /* stochsim_evaluate; the other jobs read `trials` too */
+    STOCHSIM_FOR_ROWS,    /* the jobs, but they shape only the table */
+    STOCHSIM_FOR_FRAMES,  /* stochsim_segment and stochsim_filter, and the reading of pictures */
+    STOCHSIM_FOR_MASKS,   /* stochsim_segment */
+    STOCHSIM_FOR_FILTERS, /* stochsim_filter, and the reading of pictures */
+    STOCHSIM_FOR_ENGINES  /* stochsim_engine_new */
 } stochsim_scope;
 
 /* The library owns it; later versions may add members at its end. */

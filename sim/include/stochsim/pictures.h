@@ -11,8 +11,9 @@ typedef struct {
     uint8_t *pixels; /* Row by row, with no gaps. */
 } stochsim_picture;
 
-/* Reads a PNG, JPEG, TIFF, BMP or PNM file. The options may be NULL. Free the picture with
- * stochsim_picture_free, which leaves its size. */
+/* Reads a PNG, JPEG, TIFF, BMP or PNM file that holds one picture. The options may be NULL. With
+ * their `colour`, a picture is its red, green and blue planes, one below the other, here and in a
+ * filter's frames and results. Free it with stochsim_picture_free, which leaves its size. */
 stochsim_status stochsim_read_picture(const char *path, const stochsim_options *options,
                                       stochsim_picture *picture, stochsim_error *error);
 void stochsim_picture_free(stochsim_picture *picture);

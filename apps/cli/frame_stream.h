@@ -1,0 +1,25 @@
+/* Pictures that come one after another, from standard input or from a video. */
+#ifndef APPS_FRAME_STREAM_H
+#define APPS_FRAME_STREAM_H
+
+#include "apps/io/ffmpeg.h"
+#include "apps/io/pictures/image.h"
+
+typedef struct {
+    const char *name;
+    picture_request request;
+    ffmpeg_run video;
+    bool is_video, has_ended;
+    size_t n_read;
+} frame_stream;
+
+/* Whether this file is one for FFmpeg to try. */
+bool seems_to_be_video(const char *path);
+/* The path "-" is standard input. Dies on failure. */
+frame_stream stream_open(const char *path, picture_request request);
+/* At the end, `found` has no pixels. The position is for messages. */
+stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_found *found,
+                            stochsim_error *error);
+void stream_close(frame_stream *stream);
+
+#endif
