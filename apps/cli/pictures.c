@@ -29,17 +29,28 @@ static void print_scores(const workload *w, const stochsim_table *totals, FILE *
             n_frames == 1 ? "" : "s", folder ? " in " : ", not kept (-o DIR keeps them)",
             folder ? folder : "");
     if (has_masks)
-        fprintf(file, "against the exact masks: F1 %.3f, error rate %.4g\n", total(totals, "f1"),
-                total(totals, "error_rate"));
+        fprintf(file,
+                "against the exact masks: F1 %.3f, error rate %.4g (empty masks: %.3f and %.4g)\n",
+                total(totals, "f1"), total(totals, "error_rate"), total(totals, "trivial_f1"),
+                total(totals, "trivial_error_rate"));
     if (has_masks && w->frames->truth_path)
-        fprintf(file, "against the true masks: F1 %.3f, where the exact method has %.3f\n",
-                total(totals, "truth_f1"), total(totals, "exact_truth_f1"));
+        fprintf(file,
+                "against the true masks: F1 %.3f, where the exact method has %.3f (empty masks: "
+                "%.3f)\n",
+                total(totals, "truth_f1"), total(totals, "exact_truth_f1"),
+                total(totals, "trivial_truth_f1"));
     if (!isnan(total(totals, "mae")))
-        fprintf(file, "against the exact filter: MAE %.4f, PSNR %.1f dB\n", total(totals, "mae"),
-                total(totals, "psnr"));
+        fprintf(
+            file,
+            "against the exact filter: MAE %.4f, PSNR %.1f dB (black pictures: %.4f and %.1f dB)\n",
+            total(totals, "mae"), total(totals, "psnr"), total(totals, "trivial_mae"),
+            total(totals, "trivial_psnr"));
     if (!isnan(total(totals, "truth_mae")))
-        fprintf(file, "against the clean pictures: MAE %.4f, PSNR %.1f dB\n",
-                total(totals, "truth_mae"), total(totals, "truth_psnr"));
+        fprintf(file,
+                "against the clean pictures: MAE %.4f, PSNR %.1f dB (black pictures: %.4f and %.1f "
+                "dB)\n",
+                total(totals, "truth_mae"), total(totals, "truth_psnr"),
+                total(totals, "trivial_truth_mae"), total(totals, "trivial_truth_psnr"));
     if (w->frames->n_paired)
         fprintf(file, "%zu of %.0f had a truth, paired as %s\n", w->frames->n_paired, n_frames,
                 w->frames->first_pair);

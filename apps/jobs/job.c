@@ -47,8 +47,10 @@ void job_declare_results(const prepared_job *job, stochsim_table *row) {
 }
 
 const char *const *job_headlines(job_kind kind) {
-    static const char *const HEADLINES[][4] = {
-        {"error_rate", "f1", "truth_f1"}, {"mae", "psnr", "truth_psnr"}, {"mae", "rmse", "snr"}};
+    static const char *const HEADLINES[][5] = {
+        {"error_rate", "f1", "truth_f1", "trivial_error_rate"},
+        {"mae", "psnr", "truth_psnr", "trivial_mae"},
+        {"mae", "rmse", "snr"}};
     return HEADLINES[kind];
 }
 

@@ -29,6 +29,7 @@ static void describe_scores(const picture_rows *rows, size_t index, const tally 
     describe_frames(job, row);
     describe_scoring(job, rows->run->n_sites[length_index], row);
     describe_run(rows->engine_name, seconds * e->lengths[length_index], row);
+    describe_baselines(scores, job->model.makes_masks, job->frames->has_truths, row);
 }
 
 static stochsim_status deliver_frame(picture_rows *rows, size_t index, frame_outcome *outcomes,
@@ -77,6 +78,7 @@ void declare_pooled_results(const prepared_job *job, stochsim_table *row) {
     set_whole(row, "frames", 0);
     describe_tally(&(tally){0}, &(reading){.length = 1, .is_mask = job->model.makes_masks},
                    job->frames->has_truths, row);
+    describe_baselines(&(tally){0}, job->model.makes_masks, job->frames->has_truths, row);
     describe_frames(job, row);
 }
 
@@ -91,6 +93,7 @@ stochsim_status picture_rows_pool(const picture_rows *rows, stochsim_error *erro
     const stochsim_experiment *e = rows->run->experiment;
     stochsim_result *result = rows->run->result;
     for (size_t i = 0; i < e->n_trials * e->n_lengths; i++) {
+        result_add_note(result, note_on_empty_masks(&rows->pooled[i]));
         describe_pooled(rows, i, &result->totals);
         table_add_row(&result->totals);
         if (e->rows == ROWS_SUMMARY) {

@@ -1,5 +1,6 @@
 #include "apps/jobs/score.h"
 
+#include "apps/jobs/column_names.h"
 #include "apps/jobs/models.h"
 
 #include <math.h>
@@ -7,6 +8,7 @@
 
 /* Small enough that 32 bits hold a piece's squared errors. */
 enum { PIECE_PIXELS = 2048 };
+static const uint8_t BLACK[PIECE_PIXELS];
 
 void tally_add(tally *total, const tally *part) {
     uint64_t members[sizeof(tally) / sizeof(uint64_t)];
@@ -84,10 +86,14 @@ ALSO_FOR_AVX2 static void score_piece(reading r, const frame *f, size_t first, s
     } else {
         for (size_t i = 0; i < n_pixels; i++)
             levels[i] = grey_of(stochsim_output_value(r.output, (double)counts[i], r.length));
-        if (exact)
+        if (exact) {
             compare_greys(levels, exact, n_pixels, &part.grey);
-        if (truth)
+            compare_greys(BLACK, exact, n_pixels, &part.black);
+        }
+        if (truth) {
             compare_greys(levels, truth, n_pixels, &part.grey_truth);
+            compare_greys(BLACK, truth, n_pixels, &part.black_truth);
+        }
     }
     tally_add(total, &part);
     for (size_t i = 0; picture && r.shows_share && i < n_pixels; i++)
@@ -117,6 +123,11 @@ static double error_rate_of(confusion c) {
     return ratio(c.fp + c.fn, c.tp + c.fp + c.fn + c.tn);
 }
 
+/* What an empty mask would have, against the same other. */
+static confusion if_empty(confusion c) {
+    return (confusion){.fn = c.tp + c.fn, .tn = c.fp + c.tn};
+}
+
 static double mae_of(differences d) {
     return ratio(d.absolute, d.pixels * UINT8_MAX);
 }
@@ -129,8 +140,8 @@ static double psnr_of(differences d) {
     return -20 * log10(rmse_of(d));
 }
 
-static number_text prefixed(const char *prefix, const char *name) {
-    number_text column;
+static column_name prefixed(const char *prefix, const char *name) {
+    column_name column;
     snprintf(column.text, sizeof column.text, "%s%s", prefix, name);
     return column;
 }
@@ -174,4 +185,28 @@ void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_
         set_number(row, "truth_f1", f1_of(c));
         set_number(row, "exact_truth_f1", f1_of(t->exact_truth));
     }
+}
+
+void describe_baselines(const tally *t, bool is_mask, bool has_truths, stochsim_table *row) {
+    if (!is_mask) {
+        describe_differences(t->black, "trivial_", row);
+        if (has_truths)
+            describe_differences(t->black_truth, "trivial_truth_", row);
+        return;
+    }
+    set_number(row, "trivial_error_rate", error_rate_of(if_empty(t->mask)));
+    set_number(row, "trivial_f1", f1_of(if_empty(t->mask)));
+    if (has_truths) {
+        set_number(row, "trivial_truth_f1", f1_of(if_empty(t->mask_truth)));
+        describe_confusion(t->exact_truth, "exact_truth_", row);
+    }
+}
+
+const char *note_on_empty_masks(const tally *t) {
+    if (t->mask.tn && t->mask.tn == t->pixels)
+        return "every mask is empty, the exact ones too, so their perfect score shows nothing";
+    if (f1_of(t->mask_truth) == 1 && !t->mask_truth.tp)
+        return "every mask that has a truth is empty, the true ones too, so their perfect score "
+               "shows nothing";
+    return NULL;
 }

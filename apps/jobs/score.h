@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     uint64_t frames, pixels, ones;
     confusion mask, mask_truth, exact_truth;
-    differences grey, grey_truth;
+    differences grey, grey_truth, black, black_truth; /* The last two are a black picture's. */
 } tally;
 
 /* Safe when several threads add to one total. */
@@ -43,5 +43,10 @@ void score_counts(const reading *r, const frame *f, size_t first, size_t n_pixel
 
 /* Sets the columns from `pixels` to the last score. */
 void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_table *row);
+/* Sets the scores of a trivial answer, an empty mask or a black picture, and the exact mask's
+ * counts. */
+void describe_baselines(const tally *t, bool is_mask, bool has_truths, stochsim_table *row);
+/* NULL, or a note for a score that is perfect only because nothing moves. */
+const char *note_on_empty_masks(const tally *t);
 
 #endif

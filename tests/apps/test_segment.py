@@ -285,3 +285,22 @@ def test_a_threshold_that_is_no_grey_level_needs_a_model():
     make_frames()
     Path("mine.lua").write_text("output('y', sng(input('current')), {above = param('threshold', 0.3)})")
     assert "has no exact model" in refusal("segment frames --circuit mine.lua")
+
+
+def test_a_trivial_answer_is_scored_beside_the_circuit():
+    frames = make_frames(n_frames=2)
+    moving = (abs(frames[1] - frames[0]) > 25).mean()
+    (row,) = rows("segment frames --length 9")
+    assert (float(row["trivial_error_rate"]), row["trivial_f1"]) == (pytest.approx(moving), "0")
+    assert f"(empty masks: 0.000 and {moving:.4g})" in run("segment frames --length 9").stdout
+    assert f"{moving:.4g}" in run("sweep segment frames --length 9").stdout
+    (row,) = rows("filter gamma frames/f0.png --set exponent=1 --length 9 --truth frames/f1.png")
+    assert float(row["trivial_mae"]) == pytest.approx(frames[0].mean() / 255)
+    assert float(row["trivial_truth_rmse"]) == pytest.approx(np.sqrt((frames[1] ** 2).mean()) / 255)
+
+
+def test_a_perfect_score_on_empty_masks_says_so():
+    make_frames()
+    assert "every mask is empty" in run("segment frames --circuit binary --threshold 200").stderr
+    assert "every mask is empty" in run("sweep segment frames --circuit binary --threshold 25,200").stderr
+    assert run("segment frames --circuit binary").stderr == ""
