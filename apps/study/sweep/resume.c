@@ -1,6 +1,6 @@
 #include "apps/study/sweep/resume.h"
 
-#include "apps/study/sweep/records.h"
+#include "apps/io/records.h"
 #include "sim/support/utf8.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "apps/study/sweep/survey.h"
 
+#include "apps/io/records.h"
 #include "apps/jobs/column_names.h"
-#include "apps/study/sweep/records.h"
 #include "apps/study/sweep/spelling.h"
 
 #include <fcntl.h>

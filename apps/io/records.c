@@ -1,4 +1,4 @@
-#include "apps/study/sweep/records.h"
+#include "apps/io/records.h"
 
 #include "apps/io/csv_read.h"
 
