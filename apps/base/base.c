@@ -2,6 +2,7 @@
 
 #include "apps/base/progress.h"
 #include "sim/support/name_set.h"
+#include "sim/support/utf8.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -13,13 +14,15 @@
 
 enum { MESSAGE_SIZE = 8192 };
 
-/* A message is one line, even if a file's name is not. */
+/* A message is one line of UTF-8, even if a file's name is not. */
 static void show_message(char *message) {
     for (char *c = message; *c; c++)
         if (iscntrl((unsigned char)*c))
             *c = '?';
     progress_clear();
-    fprintf(stderr, "stochsim: %s\n", message);
+    char *valid = as_utf8(message);
+    fprintf(stderr, "stochsim: %s\n", valid ? valid : message);
+    free(valid);
 }
 
 static void (*clean_up)(void);
