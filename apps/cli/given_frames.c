@@ -37,6 +37,14 @@ static void count_pair(given_frames *given, const char *frame_name, const char *
         given->first_pair = KEPT_TEXT("%s with %s", base_name(frame_name), base_name(truth_path));
 }
 
+static void check_truths(const given_frames *given) {
+    if (given->truth_path && !given->n_paired)
+        die("--truth: no picture in %s has the name or number of a frame that gets a result%s",
+            given->truth_path,
+            given->stream.name ? "; the frames of a pipe or a video are numbered from --first-frame"
+                               : "");
+}
+
 static void keep_colours(given_frames *given, picture_found *found, size_t index) {
     waiting_colours *added = NEW(waiting_colours, 1);
     *added = (waiting_colours){found->colours, .index = index};
@@ -79,8 +87,11 @@ static stochsim_status pull_from_stream(void *context, stochsim_frames *frames,
     uint32_t position = given->first_position + (uint32_t)index;
     picture_found found;
     TRY(stream_next(&given->stream, position, &found, error));
-    if (given->stream.has_ended)
+    if (given->stream.has_ended) {
+        if (given->is_stream && index > given->first_result)
+            check_truths(given);
         return STOCHSIM_OK;
+    }
     if (found.colours.pixels && given->rules.n_planes == 1)
         keep_colours(given, &found, index);
     image picture = take_wanted_picture(&found);
@@ -260,21 +271,13 @@ void given_frames_close(given_frames *given) {
     free(given);
 }
 
-void given_frames_check_truths(const given_frames *given) {
-    if (given->truth_path && !given->n_paired)
-        die("--truth: no picture in %s has the name or number of a frame that gets a result%s",
-            given->truth_path,
-            given->stream.name ? "; the frames of a pipe or a video are numbered from --first-frame"
-                               : "");
-}
-
 void given_frames_start_at(given_frames *given, size_t first_result) {
     given->first_result = first_result;
     given->n_paired = 0;
     for (size_t i = first_result; given->truth_path && i < given->names.count; i++)
         count_pair(given, given->names.items[i], frame_at(given->frames, i)->truth.name);
     if (!given->is_stream)
-        given_frames_check_truths(given);
+        check_truths(given);
 }
 
 uint64_t given_frames_digest(const given_frames *given) {

@@ -40,7 +40,6 @@ void given_frames_close(given_frames *given);
 /* Says which frames get results. Then, or at the end of a stream, some of them must have a truth.
  */
 void given_frames_start_at(given_frames *given, size_t first_result);
-void given_frames_check_truths(const given_frames *given);
 /* Of the files, their order, and the flags that say how to read them. */
 uint64_t given_frames_digest(const given_frames *given);
 

@@ -72,7 +72,6 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     workload_write_rows(&w, csv);
     stochsim_result *result = workload_run(&w, engine);
     const stochsim_table *totals = stochsim_result_totals(result);
-    given_frames_check_truths(w.frames);
     if (csv)
         output_finish(csv);
     progress_clear();
