@@ -2,18 +2,22 @@
 
 #include "sim/support/name_set.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Recursive, since a thread that holds it may have to die. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static output *unfinished;
+static const char *_Atomic advice = "";
 static arena identities;
 static name_set inputs, claimed;
 
@@ -28,11 +32,15 @@ static void *await_signal(void *signals) {
     int number = 0;
     sigwait(signals, &number);
     outputs_abandon();
-    dprintf(STDERR_FILENO, "%sstochsim: interrupted; finished files and rows are kept\n",
-            isatty(STDERR_FILENO) ? "\r\033[K" : "");
+    dprintf(STDERR_FILENO, "%sstochsim: interrupted; finished files and rows are kept%s\n",
+            isatty(STDERR_FILENO) ? "\r\033[K" : "", advice);
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
     raise(number);
     _exit(EXIT_FAILURE);
+}
+
+void advise_on_interruption(const char *text) {
+    advice = text;
 }
 
 void outputs_watch_signals(void) {
@@ -124,6 +132,12 @@ static bool names_a_descriptor(const char *path) {
            starts_with(path, "/proc/");
 }
 
+bool is_stream_path(const char *path) {
+    struct stat info;
+    return same(path, "-") || names_a_descriptor(path) ||
+           (stat(path, &info) == 0 && !S_ISREG(info.st_mode));
+}
+
 void check_folder_of(const char *path) {
     char *folder = folder_of(path);
     if (access(path, W_OK) != 0 && access(folder, W_OK) != 0)
@@ -137,7 +151,7 @@ output *output_open(const char *path) {
     struct stat info;
     bool exists = stat(path, &info) == 0;
     out->path = format_text("%s", same(path, "-") ? "standard output" : path);
-    if (same(path, "-") || names_a_descriptor(path) || (exists && !S_ISREG(info.st_mode))) {
+    if (is_stream_path(path)) {
         out->file = same(path, "-") ? stdout : fopen(path, "ae");
     } else if (!exists || access(path, W_OK) == 0) {
         out->target = exists ? present(realpath(path, NULL)) : format_text("%s", path);
@@ -149,12 +163,46 @@ output *output_open(const char *path) {
         out->next = unfinished;
         unfinished = out;
         pthread_mutex_unlock(&lock);
+        if (out->file)
+            flock(fileno(out->file), LOCK_EX | LOCK_NB);
     }
     if (!out->file)
         die("%s: cannot write: %s", path, strerror(errno));
     if (exists && out->temporary)
         fchmod(fileno(out->file), info.st_mode & 0777);
     return out;
+}
+
+/* A living run holds a lock on each of its own. */
+void clear_stale_files(const char *folder) {
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
+        if (fnmatch(".stochsim-[0-9]*-[0-9]*.tmp", entry->d_name, 0) != 0)
+            continue;
+        int descriptor = openat(dirfd(listing), entry->d_name, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+        if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+        if (descriptor >= 0)
+            close(descriptor);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+void clear_stale_files_beside(const char *path) {
+    char *folder = folder_of(path);
+    clear_stale_files(folder);
+    free(folder);
+}
+
+int open_locked(const char *path, int flags) {
+    struct stat info;
+    int descriptor = open(path, flags | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0 || fstat(descriptor, &info) != 0)
+        die("%s: cannot write: %s", path, strerror(errno));
+    if (S_ISREG(info.st_mode) && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        die("%s: another sweep or job is writing this file", path);
+    return descriptor;
 }
 
 output *output_claim(const char *path) {
@@ -192,6 +240,8 @@ void output_rows(output *out, const stochsim_table *table) {
 void output_finish(output *out) {
     fflush(out->file);
     output_check(out);
+    /* It keeps the temporary file locked until that has its name. */
+    int holder = out->temporary ? fcntl(fileno(out->file), F_DUPFD_CLOEXEC, 0) : -1;
     if (out->file != stdout && fclose(out->file) != 0)
         die("%s: cannot write: %s", out->path, strerror(errno));
     pthread_mutex_lock(&lock);
@@ -204,6 +254,8 @@ void output_finish(output *out) {
         }
     }
     pthread_mutex_unlock(&lock);
+    if (holder >= 0)
+        close(holder);
     free(out->path);
     free(out->target);
     free(out->temporary);

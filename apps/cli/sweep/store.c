@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,16 +36,6 @@ void store_protect(const arguments *args) {
     fclose(file);
     if (is_sweep)
         die("%s: holds a sweep's results; choose another name, or remove it", path);
-}
-
-static int open_locked(const char *path, int flags) {
-    struct stat info;
-    int descriptor = open(path, flags | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0 || fstat(descriptor, &info) != 0)
-        die("%s: cannot write: %s", path, strerror(errno));
-    if (S_ISREG(info.st_mode) && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        die("%s: another sweep is writing this file", path);
-    return descriptor;
 }
 
 /* The old file stays whole, and locked, until the new one has taken its name. */

@@ -186,6 +186,8 @@ static void run_batch(sweep *s) {
         describe_place(s, place);
         s->folders[place] = folder_of_row(&s->plan.layout, parent, s->named);
         make_folder(s->folders[place]);
+        if (flag(s->args, "resume"))
+            clear_stale_files(s->folders[place]);
         claim_pictures(s->plan.workload.frames, s->folders[place]);
     }
     s->described = SIZE_MAX;
@@ -317,8 +319,10 @@ static void open_outputs(sweep *s) {
         claim_output(flag_or(s->args, "sheet", "-"));
         if (flag(s->args, "sheet"))
             check_folder_of(flag(s->args, "sheet"));
-        if (flag(s->args, "resume"))
+        if (flag(s->args, "resume")) {
+            clear_stale_files_beside(flag(s->args, "csv"));
             list_planned_values(&s->plan, &s->stored);
+        }
         s->store = store_open(s->args, &s->plan.layout, job_headlines(s->plan.workload.job.kind),
                               &s->stored, &s->done);
         warn_of_older_values(s);
