@@ -263,7 +263,7 @@ def test_the_terminal_shows_the_score_against_a_truth():
     job = f"sweep segment {DEMO}/frames --circuit binary --truth {DEMO}/truth"
     header, line = run(job).stdout.splitlines()[:2]
     assert header.split()[-2:] == ["truth_f1", "trivial_error_rate"]
-    assert float(line.split()[-1]) == pytest.approx(float(rows(job)[0]["truth_f1"]), abs=1e-4)
+    assert float(line.split()[-2]) == pytest.approx(float(rows(job)[0]["truth_f1"]), abs=1e-4)
 
 
 def test_other_commands_leave_a_sweeps_file_alone():
