@@ -4,11 +4,14 @@
 
 #include "apps/io/pictures/image.h"
 
-/* Writes a PNG file now, or dies. */
+/* Each writes a file now, or dies. */
+void save_bytes(file_contents contents, const char *path);
 void image_save(const image *picture, size_t n_planes, const char *path);
 
 void start_saving(unsigned n_threads);
-/* Takes over the pixels and the path. Waits while too many pictures are unwritten. */
+/* Gives work to the saving threads. Waits while too many bytes are held by earlier work. */
+void do_later(void (*work)(void *context), void *context, size_t n_bytes);
+/* Takes over the pixels and the path. */
 void save_later(image *picture, size_t n_planes, char *path);
 void finish_saving(void);
 
