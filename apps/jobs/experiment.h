@@ -9,6 +9,8 @@
 /* In the order of the choices of the option `rows`. */
 typedef enum { ROWS_POINT, ROWS_TRIAL, ROWS_SUMMARY } row_kind;
 
+struct tally;
+
 /* A study runs copies of one, with other trials, options and visitors. */
 struct stochsim_experiment {
     arena memory;
@@ -33,6 +35,10 @@ struct stochsim_experiment {
     bool is_part_of_study;
     const name_set *user_columns; /* NULL, or those of all the study's jobs. */
     size_t only_frame;            /* SIZE_MAX, or the index of the one frame that gets a result. */
+    /* NULL, or asked of each frame at hand in turn, until it first says no. The frames before that
+     * get no result, and `scores` are what they had. For one trial and length. */
+    bool (*is_done)(void *context, size_t index, struct tally *scores);
+    void *done_context;
 };
 
 static inline bool makes_rows(const stochsim_experiment *e) {

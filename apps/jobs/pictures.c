@@ -130,7 +130,7 @@ static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_er
         batch_free(b);
         return STOCHSIM_NO_MEMORY;
     }
-    if (!p->frames->pull) {
+    if (!p->frames->pull && b->n_frames) {
         double n_in_all = (double)(MIN(p->end, p->frames->n_added) - p->first_result);
         b->progress = (progress_part){(double)(b->first - p->first_result) / n_in_all,
                                       (double)b->n_frames / n_in_all};
@@ -194,9 +194,25 @@ static stochsim_status run_batches(picture_pass *p, frame_batch batches[2], stoc
     return gathering == STOCHSIM_OK ? gathering : FAIL(error, gathering, "%s", cause.message);
 }
 
+static stochsim_status pass_over_done_frames(picture_pass *p, stochsim_error *error) {
+    const stochsim_experiment *e = p->run->experiment;
+    for (; e->is_done; p->first_result = ++p->next) {
+        frame *f = NULL;
+        tally scores = {0};
+        frames_request(p->frames, p->next, 2 * p->n_threads);
+        TRY(get_checked_frame(p, p->next, false, &f, error));
+        if (!f || !e->is_done(e->done_context, p->next, &scores))
+            break;
+        tally_add(p->rows.pooled, &scores);
+        release_before(p, p->next + 1 - p->run->job->first_result);
+    }
+    return STOCHSIM_OK;
+}
+
 static stochsim_status run_all_frames(picture_pass *p, stochsim_error *error) {
     for (size_t index = p->oldest; index < p->next; index++)
         TRY(get_checked_frame(p, index, index == p->oldest, &(frame *){NULL}, error));
+    TRY(pass_over_done_frames(p, error));
     frame_batch batches[2] = {0};
     stochsim_status status = run_batches(p, batches, error);
     batches[0].is_unwanted = batches[1].is_unwanted = true;

@@ -17,7 +17,7 @@ typedef struct {
 } differences;
 
 /* Only uint64_t members, since tally_add goes through them as an array. */
-typedef struct {
+typedef struct tally {
     uint64_t frames, pixels, ones;
     confusion mask, mask_truth, exact_truth;
     differences grey, grey_truth, black, black_truth; /* The last two are a black picture's. */
