@@ -153,8 +153,6 @@ bool is_video_name(const char *path) {
 
 /* Players want yuv420p, and that wants even sides. */
 ffmpeg_run ffmpeg_write_video(const char *path, FILE *file, const char *frame_rate) {
-    if (!is_video_name(path))
-        die("%s: a video's name must end in .mp4, .mov, .mkv, .webm or .avi", path);
     /* clang-format off */
     const char *const words[] = {
         "ffmpeg", "-nostdin", "-v", "error", "-xerror",

@@ -14,7 +14,8 @@ typedef struct {
 
 /* These die if FFmpeg is not installed. The first gives each stored frame once, as PGM or PPM. */
 ffmpeg_run ffmpeg_read_video(const char *path, bool is_colour);
-/* Takes PNG pictures, and writes to the open file in the format that the path's ending names. */
+/* Takes PNG pictures, and writes to the open file in the format that the path's ending names.
+ * That must pass is_video_name. */
 ffmpeg_run ffmpeg_write_video(const char *path, FILE *file, const char *frame_rate);
 /* Waits for it. What it has complained of is the error, or a warning if it went on. */
 stochsim_status ffmpeg_finish(ffmpeg_run *run, stochsim_error *error);
