@@ -22,7 +22,8 @@ enum {
     FOR_PLAIN_PICTURES = 1 << 12,
     FOR_EVAL_ROWS = 1 << 13,
     FOR_PICTURE_STUDY = 1 << 14,
-    FOR_ANY = 1 << 15
+    FOR_PLAIN_MASKS = 1 << 15,
+    FOR_ANY = 1 << 16
 };
 
 /* Ends with an empty one. */

@@ -33,6 +33,13 @@ static const flag_spec OWN_FLAGS[] = {
     {"truth", "DIR", FOR_SEGMENT, "score against true masks, paired with frames by number"},
     {"truth", "PATH", FOR_FILTER, "score against a clean picture, or a folder of them"},
     {"keep-order", NULL, PICTURES, "take the files as given, not in numeric order"},
+    {"video", "FILE", FOR_PLAIN_PICTURES,
+     "write the results as a film, such as masks.mp4; needs FFmpeg"},
+    {"video-rate", "N", FOR_PLAIN_PICTURES,
+     "its frames a second (default: the input video's, or 25)"},
+    {"overlay", NULL, FOR_PLAIN_MASKS,
+     "draw over the frames: found in blue, false in red, missed in yellow"},
+    {"resume", NULL, FOR_PLAIN_PICTURES, "go on from the last finished frame of this same command"},
 
     {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE, "input values, as in a=0.25,b=0.5"},
     {"inputs", "FILE", FOR_EVAL, "a CSV file with a column for each input"},
@@ -121,9 +128,9 @@ const flag_spec *all_flags(void) {
 }
 
 const command COMMANDS[] = {
-    {"segment", "FRAME...", "find what moves in a sequence of frames",
-     "stochsim segment frames/*.png -o masks --length 4096", FOR_SEGMENT | FOR_PLAIN_PICTURES,
-     .run = command_segment},
+    {"segment", "FRAME...", "find what moves in a sequence of frames, or in a video",
+     "stochsim segment frames/*.png -o masks --length 4096",
+     FOR_SEGMENT | FOR_PLAIN_PICTURES | FOR_PLAIN_MASKS, .run = command_segment},
     {"filter", "edges|median|contrast|gamma|FILE.lua IMAGE...", "filter pictures",
      "stochsim filter edges photo.png -o edges --circuit xor", FOR_FILTER | FOR_PLAIN_PICTURES,
      .run = command_filter},

@@ -67,6 +67,10 @@ void records_close(record_reader *r) {
         die("%s: cannot resume, as %s", r->path,
             ferror(r->file) ? strerror(errno)
                             : "it is damaged, or not a sweep's file in UTF-8 with line feeds");
+    records_free(r);
+}
+
+void records_free(record_reader *r) {
     fclose(r->file);
     free(r->record);
     free(r->cells.items);

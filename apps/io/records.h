@@ -1,4 +1,5 @@
-/* Reads a sweep's file a row at a time, as it may be larger than memory and end in a torn row. */
+/* Reads a file that grows by rows, one at a time, as it may be larger than memory and end in a torn
+ * row. */
 #ifndef APPS_RECORDS_H
 #define APPS_RECORDS_H
 
@@ -22,7 +23,8 @@ typedef struct {
 record_reader records_open(const char *path, int descriptor);
 /* Sets `cells` to the next row that is not blank. False at the end, or at a torn row. */
 bool records_next(record_reader *r);
-/* Checks that what is left is only a torn row or header. */
+/* Checks that what is left of a sweep's file is only a torn row or header, and frees the reader. */
 void records_close(record_reader *r);
+void records_free(record_reader *r);
 
 #endif

@@ -180,14 +180,14 @@ def test_a_closed_pipe_is_reported(job):
     os.close(writer)
 
 
-def test_ctrl_c_leaves_the_old_file_and_no_new_one():
+def test_ctrl_c_in_the_first_frame_leaves_the_old_file_and_no_new_one():
     run("segment", DEMO / "frames", "--length 1 --csv out.csv")
     before = Path("out.csv").read_bytes()
-    words = command("segment", DEMO / "frames", "--length 100000000 --csv out.csv --engine single")
+    words = command("segment", DEMO / "frames", "--length 100000000 --csv out.csv --engine single -o masks")
     with subprocess.Popen(
         words, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
-        while process.poll() is None and len(files_here()) < 2:
+        while process.poll() is None and not Path("masks").exists():
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert process.wait() == -signal.SIGINT and b"interrupted" in process.stderr.read()

@@ -176,8 +176,8 @@ def test_a_split_or_streamed_sequence_gives_the_same_masks():
     with open("stream", "rb") as stream:
         piped = rows("segment - -o piped --gray --length 50", stdin=stream)
     assert pictures_in("piped")["frame000299.png"] == pictures_in("whole")["f299.png"]
-    assert [{**row, "frame": ""} for row in without_timing(piped)] == [
-        {**row, "frame": ""} for row in without_timing(whole)
+    assert [{**row, "frame": "", "origin_digest": ""} for row in without_timing(piped)] == [
+        {**row, "frame": "", "origin_digest": ""} for row in without_timing(whole)
     ]
 
 

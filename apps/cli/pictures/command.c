@@ -1,33 +1,32 @@
 /* stochsim segment and stochsim filter. */
 #include "apps/base/progress.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/pictures/resume.h"
 #include "apps/cli/report.h"
-#include "apps/cli/workload.h"
-#include "apps/io/saving.h"
 
 #include <math.h>
-#include <unistd.h>
-
-static bool save_picture(void *context, stochsim_frame_result *result) {
-    const workload *w = context;
-    char *path = picture_path(flag(w->args, "output"), result->name);
-    if (w->frames->is_stream && access(path, F_OK) == 0)
-        claim_output(path);
-    save_later(&result->picture, w->frames->rules.n_planes, path);
-    return true;
-}
 
 static double total(const stochsim_table *totals, const char *column) {
     return stochsim_number_at(totals, 0, column);
 }
 
+static void print_what_is_kept(const workload *w, double n_frames, size_t n_earlier, FILE *file) {
+    const char *folder = flag(w->args, "output"), *video = flag(w->args, "video");
+    fprintf(file, "%.0f %s%s", n_frames, w->job.kind == JOB_SEGMENT ? "mask" : "picture",
+            n_frames == 1 ? "" : "s");
+    if (folder)
+        fprintf(file, " in %s", folder);
+    if (video)
+        fprintf(file, "%s in %s", folder ? " and" : "", video);
+    if (!folder && !video)
+        fputs(", not kept (-o DIR keeps them)", file);
+    if (n_earlier)
+        fprintf(file, ", of which %zu had been done already", n_earlier);
+    fputc('\n', file);
+}
+
 static void print_scores(const workload *w, const stochsim_table *totals, FILE *file) {
     bool has_masks = w->job.kind == JOB_SEGMENT;
-    const char *folder = flag(w->args, "output");
-    double n_frames = total(totals, "frames");
-    fprintf(file, "%.0f %s%s%s%s\n", n_frames, has_masks ? "mask" : "picture",
-            n_frames == 1 ? "" : "s", folder ? " in " : ", not kept (-o DIR keeps them)",
-            folder ? folder : "");
     if (has_masks)
         fprintf(file,
                 "against the exact masks: F1 %.3f, error rate %.4g (empty masks: %.3f and %.4g)\n",
@@ -52,8 +51,8 @@ static void print_scores(const workload *w, const stochsim_table *totals, FILE *
                 total(totals, "truth_mae"), total(totals, "truth_psnr"),
                 total(totals, "trivial_truth_mae"), total(totals, "trivial_truth_psnr"));
     if (w->frames->n_paired)
-        fprintf(file, "%zu of %.0f had a truth, paired as %s\n", w->frames->n_paired, n_frames,
-                w->frames->first_pair);
+        fprintf(file, "%zu of %.0f had a truth, paired as %s\n", w->frames->n_paired,
+                total(totals, "frames"), w->frames->first_pair);
 }
 
 static void run_on_frames(const arguments *args, job_kind kind) {
@@ -62,22 +61,20 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     workload_apply_flags(&w);
     note_idle_fault_flags(args);
     stochsim_engine *engine = engine_from(args, (named_list){0});
-    if (flag(args, "output")) {
-        make_folder(flag(args, "output"));
-        claim_pictures(w.frames, flag(args, "output"));
-        start_saving(stochsim_engine_describe(engine)->most_threads);
-        stochsim_experiment_on_picture(w.experiment, save_picture, &w);
-    }
-    output *csv = output_claim(flag(args, "csv"));
-    workload_write_rows(&w, csv);
+    keeper kept;
+    keeper_open(&kept, &w, stochsim_engine_describe(engine)->most_threads);
+    resumption earlier = {.keeper = &kept};
+    w.experiment->is_done = flag(args, "resume") ? is_frame_kept : NULL;
+    w.experiment->done_context = &earlier;
     stochsim_result *result = workload_run(&w, engine);
     const stochsim_table *totals = stochsim_result_totals(result);
-    if (csv)
-        output_finish(csv);
+    keeper_finish(&kept);
     progress_clear();
     print_settings(&w.choices, summary_stream(args));
+    print_what_is_kept(&w, total(totals, "frames"), earlier.n_frames, summary_stream(args));
     print_scores(&w, totals, summary_stream(args));
-    print_engine(engine, seconds_now() - start, total(totals, "pixels") * total(totals, "length"),
+    double n_pixels = total(totals, "pixels") - (double)earlier.n_pixels;
+    print_engine(engine, seconds_now() - start, n_pixels * total(totals, "length"),
                  summary_stream(args));
     stochsim_result_free(result);
     stochsim_engine_free(engine);

@@ -1,0 +1,250 @@
+#include "apps/cli/pictures/keeper.h"
+
+#include "apps/cli/pictures/overlay.h"
+#include "apps/io/listing.h"
+#include "apps/io/pictures/plain_png.h"
+#include "apps/io/saving.h"
+#include "sim/support/digest.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct kept_frame {
+    keeper *keeper;
+    image picture;
+    size_t n_planes;
+    char *path;
+    /* For an overlay. A file's colours are read when it is drawn. */
+    image reference, colours;
+    given_picture source;
+
+    bool is_being_drawn;
+    file_contents png; /* Kept only for the video. */
+    number_text picture_digest;
+    char *row; /* Up to its last cell, which is that digest. */
+    struct kept_frame *next;
+} kept_frame;
+
+static size_t count_bytes(const image *picture) {
+    return picture->pixels ? picture->width * picture->height : 0;
+}
+
+uint64_t digest_picture(uint64_t digest, const image *picture) {
+    return picture->pixels ? digest_bytes(digest, picture->pixels, count_bytes(picture)) : digest;
+}
+
+static const char *name_of_frame(const stochsim_frames *frames, size_t index, number_text *room) {
+    const char *name = frame_at(frames, index)->given.name;
+    *room = name_of_position(position_of(frames, index));
+    return name ? base_name(name) : room->text;
+}
+
+uint64_t origin_of_frame(const keeper *k, size_t index) {
+    const prepared_job *job = &k->workload->job;
+    uint64_t digest =
+        digest_text(k->run_digest, name_of_frame(job->frames, index, &(number_text){""}));
+    for (size_t age = 0; age <= job->model.history; age++)
+        digest =
+            digest_bytes(digest, &picture_before(job->frames, index, age)->digest, sizeof digest);
+    return digest_picture(digest, truth_of(frame_at(job->frames, index)));
+}
+
+char *path_of_frames_picture(const keeper *k, size_t index) {
+    return picture_path(k->folder,
+                        name_of_frame(k->workload->job.frames, index, &(number_text){""}));
+}
+
+/* Called with the lock held. */
+static void finish_ready_frames(keeper *k) {
+    while (k->oldest && k->oldest->row && !k->oldest->is_being_drawn) {
+        kept_frame *f = k->oldest;
+        if (k->film.out)
+            film_add(&k->film, f->png, f->picture.width, f->picture.height / f->n_planes);
+        char *row = format_text("%s%s\r\n", f->row, f->picture_digest.text);
+        row_file_add(&k->rows, k->header, row);
+        k->oldest = f->next;
+        free(row);
+        free(f->png.bytes);
+        free(f->row);
+        free(f);
+    }
+}
+
+static void lay_over_frame(kept_frame *f) {
+    stochsim_error error;
+    if (f->source.where == IN_FILE) {
+        frame_rules rules = {f->keeper->workload->frames->rules.levels, .n_planes = N_COLOURS};
+        must(load_picture(&f->source, &rules, &error), &error);
+        f->colours = f->source.picture;
+    }
+    if (f->colours.width != f->picture.width || f->colours.height != N_COLOURS * f->picture.height)
+        die("--overlay: a frame has changed since it was read");
+    draw_overlay(&f->colours, &f->picture, &f->reference);
+    stochsim_picture_free(&f->picture);
+    stochsim_picture_free(&f->reference);
+    f->picture = f->colours;
+    f->n_planes = N_COLOURS;
+}
+
+static void draw_and_save(void *context) {
+    kept_frame *f = context;
+    keeper *k = f->keeper;
+    if (k->has_overlay)
+        lay_over_frame(f);
+    file_contents png = encode_png(&f->picture, f->n_planes);
+    present(png.bytes);
+    if (f->path) {
+        f->picture_digest = text_of_digest(digest_picture(0, &f->picture));
+        save_bytes(png, f->path);
+    }
+    stochsim_picture_free(&f->picture);
+    free(f->path);
+    if (k->film.out)
+        f->png = png;
+    else
+        free(png.bytes);
+    pthread_mutex_lock(&k->lock);
+    f->is_being_drawn = false;
+    finish_ready_frames(k);
+    pthread_mutex_unlock(&k->lock);
+}
+
+/* Called with the lock held. */
+static void enqueue(keeper *k, kept_frame *f) {
+    *(k->oldest ? &k->newest->next : &k->oldest) = f;
+    k->newest = f;
+    k->rowless = k->rowless ? k->rowless : f;
+}
+
+static void prepare_overlay(kept_frame *f, size_t index) {
+    given_frames *given = f->keeper->workload->frames;
+    const frame *own = frame_at(given->frames, index);
+    const image *reference = given->truth_path ? truth_of(own) : &own->exact;
+    if (reference->pixels) {
+        f->reference = image_to_fill(reference->width, reference->height);
+        memcpy(present(f->reference.pixels), reference->pixels, count_bytes(reference));
+    }
+    if (given->is_stream)
+        f->colours = take_streamed_colours(given, index);
+    else
+        f->source =
+            (given_picture){IN_FILE, own->given.name, own->given.stack, .page = own->given.page};
+}
+
+static bool take_picture(void *context, stochsim_frame_result *result) {
+    keeper *k = context;
+    const given_frames *given = k->workload->frames;
+    size_t index = result->position - given->first_position;
+    size_t n_bytes = count_bytes(&result->picture) * (k->has_overlay ? 2 + N_COLOURS : 1);
+    kept_frame *f = NEW(kept_frame, 1);
+    *f = (kept_frame){k, result->picture, given->rules.n_planes,
+                      k->folder ? path_of_frames_picture(k, index) : NULL, .is_being_drawn = true};
+    result->picture.pixels = NULL;
+    if (f->path && given->is_stream && access(f->path, F_OK) == 0)
+        claim_output(f->path);
+    if (k->has_overlay)
+        prepare_overlay(f, index);
+    pthread_mutex_lock(&k->lock);
+    enqueue(k, f);
+    pthread_mutex_unlock(&k->lock);
+    do_later(draw_and_save, f, n_bytes);
+    return true;
+}
+
+/* Text to free. */
+static char *spell_line(stochsim_table *table, void (*write)(stochsim_table *, FILE *)) {
+    char *text = NULL;
+    size_t n_bytes = 0;
+    FILE *file = present(open_memstream(&text, &n_bytes));
+    write(table, file);
+    require_memory(&table->memory);
+    return present(fclose(file) == 0 ? text : NULL);
+}
+
+static char *spell_row(keeper *k, const stochsim_table *rows, size_t row) {
+    size_t index =
+        (size_t)stochsim_number_at(rows, row, "position") - k->workload->frames->first_position;
+    for (size_t i = 0; i < rows->columns.count; i++)
+        set_cell(&k->layout, stochsim_column_at(rows, i), stochsim_cell_at(rows, row, i));
+    set_text(&k->layout, ORIGIN_COLUMN, text_of_digest(origin_of_frame(k, index)).text);
+    set_text(&k->layout, PICTURE_COLUMN, "");
+    if (!k->header)
+        k->header = spell_line(&k->layout, csv_write_header);
+    char *text = spell_line(&k->layout, csv_write_open_row);
+    text[strlen(text) - strlen("\r\n")] = '\0';
+    return text;
+}
+
+static bool take_rows(void *context, const stochsim_table *rows) {
+    keeper *k = context;
+    for (size_t row = 0; row < stochsim_count_rows(rows); row++) {
+        char *text = spell_row(k, rows, row);
+        pthread_mutex_lock(&k->lock);
+        if (!k->rowless)
+            enqueue(k, NEW(kept_frame, 1));
+        k->rowless->row = text;
+        k->rowless = k->rowless->next;
+        finish_ready_frames(k);
+        pthread_mutex_unlock(&k->lock);
+    }
+    return true;
+}
+
+static uint64_t digest_run(const workload *w) {
+    stochsim_table settings = {0};
+    describe_settings(&w->job, &settings);
+    describe_frames(&w->job, &settings);
+    set_whole(&settings, "gray", flag(w->args, "gray") != NULL);
+    set_whole(&settings, "overlay", flag(w->args, "overlay") != NULL);
+    set_whole(&settings, "truth", w->frames->truth_path != NULL);
+    char *text = spell_line(&settings, csv_write_open_row);
+    uint64_t digest = digest_text(w->choices.circuit_digest, text);
+    free(text);
+    table_free(&settings);
+    return digest;
+}
+
+static void check_flags(const keeper *k, const arguments *args) {
+    if (k->has_overlay && !k->folder && !flag(args, "video"))
+        die("--overlay needs -o or --video");
+    if (k->has_overlay && flag(args, "gray"))
+        die("give either --overlay or --gray");
+    if (k->folder && (is_picture_name(k->folder) || is_video_name(k->folder)))
+        note("note: -o names a folder, so %s will be one, with a PNG file for each frame; --video "
+             "FILE.mp4 writes a film, and %s",
+             k->folder,
+             k->workload->job.kind == JOB_SEGMENT ? "--overlay draws the masks over the frames"
+                                                  : "--colour keeps a picture's colours");
+}
+
+void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
+    const given_frames *given = w->frames;
+    *k = (keeper){w, flag(w->args, "output"), flag(w->args, "overlay"), digest_run(w),
+                  .lock = PTHREAD_MUTEX_INITIALIZER};
+    check_flags(k, w->args);
+    if (k->folder) {
+        make_folder(k->folder);
+        claim_pictures(given, k->folder);
+    }
+    if (k->folder && flag(w->args, "resume"))
+        clear_stale_files(k->folder);
+    if (flag(w->args, "video") && flag(w->args, "resume"))
+        clear_stale_files_beside(flag(w->args, "video"));
+    const char *first_name = given->files.count ? base_name(given->files.items[0]) : "-";
+    k->rows = row_file_open(w->args, digest_text(k->run_digest, first_name));
+    k->film = film_open(w->args, given);
+    if (k->folder || k->film.out) {
+        start_saving(n_threads);
+        stochsim_experiment_on_picture(w->experiment, take_picture, k);
+    }
+    if (k->rows.path || k->rows.stream || k->film.out)
+        stochsim_experiment_on_rows(w->experiment, take_rows, k);
+}
+
+void keeper_finish(keeper *k) {
+    film_finish(&k->film);
+    row_file_finish(&k->rows);
+    table_free(&k->layout);
+    free(k->header);
+}

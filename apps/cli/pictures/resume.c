@@ -1,0 +1,84 @@
+#include "apps/cli/pictures/resume.h"
+
+#include "apps/io/pictures/plain_png.h"
+#include "apps/jobs/score.h"
+#include "sim/support/digest.h"
+
+#include <stdlib.h>
+
+static uint64_t count_in(const row_file *rows, const char *prefix, const char *name) {
+    char *column = format_text("%s%s", prefix, name);
+    double count = strtod(row_file_cell(rows, column), NULL);
+    free(column);
+    return count > 0 && count < 0x1p63 ? (uint64_t)count : 0;
+}
+
+static confusion confusion_in(const row_file *rows, const char *prefix) {
+    return (confusion){count_in(rows, prefix, "tp"), count_in(rows, prefix, "fp"),
+                       count_in(rows, prefix, "fn"), count_in(rows, prefix, "tn")};
+}
+
+static differences differences_in(const row_file *rows, const char *prefix, uint64_t n_pixels) {
+    return (differences){n_pixels, count_in(rows, prefix, "sum_abs_error"),
+                         count_in(rows, prefix, "sum_squared_error")};
+}
+
+static tally tally_in(const row_file *rows) {
+    uint64_t n_pixels = count_in(rows, "", "pixels"), n_true = count_in(rows, "truth_", "pixels");
+    uint64_t n_exact = *row_file_cell(rows, "mae") ? n_pixels : 0;
+    return (tally){.frames = 1,
+                   .pixels = n_pixels,
+                   .ones = count_in(rows, "", "ones"),
+                   .mask = confusion_in(rows, ""),
+                   .mask_truth = confusion_in(rows, "truth_"),
+                   .exact_truth = confusion_in(rows, "exact_truth_"),
+                   .grey = differences_in(rows, "", n_exact),
+                   .grey_truth = differences_in(rows, "truth_", n_true),
+                   .black = differences_in(rows, "trivial_", n_exact),
+                   .black_truth = differences_in(rows, "trivial_truth_", n_true)};
+}
+
+/* If it is the one that the row was written with, it also goes into any video. */
+static bool take_up_picture(keeper *k, size_t index) {
+    size_t n_planes = k->has_overlay ? N_COLOURS : k->workload->frames->rules.n_planes;
+    char *path = path_of_frames_picture(k, index);
+    picture_found found;
+    image_load(path, (picture_request){.wants_colours = n_planes > 1}, &found, NULL);
+    free(path);
+    image picture = take_wanted_picture(&found);
+    bool is_sound = picture.pixels && same(text_of_digest(digest_picture(0, &picture)).text,
+                                           row_file_cell(&k->rows, PICTURE_COLUMN));
+    if (is_sound && k->film.out) {
+        file_contents png = encode_png(&picture, n_planes);
+        present(png.bytes);
+        film_add(&k->film, png, picture.width, picture.height / n_planes);
+        free(png.bytes);
+    }
+    stochsim_picture_free(&picture);
+    return is_sound;
+}
+
+bool is_frame_kept(void *context, size_t index, tally *scores) {
+    resumption *r = context;
+    keeper *k = r->keeper;
+    if (!row_file_next(&k->rows))
+        return false;
+    if (!same(row_file_cell(&k->rows, ORIGIN_COLUMN),
+              text_of_digest(origin_of_frame(k, index)).text))
+        die("%s: cannot resume, as row %zu is from other frames, settings or another circuit; "
+            "without --resume the job starts afresh",
+            k->rows.path, k->rows.stored.row);
+    if (!k->folder && k->film.out) {
+        note("note: without -o no pictures were kept for the video, so the job starts afresh");
+        return false;
+    }
+    if (k->folder && !take_up_picture(k, index))
+        return false;
+    if (k->has_overlay && k->workload->frames->is_stream)
+        free(take_streamed_colours(k->workload->frames, index).pixels);
+    row_file_keep(&k->rows);
+    *scores = tally_in(&k->rows);
+    r->n_frames++;
+    r->n_pixels += scores->pixels;
+    return true;
+}
