@@ -151,7 +151,8 @@ static uint8_t *close_chunk(uint8_t *chunk, const char *kind, size_t n_bytes) {
     return chunk + CHUNK_FRAME + n_bytes;
 }
 
-static void filter_lines(const image *picture, size_t n_planes, uint8_t *restrict line) {
+static inline __attribute__((always_inline)) void
+filter_lines(const image *picture, size_t n_planes, uint8_t *restrict line) {
     size_t width = picture->width, height = picture->height / n_planes;
     for (size_t y = 0; y < height; y++, line += width * n_planes) {
         *line++ = FILTER_SUB;
@@ -198,7 +199,10 @@ file_contents encode_png(const image *picture, size_t n_planes) {
         put_word(chunk + AT_BODY + 4, height);
         memcpy(chunk + AT_BODY + 8, (uint8_t[]){8, n_planes == 1 ? GREY : RGB, 0, 0, 0}, 5);
         chunk = close_chunk(chunk, "IHDR", HEADER_BYTES);
-        filter_lines(picture, n_planes, p->lines);
+        if (n_planes == 1)
+            filter_lines(picture, 1, p->lines);
+        else
+            filter_lines(picture, N_COLOURS, p->lines);
         n_packed = deflate_lines(p, n_bytes, chunk + AT_BODY, room);
     }
     free(p);
