@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { N_LEVELS = 256 };
 
@@ -38,21 +39,32 @@ static void roberts(const image *frames, const double *params, uint8_t *result) 
                                   2);
 }
 
-/* The largest level that five of the nine reach, found bit by bit. */
+enum { PIECE_PIXELS = 256 };
+
+/* The largest level that five of the nine reach, found bit by bit for many pixels at once. */
+static void find_medians(uint8_t rows[3][PIECE_PIXELS + 2], uint8_t *restrict levels) {
+    memset(levels, 0, PIECE_PIXELS);
+    for (uint8_t bit = N_LEVELS / 2; bit; bit /= 2) {
+        for (size_t x = 0; x < PIECE_PIXELS; x++) {
+            uint8_t tried = levels[x] | bit, n_reaching = 0;
+            for (size_t i = 0; i < 9; i++)
+                n_reaching = (uint8_t)(n_reaching + (rows[i / 3][x + i % 3] >= tried));
+            levels[x] = n_reaching >= 5 ? tried : levels[x];
+        }
+    }
+}
+
 static void median(const image *frames, const double *params, uint8_t *result) {
     (void)params;
-    for (size_t y = 0; y < frames[0].height; y++) {
-        for (size_t x = 0; x < frames[0].width; x++) {
-            int window[9], level = 0;
-            for (int i = 0; i < 9; i++)
-                window[i] = neighbour(&frames[0], x, y, i % 3 - 1, i / 3 - 1);
-            for (int bit = N_LEVELS / 2; bit; bit /= 2) {
-                int n_reaching = 0;
-                for (int i = 0; i < 9; i++)
-                    n_reaching += window[i] >= level + bit;
-                level += n_reaching >= 5 ? bit : 0;
-            }
-            *result++ = (uint8_t)level;
+    uint8_t rows[3][PIECE_PIXELS + 2], levels[PIECE_PIXELS];
+    size_t width = frames->width;
+    for (size_t y = 0; y < frames->height; y++) {
+        for (size_t first = 0; first < width; first += PIECE_PIXELS) {
+            for (long dy = -1; dy <= 1; dy++)
+                for (long dx = -1; dx <= PIECE_PIXELS; dx++)
+                    rows[dy + 1][dx + 1] = neighbour(frames, first, y, dx, dy);
+            find_medians(rows, levels);
+            memcpy(result + y * width + first, levels, MIN(width - first, PIECE_PIXELS));
         }
     }
 }

@@ -27,7 +27,7 @@ MODELS = {
 
 
 def uniform_picture(name):
-    picture = np.random.default_rng(2).integers(0, 256, (70, 67))
+    picture = np.random.default_rng(2).integers(0, 256, (18, 261))
     save("in.png", picture)
     return np.clip(np.floor(MODELS[name](window(picture)) + 0.5), 0, 255)
 
