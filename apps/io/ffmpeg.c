@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 /* Playlists and patterns are left out, as they would have FFmpeg open other files, or URLs. */
-#define ONLY_THIS_FILE                                                                             \
-    "-protocol_whitelist", "file", "-format_whitelist",                                            \
-        "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,nut,ivf,rm,dhav,h264,hevc,m4v," \
-        "mjpeg,jpeg_pipe,mpjpeg,gif,apng,yuv4mpegpipe,ser,cine"
+static const char VIDEO_FORMATS[] = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,nut,"
+                                    "ivf,rm,dhav,h264,hevc,m4v,mjpeg,jpeg_pipe,mpjpeg,gif,apng,"
+                                    "yuv4mpegpipe,ser,cine";
+#define ONLY_THIS_FILE "-protocol_whitelist", "file", "-format_whitelist", VIDEO_FORMATS
 
 enum { OUTPUT_DESCRIPTOR = 3 };
 

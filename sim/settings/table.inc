@@ -57,13 +57,13 @@ SETTING(uint32_t, black_level, "black-level", FRAMES,
 SETTING(uint32_t, white_level, "white-level", FRAMES,
         WHOLE("N", "none", 1, UINT16_MAX, "the sample that is white in files deeper than 8 bits, such as 4095"),
         .about.column = "white_level")
-SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of ones in place of the mask"))
 SETTING(const char *, truth_moving, "truth-moving", MASKS,
         TEXT("LEVELS", "auto", "what moves in a true mask: 255, 1..255, ff0000 or colours, joined by +"),
         OPTIONAL_COLUMN("truth_moving"))
 SETTING(const char *, truth_unscored, "truth-unscored", MASKS,
         TEXT("LEVELS", "auto", "what is not scored in a true mask, in the same form, or none"),
         OPTIONAL_COLUMN("truth_unscored"))
+SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of ones in place of the mask"))
 SETTING(bool, is_colour, "colour", FILTERS, SWITCH("filter red, green and blue, each on its own"),
         OPTIONAL_COLUMN("colour"))
 
