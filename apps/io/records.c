@@ -3,14 +3,15 @@
 #include "apps/io/csv_read.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_ROW_BYTES = 64 << 20 };
 
 record_reader records_open(const char *path, int descriptor) {
-    record_reader r = {path, fdopen(dup(descriptor), "r"), .record = NEW(char, MOST_ROW_BYTES + 1)};
+    record_reader r = {path, fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "r"),
+                       .record = NEW(char, MOST_ROW_BYTES + 1)};
     if (!r.file || fseeko(r.file, 0, SEEK_SET) != 0)
         die("%s: %s", path, strerror(errno));
     return r;
