@@ -1,5 +1,6 @@
 #include "apps/cli/frame_stream.h"
 
+#include "apps/base/output.h"
 #include "apps/io/listing.h"
 
 #include <ctype.h>
@@ -16,8 +17,10 @@ bool seems_to_be_video(const char *path) {
 }
 
 frame_stream stream_open(const char *path, picture_request request) {
-    if (same(path, "-"))
+    if (same(path, "-")) {
+        guard_input("/dev/stdin");
         return (frame_stream){"standard input", .request = request};
+    }
     return (frame_stream){path, request, ffmpeg_read_video(path, request.wants_colours),
                           .is_video = true};
 }

@@ -16,7 +16,7 @@ file_contents read_input_file(const char *path, size_t most_megabytes) {
         die("%s: %s", path, error.message);
     if (file != stdin)
         fclose(file);
-    guard_input(path);
+    guard_input(file == stdin ? "/dev/stdin" : path);
     return contents;
 }
 

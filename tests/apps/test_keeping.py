@@ -181,3 +181,11 @@ def test_a_living_runs_temporary_file_is_not_cleared():
         Path(".stochsim-2-0.tmp").write_text("")
         run("sweep segment frames --length 9 --csv rows.csv --resume")
     assert [path.name for path in Path().glob(".*")] == [".stochsim-1-0.tmp"]
+
+
+@pytest.mark.parametrize(("job", "text"), [("segment -", "P2 1 1 9 0\n" * 2), ("eval mul --inputs -", "a,b\n0,1\n")])
+def test_the_file_behind_standard_input_is_not_overwritten(job, text):
+    Path("given").write_text(text)
+    with open("given") as given:
+        assert "overwrite this input" in refusal(job, "--csv given", stdin=given)
+    assert Path("given").read_text() == text
