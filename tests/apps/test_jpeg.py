@@ -64,7 +64,8 @@ def test_every_coding_gives_the_plain_levels(flags):
 def test_missing_picture_data_is_refused(flags, ending):
     data = transcoded(flags)
     last_scan = data.rindex(b"\xff\xda")
-    for cut in (last_scan, (last_scan + len(data)) // 2):
+    may_end_sooner = flags == "-progressive" and ending == END
+    for cut in (last_scan, (last_scan + len(data)) // 2)[may_end_sooner:]:
         Path("a.jpg").write_bytes(data[:cut] + ending)
         assert "a.jpg" in refusal(COPY, "a.jpg")
 
@@ -82,3 +83,14 @@ def test_an_impossible_code_is_refused():
     middle = data.index(b"\xff\xda") + 500
     Path("a.jpg").write_bytes(data[:middle] + b"\xff\0" * 8 + data[middle:-2] + bytes(9999) + END)
     assert "bad Huffman code" in refusal(COPY, "a.jpg")
+
+
+def test_half_a_picture_in_a_buffer_of_zeros_is_refused():
+    Path("a.jpg").write_bytes(jpeg()[:1000] + bytes(50000))
+    assert "truncated" in refusal(COPY, "a.jpg")
+
+
+def test_a_progressive_file_may_leave_out_its_finest_detail():
+    data = transcoded("-progressive")
+    found = read(data[: data.rindex(b"\xff\xda")] + END)
+    assert abs(found - np.asarray(Image.open("a.jpg").convert("L"))).mean() < 2

@@ -45,11 +45,13 @@ static void stop_at_error(j_common_ptr jpeg) {
     refuse(t, message);
 }
 
-/* Spare bytes and odd headers lose no picture data. */
+/* Spare bytes and odd headers lose no picture data. But with no end marker after them, spare bytes
+ * are what is left of padding that has been taken for data. */
 static void judge_warning(j_common_ptr jpeg, int level) {
     int code = jpeg->err->msg_code;
-    if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
-        code != JWRN_NOT_SEQUENTIAL && code != JWRN_ADOBE_XFORM)
+    bool is_spare = code == JWRN_EXTRANEOUS_DATA && !((transcoder *)jpeg->client_data)->has_run_out;
+    if (level < 0 && !is_spare && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL &&
+        code != JWRN_ADOBE_XFORM)
         stop_at_error(jpeg);
 }
 
@@ -126,13 +128,15 @@ static unsigned exif_orientation(decoder *d, jpeg_saved_marker_ptr marker) {
     return orientation;
 }
 
-/* A file that stops between two scans gives no warning. */
-static bool has_every_scan(const struct jpeg_decompress_struct *in) {
+/* A file that stops between two scans gives no warning. One that ends properly may leave out
+ * detail, but no colour. */
+static bool has_every_scan(const transcoder *t) {
+    const struct jpeg_decompress_struct *in = &t->in;
     for (int c = 0; c < in->num_components; c++) {
         if (!in->comp_info[c].quant_table)
             return false;
         for (int k = 0; in->progressive_mode && k < DCTSIZE2; k++)
-            if (in->coef_bits[c][k])
+            if (t->has_run_out ? in->coef_bits[c][k] : in->coef_bits[c][0] < 0)
                 return false;
     }
     return true;
@@ -177,7 +181,7 @@ static bool transcode(transcoder *t) {
     if (!decoder_begin(d, t->in.image_width, t->in.image_height, UINT8_MAX))
         return false;
     jvirt_barray_ptr *coefficients = jpeg_read_coefficients(&t->in);
-    if (!has_every_scan(&t->in))
+    if (!has_every_scan(t))
         refuse(t, "some of its scans are missing");
     d->orientation = exif_orientation(d, find_marker(t, "Exif"));
     jpeg_copy_critical_parameters(&t->in, &t->out);
