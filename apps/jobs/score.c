@@ -208,5 +208,9 @@ const char *note_on_empty_masks(const tally *t) {
     if (f1_of(t->mask_truth) == 1 && !t->mask_truth.tp)
         return "every mask that has a truth is empty, the true ones too, so their perfect score "
                "shows nothing";
+    confusion truth = t->mask_truth;
+    if (!(truth.tp + truth.fn) != !(truth.fp + truth.tn))
+        return truth.tp + truth.fn ? "every pixel of the true masks is read as moving"
+                                   : "no pixel of the true masks is read as moving";
     return NULL;
 }

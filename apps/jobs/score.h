@@ -46,7 +46,7 @@ void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_
 /* Sets the scores of a trivial answer, an empty mask or a black picture, and the exact mask's
  * counts. */
 void describe_baselines(const tally *t, bool is_mask, bool has_truths, stochsim_table *row);
-/* NULL, or a note for a score that is perfect only because nothing moves. */
+/* NULL, or a note for a score that says little, as nothing moves or everything does. */
 const char *note_on_empty_masks(const tally *t);
 
 #endif

@@ -26,6 +26,7 @@ static bool add_paint(paint_set *set, char *item) {
     if (!parse_unsigned(item, &first) || !parse_unsigned(dots ? dots + 2 : item, &last) ||
         first > last || last > UINT8_MAX)
         return false;
+    set->has_all_colours |= first <= 1 && last == UINT8_MAX;
     while (first <= last)
         set->greys[first++] = true;
     return true;
@@ -153,6 +154,10 @@ static stochsim_status choose_meanings(painting *p, truth_reading *reading, stoc
     reading->moves_ones = counts[1] && n_plain + counts[1] == p->n_pixels;
     reading->moves_colours = counts[PAINT_COLOUR] > counts[MOVING];
     reading->moves_white = counts[MOVING] && !reading->moves_colours;
+    if (counts[PAINT_COLOUR] == p->n_pixels)
+        return INVALID(error,
+                       "is coloured all over, as by a colour map; name the colour that moves "
+                       "with --truth-moving, as in fde724");
     size_t moving = reading->moves_ones ? 1 : reading->moves_colours ? PAINT_COLOUR : MOVING;
     for (size_t paint = 1; paint <= PAINT_COLOUR; paint++) {
         bool is_still_or_unscored = paint != MOVING && is_usual_level(paint) &&
@@ -167,15 +172,16 @@ static stochsim_status choose_meanings(painting *p, truth_reading *reading, stoc
     return judge_strays(p, counts[moving], reading, error);
 }
 
-/* Whatever their colours, as release 1.0 read them. */
+/* The usual case, and quick to tell. */
 static bool has_only_usual_levels(const painting *p, truth_reading *reading) {
-    size_t counts[UINT8_MAX + 1] = {0}, n_usual = 0;
+    const uint8_t *grey = p->grey->pixels, *colours = p->colours->pixels;
+    bool is_usual = true;
     for (size_t i = 0; i < p->n_pixels; i++)
-        counts[p->grey->pixels[i]]++;
-    for (size_t level = 0; level <= UINT8_MAX; level++)
-        n_usual += is_usual_level(level) ? counts[level] : 0;
-    reading->moves_white = counts[MOVING];
-    return n_usual == p->n_pixels;
+        is_usual &= is_usual_level(grey[i]);
+    for (size_t c = 0; colours && c < N_COLOURS; c++)
+        is_usual &= memcmp(grey, colours + c * p->n_pixels, p->n_pixels) == 0;
+    reading->moves_white = memchr(grey, MOVING, p->n_pixels);
+    return is_usual;
 }
 
 static void follow_rules(const painting *p, uint8_t *mask) {

@@ -33,6 +33,8 @@ typedef struct {
 stochsim_status read_true_mask(const truth_rules *rules, const image *grey, const image *colours,
                                image *mask, truth_reading *reading, stochsim_error *error);
 
-#define STATE_THE_TRUTH "say what moves with --truth-moving, such as 255, 1..255 or colours"
+#define STATE_THE_TRUTH                                                                            \
+    "say what moves with --truth-moving, such as 128..255 for soft edges, 1..255 for classes, or " \
+    "colours"
 
 #endif

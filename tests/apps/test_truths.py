@@ -36,7 +36,7 @@ def counts(flags=""):
         ([(SQUARE, 255), ((20, 21), RED)], 0, "stray pixels"),
         ([(SQUARE, 255), (RIM, 128)], 144, "uncertain rim"),
         ([(SQUARE, RED), ((slice(16, 20), slice(20, 36)), GREEN), (RIM, GREY)], 144, "every colour"),
-        ([(SQUARE, (128, 0, 0))], 0, "every colour"),
+        ([(SQUARE, (168, 0, 0))], 0, "every colour"),  # Its grey is 50.
         ([(SQUARE, 255), (RIM, 170), (CORNER, 50)], 144, ""),
     ],
 )
@@ -59,6 +59,7 @@ def test_a_deep_file_holds_labels(level):
     [
         ([(SQUARE, 1), (CORNER, 2)], "--truth-moving 1", 0),
         ([(SQUARE, 3), (CORNER, 255)], "--truth-moving 1..9 --truth-unscored 255", 144),
+        ([(~SQUARE, (68, 1, 84)), (SQUARE, (253, 231, 36))], "--truth-moving fde724", 0),
         ([(SQUARE, 128)], "--truth-moving 128", 0),
         ([(SQUARE, 255), (CORNER, 128)], "--truth-unscored 128", 144),
         ([(SQUARE, RED), (CORNER, WHITE)], "--truth-moving colours", 0),
@@ -98,3 +99,9 @@ def test_a_frame_is_never_its_own_truth():
     assert [row["truth_f1"] for row in table] == ["", "1"]
     assert "hand_002.bmp is named unlike" in run("segment clip --length 1").stderr
     assert "not its own truth" in refusal("segment --truth clip/b002.bmp", *Path("clip").glob("b*"))
+
+
+def test_truths_in_which_nothing_moves_get_a_note():
+    paint((SQUARE, RED))
+    assert counts("--truth-moving 1..255")[:3] == [256, 0, 0]
+    assert "no pixel of the true masks" in run(JOB, "--truth-moving 255").stderr
