@@ -122,7 +122,7 @@ void set_option(stochsim_options *options, const char *name, const char *value) 
     bool is_list = strchr(value, ',') || strstr(value, "..");
     bool names_itself = starts_with(error.message, name);
     die("--%s%s%s%s", names_itself ? "" : name, names_itself ? "" : ": ", error.message,
-        is_list ? "; only a sweep takes lists, and only of settings that change results" : "");
+        is_list ? "; only a sweep takes lists, and only of a circuit's or a run's settings" : "");
 }
 
 /* Each file is read once, so that editing it during a sweep changes nothing. */

@@ -53,6 +53,9 @@ static void find_inputs(workload *w) {
 static void must_succeed(const workload *w, stochsim_status status, stochsim_error *error) {
     bool has_too_few = status != STOCHSIM_OK && w->frames &&
                        count_frames(w->frames->frames) <= w->job.first_result;
+    /* A file that is refused as a whole may have been meant to give many frames. */
+    if (has_too_few && w->frames->names.count == 1)
+        must(frames_get(w->frames->frames, 0, &(frame *){NULL}, error), error);
     if (has_too_few && w->job.first_result == 1 && w->job.kind == JOB_SEGMENT)
         extend_error(error, "; --background gives one");
     must(status, error);

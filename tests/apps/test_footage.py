@@ -107,7 +107,7 @@ def test_files_joined_together_are_refused(kind):
 def test_animations_are_refused_as_pictures_and_played_as_videos():
     frames = pages()
     save_stack("moving.png", *frames)
-    assert "animated PNG" in refusal("filter gamma moving.png")
+    assert "animated PNG" in refusal("segment moving.png")
     os.rename("moving.png", "moving.apng")
     assert scores("moving.apng") == scores("frames")
     Path("webcam.mjpeg").write_bytes(b"".join(encoded(page, "jpeg") for page in frames))
