@@ -39,12 +39,21 @@ stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_fou
     if (ungetc(c, file) != EOF)
         status = image_read(file, true, stream->request, found, &cause);
     stream->has_ended = !found->grey.pixels;
-    stream->n_read += !stream->has_ended;
-    if (stream->has_ended && stream->is_video && feof(file))
-        TRY(ffmpeg_finish(&stream->video, error));
-    if (status != STOCHSIM_OK)
-        return FAIL(error, status, "%s, frame %u: %s", stream->name, position, cause.message);
-    return STOCHSIM_OK;
+    if (stream->is_video) {
+        stochsim_status verdict = feof(file) ? ffmpeg_finish(&stream->video, &cause)
+                                             : ffmpeg_check(&stream->video, &cause);
+        status = verdict == STOCHSIM_OK ? status : verdict;
+    }
+    if (status == STOCHSIM_OK) {
+        stream->n_read += !stream->has_ended;
+        return status;
+    }
+    stochsim_picture_free(&found->grey);
+    stochsim_picture_free(&found->colours);
+    if (stream->is_video && !stream->n_read)
+        return FAIL(error, status, "%s: %s", stream->name, cause.message);
+    return FAIL(error, status, "%s, frame %u%s: %s", stream->name, position,
+                stream->is_video ? " or a little later" : "", cause.message);
 }
 
 void stream_close(frame_stream *stream) {

@@ -79,26 +79,46 @@ void ffmpeg_abandon(ffmpeg_run *run) {
     fclose(run->log);
 }
 
-stochsim_status ffmpeg_finish(ffmpeg_run *run, stochsim_error *error) {
-    char line[512], complaint[512] = "";
-    bool has_succeeded = await_end(run);
-    rewind(run->log);
-    /* Frames that are close in time get one time stamp, which pictures have no use for. */
-    while (!*complaint && fgets(line, sizeof line, run->log)) {
-        const char *text = *line == '[' && strstr(line, "] ") ? strstr(line, "] ") + 2 : line;
-        if (!strstr(line, "monotonic") && !strstr(line, "Last message repeated"))
-            snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(text, "\r\n"), text);
+/* Time stamps and metadata are of no use to pictures. */
+static bool is_harmless(const char *line) {
+    static const char *const PHRASES[] = {"monotonic", "APP fields", "SEI", "message repeated"};
+    bool is_so = strstr(line, "[warning]") && !strstr(line, "on the fly");
+    for (size_t i = 0; i < COUNT_OF(PHRASES); i++)
+        is_so |= strstr(line, PHRASES[i]) != NULL;
+    return is_so || !strstr(line, "] ");
+}
+
+/* The program shares the log's offset, so that is left alone. */
+stochsim_status ffmpeg_check(ffmpeg_run *run, stochsim_error *error) {
+    char line[512];
+    for (ssize_t n_bytes = 0;
+         (n_bytes = pread(fileno(run->log), line, sizeof line - 1, run->n_judged_bytes)) > 0;) {
+        line[n_bytes] = '\0';
+        size_t length = strcspn(line, "\n");
+        if (!line[length] && length < sizeof line - 1)
+            break;
+        run->n_judged_bytes += (off_t)length + 1;
+        line[length] = '\0';
+        const char *text = line;
+        while (*text == '[' && strstr(text, "] "))
+            text = strstr(text, "] ") + 2;
+        if (strstr(line, "whitelist"))
+            return INVALID(error, "is neither a picture nor one of the usual kinds of video");
+        if (strstr(line, "on the fly"))
+            return INVALID(error, "the size or format of its frames changes");
+        if (!is_harmless(line))
+            return INVALID(error, "FFmpeg failed on this as a video: %s", text);
     }
-    fclose(run->log);
-    if (strstr(complaint, "whitelist"))
-        return INVALID(error, "%s: is neither a picture nor one of the usual kinds of video",
-                       run->path);
-    if (!has_succeeded)
-        return INVALID(error, "%s: FFmpeg failed on this as a video: %s", run->path,
-                       *complaint ? complaint : "it gave no cause");
-    if (*complaint)
-        note("warning: %s: FFmpeg says: %s", run->path, complaint);
     return STOCHSIM_OK;
+}
+
+stochsim_status ffmpeg_finish(ffmpeg_run *run, stochsim_error *error) {
+    bool has_succeeded = await_end(run);
+    stochsim_status status = ffmpeg_check(run, error);
+    fclose(run->log);
+    if (status == STOCHSIM_OK && !has_succeeded)
+        return INVALID(error, "FFmpeg failed on this as a video, and gave no cause");
+    return status;
 }
 
 /* FFmpeg 5.1 renamed it. */
@@ -110,10 +130,12 @@ static const char *option_for_timing(const char *path) {
     return is_known ? "-fps_mode" : "-vsync";
 }
 
+/* If it may set its filters up again, it scales frames of a new size without a word. */
 ffmpeg_run ffmpeg_read_video(const char *path, bool is_colour) {
     /* clang-format off */
     const char *const words[] = {
-        "ffmpeg", "-nostdin", "-v", "error", "-xerror", ONLY_THIS_FILE, "-i", KEPT_TEXT("file:%s", path),
+        "ffmpeg", "-nostdin", "-v", "level+warning", "-xerror",
+        ONLY_THIS_FILE, "-reinit_filter", "0", "-i", KEPT_TEXT("file:%s", path),
         "-map", "0:V:0", option_for_timing(path), "passthrough",
         "-f", "image2pipe", "-c:v", is_colour ? "ppm" : "pgm", "pipe:1", NULL};
     /* clang-format on */
@@ -155,7 +177,7 @@ bool is_video_name(const char *path) {
 ffmpeg_run ffmpeg_write_video(const char *path, FILE *file, const char *frame_rate) {
     /* clang-format off */
     const char *const words[] = {
-        "ffmpeg", "-nostdin", "-v", "error", "-xerror",
+        "ffmpeg", "-nostdin", "-v", "level+error", "-xerror",
         "-f", "image2pipe", "-framerate", frame_rate, "-c:v", "png", "-i", "pipe:0",
         "-vf", "format=yuv444p,pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", "-q:v", "2",
         "-fflags", "+bitexact", "-f", format_named_by(path), "-y", "file:/dev/fd/3", NULL};

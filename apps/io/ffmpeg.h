@@ -9,7 +9,8 @@
 typedef struct {
     const char *path; /* Of the video, for messages. */
     pid_t process;
-    FILE *pipe, *log; /* The pipe is NULL once it has ended. */
+    FILE *pipe, *log;     /* The pipe is NULL once it has ended. */
+    off_t n_judged_bytes; /* Of the log. */
 } ffmpeg_run;
 
 /* These die if FFmpeg is not installed. The first gives each stored frame once, as PGM or PPM. */
@@ -17,7 +18,9 @@ ffmpeg_run ffmpeg_read_video(const char *path, bool is_colour);
 /* Takes PNG pictures, and writes to the open file in the format that the path's ending names.
  * That must pass is_video_name. */
 ffmpeg_run ffmpeg_write_video(const char *path, FILE *file, const char *frame_rate);
-/* Waits for it. What it has complained of is the error, or a warning if it went on. */
+/* Both fail at its first complaint, since it may go on past damage with frames left out. The second
+ * waits for its end. Errors do not name the file. */
+stochsim_status ffmpeg_check(ffmpeg_run *run, stochsim_error *error);
 stochsim_status ffmpeg_finish(ffmpeg_run *run, stochsim_error *error);
 /* For a video whose rest is not wanted. */
 void ffmpeg_abandon(ffmpeg_run *run);

@@ -46,7 +46,17 @@ def test_what_is_no_whole_video_is_refused():
     assert "neither a picture nor" in refusal("segment list.mp4")
     assert "install the package ffmpeg" in refusal("segment clip.mp4", env=os.environ | {"PATH": "."})
     os.truncate("clip.mp4", os.path.getsize("clip.mp4") * 3 // 4)
-    assert "clip.mp4: FFmpeg failed" in refusal("segment clip.mp4 --length 1")
+    assert "FFmpeg failed" in refusal("segment clip.mp4 --length 1")
+
+
+def test_a_video_that_loses_frames_or_changes_its_size_is_refused():
+    make_frames(n_frames=30, shape=(64, 64))
+    shell(f"{FILM} -c:v ffv1 -cluster_size_limit 9999 clip.mkv; {FILM} a.h264; {FILM} -s 32x32 b.h264")
+    data = Path("clip.mkv").read_bytes()
+    Path("clip.mkv").write_bytes(data[:50000] + bytes(9000) + data[59000:])
+    assert "FFmpeg failed" in refusal("segment clip.mkv --length 1")
+    shell("cat a.h264 b.h264 > both.h264")
+    assert "size or format of its frames changes" in refusal("segment both.h264 --length 1")
 
 
 def test_an_ffmpeg_before_5_1_is_given_the_older_option():

@@ -27,7 +27,8 @@ film film_open(const arguments *args, const given_frames *given) {
 
 static void await_encoder(film *f) {
     stochsim_error error;
-    must(ffmpeg_finish(&f->encoder, &error), &error);
+    if (ffmpeg_finish(&f->encoder, &error) != STOCHSIM_OK)
+        die("%s: %s", f->out->path, error.message);
 }
 
 void film_add(film *f, file_contents png, size_t width, size_t height) {
