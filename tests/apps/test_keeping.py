@@ -189,3 +189,12 @@ def test_the_file_behind_standard_input_is_not_overwritten(job, text):
     with open("given") as given:
         assert "overwrite this input" in refusal(job, "--csv given", stdin=given)
     assert Path("given").read_text() == text
+
+
+def test_equal_pictures_give_equal_files_wherever_they_lie_in_memory():
+    picture = np.random.default_rng(1).integers(0, 4, (60, 80, 3)).repeat(2, 1)
+    for index in range(40):
+        save(f"frames/f{index}.png", picture + 9)
+    for folder in range(5):
+        run(f"filter gamma frames --circuit binary --set exponent=1 --colour --threads 8 -o out/{folder}")
+    assert len({path.read_bytes() for path in Path("out").rglob("*.png")}) == 1

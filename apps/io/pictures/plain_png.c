@@ -171,25 +171,33 @@ typedef struct {
     uint8_t lines[];
 } packer;
 
-/* Returns the packed size, or 0. */
+/* Returns the packed size, or 0. The first byte goes alone, since ISA-L 2.30 otherwise hashes an
+ * address with it, and equal pictures give files that differ. */
 static size_t deflate_lines(packer *p, size_t n_bytes, uint8_t *packed, size_t room) {
-    isal_deflate_stateless_init(&p->stream);
-    p->stream.level = 1;
-    p->stream.level_buf = p->tables;
-    p->stream.level_buf_size = sizeof p->tables;
-    p->stream.gzip_flag = IGZIP_ZLIB;
-    p->stream.next_in = p->lines;
-    p->stream.avail_in = (uint32_t)n_bytes;
-    p->stream.next_out = packed;
-    p->stream.avail_out = (uint32_t)room;
-    return isal_deflate_stateless(&p->stream) == COMP_OK ? p->stream.total_out : 0;
+    struct isal_zstream *stream = &p->stream;
+    isal_deflate_init(stream);
+    stream->level = 1;
+    stream->level_buf = p->tables;
+    stream->level_buf_size = sizeof p->tables;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->next_in = p->lines;
+    stream->avail_in = 1;
+    stream->next_out = packed;
+    stream->avail_out = (uint32_t)room;
+    stream->flush = SYNC_FLUSH;
+    bool is_packed = isal_deflate(stream) == COMP_OK;
+    stream->avail_in = (uint32_t)n_bytes - 1;
+    stream->flush = NO_FLUSH;
+    stream->end_of_stream = 1;
+    is_packed = is_packed && isal_deflate(stream) == COMP_OK;
+    return is_packed && stream->internal_state.state == ZSTATE_END ? stream->total_out : 0;
 }
 
 file_contents encode_png(const image *picture, size_t n_planes) {
     enum { SPARE_BYTES = 1024 };
     size_t height = picture->height / n_planes, n_bytes = (picture->width * n_planes + 1) * height;
-    /* What cannot be packed is stored, at five bytes for each 65,535. */
-    size_t room = n_bytes + n_bytes / 4096 + SPARE_BYTES;
+    /* Noise grows a little. */
+    size_t room = n_bytes + n_bytes / 8 + SPARE_BYTES;
     uint8_t *file = malloc(room + SPARE_BYTES), *chunk = file;
     packer *p = malloc(sizeof *p + n_bytes);
     size_t n_packed = 0;
