@@ -19,7 +19,7 @@ ifndef OPENMP
 OPENMP := $(call compiles,omp.h,-fopenmp)
 endif
 ifndef OPENCL
-OPENCL := $(call compiles,CL/cl.h,-lOpenCL)
+OPENCL := $(call compiles,sim/engines/opencl/loader.h,-I.)
 endif
 ifndef TIFF
 TIFF := $(call has,libtiff-4)
@@ -34,7 +34,7 @@ PACKAGES := $(LUA) libpng libisal libjpeg libexif $(if $(call on,TIFF),libtiff-4
 package_flags = $(shell for package in $(2); do $(PKG_CONFIG) $(1) $$package 2>/dev/null; done)
 INCLUDES := -I. -Isim/include \
     $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES) stb libxxhash))
-LIBRARY_LIBS := $(call package_flags,--libs,$(PACKAGES)) $(if $(call on,OPENCL),-lOpenCL) \
+LIBRARY_LIBS := $(call package_flags,--libs,$(PACKAGES)) $(if $(call on,OPENCL),-ldl) \
     $(if $(call on,OPENMP),-fopenmp) -pthread -lm
 
 # Fused multiply-adds would make the host's thresholds and scores differ between processors.

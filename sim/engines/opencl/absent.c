@@ -1,6 +1,6 @@
 #include "sim/engines/opencl/opencl.h"
 
-static const char ABSENT[] = "this build has no OpenCL; install ocl-icd-opencl-dev and build again";
+static const char ABSENT[] = "this build has no OpenCL; install opencl-c-headers and build again";
 
 void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     (void)visit, (void)context;

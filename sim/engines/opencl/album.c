@@ -18,9 +18,9 @@ static stochsim_status send_picture(const open_device *device, const stochsim_pi
                                     device_buffer *buffer, stochsim_error *error) {
     size_t n_bytes = picture->width * picture->height;
     TRY(reserve_on_device(device, buffer, n_bytes, error));
-    cl_int code = clEnqueueWriteBuffer(device->queue, buffer->memory, CL_TRUE, 0, n_bytes,
-                                       picture->pixels, 0, NULL, NULL);
-    return opencl_check(device, code == CL_SUCCESS ? clFinish(device->queue) : code,
+    cl_int code = cl.EnqueueWriteBuffer(device->queue, buffer->memory, CL_TRUE, 0, n_bytes,
+                                        picture->pixels, 0, NULL, NULL);
+    return opencl_check(device, code == CL_SUCCESS ? cl.Finish(device->queue) : code,
                         "copying to the device", error);
 }
 

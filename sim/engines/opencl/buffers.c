@@ -4,14 +4,14 @@ static stochsim_status allocate(const open_device *device, device_buffer *buffer
                                 cl_mem_flags flags, size_t n_bytes, stochsim_error *error) {
     cl_int code = CL_SUCCESS;
     n_bytes = MAX(n_bytes, 16);
-    buffer->memory = clCreateBuffer(device->context, flags, n_bytes, NULL, &code);
+    buffer->memory = cl.CreateBuffer(device->context, flags, n_bytes, NULL, &code);
     buffer->n_bytes = buffer->memory ? n_bytes : 0;
     return opencl_check(device, code, "allocating a buffer", error);
 }
 
 void release_on_device(device_buffer *buffer) {
     if (buffer->memory)
-        clReleaseMemObject(buffer->memory);
+        cl.ReleaseMemObject(buffer->memory);
     *buffer = (device_buffer){0};
 }
 
@@ -25,8 +25,9 @@ stochsim_status reserve_on_device(const open_device *device, device_buffer *buff
 
 void release_staging(const open_device *device, staging_buffer *buffer) {
     if (buffer->words) {
-        clEnqueueUnmapMemObject(device->queue, buffer->pinned.memory, buffer->words, 0, NULL, NULL);
-        clFinish(device->queue);
+        cl.EnqueueUnmapMemObject(device->queue, buffer->pinned.memory, buffer->words, 0, NULL,
+                                 NULL);
+        cl.Finish(device->queue);
     }
     release_on_device(&buffer->pinned);
     buffer->words = NULL;
@@ -42,7 +43,7 @@ stochsim_status reserve_staging(const open_device *device, staging_buffer *buffe
                  error));
     cl_int code = CL_SUCCESS;
     buffer->words =
-        clEnqueueMapBuffer(device->queue, buffer->pinned.memory, CL_TRUE,
-                           CL_MAP_READ | CL_MAP_WRITE, 0, n_bytes, 0, NULL, NULL, &code);
+        cl.EnqueueMapBuffer(device->queue, buffer->pinned.memory, CL_TRUE,
+                            CL_MAP_READ | CL_MAP_WRITE, 0, n_bytes, 0, NULL, NULL, &code);
     return opencl_check(device, code, "mapping a buffer", error);
 }

@@ -30,10 +30,10 @@ stochsim_status compiler_await_device(kernel_compiler *compiler, stochsim_error 
 static stochsim_status report_build_log(const open_device *device, cl_program program,
                                         const char *flags, cl_int code, stochsim_error *error) {
     size_t n_bytes = 0;
-    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &n_bytes);
+    cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &n_bytes);
     char *log = calloc(n_bytes + 1, 1);
     if (log)
-        clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, n_bytes, log, NULL);
+        cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, n_bytes, log, NULL);
     describe_error(error, "%s could not compile the kernel (OpenCL error %d, with %s): %s",
                    device->name, code, flags, log ? log : "");
     free(log);
@@ -44,24 +44,24 @@ static stochsim_status report_build_log(const open_device *device, cl_program pr
 static stochsim_status build(const open_device *device, compiled_kernel *k, stochsim_error *error) {
     const char *flags = "-cl-std=CL1.2 -w", *source = k->source;
     cl_int code = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
+    cl_program program = cl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
     TRY(opencl_check(device, code, "loading the kernel", error));
     stochsim_status status = STOCHSIM_OK;
-    code = clBuildProgram(program, 1, &device->id, flags, NULL, NULL);
+    code = cl.BuildProgram(program, 1, &device->id, flags, NULL, NULL);
     if (code == CL_SUCCESS)
-        k->simulate = clCreateKernel(program, "simulate", &code);
+        k->simulate = cl.CreateKernel(program, "simulate", &code);
     else
         status = report_build_log(device, program, flags, code, error);
     if (code == CL_SUCCESS && k->has_pixel_kernel)
-        k->pack_pixels = clCreateKernel(program, "pack_pixels", &code);
-    clReleaseProgram(program);
+        k->pack_pixels = cl.CreateKernel(program, "pack_pixels", &code);
+    cl.ReleaseProgram(program);
     TRY(status);
     TRY(opencl_check(device, code, "creating the kernel", error));
     size_t largest = 1;
-    clGetKernelWorkGroupInfo(k->simulate, device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
-                             &largest, NULL);
-    clGetKernelWorkGroupInfo(k->simulate, device->id, CL_KERNEL_PRIVATE_MEM_SIZE,
-                             sizeof k->private_bytes, &k->private_bytes, NULL);
+    cl.GetKernelWorkGroupInfo(k->simulate, device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
+                              &largest, NULL);
+    cl.GetKernelWorkGroupInfo(k->simulate, device->id, CL_KERNEL_PRIVATE_MEM_SIZE,
+                              sizeof k->private_bytes, &k->private_bytes, NULL);
     k->group_size = device->vector_units > 1 ? 1 : MIN(largest, GPU_GROUP_SIZE);
     k->launch_operations = FIRST_LAUNCH_OPERATIONS;
     return STOCHSIM_OK;
@@ -78,9 +78,9 @@ static void compile(void *context) {
 static void forget(kernel_compiler *compiler, compiled_kernel *k) {
     pool_withdraw(&compiler->pool, &k->compiling);
     if (k->simulate)
-        clReleaseKernel(k->simulate);
+        cl.ReleaseKernel(k->simulate);
     if (k->pack_pixels)
-        clReleaseKernel(k->pack_pixels);
+        cl.ReleaseKernel(k->pack_pixels);
     free(k->source);
     *k = (compiled_kernel){0};
 }

@@ -24,19 +24,19 @@ static size_t ask_platforms(listed_device *devices) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint n_platforms = 0;
     size_t n_devices = 0;
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
+    if (cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
         return 0;
     for (cl_uint p = 0; p < MIN(n_platforms, MAX_PLATFORMS); p++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint n_ids = 0;
-        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &n_ids) !=
+        if (cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &n_ids) !=
             CL_SUCCESS)
             continue;
         for (cl_uint i = 0; i < n_ids && n_devices < MAX_DEVICES; i++) {
             listed_device *d = &devices[n_devices++];
             *d = (listed_device){ids[i], 0, "unnamed"};
-            clGetDeviceInfo(d->id, CL_DEVICE_TYPE, sizeof d->type, &d->type, NULL);
-            clGetDeviceInfo(d->id, CL_DEVICE_NAME, sizeof d->name, d->name, NULL);
+            cl.GetDeviceInfo(d->id, CL_DEVICE_TYPE, sizeof d->type, &d->type, NULL);
+            cl.GetDeviceInfo(d->id, CL_DEVICE_NAME, sizeof d->name, d->name, NULL);
         }
     }
     return n_devices;
@@ -45,7 +45,7 @@ static size_t ask_platforms(listed_device *devices) {
 /* PoCL 3.1 sets itself up in the first listing, and crashes if another thread lists meanwhile. */
 static size_t list_devices(listed_device *devices) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (!opencl_is_usable())
+    if (!opencl_is_usable() || !load_opencl())
         return 0;
     pthread_mutex_lock(&lock);
     size_t n_devices = ask_platforms(devices);
@@ -69,6 +69,10 @@ static stochsim_status choose_device(device_wish wish, listed_device *chosen,
     size_t n_devices = list_devices(devices);
     if (!opencl_is_usable())
         return FAIL(error, STOCHSIM_UNAVAILABLE, "OpenCL cannot be used after a fork");
+    if (!load_opencl())
+        return FAIL(error, STOCHSIM_UNAVAILABLE,
+                    "this machine has no OpenCL loader; install ocl-icd-libopencl1, and your GPU's "
+                    "OpenCL driver");
     if (!n_devices)
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "no OpenCL device found; install your GPU's OpenCL driver, or "
@@ -116,27 +120,27 @@ stochsim_status device_open(device_wish wish, open_device *device, stochsim_erro
     device->id = chosen.id;
     device->is_gpu = chosen.type & CL_DEVICE_TYPE_GPU;
     memcpy(device->name, chosen.name, sizeof device->name);
-    device->context = clCreateContext(NULL, 1, &chosen.id, NULL, NULL, &code);
+    device->context = cl.CreateContext(NULL, 1, &chosen.id, NULL, NULL, &code);
     TRY(opencl_check(device, code, "creating a context", error));
-    device->queue = clCreateCommandQueue(device->context, chosen.id, 0, &code);
+    device->queue = cl.CreateCommandQueue(device->context, chosen.id, 0, &code);
     TRY(opencl_check(device, code, "creating a queue", error));
-    code = clGetDeviceInfo(chosen.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof limit, &limit, NULL);
+    code = cl.GetDeviceInfo(chosen.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof limit, &limit, NULL);
     TRY(opencl_check(device, code, "asking for the memory size", error));
     device->most_buffer_bytes = (size_t)MIN(limit / 2, most_bytes);
-    clGetDeviceInfo(chosen.id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof n_compute_units,
-                    &n_compute_units, NULL);
+    cl.GetDeviceInfo(chosen.id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof n_compute_units,
+                     &n_compute_units, NULL);
     device->n_compute_units = n_compute_units;
     /* A CPU's compiler does not vectorise across work items, so each item is a vector. */
     if (!device->is_gpu)
-        clGetDeviceInfo(chosen.id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, sizeof width, &width,
-                        NULL);
+        cl.GetDeviceInfo(chosen.id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, sizeof width, &width,
+                         NULL);
     device->vector_units = width == 4 || width == 8 || width == 16 ? width : 1;
     return STOCHSIM_OK;
 }
 
 void device_close(open_device *device) {
     if (device->queue)
-        clReleaseCommandQueue(device->queue);
+        cl.ReleaseCommandQueue(device->queue);
     if (device->context)
-        clReleaseContext(device->context);
+        cl.ReleaseContext(device->context);
 }

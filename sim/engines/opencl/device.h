@@ -2,10 +2,8 @@
 #ifndef SIM_OPENCL_DEVICE_H
 #define SIM_OPENCL_DEVICE_H
 
+#include "sim/engines/opencl/loader.h"
 #include "sim/engines/opencl/opencl.h"
-
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 
 enum { DEVICE_NAME_SIZE = 256 };
 

@@ -183,7 +183,7 @@ stochsim_status launch_pass(launcher *l, compiled_kernel *kernel, const engine_p
     if (status == STOCHSIM_OK)
         status = run_pieces(&flow, error);
     for (size_t i = 0; status != STOCHSIM_OK && i < N_STATIONS && l->stations[i].queue; i++)
-        clFinish(l->stations[i].queue);
+        cl.Finish(l->stations[i].queue);
     for (size_t i = 0; i < MIN(flow.n_packed, N_TRAYS); i++)
         piece_retire(&flow.pieces[i]);
     arena_free(&memory);
@@ -202,5 +202,5 @@ void launcher_free(launcher *l) {
             release_on_device(&l->stations[k].buffers[i]);
     }
     for (size_t k = 0; k < N_STATIONS && l->stations[k].queue; k++)
-        clReleaseCommandQueue(l->stations[k].queue);
+        cl.ReleaseCommandQueue(l->stations[k].queue);
 }

@@ -114,8 +114,9 @@ static stochsim_status upload(const piece *p, int which, size_t n_words, stochsi
     const station *s = p->batch.station;
     if (!n_words)
         return STOCHSIM_OK;
-    cl_int code = clEnqueueWriteBuffer(s->queue, s->buffers[which].memory, CL_FALSE, 0,
-                                       n_words * sizeof(uint32_t), staged(p, which), 0, NULL, NULL);
+    cl_int code =
+        cl.EnqueueWriteBuffer(s->queue, s->buffers[which].memory, CL_FALSE, 0,
+                              n_words * sizeof(uint32_t), staged(p, which), 0, NULL, NULL);
     return opencl_check(p->whole->launcher->device, code, "copying to the device", error);
 }
 
@@ -126,11 +127,11 @@ static stochsim_status download(piece *p, int which, size_t first_word, stochsim
     if (!n_words)
         return STOCHSIM_OK;
     if (p->last_command)
-        clReleaseEvent(p->last_command);
+        cl.ReleaseEvent(p->last_command);
     p->last_command = NULL;
-    cl_int code = clEnqueueReadBuffer(s->queue, s->buffers[which].memory, CL_FALSE,
-                                      first_word * sizeof(uint32_t), n_words * sizeof(uint32_t),
-                                      staged(p, which) + first_word, 0, NULL, &p->last_command);
+    cl_int code = cl.EnqueueReadBuffer(s->queue, s->buffers[which].memory, CL_FALSE,
+                                       first_word * sizeof(uint32_t), n_words * sizeof(uint32_t),
+                                       staged(p, which) + first_word, 0, NULL, &p->last_command);
     return opencl_check(p->whole->launcher->device, code, "copying from the device", error);
 }
 
@@ -188,15 +189,15 @@ static stochsim_status enqueue(const piece *p, kernel_call call, cl_event *event
     const open_device *device = p->whole->launcher->device;
     cl_int code = CL_SUCCESS;
     for (cl_uint i = 0; i < call.n_buffers && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(call.kernel, i, sizeof(cl_mem), &call.buffers[i]);
+        code = cl.SetKernelArg(call.kernel, i, sizeof(cl_mem), &call.buffers[i]);
     for (cl_uint i = 0; i < call.n_numbers && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(call.kernel, (cl_uint)call.n_buffers + i, sizeof(cl_uint),
-                              &call.numbers[i]);
+        code = cl.SetKernelArg(call.kernel, (cl_uint)call.n_buffers + i, sizeof(cl_uint),
+                               &call.numbers[i]);
     TRY(opencl_check(device, code, "setting the kernel's arguments", error));
     size_t group_size = p->whole->kernel->group_size;
     size_t n_launched = divide_up(call.n_items, group_size) * group_size;
-    code = clEnqueueNDRangeKernel(p->batch.station->queue, call.kernel, 1, NULL, &n_launched,
-                                  &group_size, 0, NULL, event);
+    code = cl.EnqueueNDRangeKernel(p->batch.station->queue, call.kernel, 1, NULL, &n_launched,
+                                   &group_size, 0, NULL, event);
     return opencl_check(device, code, "running the kernel", error);
 }
 
@@ -263,7 +264,7 @@ static stochsim_status make_station_ready(const piece *p, stochsim_error *error)
     cl_int code = CL_SUCCESS;
     if (!s->queue)
         s->queue =
-            clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
+            cl.CreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
     TRY(opencl_check(device, code, "creating a queue", error));
     for (int i = 0; i < N_BUFFERS; i++)
         TRY(reserve_on_device(device, &s->buffers[i], words_on_device(p, i) * sizeof(uint32_t),
@@ -294,17 +295,17 @@ stochsim_status piece_send(piece *p, stochsim_error *error) {
     if (ends_pass(p))
         TRY(download(p, BUFFER_CARRIED, 0, error));
     TRY(download(p, BUFFER_COUNTS, 0, error));
-    return opencl_check(p->whole->launcher->device, clFlush(p->batch.station->queue),
+    return opencl_check(p->whole->launcher->device, cl.Flush(p->batch.station->queue),
                         "running the kernel", error);
 }
 
 stochsim_status piece_land(piece *p, cl_ulong *start, cl_ulong *end, stochsim_error *error) {
     cl_int code =
-        clWaitForEvents(p->last_command ? 2 : 1, (cl_event[]){p->kernel_run, p->last_command});
+        cl.WaitForEvents(p->last_command ? 2 : 1, (cl_event[]){p->kernel_run, p->last_command});
     TRY(opencl_check(p->whole->launcher->device, code, "running the kernel", error));
     *start = *end = 0;
-    clGetEventProfilingInfo(p->kernel_run, CL_PROFILING_COMMAND_START, sizeof *start, start, NULL);
-    clGetEventProfilingInfo(p->kernel_run, CL_PROFILING_COMMAND_END, sizeof *end, end, NULL);
+    cl.GetEventProfilingInfo(p->kernel_run, CL_PROFILING_COMMAND_START, sizeof *start, start, NULL);
+    cl.GetEventProfilingInfo(p->kernel_run, CL_PROFILING_COMMAND_END, sizeof *end, end, NULL);
     if (p->whole->pass->carried)
         keep_carried(p);
     return STOCHSIM_OK;
@@ -318,8 +319,8 @@ void piece_unpack(piece *p) {
 void piece_retire(piece *p) {
     await_parts(p);
     if (p->kernel_run)
-        clReleaseEvent(p->kernel_run);
+        cl.ReleaseEvent(p->kernel_run);
     if (p->last_command)
-        clReleaseEvent(p->last_command);
+        cl.ReleaseEvent(p->last_command);
     p->kernel_run = p->last_command = NULL;
 }
