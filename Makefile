@@ -4,13 +4,26 @@
 # OPENMP=0, OPENCL=0 and TIFF=0 leave a part out, and MPI=1 adds one. tests/tests.mk has the checks.
 
 VERSION := $(shell sed -n 's/^.define STOCHSIM_VERSION "\(.*\)"/\1/p' sim/include/stochsim/base.h)
-SONAME := libstochsim.so.$(firstword $(subst ., ,$(VERSION)))
+MAJOR := $(firstword $(subst ., ,$(VERSION)))
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O3
 PKG_CONFIG ?= pkg-config
-OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 MPICC ?= mpicc
+
+TARGET := $(shell $(CC) -dumpmachine 2>/dev/null)
+ifneq ($(findstring apple,$(TARGET)),)
+shared_name = libstochsim$(1).dylib
+NAME_LIBRARY = -Wl,-install_name,@rpath/$(SONAME)
+# Its linker has made hidden names local already.
+LOCALISE := true
+else
+shared_name = libstochsim.so$(1)
+NAME_LIBRARY = -Wl,-soname,$(SONAME)
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+LOCALISE = $(OBJCOPY) --localize-hidden
+endif
+SONAME := $(call shared_name,.$(MAJOR))
 
 has = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo 1 || echo 0)
 compiles = $(shell printf '\043include <$(1)>\nint main(void) { return 0; }' | \
@@ -29,7 +42,8 @@ on = $(filter 1,$($(1)))
 LEFT_OUT := $(strip $(if $(call on,OPENMP),,OpenMP) $(if $(call on,OPENCL),,OpenCL) \
     $(if $(call on,TIFF),,libtiff) $(if $(call on,MPI),,MPI))
 
-LUA := $(if $(filter 1,$(call has,lua5.4)),lua5.4,lua)
+# Other versions of Lua differ in their numbers and operators, and so would the circuits.
+LUA := $(firstword $(foreach name,lua5.4 lua-5.4 lua54 lua,$(if $(filter 1,$(call has,'$(name) >= 5.4 $(name) < 5.5')),$(name))))
 PACKAGES := $(LUA) libpng libisal libjpeg libexif $(if $(call on,TIFF),libtiff-4)
 package_flags = $(shell for package in $(2); do $(PKG_CONFIG) $(1) $$package 2>/dev/null; done)
 INCLUDES := -I. -Isim/include \
@@ -46,7 +60,7 @@ OPENCL_SOURCES := $(filter-out %/absent.c,$(wildcard sim/engines/opencl/*.c))
 UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) \
     apps/io/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/study/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
-VECTOR_PATHS := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+VECTOR_PATHS := $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
 LIBRARY_PARTS := sim sce apps/io/pictures apps/io/tables apps/jobs apps/study/sensitivity.c apps/study/statistics.c
 LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o) $(BUILD)/objects/library_files.o
 APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))
@@ -82,11 +96,11 @@ $(BUILD)/objects/library_files.o: $(EMBEDDED) Makefile $(BUILD)/flags
 # One object with its inner names made local, so that they cannot clash with a program's.
 $(BUILD)/libstochsim.a: $(LIBRARY_OBJECTS)
 	@$(CC) -r -nostdlib $^ -o $(BUILD)/objects/stochsim.o
-	@$(OBJCOPY) --localize-hidden $(BUILD)/objects/stochsim.o
+	@$(LOCALISE) $(BUILD)/objects/stochsim.o
 	@rm -f $@ && $(AR) rcs $@ $(BUILD)/objects/stochsim.o
 
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
-	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared $(NAME_LIBRARY) $^ $(LIBRARY_LIBS) -o $@
 
 $(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 	@echo '  LD $@'
@@ -101,8 +115,8 @@ demo:
 
 ROOT = $(DESTDIR)$(PREFIX)
 HEADERS := $(wildcard sim/include/stochsim/*.h)
-INSTALLED := bin/stochsim include/stochsim.h $(HEADERS:sim/%=%) lib/libstochsim.a lib/libstochsim.so lib/$(SONAME) \
-    lib/libstochsim.so.$(VERSION) lib/pkgconfig/stochsim.pc share/man/man1/stochsim.1 \
+INSTALLED := bin/stochsim include/stochsim.h $(HEADERS:sim/%=%) lib/libstochsim.a lib/$(call shared_name,) lib/$(SONAME) \
+    lib/$(call shared_name,.$(VERSION)) lib/pkgconfig/stochsim.pc share/man/man1/stochsim.1 \
     share/bash-completion/completions/stochsim
 install: all
 	for folder in $(sort $(dir $(INSTALLED))) share/doc/stochsim/figures; do install -d '$(ROOT)'/$$folder; done
@@ -110,9 +124,9 @@ install: all
 	install -m 644 sim/include/stochsim.h '$(ROOT)/include'
 	install -m 644 $(HEADERS) '$(ROOT)/include/stochsim'
 	install -m 644 $(BUILD)/libstochsim.a '$(ROOT)/lib'
-	install -m 755 $(BUILD)/$(SONAME) '$(ROOT)/lib/libstochsim.so.$(VERSION)'
-	ln -sf libstochsim.so.$(VERSION) '$(ROOT)/lib/$(SONAME)'
-	ln -sf $(SONAME) '$(ROOT)/lib/libstochsim.so'
+	install -m 755 $(BUILD)/$(SONAME) '$(ROOT)/lib/$(call shared_name,.$(VERSION))'
+	ln -sf $(call shared_name,.$(VERSION)) '$(ROOT)/lib/$(SONAME)'
+	ln -sf $(SONAME) '$(ROOT)/lib/$(call shared_name,)'
 	printf '%s\n' 'prefix=$(PREFIX)' 'Name: stochsim' 'Description: Stochastic-computing simulator' \
 	    'Version: $(VERSION)' 'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lstochsim' \
 	    'Libs.private: $(strip $(LIBRARY_LIBS))' > '$(ROOT)/lib/pkgconfig/stochsim.pc'

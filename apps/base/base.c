@@ -107,7 +107,7 @@ void *keep(void *pointer) {
 
 void *with_room(void *items, size_t count, size_t item_size) {
     bool is_full = (count & (count - 1)) == 0;
-    return present(is_full ? reallocarray(items, MAX(2 * count, 1), item_size) : items);
+    return present(is_full ? realloc(items, MAX(2 * count, 1) * item_size) : items);
 }
 
 const char *suggestion(const char *typed, const char *const *known, size_t n_known) {

@@ -14,8 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Recursive, since a thread that holds it may have to die. */
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock;
 static output *unfinished;
 static const char *_Atomic advice = "";
 static arena identities;
@@ -46,6 +45,11 @@ void advise_on_interruption(const char *text) {
 void outputs_watch_signals(void) {
     static sigset_t signals;
     const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    /* Recursive, since a thread that holds it may have to die. */
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&lock, &recursive);
     before_dying(outputs_abandon);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -17,6 +17,8 @@ static const char VIDEO_FORMATS[] = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,
                                     "yuv4mpegpipe,ser,cine";
 #define ONLY_THIS_FILE "-protocol_whitelist", "file", "-format_whitelist", VIDEO_FORMATS
 
+extern char **environ; /* NOLINT(*-redundant-declaration): only glibc and musl declare it. */
+
 enum { OUTPUT_DESCRIPTOR = 3 };
 
 /* The pipe is the program's descriptor `piped`, and `output` may be NULL. Returns an error number.

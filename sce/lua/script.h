@@ -11,6 +11,8 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+_Static_assert(LUA_VERSION_NUM == 504, "stochsim needs Lua 5.4; on Debian that is liblua5.4-dev");
+
 enum { MAX_SCRIPT_BYTES = 16 << 20 };
 
 typedef struct {

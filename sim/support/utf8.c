@@ -29,7 +29,7 @@ char *as_utf8(const char *text) {
     char *result = calloc(4 * strlen(text) + 1, 1), *end = result;
     while (result && *text) {
         size_t n_valid = valid_utf8_bytes(text);
-        end = mempcpy(end, text, n_valid);
+        end = (char *)memcpy(end, text, n_valid) + n_valid;
         text += n_valid;
         if (*text)
             end += sprintf(end, "\\x%02x", (unsigned char)*text++);

@@ -47,6 +47,14 @@ def test_without_the_optional_parts():
         assert part in shell(f"! build/stochsim {words} 2>&1")
 
 
+def test_the_source_compiles_for_musl():
+    """The other libraries' headers are Debian's, so nothing is linked."""
+    includes = "-idirafter /usr/include -idirafter /usr/include/$(cc -dumpmachine)"
+    objects = "$(find sim sce apps -name '*.c' ! -name '*_mpi.c' | sed \"s,^,$OLDPWD/build/objects/,; s,c$,o,\")"
+    shell(f'cd {ROOT}; {MAKE} BUILD=$OLDPWD/build CC=musl-gcc CFLAGS=-O0 WERROR=1 CPPFLAGS="{includes}" {objects}')
+    assert Path("build/objects/apps/base/output.o").exists()
+
+
 def test_an_x86_processor_with_no_avx():
     program = f"qemu-x86_64 -cpu qemu64 {PROGRAM}"
     assert shell(f"{program} selftest --engine single").count("ok") == 1
