@@ -19,13 +19,28 @@ stochsim_status frame_rules_from(const stochsim_options *options, bool has_masks
     return truth_rules_from(options, &rules->truths, error);
 }
 
+static stochsim_status read_file(const given_picture *given, picture_request request,
+                                 picture_found *found, stochsim_error *error) {
+    request.page = given->page;
+    if (!given->encoded.bytes)
+        return image_load(given->stack ? given->stack : given->name, request, found, error);
+    FILE *file = fmemopen(given->encoded.bytes, given->encoded.n_bytes, "r");
+    if (!file)
+        return NO_MEMORY(error);
+    stochsim_error cause;
+    stochsim_status status = image_read(file, false, request, found, &cause);
+    fclose(file);
+    return status == STOCHSIM_OK ? status
+                                 : FAIL(error, status, "%s: %s", given->name, cause.message);
+}
+
 stochsim_status load_picture(given_picture *given, const frame_rules *rules,
                              stochsim_error *error) {
     const image *picture = &given->picture;
     if (given->where == IN_FILE && !picture->pixels) {
-        picture_request request = {rules->levels, rules->n_planes > 1, given->page};
+        picture_request request = {rules->levels, .wants_colours = rules->n_planes > 1};
         picture_found found;
-        TRY(image_load(given->stack ? given->stack : given->name, request, &found, error));
+        TRY(read_file(given, request, &found, error));
         given->picture = take_wanted_picture(&found);
         given->samples = found.samples;
         given->has_companions = found.has_companions;
@@ -49,21 +64,21 @@ static void free_found(picture_found *found) {
 }
 
 /* Small numbers in a deep file are labels, and not shades of black. */
-static stochsim_status load_painting(const char *path, picture_found *found,
+static stochsim_status load_painting(const given_picture *truth, picture_found *found,
                                      stochsim_error *error) {
     picture_request request = {.wants_colours = true};
-    TRY(image_load(path, request, found, error));
+    TRY(read_file(truth, request, found, error));
     if (!found->samples.brightest || found->samples.brightest > UINT8_MAX)
         return STOCHSIM_OK;
     free_found(found);
     request.levels.white = UINT8_MAX;
-    return image_load(path, request, found, error);
+    return read_file(truth, request, found, error);
 }
 
 static stochsim_status load_true_mask(frame *f, stochsim_error *error) {
     picture_found found = {0};
     if (f->truth.where == IN_FILE)
-        TRY(load_painting(f->truth.name, &found, error));
+        TRY(load_painting(&f->truth, &found, error));
     const image *grey = f->truth.where == IN_FILE ? &found.grey : &f->truth.picture;
     stochsim_status status =
         read_true_mask(&f->rules->truths, grey, &found.colours, &f->true_mask, &f->reading, error);

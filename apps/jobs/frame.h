@@ -12,6 +12,7 @@ typedef struct {
     char *name;  /* NULL if it has none. For a file it is the path, unless `stack` is. */
     char *stack; /* NULL, or the file that has it as a page. */
     uint64_t page;
+    file_contents encoded; /* If it has any bytes, they stand in for the file. */
     image picture;
     uint64_t digest; /* Of the picture, once it is loaded. */
     sample_range samples;

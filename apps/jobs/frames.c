@@ -23,6 +23,7 @@ static void forget_picture(given_picture *given) {
     stochsim_picture_free(&given->picture);
     free(given->name);
     free(given->stack);
+    free(given->encoded.bytes);
     *given = (given_picture){0};
 }
 
@@ -138,6 +139,29 @@ stochsim_status stochsim_set_background(stochsim_frames *frames, const char *nam
         return INVALID(error, "set the background before any frame is pulled");
     drop_all(frames);
     return take_picture(&frames->background, name, picture, error);
+}
+
+stochsim_status stochsim_add_encoded(stochsim_frames *frames, stochsim_role role, const char *name,
+                                     const void *bytes, size_t n_bytes, stochsim_error *error) {
+    if (!name || !n_bytes || role > STOCHSIM_AS_BACKGROUND)
+        return INVALID(error, "give a role, a name and some bytes");
+    char *copy = malloc(n_bytes);
+    if (!copy)
+        return NO_MEMORY(error);
+    stochsim_status status =
+        (role == STOCHSIM_AS_FRAME   ? stochsim_add_frame
+         : role == STOCHSIM_AS_TRUTH ? stochsim_add_truth
+                                     : stochsim_set_background)(frames, name, NULL, error);
+    if (status != STOCHSIM_OK) {
+        free(copy);
+        return status;
+    }
+    frame *last = role == STOCHSIM_AS_BACKGROUND ? NULL : frame_at(frames, frames->n_added - 1);
+    given_picture *given = !last                       ? &frames->background
+                           : role == STOCHSIM_AS_FRAME ? &last->given
+                                                       : &last->truth;
+    given->encoded = (file_contents){memcpy(copy, bytes, n_bytes), n_bytes};
+    return STOCHSIM_OK;
 }
 
 stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_puller *pull,

@@ -41,6 +41,12 @@ stochsim_status stochsim_add_truth(stochsim_frames *frames, const char *name,
 stochsim_status stochsim_set_background(stochsim_frames *frames, const char *name,
                                         const stochsim_picture *picture, stochsim_error *error);
 
+/* Any of the three, as the bytes of a PNG, JPEG, BMP or PNM file, which are copied. So a picture in
+ * memory can have colours or deep samples, and is read as a file would be. */
+typedef enum { STOCHSIM_AS_FRAME, STOCHSIM_AS_TRUTH, STOCHSIM_AS_BACKGROUND } stochsim_role;
+stochsim_status stochsim_add_encoded(stochsim_frames *frames, stochsim_role role, const char *name,
+                                     const void *bytes, size_t n_bytes, stochsim_error *error);
+
 /* For frames that come as they are made. A job calls `pull` for each; that adds one frame, and any
  * truth, or at the end none. They serve one job, and memory does not grow with their number. */
 typedef stochsim_status stochsim_frame_puller(void *context, stochsim_frames *frames,
