@@ -66,3 +66,23 @@ bool stochsim_write_element_help(const char *name, FILE *file) {
         fprintf(file, "\n%s\n", e->notes);
     return true;
 }
+
+bool stochsim_describe_argument(const char *name, size_t index, stochsim_argument *described) {
+    const element *e = element_named(name);
+    size_t n_ports = e ? count_ports(e->ports, MAX_PORTS) : 0, n_params = 0;
+    while (e && n_params < MAX_PARAMS && e->params[n_params].name)
+        n_params++;
+    if (!e || index >= n_ports + n_params + (e->bipolar_formula != NULL))
+        return false;
+    if (index < n_ports) {
+        *described =
+            (stochsim_argument){e->ports[index].name, NULL, true, index >= count_needed_ports(e)};
+    } else if (index < n_ports + n_params) {
+        const parameter *p = &e->params[index - n_ports];
+        *described =
+            (stochsim_argument){p->name, p->kind == PARAM_LIST ? NULL : p->preset, false, true};
+    } else {
+        *described = (stochsim_argument){"coding", "unipolar", false, true};
+    }
+    return true;
+}
