@@ -236,3 +236,10 @@ size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name,
     const wire_name *found = find_entry(circuit, full);
     return found && found->is_of_bus ? found->site : SIZE_MAX;
 }
+
+size_t stochsim_output_wire(const stochsim_circuit *circuit, size_t output, unsigned bit) {
+    if (output >= circuit->outputs.count || bit >= circuit->net.outputs.items[output].n_bits)
+        return SIZE_MAX;
+    const site *found = circuit_site_of(circuit, circuit->net.outputs.items[output].bits[bit]);
+    return found ? (size_t)(found - circuit->sites.items) : SIZE_MAX;
+}

@@ -39,7 +39,8 @@ stochsim_status stochsim_encode(const stochsim_input *input, double value, uint3
     double probability = input->bipolar ? (value + 1) / 2 : value;
     if (!(value >= (input->bipolar ? -1 : 0) && value <= 1))
         return INVALID(error, "%s must be from %s to 1, not %s%s", input->name,
-                       input->bipolar ? "-1" : "0", text_of_number(value).text,
+                       input->bipolar ? "-1" : "0",
+                       isnan(value) ? "NaN" : text_of_number(value).text,
                        input->is_pixel ? "; a pixel's value is its grey level / 256" : "");
     *code = (uint32_t)rint(probability * (double)(1U << input->n_bits));
     *code = MIN(*code, low_bits(input_code_bits(input)));
@@ -83,4 +84,36 @@ stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *
         stochsim_exact_batch(circuit, &(stochsim_model_batch){1, inputs, .exact = values}, error);
     free(inputs);
     return status;
+}
+
+stochsim_status stochsim_encode_all(const stochsim_input *input, const double *values,
+                                    size_t n_values, uint32_t *codes, size_t *bad,
+                                    stochsim_error *error) {
+    for (*bad = 0; *bad < n_values; ++*bad)
+        TRY(stochsim_encode(input, values[*bad], &codes[*bad], error));
+    return STOCHSIM_OK;
+}
+
+void stochsim_decode_all(const stochsim_input *input, const uint32_t *codes, size_t n_codes,
+                         double *values) {
+    for (size_t i = 0; i < n_codes; i++)
+        values[i] = stochsim_decode(input, codes[i]);
+}
+
+void stochsim_output_values(const stochsim_output *output, const uint64_t *counts, size_t n_counts,
+                            uint32_t length, double *values) {
+    for (size_t i = 0; i < n_counts; i++)
+        values[i] = stochsim_output_value(output, (double)counts[i], length);
+}
+
+stochsim_status stochsim_value_of_truth(const stochsim_output *output, bool is_true, double *value,
+                                        stochsim_error *error) {
+    double zeros = stochsim_output_value(output, 0, 1), ones = stochsim_output_value(output, 1, 1);
+    if (output->is_mask && (output->above < 0 || output->above >= 1))
+        return INVALID(error,
+                       "true and false stand for 1 and 0, which `above` = %s cannot tell apart; "
+                       "return the value of '%s'",
+                       text_of_number(output->above).text, output->name);
+    *value = output->is_mask ? is_true : is_true ? MAX(zeros, ones) : MIN(zeros, ones);
+    return STOCHSIM_OK;
 }

@@ -4,15 +4,9 @@
 
 #include "apps/jobs/columns.h"
 #include "apps/jobs/counts.h"
+#include "apps/jobs/errors.h"
 
 #include <math.h>
-
-/* One output's errors, over the samples that have an exact value. */
-typedef struct {
-    uint64_t samples, scored;
-    double sum_values, sum, sum_absolute, sum_squared, largest;
-    double sum_exact, sum_exact_squared;
-} error_sums;
 
 /* One point's counts over the trials, as differences from the first, which keeps them small. */
 typedef struct {
@@ -38,33 +32,6 @@ stochsim_status prepare_evaluation(const prepared_job *job, stochsim_error *erro
                        "%zu samples of %u cycles are more than a signal's limit of 2^30 cycles",
                        job->points->n_points, longest);
     return STOCHSIM_OK;
-}
-
-static void add_error(error_sums *sums, double value, double exact) {
-    double error = value - exact;
-    sums->samples++;
-    sums->sum_values += value;
-    if (isnan(error))
-        return;
-    sums->scored++;
-    sums->sum += error;
-    sums->sum_absolute += fabs(error);
-    sums->sum_squared += error * error;
-    sums->largest = MAX(sums->largest, fabs(error));
-    sums->sum_exact += exact;
-    sums->sum_exact_squared += exact * exact;
-}
-
-static void add_sums(error_sums *total, const error_sums *part) {
-    total->samples += part->samples;
-    total->scored += part->scored;
-    total->sum_values += part->sum_values;
-    total->sum += part->sum;
-    total->sum_absolute += part->sum_absolute;
-    total->sum_squared += part->sum_squared;
-    total->largest = MAX(total->largest, part->largest);
-    total->sum_exact += part->sum_exact;
-    total->sum_exact_squared += part->sum_exact_squared;
 }
 
 static void add_series(const evaluation *v, size_t length_index, size_t o) {
@@ -121,17 +88,17 @@ static double signal_to_noise(const error_sums *sums) {
 
 static void describe_sums(const stochsim_points *points, const char *output, const error_sums *sums,
                           stochsim_table *row) {
-    double n_scored = sums->scored ? (double)sums->scored : NAN;
     set_text(row, "output", output);
     set_whole(row, "points", points->n_points);
     set_whole(row, "samples", sums->scored);
     set_number(row, "sum_error", sums->sum);
     set_number(row, "sum_abs_error", sums->sum_absolute);
     set_number(row, "sum_squared_error", sums->sum_squared);
-    set_number(row, "mae", sums->sum_absolute / n_scored);
-    set_number(row, "rmse", sqrt(sums->sum_squared / n_scored));
-    set_number(row, "bias", sums->sum / n_scored);
-    set_number(row, "max_error", sums->scored ? sums->largest : NAN);
+    stochsim_errors errors = errors_of(sums);
+    set_number(row, "mae", errors.mae);
+    set_number(row, "rmse", errors.rmse);
+    set_number(row, "bias", errors.bias);
+    set_number(row, "max_error", errors.max_error);
     if (points->is_signal)
         set_number(row, "snr", sums->scored ? signal_to_noise(sums) : NAN);
 }

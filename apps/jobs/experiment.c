@@ -115,6 +115,19 @@ stochsim_status options_at_length(const stochsim_experiment *e, uint32_t length,
                     : NO_MEMORY(error);
 }
 
+/* A counter is narrowest at the shortest length, and widest at the longest. */
+stochsim_status check_lengths(const stochsim_experiment *e, stochsim_error *error) {
+    stochsim_status status = STOCHSIM_OK;
+    for (size_t i = 0; i < e->n_lengths && status == STOCHSIM_OK; i += MAX(e->n_lengths - 1, 1)) {
+        stochsim_options *options = NULL;
+        status = options_at_length(e, e->lengths[i], &options, error);
+        if (status == STOCHSIM_OK)
+            status = stochsim_check(e->circuit, options, error);
+        stochsim_options_free(options);
+    }
+    return status;
+}
+
 typedef struct {
     stochsim_text_visitor *visit;
     void *context;

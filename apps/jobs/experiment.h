@@ -54,6 +54,8 @@ double seconds_for_a_cycle(const stochsim_experiment *e, double seconds);
 /* Sets *options to the experiment's at another length, or to NULL on failure; free them. */
 stochsim_status options_at_length(const stochsim_experiment *e, uint32_t length,
                                   stochsim_options **options, stochsim_error *error);
+/* Whether a run would accept the options at each of the lengths. */
+stochsim_status check_lengths(const stochsim_experiment *e, stochsim_error *error);
 /* The length that a circuit runs for with these options. */
 uint32_t length_of_run(const stochsim_circuit *circuit, const stochsim_options *options);
 

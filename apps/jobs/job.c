@@ -4,19 +4,6 @@
 #include "apps/jobs/picture_rows.h"
 #include "apps/jobs/pictures.h"
 
-/* A counter is narrowest at the shortest length, and widest at the longest. */
-static stochsim_status check_lengths(const stochsim_experiment *e, stochsim_error *error) {
-    stochsim_status status = STOCHSIM_OK;
-    for (size_t i = 0; i < e->n_lengths && status == STOCHSIM_OK; i += MAX(e->n_lengths - 1, 1)) {
-        stochsim_options *options = NULL;
-        status = options_at_length(e, e->lengths[i], &options, error);
-        if (status == STOCHSIM_OK)
-            status = stochsim_check(e->circuit, options, error);
-        stochsim_options_free(options);
-    }
-    return status;
-}
-
 stochsim_status job_prepare(prepared_job *job, stochsim_error *error) {
     const stochsim_experiment *e = job->experiment;
     *job = (prepared_job){job->kind, e, job->points, .frames = job->frames};

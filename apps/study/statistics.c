@@ -1,7 +1,8 @@
 #include "apps/study/statistics.h"
 
+#include "stochsim.h"
+
 #include <math.h>
-#include <stdio.h>
 
 void mean_add(running_mean *m, double value) {
     if (isnan(value))
@@ -32,4 +33,11 @@ mean_text text_of_mean(double mean, double interval) {
     else if (!isnan(mean))
         snprintf(result.text, sizeof result.text, "%.4g", mean);
     return result;
+}
+
+double stochsim_interval(const double *values, size_t n_values) {
+    running_mean m = {0};
+    for (size_t i = 0; i < n_values; i++)
+        mean_add(&m, values[i]);
+    return mean_interval(&m);
 }

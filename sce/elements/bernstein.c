@@ -3,7 +3,6 @@
 #include "sce/elements/bernstein.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 enum { MOST = MAX_FIT_DEGREE + 1 };
 
@@ -95,4 +94,15 @@ void bernstein_fit(const double *curve, unsigned degree, double *coefficients) {
         if (move_towards(&p, coefficients, best) && !release_one(&p, coefficients))
             break;
     }
+}
+
+stochsim_status stochsim_fit_bernstein(const double *curve, unsigned degree, double *coefficients,
+                                       stochsim_error *error) {
+    if (degree < 1 || degree > MAX_FIT_DEGREE)
+        return INVALID(error, "bernstein: the degree must be from 1 to %d", MAX_FIT_DEGREE);
+    for (size_t i = 0; i < STOCHSIM_CURVE_POINTS; i++)
+        if (!(fabs(curve[i]) <= 1e9))
+            return INVALID(error, "each value of the fitted function must be from -1e9 to 1e9");
+    bernstein_fit(curve, degree, coefficients);
+    return STOCHSIM_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef SCE_BERNSTEIN_H
 #define SCE_BERNSTEIN_H
 
-#include "stochsim.h"
+#include "sim/support/support.h"
 
 enum { MAX_FIT_DEGREE = 16 };
 

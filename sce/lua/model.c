@@ -33,12 +33,6 @@ static void push_values(lua_State *lua, const stochsim_circuit *circuit, const e
     lua_pop(lua, 1);
 }
 
-/* True and false are 1 and 0 for a mask, and otherwise the two ends of a stream's range. */
-static double value_of_truth(const stochsim_output *output, bool is_true) {
-    double zeros = stochsim_output_value(output, 0, 1), ones = stochsim_output_value(output, 1, 1);
-    return output->is_mask ? is_true : is_true ? MAX(zeros, ones) : MIN(zeros, ones);
-}
-
 /* A model returns its values in the outputs' order, or one table of them by name. In a signal, it
  * is also given the sample's number. */
 static int run_model(lua_State *lua) {
@@ -65,13 +59,11 @@ static int run_model(lua_State *lua) {
         }
         const stochsim_output *output = &circuit->outputs.items[o];
         double *exact = &wanted->batch->exact[o * wanted->batch->n_points + wanted->point];
-        if (lua_isboolean(lua, -1) && output->is_mask && (output->above < 0 || output->above >= 1))
-            script_fail(lua,
-                        "true and false stand for 1 and 0, which `above` = %s cannot tell apart; "
-                        "return the value of '%s'",
-                        text_of_number(output->above).text, output->name);
+        stochsim_error error;
         if (lua_isboolean(lua, -1))
-            *exact = value_of_truth(output, lua_toboolean(lua, -1));
+            script_check(lua,
+                         stochsim_value_of_truth(output, lua_toboolean(lua, -1), exact, &error),
+                         &error);
         else if (lua_type(lua, -1) == LUA_TNUMBER)
             *exact = lua_tonumber(lua, -1);
         else if (!lua_isnil(lua, -1))

@@ -12,6 +12,7 @@
 #ifndef STOCHSIM_H
 #define STOCHSIM_H
 
+#include "stochsim/arrays.h"
 #include "stochsim/builder.h"
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"

@@ -23,18 +23,24 @@ stochsim_status stochsim_place_lanes(stochsim_simulation *s, uint32_t trial, uin
     return STOCHSIM_OK;
 }
 
+stochsim_status stochsim_place_points(stochsim_simulation *s, uint32_t trial, uint64_t first_point,
+                                      uint64_t total_points, stochsim_error *error) {
+    if (s->n_lanes > total_points || first_point > total_points - s->n_lanes)
+        return INVALID(error, "these points reach past the job's last");
+    if (s->circuit->summary.numbers_per_trial)
+        return stochsim_place_lanes(s, trial, 0, first_point, error);
+    bool is_too_far = trial > STOCHSIM_MAX_LANES / total_points;
+    return stochsim_place_lanes(
+        s, 0, 0, is_too_far ? UINT64_MAX : trial * total_points + first_point, error);
+}
+
 static stochsim_status start(stochsim_simulation *s, stochsim_error *error) {
     if (!s->n_lanes || s->n_lanes > STOCHSIM_MAX_LANES)
         return INVALID(error, "a simulation has 1 to 2^37 lanes, not %zu", s->n_lanes);
     s->codes = ARENA_ARRAY(&s->memory, uint32_t, s->circuit->inputs.count * s->n_lanes);
     if (!s->options || !s->codes)
         return NO_MEMORY(error);
-    uint32_t trial = s->options->values.trial;
-    if (s->circuit->summary.numbers_per_trial)
-        return stochsim_place_lanes(s, trial, 0, 0, error);
-    bool is_too_far = trial > STOCHSIM_MAX_LANES / s->n_lanes;
-    return stochsim_place_lanes(s, 0, 0, is_too_far ? UINT64_MAX : (uint64_t)trial * s->n_lanes,
-                                error);
+    return stochsim_place_points(s, s->options->values.trial, 0, s->n_lanes, error);
 }
 
 stochsim_status stochsim_simulation_new(stochsim_engine *engine, const stochsim_circuit *circuit,

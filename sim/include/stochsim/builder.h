@@ -105,6 +105,10 @@ stochsim_item stochsim_add_gate(stochsim_builder *builder, unsigned table, stoch
 stochsim_item stochsim_add_register(stochsim_builder *builder, stochsim_item first_value);
 void stochsim_set_register(stochsim_builder *builder, stochsim_item q, stochsim_item d);
 
+/* Writes the degree + 1 coefficients that `resc` would fit to a curve's STOCHSIM_CURVE_POINTS. */
+stochsim_status stochsim_fit_bernstein(const double *curve, unsigned degree, double *coefficients,
+                                       stochsim_error *error);
+
 /* What the options supply for this name, or else `usual`, whose type it has. Text and numbers in
  * the result last until the next call. */
 stochsim_item stochsim_add_param(stochsim_builder *builder, const char *name, stochsim_item usual,

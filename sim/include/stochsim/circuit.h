@@ -75,6 +75,8 @@ size_t stochsim_find_output(const stochsim_circuit *circuit, const char *name);
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name);
 /* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on. */
 size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit);
+/* The wire behind one bit of an output; SIZE_MAX if that bit is the constant 0 or 1. */
+size_t stochsim_output_wire(const stochsim_circuit *circuit, size_t output, unsigned bit);
 
 /* An input's code c stands for the probability c / 2^n_bits. Encoding rounds to the nearest code,
  * ties to even, and fails outside the input's range. */
@@ -82,6 +84,10 @@ stochsim_status stochsim_encode(const stochsim_input *input, double value, uint3
                                 stochsim_error *error);
 double stochsim_decode(const stochsim_input *input, uint32_t code);
 double stochsim_output_value(const stochsim_output *output, double count, uint32_t length);
+
+/* What a model's true or false stands for: 1 or 0 for a mask, and otherwise an end of the range. */
+stochsim_status stochsim_value_of_truth(const stochsim_output *output, bool is_true, double *value,
+                                        stochsim_error *error);
 
 /* The circuit's exact model: one value for each output, NaN where it gives none. */
 stochsim_status stochsim_exact(const stochsim_circuit *circuit, const uint32_t *codes,

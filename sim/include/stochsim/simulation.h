@@ -20,7 +20,7 @@ stochsim_status stochsim_simulation_new(stochsim_engine *engine, const stochsim_
                                         stochsim_simulation **simulation, stochsim_error *error);
 void stochsim_simulation_free(stochsim_simulation *simulation);
 
-/* These four come before the first advance.
+/* These five come before the first advance.
  * A ramp with no period, and `counter` faults, need the total length; no advance may pass it. */
 stochsim_status stochsim_set_total_length(stochsim_simulation *simulation, uint32_t n_cycles,
                                           stochsim_error *error);
@@ -30,6 +30,10 @@ stochsim_status stochsim_set_sample_length(stochsim_simulation *simulation, uint
 /* Makes the lanes part of a larger job, as a stochsim_block does, but from any lane. */
 stochsim_status stochsim_place_lanes(stochsim_simulation *simulation, uint32_t trial,
                                      uint32_t frame, uint64_t first_lane, stochsim_error *error);
+/* The same, for some of the points of one trial of an evaluation. */
+stochsim_status stochsim_place_points(stochsim_simulation *simulation, uint32_t trial,
+                                      uint64_t first_point, uint64_t total_points,
+                                      stochsim_error *error);
 /* Keeps a wire's streams, which take memory for every cycle of an advance. See stochsim_find_wire.
  */
 stochsim_status stochsim_watch(stochsim_simulation *simulation, size_t wire, stochsim_error *error);

@@ -1,0 +1,18 @@
+/* Values against exact ones. */
+#ifndef APPS_ERRORS_H
+#define APPS_ERRORS_H
+
+#include "sim/support/support.h"
+
+/* One output's errors, over the samples that have an exact value. */
+typedef struct {
+    uint64_t samples, scored;
+    double sum_values, sum, sum_absolute, sum_squared, largest;
+    double sum_exact, sum_exact_squared;
+} error_sums;
+
+void add_error(error_sums *sums, double value, double exact);
+void add_sums(error_sums *total, const error_sums *part);
+stochsim_errors errors_of(const error_sums *sums);
+
+#endif
