@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import resource
+import signal
 import subprocess
 from pathlib import Path
 
@@ -94,6 +95,11 @@ def make_frames(folder="frames", n_frames=4, shape=(13, 21), seed=1):
 
 def limited(kind, value):
     return lambda: resource.setrlimit(kind, (value, value))
+
+
+def heed_ctrl_c():
+    """For a child process. One that is started in the background would ignore the signal."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def files_here():

@@ -10,7 +10,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import command, files_here, grey, make_frames, read_rows, refusal, run, save, shell, without_timing
+from conftest import (
+    command,
+    files_here,
+    grey,
+    heed_ctrl_c,
+    make_frames,
+    read_rows,
+    refusal,
+    run,
+    save,
+    shell,
+    without_timing,
+)
 
 TINTS = {"found": (0, 114, 178), "false": (213, 94, 0), "missed": (240, 228, 66), "unscored": (255, 255, 255)}
 
@@ -83,7 +95,9 @@ def test_a_killed_run_keeps_its_rows_and_resumes_to_the_same_bytes(ending):
     Path("all").write_bytes(b"".join(pipe))
     job = "segment - --length 30 -o masks --csv rows.csv --video film.mp4 --overlay"
     os.mkdir("cut")
-    with subprocess.Popen(command(job), cwd="cut", stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command(job), cwd="cut", stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c
+    ) as process:
         process.stdin.write(b"".join(pipe[:600]))
         process.stdin.flush()
         deadline = time.monotonic() + 120

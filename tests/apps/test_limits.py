@@ -16,6 +16,7 @@ from conftest import (
     attempt,
     command,
     files_here,
+    heed_ctrl_c,
     limited,
     make_frames,
     not_sanitized,
@@ -184,9 +185,7 @@ def test_ctrl_c_in_the_first_frame_leaves_the_old_file_and_no_new_one():
     run("segment", DEMO / "frames", "--length 1 --csv out.csv")
     before = Path("out.csv").read_bytes()
     words = command("segment", DEMO / "frames", "--length 100000000 --csv out.csv --engine single -o masks")
-    with subprocess.Popen(
-        words, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         while process.poll() is None and not Path("masks").exists():
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)

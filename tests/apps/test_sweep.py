@@ -13,6 +13,7 @@ from conftest import (
     ROOT,
     command,
     grey,
+    heed_ctrl_c,
     limited,
     make_frames,
     read_rows,
@@ -149,7 +150,7 @@ def test_resume_after_a_signal(ending):
     with subprocess.Popen(
         command(job, "--csv cut.csv"),
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     ) as process:
         while process.poll() is None and (not path.exists() or path.stat().st_size < 1000):
             time.sleep(0.001)

@@ -71,7 +71,9 @@ def measure(program, folder, n_frames):
     half = sorted((folder / "frames").iterdir())[: n_frames // 2]
     yield "peak MB on half of the frames", time_command([program, "segment", *half, "-o", folder / "masks"])[1]
     text = subprocess.check_output(
-        [program, *"bench --case fsm --engine opencl --repeats 9 --csv -".split()], text=True, stderr=subprocess.DEVNULL
+        [program, *["bench", "--case", "fsm", "--engine", "opencl", "--repeats", "9", "--csv", "-"]],
+        text=True,
+        stderr=subprocess.DEVNULL,
     )
     (row,) = csv.DictReader(io.StringIO(text))
     yield "bench's rate", float(row["rate"])
