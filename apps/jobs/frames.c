@@ -177,6 +177,10 @@ stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_pul
     return STOCHSIM_OK;
 }
 
+void stochsim_expect_frames(stochsim_frames *frames, size_t n_frames) {
+    frames->n_expected = n_frames;
+}
+
 void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes) {
     frames->most_kept_bytes = n_bytes;
 }

@@ -18,6 +18,7 @@ struct stochsim_frames {
 
     stochsim_frame_puller *pull;
     void *pull_context;
+    size_t n_expected;
     bool awaits_frame, has_ended, is_spent;
 
     /* For the job at hand. */
@@ -31,6 +32,11 @@ struct stochsim_frames {
 /* SIZE_MAX while more may be pulled. */
 static inline size_t count_frames(const stochsim_frames *frames) {
     return frames->pull && !frames->has_ended ? SIZE_MAX : frames->n_added;
+}
+
+/* 0 if they are pulled, and their number is not known. */
+static inline size_t count_foreseen_frames(const stochsim_frames *frames) {
+    return frames->pull && !frames->n_expected ? 0 : MAX(frames->n_expected, frames->n_added);
 }
 
 /* As stochsim_add_frame, for one page of a file. */

@@ -9,7 +9,8 @@ stochsim_status job_prepare(prepared_job *job, stochsim_error *error);
 stochsim_status job_run(const prepared_job *job, stochsim_engine *engine, stochsim_result **result,
                         stochsim_error *error);
 
-/* In one trial. For frames it is an estimate from the first one's size, and 0 if they are pulled.
+/* In one trial. For frames it is an estimate from the first one's size, or 0 if their number is not
+ * known.
  */
 stochsim_status job_count_lanes(const prepared_job *job, double *n_lanes, stochsim_error *error);
 /* For one trial and length, with frames pooled. */

@@ -42,13 +42,13 @@ stochsim_status prepare_pictures(prepared_job *job, stochsim_error *error) {
 stochsim_status count_pixels(const prepared_job *job, double *n_pixels, stochsim_error *error) {
     stochsim_frames *frames = job->frames;
     frame *f = NULL;
-    if (!frames->pull && !frames->first_pixels)
+    size_t n_frames = count_foreseen_frames(frames);
+    if (n_frames && !frames->first_pixels)
         TRY(frames_get(frames, 0, &f, error));
     if (f)
         frames->first_pixels = f->given.picture.width * f->given.picture.height;
-    *n_pixels = frames->pull
-                    ? 0
-                    : (double)frames->first_pixels * (double)(frames->n_added - job->first_result);
+    *n_pixels =
+        (double)frames->first_pixels * (double)(n_frames - MIN(job->first_result, n_frames));
     return STOCHSIM_OK;
 }
 
@@ -130,8 +130,8 @@ static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_er
         batch_free(b);
         return STOCHSIM_NO_MEMORY;
     }
-    if (!p->frames->pull && b->n_frames) {
-        double n_in_all = (double)(MIN(p->end, p->frames->n_added) - p->first_result);
+    if (count_foreseen_frames(p->frames) && b->n_frames) {
+        double n_in_all = (double)(MIN(p->end, count_foreseen_frames(p->frames)) - p->first_result);
         b->progress = (progress_part){(double)(b->first - p->first_result) / n_in_all,
                                       (double)b->n_frames / n_in_all};
     }

@@ -53,6 +53,9 @@ typedef stochsim_status stochsim_frame_puller(void *context, stochsim_frames *fr
                                               stochsim_error *error);
 stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_puller *pull,
                                      void *context, bool has_truths, stochsim_error *error);
+/* How many will be pulled, if that is known. It serves only progress, and the choice of an engine.
+ */
+void stochsim_expect_frames(stochsim_frames *frames, size_t n_frames);
 /* Files stay decoded for later jobs while they fit in this size, which starts as 0. */
 void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes);
 
