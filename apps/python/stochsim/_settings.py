@@ -1,0 +1,128 @@
+"""From keywords to the library's options. The names, and what each accepts, come from its table."""
+
+import hashlib
+import numbers
+import operator
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._arrays import address, as_doubles
+from ._messages import unknown_name
+from ._native import MAX_LENGTH, Handle, c, decode, each, encode
+
+BUILDING, NUMBERS, RUNS, POINTS, ROWS, FRAMES, MASKS, FILTERS, ENGINES = range(9)
+SCOPES = {decode(setting.name).replace("-", "_"): setting.scope for setting in each(c.setting_at)}
+SHORTCUTS = ("threshold", "states", "history")
+
+Options = tuple[tuple[str, str], ...]
+
+
+def keywords_of(*scopes: int, also: Collection[str] = ()) -> frozenset[str]:
+    names = {name for name, scope in SCOPES.items() if scope in (BUILDING, NUMBERS, *scopes)}
+    return frozenset({*names, *SHORTCUTS, "params", "data", *also})
+
+
+def as_text(value: object) -> str | None:
+    """As it would be typed in a command; None if it cannot be."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, int | np.integer):
+        return str(value)
+    if isinstance(value, numbers.Real):
+        number = float(str(value)) if isinstance(value, np.float32) else float(value)
+        return f"{number:.0f}" if number.is_integer() and abs(number) < 2**63 else repr(number)
+    if isinstance(value, list | tuple | range | np.ndarray) and np.size(np.array(value, object)):
+        parts = [as_text(part) for part in np.array(value, object).flat]
+        return None if None in parts else "+".join(map(str, parts))
+    return None
+
+
+def as_whole(value: Any, name: str, least: int, most: int) -> int:
+    try:
+        whole = int(value) if isinstance(value, float | np.floating) and value % 1 == 0 else operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if not least <= whole <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, not {whole}")
+    return whole
+
+
+def _identity(value: object) -> Hashable:
+    """Equal for values that are equal now. What may change unseen equals nothing else."""
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
+    if isinstance(value, list | tuple):
+        return type(value), tuple(map(_identity, value))
+    return (type(value), value) if value is None or isinstance(value, str | numbers.Number | range) else object()
+
+
+class Settings:
+    """One call's keywords. Equal settings give equal results."""
+
+    def __init__(self, keywords: Mapping[str, Any], allowed: frozenset[str]) -> None:
+        self.params: dict[str, Any] = dict(keywords.get("params") or {})
+        self.data = {name: as_doubles(table, name).copy() for name, table in (keywords.get("data") or {}).items()}
+        self.lengths: tuple[int, ...] | None = None  # If they make an axis.
+        self.shows_progress = bool(keywords.get("progress", True))
+        self.shortcuts = [name for name in SHORTCUTS if keywords.get(name) is not None]
+        self._texts: dict[str, str] = {}
+        for name, value in keywords.items():
+            if name not in allowed:
+                raise unknown_name("keyword", name, sorted(allowed))
+            if value is not None:
+                self._take(name, value)
+        params = tuple((name, _identity(value)) for name, value in (*self.params.items(), *self.data.items()))
+        self._key = (tuple(self._texts.items()), self.lengths, params, tuple(self.shortcuts))
+
+    def _take(self, name: str, value: Any) -> None:
+        if name in SHORTCUTS:
+            if name in self.params:
+                raise TypeError(f"{name} is given both as a keyword and in params")
+            self.params[name] = value
+        elif name == "length" and not isinstance(value, int | str) and np.ndim(value):
+            self.lengths = tuple(as_whole(length, "length", 1, MAX_LENGTH) for length in value)
+            if not self.lengths:
+                raise ValueError("length is an empty list")
+        elif name in SCOPES:
+            text = as_text(value[()] if isinstance(value, np.ndarray) and not value.ndim else value)
+            if text is None or (name != "fault_sites" and "+" in text and np.ndim(value)):
+                raise ValueError(f"{name} takes one value, not {value!r}; sc.sweep takes lists")
+            self._texts[name] = text
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Settings) and self._key == other._key
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._texts
+
+    def of_scope(self, scope: int) -> Options:
+        return tuple(sorted((name, text) for name, text in self._texts.items() if SCOPES[name] == scope))
+
+    def for_building(self) -> "Settings":
+        keywords: dict[str, Any] = dict(self.of_scope(BUILDING))
+        keywords |= {"params": self.params, "data": self.data}
+        return Settings(keywords, frozenset(keywords))
+
+    def options(self) -> Handle:
+        options = make_options(tuple(self._texts.items()))
+        for name, value in self.params.items():
+            c.options_set_param(options, encode(name), encode(as_text(value) or ""))
+        for name, table in self.data.items():
+            if table.ndim > 2 or not table.size:
+                raise ValueError(f"the data {name!r} must be a row or a table of numbers, not of shape {table.shape}")
+            c.options_set_data(options, encode(name), address(table), *np.atleast_2d(table).shape)
+        return options
+
+
+def make_options(texts: Options) -> Handle:
+    options = Handle(c.options_new(), c.options_free)
+    for name, text in texts:
+        c.options_set(options, encode(name.replace("_", "-")), encode(text))
+    return options
