@@ -1,0 +1,58 @@
+"""A function for each row of the library's table of elements."""
+
+import ctypes
+import inspect
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from ._builder import add_element
+from ._messages import unknown_name
+from ._native import Argument, c, decode, each, written_by
+
+
+def _arguments_of(element: bytes) -> list[Argument]:
+    arguments = []
+    for index in itertools.count():
+        if not c.describe_argument(element, index, ctypes.byref(argument := Argument())):
+            break
+        arguments.append(argument)
+    return arguments
+
+
+def _parameter_of(argument: Argument) -> inspect.Parameter:
+    usual = decode(argument.usual) if argument.usual else None
+    default = (int(usual) if usual.isdigit() else usual) if usual else None
+    return inspect.Parameter(
+        decode(argument.name),
+        inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=default if argument.is_optional else inspect.Parameter.empty,
+    )
+
+
+def _function_of(element: bytes) -> Callable[..., Any]:
+    name, arguments = decode(element), _arguments_of(element)
+    signature = inspect.Signature([_parameter_of(argument) for argument in arguments])
+    port_names = [decode(argument.name) for argument in arguments if argument.is_port]
+    n_needed = sum(not argument.is_optional for argument in arguments)
+
+    def function(*positional: Any, **named: Any) -> Any:
+        for stranger in named.keys() - signature.parameters.keys():
+            raise unknown_name(f"parameter of {name}", stranger, signature.parameters)
+        try:
+            given = signature.bind(*positional, **named).arguments
+        except TypeError as cause:
+            raise TypeError(f"{name}{signature}: {cause}") from None
+        ports = [given.pop(port, None) for port in port_names]
+        while len(ports) > n_needed and ports[-1] is None:
+            ports.pop()
+        return add_element(name, ports, given)
+
+    page = written_by(lambda file: c.write_element_help(element, file))[0].partition("`: ")[2]
+    function.__name__ = function.__qualname__ = name
+    function.__module__, function.__doc__ = "stochsim", page
+    function.__signature__ = signature  # type: ignore[attr-defined]
+    return function
+
+
+ELEMENTS = {decode(topic.name): _function_of(topic.name) for topic in each(c.element_at)}
