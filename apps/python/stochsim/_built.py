@@ -1,0 +1,135 @@
+"""A circuit that the library has built, and a run of it that is ready to start."""
+
+import ctypes
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, Shape, address, as_array, as_bits, common_shape, encode_values
+from ._messages import unknown_name, warn
+from ._model import PythonModel
+from ._native import Handle, Monitor, c, decode, each
+from ._settings import ENGINES, Settings
+from ._waiting import TELL_MONITOR, awaited, interruptibly, stop_if_cancelled
+
+
+def _ports(item_at: Any, circuit: Handle) -> dict[str, Any]:
+    """Copies, which may outlive the circuit if their names are not read."""
+    return {decode(port.name): type(port).from_buffer_copy(port) for port in each(item_at, circuit)}
+
+
+class Built:
+    def __init__(self, name: str, handle: Handle, model: PythonModel | None = None) -> None:
+        summary = c.circuit_summary(handle).contents
+        self.name, self.handle, self.model = name, handle, model
+        self.fixed_length: int = summary.fixed_length
+        self.has_exact: bool = summary.has_exact
+        self.inputs: dict[str, _native.Input] = _ports(c.input_at, handle)
+        self.outputs: dict[str, _native.Output] = _ports(c.output_at, handle)
+        self.params = {decode(param.name): decode(param.summary) for param in each(c.param_at, handle)}
+        if model:
+            model.inputs, model.outputs = list(self.inputs), self.outputs
+
+    def exact(self, codes: Array, n_samples: int | None = None) -> Array:
+        """Codes go by input, then point, and the values by output. A signal's points go by sample, then lane."""
+        values = np.empty(codes.shape)
+        for declared, row, decoded in zip(self.inputs.values(), codes, values, strict=True):
+            c.decode_all(ctypes.byref(declared), address(row), row.size, address(decoded))
+        n_points = codes.shape[1]
+        exact, doubts = np.empty((len(self.outputs), n_points)), set()
+        if n_samples:
+            pieces = (slice(lane, None, n_points // n_samples) for lane in range(n_points // n_samples))
+        else:
+            step = max(n_points, 1) if self.model else 4096
+            pieces = (slice(first, first + step) for first in range(0, n_points, step))
+
+        def ask(monitor: Monitor) -> None:
+            for piece in pieces:
+                stop_if_cancelled(monitor)
+                given = np.ascontiguousarray(values[:, piece])
+                found = np.empty((len(self.outputs), given.shape[1]))
+                batch = _native.ModelBatch(given.shape[1], address(given), address(found), bool(n_samples))
+                c.exact_batch(self.handle, ctypes.byref(batch))
+                exact[:, piece] = np.where(np.isfinite(found), found, np.nan)
+                doubts.update([decode(batch.doubt)] if batch.doubt else [])
+
+        interruptibly(ask)
+        warn(doubts)
+        return exact
+
+
+class GivenInputs:
+    """A run's inputs: codes, or bits for some streams. Each is still in its own shape."""
+
+    def __init__(self, built: Built, inputs: Any, needed: Any) -> None:
+        names = getattr(getattr(inputs, "dtype", None), "names", None) or getattr(inputs, "columns", None)
+        if names is None and not isinstance(inputs, Mapping):
+            raise TypeError(f"give the inputs as a dict or a DataFrame, with the keys {', '.join(built.inputs)}")
+        if names is None:
+            names = inputs
+            for stranger in inputs.keys() - built.inputs.keys():
+                raise unknown_name(f"input of {built.name}", stranger, built.inputs)
+        self._built = built
+        self.codes: dict[str, Array] = {}
+        self.bits: dict[str, Array] = {}
+        for name, declared in built.inputs.items():
+            if name not in names and name in needed:
+                raise ValueError(f"{built.name} needs a value for its input {name!r}")
+            if name in names and declared.is_stream and as_array(inputs[name], name).dtype == bool:
+                self.bits[name] = as_bits(inputs[name], name)
+            elif name in names:
+                self.codes[name] = encode_values(declared, inputs[name], name)
+        shapes = {name: codes.shape for name, codes in self.codes.items()}
+        self.shapes = shapes | {name: bits.shape[:-1] for name, bits in self.bits.items()}
+        self.shape = common_shape(self.shapes)
+
+    def spread(self, shape: Shape, n_cycles: int = 0, onto: Array | None = None) -> Array:
+        """The codes by input, then lane. For bits, they are those of their value over n_cycles."""
+        codes = np.empty((len(self._built.inputs), math.prod(shape)), np.uint32) if onto is None else onto.copy()
+        for index, (name, declared) in enumerate(self._built.inputs.items()):
+            if name in self.bits:
+                share = self.bits[name][..., :n_cycles].mean(-1)
+                codes[index].reshape(shape)[...] = encode_values(
+                    declared, 2 * share - 1 if declared.bipolar else share, name
+                )
+            elif name in self.codes:
+                codes[index].reshape(shape)[...] = self.codes[name]
+        return codes
+
+
+class Prepared:
+    """Settings that have been checked against a circuit."""
+
+    def __init__(self, built: Built, settings: Settings) -> None:
+        self.built, self.options, self.engine = built, settings.options(), settings.of_scope(ENGINES)
+        self.first_trial, self.n_trials, length = (
+            int(c.options_whole(self.options, name)) for name in (b"trial", b"trials", b"length")
+        )
+        asked = [built.fixed_length or length for length in settings.lengths or [length]]
+        self.lengths = sorted(set(asked))
+        self._places = None if settings.lengths is None else np.searchsorted(self.lengths, asked)
+        self._has_trial_axis = "trials" in settings
+        self.unwatched = self.experiment(None)
+        self.warnings: list[str] = []
+        self.most_quick_lanes = -1  # Up to this many, a run is known to need no watching.
+
+    def review(self) -> None:
+        found: dict[str, None] = {}
+        visit = _native.TextVisitor(lambda _, text: found.setdefault(decode(text)))
+        awaited(c.review, self.unwatched, visit, None)
+        self.warnings += found
+
+    def experiment(self, monitor: Monitor | None) -> Handle:
+        made = Handle(c.experiment_new(self.built.handle, self.options), c.experiment_free, self.built, monitor)
+        c.experiment_set_lengths(made, (ctypes.c_uint32 * len(self.lengths))(*self.lengths), len(self.lengths))
+        if monitor:
+            c.experiment_on_progress(made, TELL_MONITOR, ctypes.byref(monitor))
+        return made
+
+    def as_asked(self, array: Array) -> Array:
+        """From axes of distinct lengths and of trials to those that the caller asked for."""
+        array = array if self._has_trial_axis else array[:, 0]
+        return array[0, ...] if self._places is None else array[self._places]

@@ -1,0 +1,302 @@
+"""Circuits, whether from Python, from Lua or built in."""
+
+import ctypes
+import functools
+import inspect
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _native, _simulation
+from ._arrays import Array, address
+from ._builder import Builder, building
+from ._built import Built, GivenInputs, Prepared
+from ._drawing import draw_svg
+from ._messages import unknown_name, warn
+from ._native import Handle, Monitor, c, decode, each, encode, written_by
+from ._results import Counts, Result
+from ._settings import ENGINES, RUNS, Settings, as_text, as_whole, keywords_of
+from ._simulation import Batch, Passes, Simulation
+from ._waiting import awaited, borrowed_engine, interruptibly
+
+FOR_HARDWARE = keywords_of(RUNS)
+FOR_SIMULATIONS = keywords_of(RUNS, ENGINES, also=["progress"]) - {"length"}
+FOR_RUNS = FOR_SIMULATIONS | {"length", "trials"}
+MOST_LANES = 1 << 37
+QUICK_SECONDS = 0.02
+
+BUILT_IN = [decode(topic.name) for item_at in (c.element_at, c.built_in_at) for topic in each(item_at)]
+BUILT_IN += sorted({name.partition("-")[0] for name in BUILT_IN} - set(BUILT_IN))
+
+
+def _batch(n_lanes: int, first_lane: int, total_lanes: int | None, prepared: Prepared) -> Batch:
+    first = as_whole(first_lane, "first_lane", 0, MOST_LANES)
+    if total_lanes is not None:
+        return first, as_whole(total_lanes, "total_lanes", first + n_lanes, MOST_LANES)
+    if first and prepared.first_trial + prepared.n_trials > 1:
+        raise ValueError("a batch of a later trial needs total_lanes, the lanes of one whole trial")
+    return first, first + n_lanes
+
+
+class Circuit:
+    """A description, from `@sc.circuit` or `sc.load`. It is built once for each source and set of parameters.
+
+    The methods' keywords are the command's flags with _ for -, such as length, source, seed, fault_rate and engine.
+    `params` is a dict of the circuit's parameters, and `data` of its tables. With equal inputs and keywords, a run
+    gives the same bits on every engine and machine.
+    """
+
+    def __init__(self, name: str, origin: Callable[..., object] | bytes | None) -> None:
+        self.name, self._origin = name, origin
+        self._build = functools.lru_cache(64)(self._build_anew)
+        self._prepare = functools.lru_cache(64)(self._prepare_anew)
+        if callable(origin):
+            self.__doc__ = origin.__doc__ or self.__doc__
+
+    def __repr__(self) -> str:
+        return f"<Circuit {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        return _unpickle, (self.name, cloudpickle.dumps(self._origin))
+
+    def _describe(self, function: Callable[..., object], settings: Settings, options: Handle) -> Built:
+        builder = Builder(self.name, options)
+        arguments: dict[str, Any] = {}
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind == parameter.VAR_KEYWORD:
+                arguments |= settings.params
+            elif name in settings.params or parameter.default is not parameter.empty:
+                arguments[name] = settings.params.get(name, parameter.default)
+        token = building.set(builder)
+        try:
+            for name, value in arguments.items():
+                builder.call(c.add_param, as_text(value) or "", None, name=name)
+            function(**arguments)
+        finally:
+            builder.is_open = False
+            building.reset(token)
+        return Built(self.name, Handle.made_by(c.builder_finish, c.circuit_free, builder.handle), builder.model)
+
+    def _build_anew(self, settings: Settings) -> Built:
+        options, origin, name = settings.options(), self._origin, encode(self.name)
+        if callable(origin):
+            return self._describe(origin, settings, options)
+        for param, value in settings.params.items():
+            if value is not None and as_text(value) is None:
+                raise TypeError(f"the parameter {param!r} of {self.name} must be a number, a text or a list of numbers")
+        if origin is None:
+            handle = awaited(Handle.made_by, c.circuit_from_name, c.circuit_free, name, options)
+        else:
+            handle = awaited(Handle.made_by, c.circuit_from_lua, c.circuit_free, name, origin, len(origin), options)
+        for line in each(c.printed_at, handle):
+            print(decode(line), file=sys.stderr)
+        return Built(self.name, handle)
+
+    def _prepare_anew(self, settings: Settings, spare_params: tuple[str, ...] = ()) -> Prepared:
+        built = self._build(settings.for_building())
+        prepared = Prepared(built, settings)
+        for stranger in sorted(
+            settings.params.keys() - built.params.keys() - set(() if built.has_exact else spare_params)
+        ):
+            if stranger not in settings.shortcuts:
+                raise unknown_name(f"parameter of {self.name}", stranger, built.params)
+            prepared.warnings.append(f"{stranger} has no effect on {self.name}")
+        prepared.review()
+        return prepared
+
+    def _prepared(self, settings: Settings, spare_params: tuple[str, ...] = ()) -> Prepared:
+        prepared = self._prepare(settings, spare_params)
+        warn(prepared.warnings)
+        return prepared
+
+    def _with_inputs(
+        self, inputs: Any, keywords: dict[str, Any], allowed: frozenset[str]
+    ) -> tuple[Settings, Prepared, GivenInputs]:
+        settings = Settings(keywords, allowed)
+        built = (
+            self._build(settings.for_building())
+            if keywords.get("length") is None
+            else self._prepare(settings, ()).built
+        )
+        given = GivenInputs(built, {} if inputs is None else inputs, built.inputs)
+        if given.bits and keywords.get("length") is None:
+            settings = Settings(keywords | {"length": max(bits.shape[-1] for bits in given.bits.values())}, allowed)
+        return settings, self._prepared(settings), given
+
+    def run(
+        self, inputs: Any = None, *, first_lane: int = 0, total_lanes: int | None = None, **settings: Any
+    ) -> Result:
+        """Simulates a lane for each element of the inputs, which are broadcast together, in C order.
+
+        `inputs` is a dict or a DataFrame. A list of lengths and `trials` each add an axis in front. For one batch
+        of a larger job give `first_lane`, and past the first trial also `total_lanes`.
+        """
+        chosen, prepared, given = self._with_inputs(inputs, settings, FOR_RUNS)
+        n_lanes = math.prod(given.shape)
+        batch = _batch(n_lanes, first_lane, total_lanes, prepared)
+        if given.bits:
+            return _simulation.count_with_bits(Passes(prepared, given.shape, batch, chosen.shows_progress), given)
+        counts, codes = _simulation.empty_counts(prepared, n_lanes), given.spread(given.shape)
+
+        def count(monitor: Monitor | None) -> None:
+            experiment = prepared.experiment(monitor) if monitor else prepared.unwatched
+            start = time.perf_counter()
+            with borrowed_engine(prepared.engine) as engine:
+                c.count(engine, experiment, n_lanes, *batch, address(codes), address(counts))
+            if n_lanes and time.perf_counter() - start < QUICK_SECONDS:
+                prepared.most_quick_lanes = max(prepared.most_quick_lanes, n_lanes)
+
+        if n_lanes <= prepared.most_quick_lanes:
+            count(None)
+        else:
+            interruptibly(count, chosen.shows_progress)
+        return Result(Counts(prepared, prepared.lengths, given.shape, codes, counts))
+
+    def streams(
+        self,
+        inputs: Any = None,
+        *,
+        wires: Sequence[str] | str | None = None,
+        packed: bool = False,
+        first_lane: int = 0,
+        total_lanes: int | None = None,
+        **settings: Any,
+    ) -> dict[str, Array]:
+        """The bits that `run` counts, or those of the named wires, with time last.
+
+        A bus has an axis for its bits before that. `packed` gives bytes, as from np.packbits.
+        """
+        chosen, prepared, given = self._with_inputs(inputs, settings, FOR_RUNS)
+        if chosen.lengths:
+            raise ValueError("streams takes one length")
+        names = list(prepared.built.outputs) if wires is None else [wires] if isinstance(wires, str) else wires
+        batch = _batch(math.prod(given.shape), first_lane, total_lanes, prepared)
+        return _simulation.record_streams(
+            Passes(prepared, given.shape, batch, chosen.shows_progress), given, names, packed
+        )
+
+    def signal(self, inputs: Any, *, first_lane: int = 0, total_lanes: int | None = None, **settings: Any) -> Result:
+        """Takes axis 0 as successive samples of `length` cycles, with state and sources running on."""
+        chosen, prepared, given = self._with_inputs(inputs, settings | {"signal": True}, FOR_RUNS | {"signal"})
+        if not given.shape:
+            raise ValueError("a signal's inputs need an axis of samples")
+        batch = _batch(math.prod(given.shape[1:]), first_lane, total_lanes, prepared)
+        return _simulation.count_samples(Passes(prepared, given.shape[1:], batch, chosen.shows_progress), given)
+
+    def start(
+        self,
+        lanes: int | Sequence[int] = 1,
+        *,
+        length: int | None = None,
+        sample_length: int | None = None,
+        first_lane: int = 0,
+        total_lanes: int | None = None,
+        **settings: Any,
+    ) -> Simulation:
+        """A simulation of a number or a shape of lanes.
+
+        `length` is the total of all its advances, which counter faults and a ramp with no period need. A circuit
+        for signals needs `sample_length` in its place.
+        """
+        chosen = Settings(settings, FOR_SIMULATIONS)
+        reviewed = {"length": sample_length or length, "signal": sample_length is not None}
+        prepared = self._prepared(Settings(settings | reviewed, FOR_RUNS | {"signal"}))
+        shape = tuple(as_whole(n, "lanes", 1, MOST_LANES) for n in np.atleast_1d(lanes))
+        batch = _batch(math.prod(shape), first_lane, total_lanes, prepared)
+        return Simulation(prepared, shape, batch, length, sample_length, chosen.shows_progress)
+
+    def _at_one_length(self, keywords: dict[str, Any]) -> Prepared:
+        settings = Settings(keywords, FOR_HARDWARE)
+        if settings.lengths:
+            raise ValueError("this takes one length")
+        return self._prepared(settings)
+
+    def ports(self, **settings: Any) -> tuple[list[str], list[str]]:
+        """The names of its inputs, and of its outputs."""
+        built = self._build(Settings(settings, FOR_HARDWARE).for_building())
+        return list(built.inputs), list(built.outputs)
+
+    def cost(self, **settings: Any) -> dict[str, float]:
+        """Estimates of gates, flip-flops and switching for one lane, as in the command's CSV."""
+        prepared, cost = self._at_one_length(settings), _native.Cost()
+        awaited(c.estimate_cost, prepared.built.handle, prepared.options, ctypes.byref(cost))
+        return {field[0]: getattr(cost, field[0]) for field in cost._fields_}
+
+    def sites(self, **settings: Any) -> dict[str, str]:
+        """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
+        prepared, found = self._at_one_length({"fault_sites": "all"} | settings), {}
+        visit = _native.SiteVisitor(lambda _, name, kind: found.update({decode(name): decode(kind)}))
+        awaited(c.each_site, prepared.built.handle, prepared.options, visit, None)
+        return found
+
+    def to_verilog(self, folder: str | os.PathLike[str] | None = None, inputs: Any = None, **settings: Any) -> str:
+        """The module's text. With a folder, it also writes NAME.v there, and NAME_tb.v, which replays one lane.
+
+        That lane's inputs are `inputs`, and otherwise half way.
+        """
+        prepared, name = self._at_one_length(settings), Path(self.name).stem
+        built = prepared.built
+        halves = {port: 0.0 if declared.bipolar else 0.5 for port, declared in built.inputs.items()}
+        given = GivenInputs(built, halves | dict(inputs or {}), ())
+        if given.shape or given.bits:
+            raise ValueError("a test bench takes one number for each input")
+        codes = given.spread(())
+
+        def write(module: object, bench: object) -> None:
+            c.write_verilog(built.handle, prepared.options, encode(name), address(codes), module, bench)
+
+        module, bench = awaited(written_by, write, 2)
+        if folder is not None:
+            os.makedirs(folder, exist_ok=True)
+            Path(folder, f"{name}.v").write_text(module, "utf-8")
+            Path(folder, f"{name}_tb.v").write_text(bench, "utf-8")
+        return module
+
+    def to_dot(self, **settings: Any) -> str:
+        """A drawing for Graphviz."""
+        built = self._build(Settings(settings, FOR_HARDWARE).for_building())
+        return written_by(lambda file: c.write_dot(built.handle, file))[0]
+
+    def _repr_svg_(self) -> str | None:
+        try:
+            return draw_svg(self.to_dot())
+        except (TypeError, ValueError):  # It needs parameters or data, or its first run will say what is wrong.
+            return None
+
+
+def _unpickle(name: str, origin: bytes) -> Circuit:
+    import cloudpickle
+
+    return Circuit(name, cloudpickle.loads(origin))
+
+
+def circuit(function: Callable[..., object]) -> Circuit:
+    """Makes a circuit of a function that describes it. The function's keyword arguments are its parameters."""
+    if not callable(function):
+        raise TypeError("sc.circuit takes a function; sc.load takes a name or a file")
+    return Circuit(getattr(function, "__name__", "circuit"), function)
+
+
+def load(name: str | os.PathLike[str] | Circuit) -> Circuit:
+    """An element or a built-in circuit by its name, or a Lua file, which is read now."""
+    if isinstance(name, Circuit):
+        return name
+    if isinstance(name, str) and name in BUILT_IN:
+        return _built_in(name)
+    if isinstance(name, str) and name.replace("-", "_").isidentifier() and not os.path.isfile(name):
+        raise unknown_name("circuit", name, BUILT_IN)
+    with open(os.fspath(name), "rb") as file:
+        return Circuit(os.fspath(name), file.read((16 << 20) + 1))
+
+
+@functools.cache
+def _built_in(name: str) -> Circuit:
+    return Circuit(name, None)

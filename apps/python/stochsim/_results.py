@@ -1,0 +1,121 @@
+"""What a run gives."""
+
+import ctypes
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, Shape, address
+from ._built import Prepared
+from ._messages import unknown_name
+from ._native import c
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+
+
+def data_frame(rows: list[Row]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame([{name: math.nan if cell is None else cell for name, cell in row.items()} for row in rows])
+
+
+class Counts:
+    """A run's counts by output, length, trial and lane, and what follows from them."""
+
+    def __init__(
+        self, prepared: Prepared, lengths: list[int], shape: Shape, codes: Array, counts: Array, is_signal: bool = False
+    ) -> None:
+        self.prepared, self.lengths, self.shape, self.counts = prepared, lengths, shape, counts
+        self._codes, self._n_samples = codes, shape[0] if is_signal else None
+
+    def as_asked(self, array: Array) -> Array:
+        return self.prepared.as_asked(array.reshape(array.shape[:2] + self.shape))
+
+    def values(self, index: int) -> Array:
+        output = list(self.prepared.built.outputs.values())[index]
+        values = np.empty(self.counts.shape[1:])
+        for length, counts, found in zip(self.lengths, self.counts[index], values, strict=True):
+            c.output_values(ctypes.byref(output), address(counts), counts.size, length, address(found))
+        return values
+
+    @cached_property
+    def exact(self) -> Array:
+        return self.prepared.built.exact(self._codes, self._n_samples)
+
+
+class Output:
+    """One output. Its arrays have the inputs' shape, after an axis for a list of lengths and one for `trials`."""
+
+    def __init__(self, counts: Counts, index: int) -> None:
+        self._counts, self._index = counts, index
+
+    @cached_property
+    def count(self) -> Array:
+        """The ones that were counted."""
+        return self._counts.as_asked(self._counts.counts[self._index]).copy()
+
+    @cached_property
+    def value(self) -> Array:
+        """The count in the output's coding and scale."""
+        return self._counts.as_asked(self._counts.values(self._index))
+
+    @cached_property
+    def exact(self) -> Array:
+        """The exact model's value at the rounded inputs, in their shape alone. NaN where it has none."""
+        return np.array(self._counts.exact[self._index]).reshape(self._counts.shape)
+
+    def __repr__(self) -> str:
+        return f"Output(value={self.value!r})"
+
+    def __getstate__(self) -> dict[str, Array]:
+        return {"count": self.count, "value": self.value, "exact": self.exact}
+
+
+class Result(Mapping[str, Output]):
+    """The outputs of a run, by name."""
+
+    def __init__(self, counts: Counts) -> None:
+        self._counts = counts
+        self._outputs = {name: Output(counts, index) for index, name in enumerate(counts.prepared.built.outputs)}
+        self.warnings = list(counts.prepared.warnings)
+
+    def __getitem__(self, name: str) -> Output:
+        if name not in self._outputs:
+            raise KeyError(str(unknown_name("output", name, self)))
+        return self._outputs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._outputs)
+
+    def __len__(self) -> int:
+        return len(self._outputs)
+
+    def __repr__(self) -> str:
+        return f"Result({self._outputs})"
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        counts, errors, rows = self._counts, _native.Errors(), []
+        for index, name in enumerate(self):
+            values, exact = counts.values(index), counts.exact[index]
+            for place, trial in np.ndindex(values.shape[:2]):
+                c.measure_errors(address(values[place, trial]), address(exact), exact.size, ctypes.byref(errors))
+                row = {"length": counts.lengths[place], "trial": counts.prepared.first_trial + trial, "output": name}
+                scores = {score: getattr(errors, score) for score in ("mae", "rmse", "bias", "max_error")}
+                rows.append(row | {"points": exact.size, "samples": errors.n_scored} | scores)
+        return rows
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The errors, in a row for each output, length and trial."""
+        return data_frame(self._rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_outputs": self._outputs, "warnings": self.warnings, "_rows": self._rows}
