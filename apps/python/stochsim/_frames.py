@@ -1,0 +1,124 @@
+"""Hands pictures to the library as people have them. It makes the grey levels, as it does for files."""
+
+import ctypes
+import os
+import re
+from collections.abc import Iterable, Iterator, Sized
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, address, as_array, require
+from ._native import Handle, c, encode
+
+AS_FRAME, AS_TRUTH, AS_BACKGROUND = range(3)
+ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm")
+_NO_MORE = object()
+
+
+def is_path(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _is_pillow(given: object) -> bool:
+    return hasattr(given, "getbands")
+
+
+def samples_of(picture: Any, name: str) -> Array:
+    """By row, column and channel, of 8 or 16 bits."""
+    is_deep = _is_pillow(picture) and picture.mode.startswith("I")
+    if _is_pillow(picture) and not is_deep and picture.mode not in ("L", "F"):
+        picture = picture.convert("RGBA")
+    array = as_array(picture, name)
+    if array.ndim not in (2, 3) or not array.size or array.shape[2:] > (4,):
+        raise ValueError(f"{name} must have the shape (height, width) or (height, width, channels), not {array.shape}")
+    if array.dtype.kind == "f":
+        require((array >= 0) & (array <= 1), array, name, "from 0 to 1, as it is not of whole numbers")
+        array, is_deep = np.rint(array.astype(float) * 65535), True
+    elif array.dtype.kind == "b":
+        array = array * np.uint8(255)
+    elif array.dtype.str[1:] == "u2":
+        is_deep = True
+    elif array.dtype != np.uint8:
+        most = 65535 if is_deep else 255
+        require((array >= 0) & (array <= most), array, name, f"from 0 to {most} (16 bits go in uint16)")
+    array = np.atleast_3d(array)
+    return np.ascontiguousarray(array[..., : 3 if array.shape[2] >= 3 else 1], ">u2" if is_deep else np.uint8)
+
+
+def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
+    """A sequence of pictures, from that, a folder, a Pillow image's pages, or if allowed, one picture."""
+    if is_path(given) and os.path.isdir(given):
+        paths = [path for path in Path(given).iterdir() if path.suffix.lower() in ENDINGS and path.name[0] != "."]
+        return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(30), path.name))
+    if _is_pillow(given) and getattr(given, "n_frames", 1) > 1:
+        from PIL import ImageSequence
+
+        return (page.copy() for page in ImageSequence.Iterator(given))
+    given = as_array(given, "frames") if hasattr(given, "detach") else given
+    shape = tuple(getattr(given, "shape", ()))
+    is_of_rows = isinstance(given, list) and bool(given) and isinstance(given[0], list) and np.ndim(given[0]) == 1
+    is_in_colour = may_be_one and len(shape) == 3 and shape[2] in (1, 3, 4)
+    pictures: Iterable[Any] = (
+        [given] if is_path(given) or _is_pillow(given) or len(shape) == 2 or is_of_rows or is_in_colour else given
+    )
+    return pictures
+
+
+class Frames:
+    """The library's frames. Files are decoded ahead by its threads, and other pictures are pulled as it needs them."""
+
+    def __init__(
+        self, pictures: Iterable[Any], truths: Iterable[Any] | None, first_position: int, is_colour: bool
+    ) -> None:
+        self.handle = Handle(c.frames_new(), c.frames_free)
+        self.count = len(pictures) if isinstance(pictures, Sized) else None
+        self.n_added, self._first_position, self._is_colour = 0, first_position, is_colour
+        self._pictures: Iterator[Any] = iter(pictures)
+        self._truths = None if truths is None else iter(truths)
+        are_pulled = not (isinstance(pictures, list | tuple) and all(map(is_path, pictures)))
+        self._puller = _native.FramePuller(self._pull)
+        if are_pulled:
+            c.pull_frames(self.handle, self._puller, None, truths is not None)
+            c.expect_frames(self.handle, self.count or 0)
+        while not are_pulled and self._add_next():
+            pass
+
+    def add(self, role: int, picture: Any, name: str) -> None:
+        add_plain = (c.add_frame, c.add_truth, c.set_background)[role]
+        if is_path(picture):
+            add_plain(self.handle, encode(os.fspath(picture)), None)
+            return
+        samples = samples_of(picture, name)
+        height, width, n_channels = samples.shape
+        if role == AS_FRAME:
+            name = f"frame{self._first_position + self.n_added:06}"
+        if samples.dtype == np.uint8 and n_channels == 1 and not self._is_colour:
+            add_plain(self.handle, encode(name), ctypes.byref(_native.Picture(width, height, address(samples))))
+        else:
+            header = f"P{5 if n_channels == 1 else 6} {width} {height} {256**samples.itemsize - 1}\n"
+            file = header.encode() + samples.tobytes()
+            c.add_encoded(self.handle, role, encode(name), file, len(file))
+
+    def _add_next(self) -> bool:
+        picture = next(self._pictures, _NO_MORE)
+        truth = None if self._truths is None else next(self._truths, _NO_MORE)
+        if picture is _NO_MORE and (self._truths is None or truth is _NO_MORE):
+            return False
+        if picture is _NO_MORE or truth is _NO_MORE:
+            raise ValueError("truth must have a picture, or None, for each frame, the first ones too")
+        self.add(AS_FRAME, picture, f"frames[{self.n_added}]")
+        if truth is not None:
+            self.add(AS_TRUTH, truth, f"truth[{self.n_added}]")
+        self.n_added += 1
+        return True
+
+    def _pull(self, *_: int) -> int:
+        try:
+            self._add_next()
+        except BaseException as failure:
+            _native.keep_failure(failure)
+            return _native.INVALID
+        return _native.OK
