@@ -1,0 +1,171 @@
+"""Sweeps of any function over settings."""
+
+import hashlib
+import io
+import itertools
+import math
+import os
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._circuit import Circuit
+from ._pictures import PictureResult
+from ._results import Result, Row
+from ._settings import as_text, as_whole
+from ._store import KEY, N_ROWS, Store, TextRow, csv_text
+from ._waiting import ProgressBar
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_CALLS = 10_000_000
+MOST_SUBMITTED = 4096
+# These say where a row was made, and would make equal sweeps differ.
+OF_THE_MACHINE = ("version", "engine", "seconds")
+
+
+def _label_of(value: Any) -> object:
+    """What stands for a value in the table, and tells it from others in any later process."""
+    if isinstance(value, Circuit):
+        return value.name
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={_text_of(_label_of(value[name]))}" for name in sorted(value))
+    if isinstance(value, list | tuple):
+        return "(" + ",".join(_text_of(_label_of(member)) for member in value) + ")"
+    if hasattr(value, "__array__"):
+        return f"array {np.shape(value)} {hashlib.sha256(np.asarray(value, float).tobytes()).hexdigest()[:12]}"
+    return getattr(value, "__qualname__", None) or str(value)
+
+
+def _text_of(cell: object) -> str:
+    if isinstance(cell, float | np.floating):
+        return "" if math.isnan(cell) else repr(float(cell))
+    return "" if cell is None else str(cell)
+
+
+def _spelling_of(label: object) -> str:
+    """Equal for 0 and 0.0."""
+    return as_text(label) or _text_of(label)
+
+
+def _axis_of(name: str, given: Any) -> list[tuple[Any, object]]:
+    is_one = (
+        isinstance(given, str | bytes | Mapping) or not hasattr(given, "__iter__") or getattr(given, "ndim", 1) == 0
+    )
+    values: dict[str, tuple[Any, object]] = {}
+    for value in [given] if is_one else given:
+        label = _label_of(value)
+        known, _ = values.setdefault(_spelling_of(label), (value, label))
+        if known is not value and (callable(value) or isinstance(value, Circuit)):
+            raise ValueError(f"two values of {name} are both called {label!r}; give each a name of its own")
+    if not values:
+        raise ValueError(f"{name} has no values")
+    return list(values.values())
+
+
+def _rows_from(result: Any) -> list[TextRow]:
+    rows: list[Row]
+    if isinstance(result, Result | PictureResult):
+        own = [{name: cell for name, cell in row.items() if name not in OF_THE_MACHINE} for row in result._rows]
+        rows = [row | {"warning": ". ".join(result.warnings)} for row in own]
+    elif isinstance(result, Mapping):
+        rows = [dict(result)]
+    elif hasattr(result, "columns") and len(result):
+        rows = result.to_dict("records")
+    else:
+        raise TypeError(f"a swept function must return a result of stochsim's or a dict, not {type(result).__name__}")
+    for name, cell in (pair for row in rows for pair in row.items()):
+        if np.ndim(cell):
+            raise TypeError(f"a swept function must return one number for {name!r}, not an array")
+    return [{str(name): _text_of(np.asarray(cell).item()) for name, cell in row.items()} for row in rows]
+
+
+def _call_in_worker(function: bytes, combination: bytes) -> list[TextRow]:
+    with ProgressBar(is_wanted=False):
+        return _rows_from(pickle.loads(function)(**pickle.loads(combination)))
+
+
+def _results(function: Callable[..., Any], calls: dict[str, Row], executor: Any) -> Iterator[tuple[str, list[TextRow]]]:
+    if executor is None:
+        yield from ((key, _rows_from(function(**combination))) for key, combination in calls.items())
+        return
+    from concurrent.futures import FIRST_COMPLETED, wait
+
+    import cloudpickle
+
+    executor = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
+    packed, waiting = cloudpickle.dumps(function), iter(calls.items())
+    running: dict[Any, str] = {}
+    try:
+        while True:
+            for key, combination in itertools.islice(waiting, MOST_SUBMITTED - len(running)):
+                running[executor.submit(_call_in_worker, packed, cloudpickle.dumps(combination))] = key
+            if not running:
+                return
+            for future in sorted(wait(running, return_when=FIRST_COMPLETED).done, key=lambda f: bool(f.exception())):
+                yield running.pop(future), future.result()
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _table_of(labels: dict[str, Row], store: Store) -> "pd.DataFrame":
+    """Results go through their text even when they are fresh, so that a resumed table is the same."""
+    import pandas as pd
+
+    rows = [row for key in labels for row in store.rows[key]]
+    settings = pd.DataFrame([labels[row[KEY]] for row in rows])
+    names = [name for name in dict.fromkeys(itertools.chain(*rows)) if name not in (*settings.columns, KEY, N_ROWS)]
+    text = csv_text([KEY, *names], [{name: row.get(name, "") for name in (KEY, *names)} for row in rows])
+    results = pd.read_csv(
+        io.StringIO(text), float_precision="round_trip", keep_default_na=False, na_values=[""], low_memory=False
+    )
+    # Circuits differ in their parameters, and the order in which they finish must not show.
+    params = sorted(name for name in names if name.startswith("param_"))
+    return pd.concat([settings, results[params + [name for name in names if name not in params]]], axis=1)
+
+
+def sweep(
+    function: Callable[..., Any],
+    /,
+    *,
+    trials: int = 1,
+    resume: str | os.PathLike[str] | None = None,
+    executor: Any = None,
+    progress: bool = True,
+    **settings: Any,
+) -> "pd.DataFrame":
+    """Calls a function with each combination of the settings' values and `trial`, and gives a tidy table.
+
+    A list is swept, and anything else is passed as it is. The function returns a result of this package, or a dict
+    of numbers. Finished rows are kept in the CSV file `resume`, and are not computed again; so use a new file if the
+    function changes. `executor` is any concurrent.futures executor, or a Dask client.
+    """
+    first_trial = as_whole(settings.pop("trial", 0), "trial", 0, 2**32 - 1)
+    settings["trial"] = range(first_trial, first_trial + as_whole(trials, "trials", 1, MOST_CALLS))
+    axes = {name: _axis_of(name, given) for name, given in settings.items()}
+    if math.prod(map(len, axes.values())) > MOST_CALLS:
+        raise ValueError(f"a sweep is limited to {MOST_CALLS} calls")
+    calls, labels = {}, {}
+    for combination in itertools.product(*axes.values()):
+        own = {name: label for name, (_, label) in zip(axes, combination, strict=True)}
+        spelt = repr(sorted((name, _spelling_of(label)) for name, label in own.items()))
+        if resume is not None and " at 0x" in spelt:
+            raise ValueError(f"to resume, every value needs a lasting name, which is not so in {spelt}")
+        key = "x" + hashlib.sha256(spelt.encode()).hexdigest()[:20]
+        calls[key], labels[key] = {name: value for name, (value, _) in zip(axes, combination, strict=True)}, own
+    with closing(Store(resume)) as store, ProgressBar(progress) as bar:
+        missing = {key: call for key, call in calls.items() if key not in store.rows}
+        for n_done, (key, rows) in enumerate(_results(function, missing, executor), 1):
+            given = {name: _text_of(label) for name, label in labels[key].items()}
+            store.add(key, [given | row | given for row in rows])
+            bar.show(n_done / len(missing))
+    return _table_of(labels, store)
