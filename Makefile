@@ -1,6 +1,7 @@
 # make            builds build/stochsim and the library, and installs nothing
 # make demo       segments the sample frames       make test     runs the tests
 # make install    with PREFIX and DESTDIR          make dist     packs a tarball
+# make wheel      packs the Python package, with the libraries that it needs
 # OPENMP=0, OPENCL=0 and TIFF=0 leave a part out, and MPI=1 adds one. tests/tests.mk has the checks.
 
 VERSION := $(shell sed -n 's/^.define STOCHSIM_VERSION "\(.*\)"/\1/p' sim/include/stochsim/base.h)
@@ -66,9 +67,9 @@ LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_PATHS:%=$(BUILD)
 APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))
 LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
 
-.PHONY: all demo install uninstall dist clean always
+.PHONY: all wheel demo install uninstall dist clean always
 .DELETE_ON_ERROR:
-all: $(BUILD)/stochsim $(BUILD)/libstochsim.a $(BUILD)/$(SONAME)
+all: $(BUILD)/stochsim $(BUILD)/libstochsim.a $(BUILD)/$(SONAME) $(BUILD)/python/stochsim/libstochsim.so
 
 # Changes when the flags do, so that everything is built again.
 $(BUILD)/flags: always
@@ -105,6 +106,16 @@ $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
 $(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 	@echo '  LD $@'
 	@$(LINK_APP) $^ $(LIBRARY_LIBS) -o $@
+
+# The Python package, as links, for use in place with PYTHONPATH.
+$(BUILD)/python/stochsim/libstochsim.so: $(BUILD)/$(SONAME) apps/python/stochsim
+	@rm -rf $(@D) && mkdir -p $(@D) && ln -s '$(CURDIR)'/apps/python/stochsim/*.* $(@D)
+	@cp $< $@
+
+wheel:
+	@.ci/packages build optional wheel
+	@$(AGAIN) all
+	@apps/python/wheel.sh $(PYTHON) $(BUILD)
 
 demo:
 	@.ci/packages build optional
@@ -143,7 +154,7 @@ dist:
 	@mkdir -p $(BUILD)
 	tar --sort=name --owner=0 --group=0 --exclude='__pycache__' --exclude='.ipynb_checkpoints' \
 	    --transform='s,^,stochsim-$(VERSION)/,' -czf $(BUILD)/stochsim-$(VERSION).tar.gz \
-	    sim sce kernels apps images tests docs Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitattributes .gitignore .ruff.toml
+	    sim sce kernels apps images tests docs Makefile pyproject.toml README.md LICENSE .ci .clang-format .clang-tidy .gitattributes .gitignore .ruff.toml
 
 clean:
 	rm -rf $(BUILD)

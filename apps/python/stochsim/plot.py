@@ -1,0 +1,98 @@
+"""The charts that every study needs. They need matplotlib, and return its axes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arrays import address, as_bits, as_doubles
+from ._frames import is_path, pictures_in, samples_of
+from ._messages import unknown_name
+from ._native import c
+
+TRIVIAL_ANSWERS = {"error_rate": "empty mask", "mae": "black picture"}
+
+
+def _pyplot() -> Any:
+    try:
+        from matplotlib import pyplot
+    except ImportError as cause:
+        raise ImportError("sc.plot needs matplotlib: pip install matplotlib") from cause
+    return pyplot
+
+
+def _interval(column: Any) -> float:
+    values = as_doubles(column, "the errors")
+    return float(c.interval(address(values), values.size))
+
+
+def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequence[str] = (), ax: Any = None) -> Any:
+    """A sweep's error against `x`, such as length or fault_rate: the mean over trials, with Student's 95% interval.
+
+    There is a line for each value of the columns `by`, and of any other setting that tells rows apart. A dotted
+    line is the error of a trivial answer.
+    """
+    y = y or ("error_rate" if "error_rate" in table else "mae")
+    groups = [by] if isinstance(by, str) else list(by)
+    for name in {x, y, *groups} - set(table.columns):
+        raise unknown_name("column", name, map(str, table.columns))
+    settings = list(table.columns[: table.columns.get_loc("trial")]) + ["output"] if "trial" in table else []
+    for name in settings:
+        known = [x, "trial", *groups]
+        if (
+            name in table
+            and name not in known
+            and len(table[[*known, name]].drop_duplicates()) > len(table[known].drop_duplicates())
+        ):
+            groups.append(name)
+    ax = ax or _pyplot().figure(layout="constrained").gca()
+    for _, rows in (
+        table.groupby(groups[0] if len(groups) == 1 else groups, sort=False, dropna=False) if groups else [((), table)]
+    ):
+        trials, first = rows.groupby(x)[y], rows.iloc[0]
+        label = ", ".join(first[name] if isinstance(first[name], str) else f"{name} {first[name]:g}" for name in groups)
+        ax.errorbar(trials.mean().index, trials.mean(), trials.agg(_interval), label=label, marker=".", capsize=3)
+    if f"trivial_{y}" in table and y in TRIVIAL_ANSWERS:
+        ax.axhline(table[f"trivial_{y}"].mean(), color="grey", linestyle=":", label=TRIVIAL_ANSWERS[y])
+    for name, set_scale in ((x, ax.set_xscale), (y, ax.set_yscale)):
+        if (table[name] > 0).all():
+            set_scale("log")
+        elif (table[name] > 0).any():
+            set_scale("symlog", linthresh=table[name][table[name] > 0].min())
+    ax.set(xlabel=x.replace("_", " "), ylabel=y.replace("_", " "))
+    ax.grid(alpha=0.3)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend()
+    return ax
+
+
+def streams(bits: Any, ax: Any = None) -> Any:
+    """Waveforms, of an array with time last or a dict of them, such as `Circuit.streams` gives for a few lanes."""
+    waves: dict[str, Any] = {}
+    for name, given in bits.items() if isinstance(bits, Mapping) else [("", bits)]:
+        array = as_bits(given, name or "bits")
+        if len(waves) + array[..., 0].size > 64:
+            raise ValueError("at most 64 waveforms can be drawn; pick some lanes")
+        waves |= {f"{name}{list(lane) or ''}": array[lane] for lane in np.ndindex(array.shape[:-1])}
+    ax = ax or _pyplot().figure(figsize=(8, 0.4 * len(waves) + 0.8), layout="constrained").gca()
+    for row, wave in enumerate(waves.values()):
+        ax.stairs(0.7 * wave - row - 0.35, baseline=None)
+    ax.set(xlabel="cycle", yticks=-np.arange(len(waves)), yticklabels=list(waves))
+    return ax
+
+
+def masks(frames: Any, result: Any, most: int = 4) -> Any:
+    """Some frames, spread over the sequence, each beside its mask or filtered picture from `result`."""
+    pyplot, made = _pyplot(), getattr(result, "pictures", result)
+    given = list(pictures_in(frames, may_be_one=len(made) == 1))
+    shown = np.unique(np.linspace(0, len(made) - 1, min(most, len(made))).round().astype(int))
+    axes = pyplot.subplots(len(shown), 2, squeeze=False, figsize=(7, 2.6 * len(shown)), layout="constrained")[1]
+    for pair, index in zip(axes, shown, strict=True):
+        position = index + len(given) - len(made)
+        frame = pyplot.imread(given[position]) if is_path(given[position]) else given[position]
+        for ax, picture, title in zip(pair, (frame, made[index]), (f"frame {position}", "result"), strict=True):
+            samples = samples_of(picture, title)
+            shares = samples / np.iinfo(samples.dtype).max
+            ax.imshow(shares if shares.shape[2] == 3 else shares[..., 0], cmap="gray", vmin=0, vmax=1)
+            ax.set(title=title, xticks=[], yticks=[])
+    return axes
