@@ -1,11 +1,12 @@
-# make test        the library's tests and the command's; a few minutes on two cores
+# make test        the tests of the library, the command and the Python package; a few minutes on two cores
 # make sanitize    the same under AddressSanitizer and UBSan
 # make compatibility    holds the last release against this build
-# make hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
+# make installs, hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
 # make docs        writes the element reference and the figures again
 
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
-PYTEST = STOCHSIM=$(abspath $(BUILD)/stochsim) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider
+WITH_PACKAGE = PYTHONPATH=$(abspath $(BUILD)/python) PYTHONDONTWRITEBYTECODE=1
+PYTEST = STOCHSIM=$(abspath $(BUILD)/stochsim) $(WITH_PACKAGE) $(PYTHON) -m pytest -q -rs -p no:cacheprovider
 JOBS := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || echo 2))
 AGAIN = $(MAKE) --no-print-directory $(JOBS)
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -13,7 +14,7 @@ UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce tests/jobs
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
 
-.PHONY: test run-tests sanitize compatibility hdl mpi notebook docs fuzz run-fuzzers portability lint
+.PHONY: test run-tests sanitize compatibility installs hdl mpi notebook docs fuzz run-fuzzers portability lint
 
 $(UNIT_OBJECTS): FILE_FLAGS = $(call package_flags,--cflags,criterion)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
@@ -22,6 +23,7 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 test:
 	@.ci/packages build optional test
 	@$(AGAIN) run-tests
+	$(PYTEST) tests/python
 
 run-tests: all $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
@@ -44,6 +46,10 @@ compatibility:
 	@if [ -d $(RELEASE) ]; then $(AGAIN) -C $(RELEASE) BUILD=build CFLAGS=-O1 all; fi
 	STOCHSIM_RELEASE=$(RELEASE) $(PYTEST) tests/compatibility
 
+installs: wheel
+	@.ci/packages test git
+	$(PYTEST) tests/wheel
+
 hdl:
 	@.ci/packages build test hdl
 	@$(AGAIN) $(BUILD)/stochsim
@@ -57,8 +63,8 @@ mpi:
 FIGURES ?= $(BUILD)/figures
 notebook:
 	@.ci/packages build notebook
-	@$(AGAIN) $(BUILD)/stochsim
-	STOCHSIM=$(abspath $(BUILD)/stochsim) FIGURES=$(abspath $(FIGURES)) $(PYTHON) -m nbconvert --to notebook --execute \
+	@$(AGAIN) all
+	$(WITH_PACKAGE) FIGURES=$(abspath $(FIGURES)) $(PYTHON) -m nbconvert --to notebook --execute \
 	    --ExecutePreprocessor.timeout=1800 --output-dir $(BUILD) apps/notebook/faults.ipynb
 
 docs:

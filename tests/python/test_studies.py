@@ -1,0 +1,121 @@
+"""Sweeps, charts and the manual's examples."""
+
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+import stochsim as sc
+from conftest import ROOT, make_frames, rows
+from scipy import stats
+
+matplotlib.use("agg")
+GRID = {"circuit": ["fsm", "binary"], "length": [16, 64], "fault_rate": [0, 0.01], "trials": 3}
+
+
+def study(**options):
+    frames = make_frames()
+    return sc.sweep(lambda **settings: sc.segment(frames, **settings), **GRID, **options)
+
+
+def test_a_sweep_has_the_commands_scores_through_any_executor():
+    table = study()
+    wanted = pd.DataFrame(rows("sweep segment frames --length 16,64 --fault-rate 0,0.01 --trials 3"))
+    own = table[table["circuit"] == "fsm"].sort_values(["fault_rate", "trial", "length"])
+    assert len(table) == 24 and own["error_rate"].tolist() == wanted["error_rate"].astype(float).tolist()
+    with ProcessPoolExecutor(2) as pool:
+        pd.testing.assert_frame_equal(study(executor=pool, resume="study.csv"), table)
+    pd.testing.assert_frame_equal(study(resume="study.csv"), table)
+
+
+def test_a_file_cut_anywhere_resumes_with_no_row_lost_or_doubled():
+    calls = []
+
+    def two_rows(name, trial):
+        calls.append(name)
+        return sc.load("mul").run({"a": [0.2, 0.7], "b": 0.5}, length=[8, 16], trial=trial)
+
+    settings = {"name": ['a,"b"\nc', "NA", "é"], "trials": 2, "resume": "study.csv"}
+    wanted, data = sc.sweep(two_rows, **settings), Path("study.csv").read_bytes()
+    for size in [0, *range(data.index(b"\n") + 1, len(data), 23), len(data) - 1]:
+        Path("study.csv").write_bytes(data[:size])
+        pd.testing.assert_frame_equal(sc.sweep(two_rows, **settings), wanted)
+        assert len(pd.read_csv("study.csv")) == 12
+    calls.clear()
+    assert len(sc.sweep(two_rows, **settings | {"trials": 3})) == 18 and len(calls) == 3
+
+
+def test_a_killed_sweep_computes_only_what_is_missing():
+    script = """
+import os, stochsim as sc
+def work(x, trial):
+    print(x, flush=True)
+    if x == 3 and "DIE" in os.environ:
+        os.kill(os.getpid(), 9)
+    return {"y": x / 7} | ({"late": 1} if x > 1 else {})
+print(sc.sweep(work, x=range(5), resume="study.csv")["y"].tolist() == [x / 7 for x in range(5)])"""
+    printed = [
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True, env=os.environ | extra
+        ).stdout.split()
+        for extra in ({"DIE": ""}, {})
+    ]
+    assert printed == [["0", "1", "2", "3"], ["3", "4", "True"]]
+
+
+def test_what_cannot_be_resumed_or_told_apart_is_refused():
+    Path("mine.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(ValueError, match="not written by sc.sweep"):
+        sc.sweep(lambda trial: {"y": 1}, resume="mine.csv")
+    assert Path("mine.csv").read_text() == "a,b\n1,2\n"
+    with pytest.raises(ValueError, match="both called"):
+        sc.sweep(lambda **_: {"y": 1}, f=[lambda: 1, lambda: 2])
+    with pytest.raises(ValueError, match="lasting name"):
+        sc.sweep(lambda **_: {"y": 1}, f=[object()], resume="other.csv")
+    with pytest.raises(TypeError, match="one number"):
+        sc.sweep(lambda trial: {"y": [1, 2]})
+
+
+def test_a_chart_has_a_line_for_each_setting_with_students_interval():
+    table = study()
+    axes = sc.plot.error(table)
+    assert len(axes.containers) == 4 and "empty mask" in axes.get_legend_handles_labels()[1]
+    errors = table.query("circuit == 'fsm' and fault_rate == 0 and length == 16")["error_rate"]
+    (_, low), (_, high) = axes.containers[0][2][0].get_segments()[0]
+    assert (low, high) == pytest.approx(stats.t.interval(0.95, 2, errors.mean(), errors.sem()), rel=1e-3)
+    assert sc.plot.error(table, x="fault_rate").get_xscale() == "symlog"
+
+
+def test_waveforms_frames_and_circuits_are_drawn():
+    bits = sc.load("mul").streams({"a": [0.2, 0.8], "b": 0.5}, length=16, wires=["a", "y"])
+    axes = sc.plot.streams(bits)
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["a[0]", "a[1]", "y[0]", "y[1]"]
+    assert np.array_equal(axes.patches[1].get_data().values > -1, bits["a"][1])
+    frames = make_frames()
+    result = sc.segment(frames, length=8)
+    frame, mask = sc.plot.masks(frames, result)[0]
+    assert np.allclose(frame.images[0].get_array(), frames[1] / 255)
+    assert np.array_equal(mask.images[0].get_array(), result.masks[0])
+    odd = sc.circuit(lambda: sc.output('<y & "z">', sc.stanh(sc.sng(sc.input("a")))))
+    assert {"a", "stanh", '<y & "z">'} <= set(ElementTree.fromstring(odd._repr_svg_()).itertext())
+    assert "register" in sc.load("iir")._repr_svg_()
+
+
+@pytest.mark.filterwarnings("error::stochsim.StochsimWarning")
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_examples_run_and_print_what_it_shows(page, capsys):
+    os.symlink(ROOT / "images", "images")
+    names = {}
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
+        if language == "python":
+            exec(block, names)
+        elif language == "pycon":
+            assert capsys.readouterr().out == block
+    assert "sc" in names
