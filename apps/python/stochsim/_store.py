@@ -13,7 +13,7 @@ KEY, N_ROWS = "sweep_key", "sweep_rows"
 TextRow = dict[str, str]
 
 
-def csv_text(columns: list[str], rows: list[TextRow], with_header: bool = True) -> str:
+def _csv_text(columns: list[str], rows: list[TextRow], with_header: bool = True) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, columns)
     if with_header:
@@ -68,7 +68,7 @@ class Store:
         descriptor, temporary = tempfile.mkstemp(".tmp", f".{path.name}.", path.parent)
         file = open(descriptor, "ab+")  # noqa: SIM115
         try:
-            file.write(csv_text(self._columns, list(itertools.chain(*self.rows.values()))).encode())
+            file.write(_csv_text(self._columns, list(itertools.chain(*self.rows.values()))).encode())
             file.flush()
             os.fsync(descriptor)
             os.fchmod(descriptor, path.stat().st_mode)
@@ -85,7 +85,7 @@ class Store:
             self._write_anew(self._path)
             self._is_tidy = True
         elif self._file:
-            self._file.write(csv_text(self._columns, rows, with_header=False).encode())
+            self._file.write(_csv_text(self._columns, rows, with_header=False).encode())
             self._file.flush()
 
     def close(self) -> None:

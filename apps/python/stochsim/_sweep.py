@@ -1,22 +1,21 @@
 """Sweeps of any function over settings."""
 
 import hashlib
-import io
 import itertools
 import math
 import os
 import pickle
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._circuit import Circuit
 from ._pictures import PictureResult
-from ._results import Result, Row
+from ._results import Result, Row, data_frame
 from ._settings import as_text, as_whole
-from ._store import KEY, N_ROWS, Store, TextRow, csv_text
+from ._store import KEY, N_ROWS, Store, TextRow
 from ._waiting import ProgressBar
 
 if TYPE_CHECKING:
@@ -117,20 +116,21 @@ def _results(function: Callable[..., Any], calls: dict[str, Row], executor: Any)
             future.cancel()
 
 
+def _cell_of(text: str) -> object:
+    with suppress(ValueError):
+        number = int(text) if text.lstrip("-").isdigit() else float(text)
+        if str(number) == text:
+            return number
+    return {"": None, "True": True, "False": False}.get(text, text)
+
+
 def _table_of(labels: dict[str, Row], store: Store) -> "pd.DataFrame":
     """Results go through their text even when they are fresh, so that a resumed table is the same."""
-    import pandas as pd
-
     rows = [row for key in labels for row in store.rows[key]]
-    settings = pd.DataFrame([labels[row[KEY]] for row in rows])
-    names = [name for name in dict.fromkeys(itertools.chain(*rows)) if name not in (*settings.columns, KEY, N_ROWS)]
-    text = csv_text([KEY, *names], [{name: row.get(name, "") for name in (KEY, *names)} for row in rows])
-    results = pd.read_csv(
-        io.StringIO(text), float_precision="round_trip", keep_default_na=False, na_values=[""], low_memory=False
-    )
+    names = [name for name in dict.fromkeys(itertools.chain(*rows)) if name not in (*labels[rows[0][KEY]], KEY, N_ROWS)]
     # Circuits differ in their parameters, and the order in which they finish must not show.
-    params = sorted(name for name in names if name.startswith("param_"))
-    return pd.concat([settings, results[params + [name for name in names if name not in params]]], axis=1)
+    names.sort(key=lambda name: (0, name) if name.startswith("param_") else (1, ""))
+    return data_frame([labels[row[KEY]] | {name: _cell_of(row.get(name, "")) for name in names} for row in rows])
 
 
 def sweep(
