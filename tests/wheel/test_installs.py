@@ -75,7 +75,7 @@ def test_the_wheel_in_a_root_with_nothing_but_python():
     shell(f"""python=$(realpath env/bin/python); library=$($python -c 'import os; print(os.path.dirname(os.__file__))')
         needed=$(ldd $python $library/lib-dynload/*.so | grep -o '/[^ :]*[.]so[^ :]*' | sort -u)
         mkdir root; cp -L --parents $python $needed $(/sbin/ldconfig -p | grep -o '/.*' | grep -E '{usual}') root
-        cp -a --parents $library $PWD/env $PWD/frames $PWD/check.py root; ln -sfn $python root/usr/bin/python3""")
+        tar c $library $PWD/env $PWD/frames $PWD/check.py | tar x -C root; ln -sfn $python root/usr/bin/python3""")
     assert not [
         path
         for path in Path("root").glob("*/**/lib*")
