@@ -41,12 +41,12 @@ SETTING(uint32_t, grid, "grid", POINTS,
 SETTING(bool, is_signal, "signal", POINTS,
         SWITCH("take the points as successive samples, with state and sources running on"),
         OPTIONAL_COLUMN("signal"))
+SETTING(bool, keeps_trials_apart, "summaries", ROWS,
+        CHOICE("OF", "what a summary row covers", "all-trials", "each-trial"), .about.is_for_programs = true)
 SETTING(uint32_t, n_trials, "trials", POINTS, WHOLE("N", "1", 1, UINT32_MAX, "independent repeats"))
 SETTING(uint32_t, trial, "trial", RUNS,
         WHOLE("K", "0", 0, UINT32_MAX, "the trial, or the first of several"), .about.sweep_depth = 90)
 SETTING(unsigned, rows, "rows", ROWS, CHOICE("KIND", "what a row is (in a sweep, a summary unless given)", "point", "trial", "summary"))
-SETTING(bool, keeps_trials_apart, "summaries", ROWS,
-        CHOICE("OF", "what a summary row covers", "all-trials", "each-trial"), .about.is_for_programs = true)
 
 SETTING(uint32_t, first_frame, "first-frame", FRAMES,
         WHOLE("N", "0", 0, UINT32_MAX, "the first frame's position in a longer sequence"),

@@ -189,6 +189,7 @@ static stochsim_status enqueue(const piece *p, kernel_call call, cl_event *event
     const open_device *device = p->whole->launcher->device;
     cl_int code = CL_SUCCESS;
     for (cl_uint i = 0; i < call.n_buffers && code == CL_SUCCESS; i++)
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL wants the handle's size. */
         code = cl.SetKernelArg(call.kernel, i, sizeof(cl_mem), &call.buffers[i]);
     for (cl_uint i = 0; i < call.n_numbers && code == CL_SUCCESS; i++)
         code = cl.SetKernelArg(call.kernel, (cl_uint)call.n_buffers + i, sizeof(cl_uint),
