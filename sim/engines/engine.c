@@ -250,7 +250,7 @@ static void give_up_device(stochsim_engine *engine) {
 static stochsim_status run_on_device(stochsim_engine *engine, const engine_pass *pass,
                                      delivery *delivered, stochsim_error *cause) {
     stochsim_status status = opencl_await_device(engine->opencl, cause);
-    bool has_failed_quietly = status != STOCHSIM_OK && !engine->opencl_report.device;
+    bool has_failed_quietly = status != STOCHSIM_OK && !engine->opencl_report.is_gpu;
     if (status == STOCHSIM_OK) {
         report_engine(engine, kind_named("opencl"));
         status = run_kernel(engine, pass, delivered, cause);

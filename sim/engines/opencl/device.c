@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,7 +49,13 @@ static size_t list_devices(listed_device *devices) {
     if (!opencl_is_usable() || !load_opencl())
         return 0;
     pthread_mutex_lock(&lock);
+    /* Khronos' loader cuts this list at its colons, in place, and child processes would then see
+     * only the first driver. */
+    char *drivers = getenv("OCL_ICD_FILENAMES"), *whole = drivers ? strdup(drivers) : NULL;
     size_t n_devices = ask_platforms(devices);
+    if (whole)
+        memcpy(drivers, whole, strlen(whole) + 1);
+    free(whole);
     pthread_mutex_unlock(&lock);
     return n_devices;
 }

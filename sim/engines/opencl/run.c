@@ -32,11 +32,12 @@ stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error
     stochsim_engine_report *report = engine->launcher.report;
     double start = seconds_now();
     TRY(check_usable(error));
-    TRY(compiler_await_device(&engine->compiler, error));
+    stochsim_status status = compiler_await_device(&engine->compiler, error);
+    report->is_gpu = engine->compiler.device.is_gpu;
+    TRY(status);
     if (report->device != engine->compiler.device.name)
         report->startup_seconds += seconds_now() - start;
     report->device = engine->compiler.device.name;
-    report->is_gpu = engine->compiler.device.is_gpu;
     return STOCHSIM_OK;
 }
 
