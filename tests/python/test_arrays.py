@@ -152,6 +152,34 @@ def test_a_description_runs_once_for_each_source_and_parameters_and_its_model_wh
     assert counted.run({"a": 1}, params={"weights": weights})["y"].exact == 0.5
 
 
+def test_values_that_change_between_runs_leave_no_stale_circuit():
+    gain = 0.25
+
+    @sc.circuit
+    def scaled(weights=(1,)):
+        sc.output("y", sc.sng(gain * weights[0], sc.source("sobol")))
+        sc.exact(lambda: gain * weights[0])
+
+    weights = [0.5]
+    first = scaled.run(params={"weights": weights})["y"]
+    weights[0] = 1
+    assert first.value == scaled.run(params={"weights": [0.5]})["y"].exact == 0.125
+    gain = 0.5
+    second = scaled.run(params={"weights": [0.5]})["y"]
+    assert second.value == second.exact == 0.25
+    with pytest.warns(sc.StochsimWarning, match="has changed"):
+        _ = first.exact
+
+
+def test_a_folder_of_truths_must_be_numbered_like_the_frames():
+    for index in range(len(make_frames())):
+        save(f"truth/t{index + 1}.png", np.zeros((13, 21)))
+    with pytest.raises(ValueError, match="t1.png would be the truth of .*f0.png"):
+        sc.segment("frames", truth="truth")
+    with pytest.raises(FileNotFoundError):
+        sc.segment("frame")
+
+
 def masks(frames, **settings):
     return sc.segment(frames, length=40, **settings).masks
 

@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,11 +30,15 @@ class Built:
         self.inputs: dict[str, _native.Input] = _ports(c.input_at, handle)
         self.outputs: dict[str, _native.Output] = _ports(c.output_at, handle)
         self.params = {decode(param.name): decode(param.summary) for param in each(c.param_at, handle)}
+        self.captured: Hashable = ()
+        self.captured_now: Callable[[], Hashable] = tuple
         if model:
             model.inputs, model.outputs = list(self.inputs), self.outputs
 
     def exact(self, codes: Array, n_samples: int | None = None) -> Array:
         """Codes go by input, then point, and the values by output. A signal's points go by sample, then lane."""
+        if self.captured_now() != self.captured:
+            warn([f"a value that {self.name} reads has changed since this run, so `exact` may not be that of the run"])
         values = np.empty(codes.shape)
         for declared, row, decoded in zip(self.inputs.values(), codes, values, strict=True):
             c.decode_all(ctypes.byref(declared), address(row), row.size, address(decoded))
@@ -82,6 +86,8 @@ class GivenInputs:
                 self.bits[name] = as_bits(inputs[name], name)
             elif name in names:
                 self.codes[name] = encode_values(declared, inputs[name], name)
+                if declared.is_stream and self.codes[name].size > 1 and as_array(inputs[name], name).dtype.kind in "iu":
+                    warn([f"the whole numbers given for {name} are values, one for each lane; bits must be bool"])
         shapes = {name: codes.shape for name, codes in self.codes.items()}
         self.shapes = shapes | {name: bits.shape[:-1] for name, bits in self.bits.items()}
         self.shape = common_shape(self.shapes)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import hashlib
 import inspect
 import math
 import os
@@ -17,6 +18,7 @@ from . import _native, _simulation
 from ._arrays import Array, address
 from ._builder import Builder, building
 from ._built import Built, GivenInputs, Prepared
+from ._captured import watch_captured
 from ._drawing import draw_svg
 from ._messages import unknown_name, warn
 from ._native import Handle, Monitor, c, decode, each, encode, written_by
@@ -56,6 +58,8 @@ class Circuit:
         self.name, self._origin = name, origin
         self._build = functools.lru_cache(64)(self._build_anew)
         self._prepare = functools.lru_cache(64)(self._prepare_anew)
+        self._captured_now = watch_captured(origin)
+        self._captured = self._captured_now()
         if callable(origin):
             self.__doc__ = origin.__doc__ or self.__doc__
 
@@ -66,6 +70,21 @@ class Circuit:
         import cloudpickle
 
         return _unpickle, (self.name, cloudpickle.dumps(self._origin))
+
+    def _settings(self, keywords: dict[str, Any], allowed: frozenset[str]) -> Settings:
+        """Each public call starts here, so this also forgets what was built from values that have changed since."""
+        captured = self._captured_now()
+        if captured != self._captured:
+            self._captured = captured
+            self._build.cache_clear()
+            self._prepare.cache_clear()
+        return Settings(keywords, allowed)
+
+    def _lasting_name(self) -> str:
+        """It differs, in any later process too, for most circuits that do."""
+        origin = self._origin
+        traits = (getattr(getattr(origin, "__code__", None), "co_code", origin), self._captured_now())
+        return f"{self.name} {hashlib.sha256(repr(traits).encode()).hexdigest()}"
 
     def _describe(self, function: Callable[..., object], settings: Settings, options: Handle) -> Built:
         builder = Builder(self.name, options)
@@ -83,7 +102,9 @@ class Circuit:
         finally:
             builder.is_open = False
             building.reset(token)
-        return Built(self.name, Handle.made_by(c.builder_finish, c.circuit_free, builder.handle), builder.model)
+        built = Built(self.name, Handle.made_by(c.builder_finish, c.circuit_free, builder.handle), builder.model)
+        built.captured, built.captured_now = self._captured_now(), self._captured_now
+        return built
 
     def _build_anew(self, settings: Settings) -> Built:
         options, origin, name = settings.options(), self._origin, encode(self.name)
@@ -120,7 +141,7 @@ class Circuit:
     def _with_inputs(
         self, inputs: Any, keywords: dict[str, Any], allowed: frozenset[str]
     ) -> tuple[Settings, Prepared, GivenInputs]:
-        settings = Settings(keywords, allowed)
+        settings = self._settings(keywords, allowed)
         built = (
             self._build(settings.for_building())
             if keywords.get("length") is None
@@ -172,7 +193,8 @@ class Circuit:
     ) -> dict[str, Array]:
         """The bits that `run` counts, or those of the named wires, with time last.
 
-        A bus has an axis for its bits before that. `packed` gives bytes, as from np.packbits.
+        A bus has an axis for its bits before that. `packed` gives bytes, as from np.packbits. Faults in a counter
+        change a count, but not these bits.
         """
         chosen, prepared, given = self._with_inputs(inputs, settings, FOR_RUNS)
         if chosen.lengths:
@@ -206,7 +228,7 @@ class Circuit:
         `length` is the total of all its advances, which counter faults and a ramp with no period need. A circuit
         for signals needs `sample_length` in its place.
         """
-        chosen = Settings(settings, FOR_SIMULATIONS)
+        chosen = self._settings(settings, FOR_SIMULATIONS)
         reviewed = {"length": sample_length or length, "signal": sample_length is not None}
         prepared = self._prepared(Settings(settings | reviewed, FOR_RUNS | {"signal"}))
         shape = tuple(as_whole(n, "lanes", 1, MOST_LANES) for n in np.atleast_1d(lanes))
@@ -214,14 +236,14 @@ class Circuit:
         return Simulation(prepared, shape, batch, length, sample_length, chosen.shows_progress)
 
     def _at_one_length(self, keywords: dict[str, Any]) -> Prepared:
-        settings = Settings(keywords, FOR_HARDWARE)
+        settings = self._settings(keywords, FOR_HARDWARE)
         if settings.lengths:
             raise ValueError("this takes one length")
         return self._prepared(settings)
 
     def ports(self, **settings: Any) -> tuple[list[str], list[str]]:
         """The names of its inputs, and of its outputs."""
-        built = self._build(Settings(settings, FOR_HARDWARE).for_building())
+        built = self._build(self._settings(settings, FOR_HARDWARE).for_building())
         return list(built.inputs), list(built.outputs)
 
     def cost(self, **settings: Any) -> dict[str, float]:
@@ -262,7 +284,7 @@ class Circuit:
 
     def to_dot(self, **settings: Any) -> str:
         """A drawing for Graphviz."""
-        built = self._build(Settings(settings, FOR_HARDWARE).for_building())
+        built = self._build(self._settings(settings, FOR_HARDWARE).for_building())
         return written_by(lambda file: c.write_dot(built.handle, file))[0]
 
     def _repr_svg_(self) -> str | None:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator, Sized
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,7 @@ def samples_of(picture: Any, name: str) -> Array:
 
 def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
     """A sequence of pictures, from that, a folder, a Pillow image's pages, or if allowed, one picture."""
-    if is_path(given) and os.path.isdir(given):
+    if is_path(given) and stat.S_ISDIR(os.stat(given).st_mode):
         paths = [path for path in Path(given).iterdir() if path.suffix.lower() in ENDINGS and path.name[0] != "."]
         return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(30), path.name))
     if _is_pillow(given) and getattr(given, "n_frames", 1) > 1:
@@ -65,6 +66,16 @@ def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
         [given] if is_path(given) or _is_pillow(given) or len(shape) == 2 or is_of_rows or is_in_colour else given
     )
     return pictures
+
+
+def check_numbers_agree(frames: Iterable[Any], truths: Iterable[Any]) -> None:
+    """A folder's files go with the frames in order, which is wrong if they start at another frame."""
+    for pair in zip(frames, truths, strict=False):
+        numbers = [{int(digits) for digits in re.findall(r"\d+", Path(path).stem)} for path in pair if is_path(path)]
+        if len(numbers) == 2 and all(numbers) and not numbers[0] & numbers[1]:
+            raise ValueError(
+                f"{pair[1]} would be the truth of {pair[0]}; give a list, with None for frames without one"
+            )
 
 
 class Frames:

@@ -12,7 +12,7 @@ from . import _native
 from ._arrays import Array, check_fits, view_of
 from ._built import Prepared
 from ._circuit import BUILT_IN, FOR_RUNS, Circuit, load
-from ._frames import AS_BACKGROUND, Frames, pictures_in
+from ._frames import AS_BACKGROUND, Frames, check_numbers_agree, is_path, pictures_in
 from ._messages import unknown_name, warn
 from ._native import Handle, Monitor, c, decode, each
 from ._results import Row, data_frame
@@ -128,7 +128,10 @@ def _run(job: Any, prepared: Prepared, settings: Settings, given: Any, truth: An
         c.options_whole(prepared.options, name) for name in (b"first-frame", b"colour", b"gray")
     )
     truths = None if truth is None else pictures_in(truth, is_filter)
-    frames = Frames(pictures_in(given, is_filter), truths, position, is_colour)
+    pictures = pictures_in(given, is_filter)
+    if truths is not None and is_path(truth) and os.path.isdir(truth) and isinstance(pictures, list | tuple):
+        check_numbers_agree(pictures, truths)
+    frames = Frames(pictures, truths, position, is_colour)
     if background is not None:
         frames.add(AS_BACKGROUND, background, "background")
     album = _Album(prepared, frames, not is_filter and not is_gray, is_colour)
@@ -162,8 +165,9 @@ def segment(
     `frames` is an array (n, height, width), any iterable of pictures or paths, or a folder. A picture may be in
     colour (RGB), of uint16, of floats from 0 to 1, or from Pillow. `truth` has a true mask, or None, for each frame.
     """
-    chosen = Settings(settings, FOR_SEGMENT)
-    return _run(c.segment, load(circuit)._prepared(chosen, ("threshold",)), chosen, frames, truth, background)
+    loaded = load(circuit)
+    chosen = loaded._settings(settings, FOR_SEGMENT)
+    return _run(c.segment, loaded._prepared(chosen, ("threshold",)), chosen, frames, truth, background)
 
 
 def filter(
@@ -183,5 +187,6 @@ def filter(
         if circuit not in forms:
             raise unknown_name(f"form of {filter}", circuit, forms)
         filter = f"{filter}-{circuit}"
-    chosen = Settings(settings, FOR_FILTER)
-    return _run(c.filter, load(filter)._prepared(chosen), chosen, pictures, truth, None)
+    loaded = load(filter)
+    chosen = loaded._settings(settings, FOR_FILTER)
+    return _run(c.filter, loaded._prepared(chosen), chosen, pictures, truth, None)

@@ -1,5 +1,6 @@
 """From keywords to the library's options. The names, and what each accepts, come from its table."""
 
+import copy
 import hashlib
 import numbers
 import operator
@@ -14,6 +15,7 @@ from ._native import MAX_LENGTH, Handle, c, decode, each, encode
 
 BUILDING, NUMBERS, RUNS, POINTS, ROWS, FRAMES, MASKS, FILTERS, ENGINES = range(9)
 SCOPES = {decode(setting.name).replace("-", "_"): setting.scope for setting in each(c.setting_at)}
+JOINED = ("fault_sites", "truth_moving", "truth_unscored")  # One value of these is a list.
 SHORTCUTS = ("threshold", "states", "history")
 
 Options = tuple[tuple[str, str], ...]
@@ -51,13 +53,18 @@ def as_whole(value: Any, name: str, least: int, most: int) -> int:
     return whole
 
 
-def _identity(value: object) -> Hashable:
+def identity_of(value: object) -> Hashable:
     """Equal for values that are equal now. What may change unseen equals nothing else."""
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
     if isinstance(value, list | tuple):
-        return type(value), tuple(map(_identity, value))
+        return type(value), tuple(map(identity_of, value))
     return (type(value), value) if value is None or isinstance(value, str | numbers.Number | range) else object()
+
+
+def _own_copy(value: Any) -> Any:
+    """A built circuit's model may keep it, and the caller may go on to change it."""
+    return copy.deepcopy(value) if isinstance(value, list | tuple | np.ndarray) else value
 
 
 class Settings:
@@ -75,7 +82,7 @@ class Settings:
                 raise unknown_name("keyword", name, sorted(allowed))
             if value is not None:
                 self._take(name, value)
-        params = tuple((name, _identity(value)) for name, value in (*self.params.items(), *self.data.items()))
+        params = tuple((name, identity_of(value)) for name, value in (*self.params.items(), *self.data.items()))
         self._key = (tuple(self._texts.items()), self.lengths, params, tuple(self.shortcuts))
 
     def _take(self, name: str, value: Any) -> None:
@@ -89,7 +96,7 @@ class Settings:
                 raise ValueError("length is an empty list")
         elif name in SCOPES:
             text = as_text(value[()] if isinstance(value, np.ndarray) and not value.ndim else value)
-            if text is None or (name != "fault_sites" and "+" in text and np.ndim(value)):
+            if text is None or (name not in JOINED and "+" in text and np.ndim(value)):
                 raise ValueError(f"{name} takes one value, not {value!r}; sc.sweep takes lists")
             self._texts[name] = text
 
@@ -107,7 +114,7 @@ class Settings:
 
     def for_building(self) -> "Settings":
         keywords: dict[str, Any] = dict(self.of_scope(BUILDING))
-        keywords |= {"params": self.params, "data": self.data}
+        keywords |= {"params": {name: _own_copy(value) for name, value in self.params.items()}, "data": self.data}
         return Settings(keywords, frozenset(keywords))
 
     def options(self) -> Handle:
