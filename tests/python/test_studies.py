@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -76,11 +77,22 @@ def test_what_cannot_be_resumed_or_told_apart_is_refused():
         sc.sweep(lambda trial: {"y": 1}, resume="mine.csv")
     assert Path("mine.csv").read_text() == "a,b\n1,2\n"
     with pytest.raises(ValueError, match="both called"):
-        sc.sweep(lambda **_: {"y": 1}, f=[lambda: 1, lambda: 2])
+        sc.sweep(lambda **_: {"y": 1}, params=[{"f": lambda: 1}, {"f": lambda: 2}])
     with pytest.raises(ValueError, match="lasting name"):
         sc.sweep(lambda **_: {"y": 1}, f=[object()], resume="other.csv")
     with pytest.raises(TypeError, match="one number"):
         sc.sweep(lambda trial: {"y": [1, 2]})
+
+
+def test_results_named_like_settings_and_circuits_named_alike_are_kept_apart():
+    table = sc.sweep(partial(sc.load("mul").run, {"a": 0.3, "b": 0.5}), length=[[8, 16]], fault_rate=[0, 0.1], trials=2)
+    assert table["result_length"].tolist() == [8, 16] * 4
+    assert len(sc.plot.error(table, x="fault_rate").containers) == 2
+    assert sc.sweep(lambda x, trial: {"x": 2 * x}, x=[1, 2])["result_x"].tolist() == [2, 4]
+    for bit in (0, 1):
+        constant = (lambda own: sc.circuit(lambda: sc.output("y", own)))(bit)
+        table = sc.sweep(lambda c, trial: {"y": c.run()["y"].value}, c=constant, resume="study.csv")
+        assert table["y"].tolist() == [bit]
 
 
 def test_a_chart_has_a_line_for_each_setting_with_students_interval():

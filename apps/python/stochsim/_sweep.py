@@ -7,7 +7,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -27,20 +27,22 @@ MOST_SUBMITTED = 4096
 OF_THE_MACHINE = ("version", "engine", "seconds")
 
 
-def _label_of(value: Any) -> object:
-    """What stands for a value in the table, and tells it from others in any later process."""
+def _label_of(value: Any, for_key: bool = False) -> object:
+    """What stands for a value in the table, or in the key that finds its rows in a later process."""
     if isinstance(value, Circuit):
-        return value.name
+        return value._lasting_name() if for_key else value.name
     if isinstance(value, np.generic):
         return value.item()
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):
-        return ",".join(f"{name}={_text_of(_label_of(value[name]))}" for name in sorted(value))
+        return ",".join(f"{name}={_text_of(_label_of(value[name], for_key))}" for name in sorted(value))
     if isinstance(value, list | tuple):
-        return "(" + ",".join(_text_of(_label_of(member)) for member in value) + ")"
+        return "(" + ",".join(_text_of(_label_of(member, for_key)) for member in value) + ")"
     if hasattr(value, "__array__"):
-        return f"array {np.shape(value)} {hashlib.sha256(np.asarray(value, float).tobytes()).hexdigest()[:12]}"
+        array = np.asarray(value)
+        data = repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
+        return f"array {array.shape} {hashlib.sha256(data).hexdigest()[:12]}"
     return getattr(value, "__qualname__", None) or str(value)
 
 
@@ -55,19 +57,42 @@ def _spelling_of(label: object) -> str:
     return as_text(label) or _text_of(label)
 
 
-def _axis_of(name: str, given: Any) -> list[tuple[Any, object]]:
+def _is_told_by_label(value: Any) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        return all(map(_is_told_by_label, value.values() if isinstance(value, Mapping) else value))
+    return value is None or isinstance(value, str | int | float | np.generic | np.ndarray)
+
+
+class _Value(NamedTuple):
+    given: Any
+    label: object
+    spelling: str
+
+
+def _axis_of(name: str, given: Any) -> list[_Value]:
     is_one = (
-        isinstance(given, str | bytes | Mapping) or not hasattr(given, "__iter__") or getattr(given, "ndim", 1) == 0
+        isinstance(given, str | bytes | Mapping) or not hasattr(given, "__iter__") or getattr(given, "ndim", 1) != 1
     )
-    values: dict[str, tuple[Any, object]] = {}
+    values: dict[str, _Value] = {}
     for value in [given] if is_one else given:
-        label = _label_of(value)
-        known, _ = values.setdefault(_spelling_of(label), (value, label))
-        if known is not value and (callable(value) or isinstance(value, Circuit)):
-            raise ValueError(f"two values of {name} are both called {label!r}; give each a name of its own")
+        own = _Value(value, _label_of(value), _spelling_of(_label_of(value, for_key=True)))
+        known = values.setdefault(_spelling_of(own.label), own)
+        if known.given is not value and not _is_told_by_label(value):
+            raise ValueError(f"two values of {name} are both called {own.label!r}; give each a name of its own")
     if not values:
         raise ValueError(f"{name} has no values")
     return list(values.values())
+
+
+def _with_settings(labels: Row, rows: list[TextRow]) -> list[TextRow]:
+    """A result that has a setting's name is kept as result_NAME, if it says more."""
+    given = {name: _text_of(label) for name, label in labels.items()}
+    is_of_package = "warning" in rows[0]
+    for name in sorted(given.keys() & rows[0].keys()):
+        found = {row[name] for row in rows}
+        if len(found) > 1 or (found != {given[name]} and not is_of_package):
+            rows = [row | {f"result_{name}": row[name]} for row in rows]
+    return [given | row | given for row in rows]
 
 
 def _rows_from(result: Any) -> list[TextRow]:
@@ -145,8 +170,10 @@ def sweep(
 ) -> "pd.DataFrame":
     """Calls a function with each combination of the settings' values and `trial`, and gives a tidy table.
 
-    A list is swept, and anything else is passed as it is. The function returns a result of this package, or a dict
-    of numbers. Finished rows are kept in the CSV file `resume`, and are not computed again; so use a new file if the
+    A list, range or array of one axis is swept, and anything else is passed as it is. The function returns a
+    result of this package, or a dict of numbers.
+
+    Finished rows are kept in the CSV file `resume`, and are not computed again; so use a new file if the
     function changes. `executor` is any concurrent.futures executor, or a Dask client.
     """
     first_trial = as_whole(settings.pop("trial", 0), "trial", 0, 2**32 - 1)
@@ -156,16 +183,16 @@ def sweep(
         raise ValueError(f"a sweep is limited to {MOST_CALLS} calls")
     calls, labels = {}, {}
     for combination in itertools.product(*axes.values()):
-        own = {name: label for name, (_, label) in zip(axes, combination, strict=True)}
-        spelt = repr(sorted((name, _spelling_of(label)) for name, label in own.items()))
+        chosen = dict(zip(axes, combination, strict=True))
+        spelt = repr(sorted((name, value.spelling) for name, value in chosen.items()))
         if resume is not None and " at 0x" in spelt:
             raise ValueError(f"to resume, every value needs a lasting name, which is not so in {spelt}")
         key = "x" + hashlib.sha256(spelt.encode()).hexdigest()[:20]
-        calls[key], labels[key] = {name: value for name, (value, _) in zip(axes, combination, strict=True)}, own
+        calls[key] = {name: value.given for name, value in chosen.items()}
+        labels[key] = {name: value.label for name, value in chosen.items()}
     with closing(Store(resume)) as store, ProgressBar(progress) as bar:
         missing = {key: call for key, call in calls.items() if key not in store.rows}
         for n_done, (key, rows) in enumerate(_results(function, missing, executor), 1):
-            given = {name: _text_of(label) for name, label in labels[key].items()}
-            store.add(key, [given | row | given for row in rows])
+            store.add(key, _with_settings(labels[key], rows))
             bar.show(n_done / len(missing))
     return _table_of(labels, store)

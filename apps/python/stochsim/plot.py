@@ -10,6 +10,7 @@ from ._frames import is_path, pictures_in, samples_of
 from ._messages import unknown_name
 from ._native import c
 
+RESULT_KEYS = ["output", "length", "result_length"]
 TRIVIAL_ANSWERS = {"error_rate": "empty mask", "mae": "black picture"}
 
 
@@ -32,11 +33,12 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
     There is a line for each value of the columns `by`, and of any other setting that tells rows apart. A dotted
     line is the error of a trivial answer.
     """
+    table = getattr(table, "totals", getattr(table, "table", table))
     y = y or ("error_rate" if "error_rate" in table else "mae")
     groups = [by] if isinstance(by, str) else list(by)
     for name in {x, y, *groups} - set(table.columns):
         raise unknown_name("column", name, map(str, table.columns))
-    settings = list(table.columns[: table.columns.get_loc("trial")]) + ["output"] if "trial" in table else []
+    settings = list(table.columns[: table.columns.get_loc("trial")]) + RESULT_KEYS if "trial" in table else []
     for name in settings:
         known = [x, "trial", *groups]
         if (
@@ -55,6 +57,8 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
     if f"trivial_{y}" in table and y in TRIVIAL_ANSWERS:
         ax.axhline(table[f"trivial_{y}"].mean(), color="grey", linestyle=":", label=TRIVIAL_ANSWERS[y])
     for name, set_scale in ((x, ax.set_xscale), (y, ax.set_yscale)):
+        if table[name].dtype.kind not in "iuf":
+            continue
         if (table[name] > 0).all():
             set_scale("log")
         elif (table[name] > 0).any():
@@ -84,6 +88,8 @@ def streams(bits: Any, ax: Any = None) -> Any:
 def masks(frames: Any, result: Any, most: int = 4) -> Any:
     """Some frames, spread over the sequence, each beside its mask or filtered picture from `result`."""
     pyplot, made = _pyplot(), getattr(result, "pictures", result)
+    if np.ndim(made[0]) > 2 and np.shape(made[0])[-1] != 3:
+        raise ValueError("this result has several lengths or trials; give those of one, such as result.pictures[0]")
     given = list(pictures_in(frames, may_be_one=len(made) == 1))
     shown = np.unique(np.linspace(0, len(made) - 1, min(most, len(made))).round().astype(int))
     axes = pyplot.subplots(len(shown), 2, squeeze=False, figsize=(7, 2.6 * len(shown)), layout="constrained")[1]
