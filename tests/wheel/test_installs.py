@@ -73,7 +73,7 @@ def test_the_wheel_in_a_root_with_nothing_but_python():
     printed = wanted()
     usual = r"/lib(c|m|dl|rt|pthread|z|stdc\+\+|gcc_s)\.so"
     shell(f"""python=$(realpath env/bin/python); library=$($python -c 'import os; print(os.path.dirname(os.__file__))')
-        needed=$(ldd $python $library/lib-dynload/*.so | grep -o '/[^ :]*[.]so[^ :]*' | sort -u)
+        needed=$(ldd $python $(ls $library/lib-dynload/*.so | grep -v tkinter) | grep -o '/[^ :]*[.]so[^ :]*' | sort -u)
         mkdir root; cp -L --parents $python $needed $(/sbin/ldconfig -p | grep -o '/.*' | grep -E '{usual}') root
         tar c $library $PWD/env $PWD/frames $PWD/check.py | tar x -C root; ln -sfn $python root/usr/bin/python3""")
     assert not [
@@ -81,7 +81,9 @@ def test_the_wheel_in_a_root_with_nothing_but_python():
         for path in Path("root").glob("*/**/lib*")
         if re.match("lib(lua|png|OpenCL)", path.name) and "env" not in path.parts
     ]
-    inside = f"unshare {'--map-root-user' * bool(os.getuid())} --root=root --wd=$PWD $PWD/env/bin/"
+    # The root has no /proc, where the system's loader would look up the program's folder.
+    inside = "LD_ORIGIN_PATH=$(echo $PWD/env/lib/*/site-packages/stochsim.scripts) "
+    inside += f"unshare {'--map-root-user' * bool(os.getuid())} --root=root --wd=$PWD $PWD/env/bin/"
     assert shell(f"{inside}python check.py", env=CLEAN) == printed
     assert "ok    openmp" in shell(f"{inside}stochsim selftest", env=CLEAN)
     assert "no OpenCL loader" in shell(f"! {inside}stochsim eval mul --engine opencl 2>&1", env=CLEAN)
