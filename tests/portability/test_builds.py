@@ -49,9 +49,11 @@ def test_without_the_optional_parts():
 
 def test_the_source_compiles_for_musl():
     """The other libraries' headers are Debian's, so nothing is linked."""
+    glibc_last = "PKG_CONFIG_SYSTEM_INCLUDE_PATH=/usr/include:/usr/include/$(cc -dumpmachine)"
     includes = "-idirafter /usr/include -idirafter /usr/include/$(cc -dumpmachine)"
     objects = "$(find sim sce apps -name '*.c' ! -name '*_mpi.c' | sed \"s,^,$OLDPWD/build/objects/,; s,c$,o,\")"
-    shell(f'cd {ROOT}; {MAKE} BUILD=$OLDPWD/build CC=musl-gcc CFLAGS=-O0 WERROR=1 CPPFLAGS="{includes}" {objects}')
+    flags = f'BUILD=$OLDPWD/build CC=musl-gcc CFLAGS=-O0 WERROR=1 CPPFLAGS="{includes}"'
+    shell(f"cd {ROOT}; {glibc_last} {MAKE} {flags} {objects}")
     assert Path("build/objects/apps/base/output.o").exists()
 
 
@@ -65,14 +67,14 @@ def test_aarch64():
     apt = "apt-get -qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64"
     apt += " -oDir::State::Lists=$PWD/lists -oDir::Cache=$PWD/lists -oAPT::Sandbox::User=$(id -un)"
     shell(f"""mkdir -p lists/partial; {apt} update
-        {apt} download libpng-dev zlib1g-dev libisal-dev liblua5.4-dev libexif-dev \\
+        {apt} download libpng-dev zlib1g-dev libisal-dev libisal2 liblua5.4-dev libexif-dev \\
             $(dpkg -S '/usr/include/jerror.h' | cut -d: -f1) libstb-dev libxxhash-dev librandom123-dev
-        for package in *.deb; do dpkg -x $package root; done; find root -name '*.so' -delete
+        for package in *.deb; do dpkg -x $package root; done; find root -name '*.so' ! -name 'libisal*' -delete
         export PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$PWD/root/usr/lib/aarch64-linux-gnu/pkgconfig
         {MAKE} -C {ROOT} BUILD=$PWD/build CC=aarch64-linux-gnu-gcc OPENCL=0 PKG_CONFIG='pkg-config --static' \\
             CPPFLAGS="-isystem $PWD/root/usr/include -isystem $PWD/root/usr/include/aarch64-linux-gnu" \\
             $PWD/build/stochsim""")
-    check("qemu-aarch64 -L /usr/aarch64-linux-gnu build/stochsim")
+    check("qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=root/usr/lib/aarch64-linux-gnu build/stochsim")
 
 
 @pytest.mark.parametrize("origin", ["tarball", "clone"])
