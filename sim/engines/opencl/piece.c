@@ -189,7 +189,6 @@ static stochsim_status enqueue(const piece *p, kernel_call call, cl_event *event
     const open_device *device = p->whole->launcher->device;
     cl_int code = CL_SUCCESS;
     for (cl_uint i = 0; i < call.n_buffers && code == CL_SUCCESS; i++)
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): OpenCL wants the handle's size. */
         code = cl.SetKernelArg(call.kernel, i, sizeof(cl_mem), &call.buffers[i]);
     for (cl_uint i = 0; i < call.n_numbers && code == CL_SUCCESS; i++)
         code = cl.SetKernelArg(call.kernel, (cl_uint)call.n_buffers + i, sizeof(cl_uint),
@@ -212,7 +211,8 @@ static stochsim_status pack_input(const piece *p, size_t block, size_t input_ind
     uint64_t first = MAX(units->first, line->first_units[block]);
     uint64_t n_units = MIN(units->end, line->first_units[block + 1]) - first;
     size_t plane = GIVEN_INPUTS + line->program->input_slots[input_index] - FIRST_INPUT_SLOT;
-    cl_mem buffers[] = {NULL, p->batch.station->buffers[BUFFER_GIVEN].memory};
+    enum { N_OWN_BUFFERS = 2 };
+    cl_mem buffers[N_OWN_BUFFERS] = {NULL, p->batch.station->buffers[BUFFER_GIVEN].memory};
     TRY(album_get(&l->album, l->device, known, &buffers[0], error));
     const cl_uint numbers[] = {(cl_uint)(plane * units->stride + first - units->first),
                                (cl_uint)units->stride,
@@ -224,7 +224,7 @@ static stochsim_status pack_input(const piece *p, size_t block, size_t input_ind
                                (cl_uint)input->dy};
     kernel_call call = {p->whole->kernel->pack_pixels,
                         buffers,
-                        COUNT_OF(buffers),
+                        N_OWN_BUFFERS,
                         numbers,
                         COUNT_OF(numbers),
                         (size_t)n_units};
