@@ -11,8 +11,9 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* For a loop over lanes or pixels. The loader picks the copy that suits the processor. */
-#if defined(__x86_64__) && defined(__GLIBC__)
+/* For a loop over lanes or pixels. The loader picks the copy that suits the processor, and it
+ * does so before ThreadSanitizer is ready. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 #define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
 #else
 #define ALSO_FOR_AVX2
