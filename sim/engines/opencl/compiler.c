@@ -27,35 +27,14 @@ stochsim_status compiler_await_device(kernel_compiler *compiler, stochsim_error 
     return STOCHSIM_OK;
 }
 
-static stochsim_status report_build_log(const open_device *device, cl_program program,
-                                        const char *flags, cl_int code, stochsim_error *error) {
-    size_t n_bytes = 0;
-    cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &n_bytes);
-    char *log = calloc(n_bytes + 1, 1);
-    if (log)
-        cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, n_bytes, log, NULL);
-    describe_error(error, "%s could not compile the kernel (OpenCL error %d, with %s): %s",
-                   device->name, code, flags, log ? log : "");
-    free(log);
-    return opencl_check(device, code, "", NULL);
-}
-
-/* Drivers keep what they compile on disk, keyed by the source, so a second process is quick. */
 static stochsim_status build(const open_device *device, compiled_kernel *k, stochsim_error *error) {
-    const char *flags = "-cl-std=CL1.2 -w", *source = k->source;
+    cl_program program = NULL;
     cl_int code = CL_SUCCESS;
-    cl_program program = cl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
-    TRY(opencl_check(device, code, "loading the kernel", error));
-    stochsim_status status = STOCHSIM_OK;
-    code = cl.BuildProgram(program, 1, &device->id, flags, NULL, NULL);
-    if (code == CL_SUCCESS)
-        k->simulate = cl.CreateKernel(program, "simulate", &code);
-    else
-        status = report_build_log(device, program, flags, code, error);
+    TRY(device_compile(device, (const char *[]){k->source}, 1, &program, error));
+    k->simulate = cl.CreateKernel(program, "simulate", &code);
     if (code == CL_SUCCESS && k->has_pixel_kernel)
         k->pack_pixels = cl.CreateKernel(program, "pack_pixels", &code);
     cl.ReleaseProgram(program);
-    TRY(status);
     TRY(opencl_check(device, code, "creating the kernel", error));
     size_t largest = 1;
     cl.GetKernelWorkGroupInfo(k->simulate, device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,

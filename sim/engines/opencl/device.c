@@ -151,3 +151,32 @@ void device_close(open_device *device) {
     if (device->context)
         cl.ReleaseContext(device->context);
 }
+
+static stochsim_status report_build_log(const open_device *device, cl_program program,
+                                        const char *flags, cl_int code, stochsim_error *error) {
+    size_t n_bytes = 0;
+    cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &n_bytes);
+    char *log = calloc(n_bytes + 1, 1);
+    if (log)
+        cl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, n_bytes, log, NULL);
+    describe_error(error, "%s could not compile the kernel (OpenCL error %d, with %s): %s",
+                   device->name, code, flags, log ? log : "");
+    free(log);
+    return opencl_check(device, code, "", NULL);
+}
+
+/* Drivers keep what they compile on disk, keyed by the source, so a second process is quick. */
+stochsim_status device_compile(const open_device *device, const char **texts, unsigned n_texts,
+                               cl_program *program, stochsim_error *error) {
+    const char *flags = "-cl-std=CL1.2 -w";
+    cl_int code = CL_SUCCESS;
+    *program = cl.CreateProgramWithSource(device->context, n_texts, texts, NULL, &code);
+    TRY(opencl_check(device, code, "loading the kernel", error));
+    code = cl.BuildProgram(*program, 1, &device->id, flags, NULL, NULL);
+    if (code == CL_SUCCESS)
+        return STOCHSIM_OK;
+    stochsim_status status = report_build_log(device, *program, flags, code, error);
+    cl.ReleaseProgram(*program);
+    *program = NULL;
+    return status;
+}

@@ -22,6 +22,9 @@ bool opencl_is_usable(void);
 /* Close it even on failure. */
 stochsim_status device_open(device_wish wish, open_device *device, stochsim_error *error);
 void device_close(open_device *device);
+/* Builds the texts as one program. Sets *program, to NULL on failure. */
+stochsim_status device_compile(const open_device *device, const char **texts, unsigned n_texts,
+                               cl_program *program, stochsim_error *error);
 /* Fails unless `code` is CL_SUCCESS. */
 stochsim_status opencl_check(const open_device *device, cl_int code, const char *doing,
                              stochsim_error *error);
