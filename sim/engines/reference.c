@@ -75,7 +75,7 @@ static void draw_numbers(unit_generator *g, unsigned n_bits, uint32_t *restrict 
 }
 
 /* kernels/chance.h describes the method. */
-static void draw_chances(unit_generator *g, const uint32_t *rate, uint8_t *bits) {
+void draw_chances(unit_generator *g, const uint32_t *rate, uint8_t *bits) {
     uint8_t hit = rate[RATE_INVERT] == 0;
     memset(bits, !hit, sizeof(lane_bits));
     if (rate[RATE_DENSE]) {

@@ -40,8 +40,7 @@ static void list_sites(const stochsim_circuit *circuit, uint32_t length, arena *
     }
 }
 
-/* In the C locale, so that ? and [a-z] mean the same in any host. */
-static bool glob_matches(const char *pattern, const char *name) {
+bool glob_matches(const char *pattern, const char *name) {
     locale_t hosts_locale = enter_c_locale();
     bool matches = fnmatch(pattern, name, 0) == 0;
     leave_c_locale(hosts_locale);
@@ -98,8 +97,7 @@ static stochsim_status report_no_match(const stochsim_circuit *circuit, const ch
     return STOCHSIM_INVALID;
 }
 
-/* Like strsep on +, but a backslash protects the next character, as it does in a glob. */
-static const char *next_pattern(char **rest) {
+const char *next_pattern(char **rest) {
     char *start = *rest, *end = start;
     for (; *end && *end != '+'; end++)
         end += end[0] == '\\' && end[1];

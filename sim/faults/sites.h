@@ -23,6 +23,11 @@ typedef LIST(fault_site) fault_site_list;
 /* The width of an output's ones counter. */
 unsigned counter_bits(const bus *output, uint32_t length);
 
+/* In the C locale, so that ? and [a-z] mean the same in any host. */
+bool glob_matches(const char *pattern, const char *name);
+/* Like strsep on +, but a backslash protects the next character, as it does in a glob. */
+const char *next_pattern(char **rest);
+
 /* Lists every site, and marks those that the option fault-sites selects. */
 stochsim_status sites_select(const stochsim_circuit *circuit, const settings *values,
                              uint32_t length, arena *memory, fault_site_list *sites,
