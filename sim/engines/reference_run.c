@@ -26,8 +26,6 @@ static void move_carried(unit_run *r, bool is_loading) {
         const char *before = (const char *)carried->before + offset;
         memcpy(unit->states, before, state_bytes);
         memcpy(unit->generators, before + state_bytes, generator_bytes);
-        memcpy(unit->sequences, carried->sequences,
-               unit->faulted->net.sources.count * sizeof(sequence));
     } else {
         char *after = (char *)carried->after + offset;
         memcpy(after, unit->states, state_bytes);
@@ -65,6 +63,9 @@ static stochsim_status run_unit(unit_run *r) {
     stochsim_block block = work->blocks[r->span.block];
     block.first_lane += r->span.lane;
     reference_restart(unit, block);
+    if (r->pass->carried)
+        memcpy(r->unit.sequences, r->pass->carried->sequences,
+               r->unit.faulted->net.sources.count * sizeof(sequence));
     if (pass_resumes(r->pass))
         move_carried(r, true);
     for (size_t i = 0; i < net->n_inputs; i++)

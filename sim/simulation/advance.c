@@ -47,6 +47,8 @@ static stochsim_status prepare(stochsim_simulation *s, stochsim_error *error) {
     TRY(take_arena_status(&s->memory, error));
     sequences_start(s->sequences, net->sources.items, net->sources.count,
                     origin_of_block(&s->numbers, s->block));
+    if (s->given_starts)
+        memcpy(s->sequences, s->given_starts, s->circuit->net.sources.count * sizeof *s->sequences);
     return STOCHSIM_OK;
 }
 

@@ -24,6 +24,8 @@ struct stochsim_simulation {
     void *context;
 
     uint32_t *codes; /* By input, then lane. */
+    const sequence
+        *given_starts; /* NULL, or those of the circuit's sources, in place of its own. */
     stream_taps taps;
     LIST(stream_rows) fed, watched; /* For each of the taps. */
 
