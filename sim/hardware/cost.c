@@ -1,5 +1,7 @@
 /* Estimates hardware by opening comparators and counters into gates. The unit is any gate of two
  * inputs, an inverter or a two-way multiplexer; another gate of three inputs counts as two. */
+#include "sim/hardware/cost.h"
+
 #include "sim/hardware/verilog.h"
 #include "sim/netlist/arithmetic.h"
 #include "sim/netlist/rewrite.h"
@@ -66,16 +68,16 @@ static unsigned gate_cost(const netlist *net, wire w) {
     return 2;
 }
 
-static void add_sources(const reference_unit *unit, stochsim_cost *cost) {
-    const netlist *net = &unit->faulted->net;
-    unsigned cycle_bits = bits_for(unit->run.length - 1);
+void add_sources_cost(const sequence *starts, size_t n_sources, uint32_t length,
+                      stochsim_cost *cost) {
+    unsigned cycle_bits = bits_for(length - 1);
     bool has_cycle = false;
-    for (size_t i = 0; i < net->sources.count; i++) {
-        const source_kind *kind = net->sources.items[i].kind;
-        if (net->sources.items[i].n_bits_used && !net->sources.items[i].is_outside)
+    for (size_t i = 0; i < n_sources; i++) {
+        const number_source *source = starts[i].source;
+        if (source->n_bits_used && !source->is_outside)
             cost->ideal_sources +=
-                !kind->add_cost || !kind->add_cost(&unit->sequences[i], cycle_bits, cost);
-        has_cycle |= source_reads_cycle(&net->sources.items[i]);
+                !source->kind->add_cost || !source->kind->add_cost(&starts[i], cycle_bits, cost);
+        has_cycle |= source_reads_cycle(source);
     }
     cost->source_flip_flops += has_cycle ? cycle_bits : 0;
     cost->source_gates += has_cycle ? 2 * cycle_bits : 0;
@@ -114,26 +116,43 @@ static double count_toggles(reference_unit *unit, const uint32_t *n_readers, lan
     return (double)n_toggles / LANES / n_cycles;
 }
 
-static stochsim_status estimate(faulted_circuit *gates, const run_numbers *run, arena *memory,
-                                stochsim_cost *cost, stochsim_error *error) {
-    netlist folded, *net = &gates->net;
-    TRY(netlist_fold(&gates->circuit->net, &folded, memory, error));
+static stochsim_status open_and_count(const netlist *closed, uint32_t length, netlist *net,
+                                      arena *memory, stochsim_cost *cost, stochsim_error *error) {
+    netlist folded;
+    TRY(netlist_fold(closed, &folded, memory, error));
     netlist_rewrite pass = {&folded, net, NULL, lower_node, lower_state, NULL};
     TRY(rewrite_run(&pass, memory, error));
-    add_counters(net, run->length);
+    if (length)
+        add_counters(net, length);
     TRY(netlist_status(net, error));
+    const uint32_t *n_readers = netlist_count_readers(net, memory);
+    for (wire w = 0; n_readers && w < net->nodes.count; w++) {
+        const node *n = &net->nodes.items[w];
+        cost->gates += n_readers[w] && n->kind == NODE_GATE ? gate_cost(net, w) : 0;
+        cost->flip_flops += n_readers[w] && n->kind == NODE_REGISTER ? node_state_bits(n) : 0;
+    }
+    return arena_status(memory, error);
+}
+
+stochsim_status add_logic_cost(const netlist *net, uint32_t length, stochsim_cost *cost,
+                               stochsim_error *error) {
+    arena memory = {0};
+    stochsim_status status = open_and_count(net, length, &(netlist){0}, &memory, cost, error);
+    arena_free(&memory);
+    return status;
+}
+
+static stochsim_status estimate(faulted_circuit *gates, const run_numbers *run, arena *memory,
+                                stochsim_cost *cost, stochsim_error *error) {
+    netlist *net = &gates->net;
+    TRY(open_and_count(&gates->circuit->net, run->length, net, memory, cost, error));
     const uint32_t *n_readers = netlist_count_readers(net, memory);
     lane_bits *before = ARENA_ARRAY(memory, lane_bits, net->nodes.count);
     reference_unit unit = reference_new(gates, run, memory);
     if (!n_readers || memory->failed)
         return NO_MEMORY(error);
-    for (wire w = 0; w < net->nodes.count; w++) {
-        const node *n = &net->nodes.items[w];
-        cost->gates += n_readers[w] && n->kind == NODE_GATE ? gate_cost(net, w) : 0;
-        cost->flip_flops += n_readers[w] && n->kind == NODE_REGISTER ? node_state_bits(n) : 0;
-    }
     restart_on_random_inputs(&unit, 0);
-    add_sources(&unit, cost);
+    add_sources_cost(unit.sequences, net->sources.count, run->length, cost);
     cost->toggles_per_cycle = count_toggles(&unit, n_readers, before);
     return STOCHSIM_OK;
 }
