@@ -75,7 +75,7 @@ static void draw_numbers(unit_generator *g, unsigned n_bits, uint32_t *restrict 
 }
 
 /* kernels/chance.h describes the method. */
-void draw_chances(unit_generator *g, const uint32_t *rate, uint8_t *bits) {
+static void draw_chances(unit_generator *g, const uint32_t *rate, uint8_t *bits) {
     uint8_t hit = rate[RATE_INVERT] == 0;
     memset(bits, !hit, sizeof(lane_bits));
     if (rate[RATE_DENSE]) {
@@ -93,6 +93,15 @@ void draw_chances(unit_generator *g, const uint32_t *rate, uint8_t *bits) {
             bits[places % LANES] = hit;
         places /= LANES;
     }
+}
+
+uint32_t draw_chance_word(unit_generator *g, const uint32_t *rate) {
+    lane_bits bits;
+    uint32_t word = 0;
+    draw_chances(g, rate, bits);
+    for (unsigned lane = 0; lane < LANES; lane++)
+        word |= (uint32_t)bits[lane] << lane;
+    return word;
 }
 
 static void numbers_on(const reference_unit *unit, const wire *wires, size_t n_bits,
