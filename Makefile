@@ -63,7 +63,8 @@ UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) 
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
 VECTOR_PATHS := $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
 LIBRARY_PARTS := sim sce apps/io/pictures apps/io/tables apps/jobs apps/study/sensitivity.c apps/study/statistics.c
-LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o) $(BUILD)/objects/library_files.o
+VECTOR_OBJECTS := $(foreach name,tile items,$(VECTOR_PATHS:%=$(BUILD)/objects/$(name)_%.o))
+LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_OBJECTS) $(BUILD)/objects/library_files.o
 APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))
 LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
 
@@ -84,13 +85,18 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags
 	@echo '  CC $<'
 	@$(if $(findstring _mpi,$<),$(MPICC),$(CC)) $(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/objects/tile_avx2.o: FILE_FLAGS := -mavx2 -DVECTOR_UNITS=8
-$(BUILD)/objects/tile_avx512.o: FILE_FLAGS := -mavx512f -DVECTOR_UNITS=16
+$(filter %_avx2.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx2 -DVECTOR_UNITS=8
+$(filter %_avx512.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx512f -DVECTOR_UNITS=16
+define COMPILE_FOR_PATH
+@echo '  CC $< for $*'
+@$(CC) $(COMPILE) $(FILE_FLAGS) -DPATH=$* -MMD -MP -c $< -o $@
+endef
 $(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o): $(BUILD)/objects/tile_%.o: sim/engines/tile.c $(BUILD)/flags
-	@echo '  CC $< for $*'
-	@$(CC) $(COMPILE) $(FILE_FLAGS) -DPATH=$* -MMD -MP -c $< -o $@
+	$(COMPILE_FOR_PATH)
+$(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o): $(BUILD)/objects/items_%.o: sim/engines/layers/items.c $(BUILD)/flags
+	$(COMPILE_FOR_PATH)
 
-EMBEDDED := $(wildcard kernels/* sce/lua/*.lua apps/circuits/*.lua apps/circuits/*/*.lua) apps/bench/digests.txt
+EMBEDDED := $(wildcard kernels/*.* kernels/*/* sce/lua/*.lua apps/circuits/*.lua apps/circuits/*/*.lua) apps/bench/digests.txt
 $(BUILD)/objects/library_files.o: $(EMBEDDED) Makefile $(BUILD)/flags
 	@sim/support/embed.sh embedded_text $(EMBEDDED) | $(CC) $(COMPILE) -x c -c - -o $@
 
@@ -109,7 +115,7 @@ $(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 
 # The Python package, as links, for use in place with PYTHONPATH.
 $(BUILD)/python/stochsim/libstochsim.so: $(BUILD)/$(SONAME) apps/python/stochsim
-	@rm -rf $(@D) && mkdir -p $(@D) && ln -s '$(CURDIR)'/apps/python/stochsim/*.* $(@D)
+	@rm -rf $(@D) && mkdir -p $(@D) && ln -s '$(CURDIR)'/apps/python/stochsim/*.* '$(CURDIR)'/apps/python/stochsim/nn $(@D)
 	@cp $< $@
 
 wheel:

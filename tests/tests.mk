@@ -80,7 +80,7 @@ fuzz:
 
 # Clang takes many minutes to optimise the vector code once it is instrumented.
 ifneq ($(findstring fuzzer,$(CFLAGS)),)
-$(filter %/tile.o $(BUILD)/objects/tile_%,$(LIBRARY_OBJECTS)): FILE_FLAGS += -O0
+$(filter %/tile.o %/layers/items.o,$(LIBRARY_OBJECTS)) $(VECTOR_OBJECTS): FILE_FLAGS += -O0
 endif
 
 $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(filter-out %/main.o,$(APP_OBJECTS)) $(LIBRARY_OBJECTS)

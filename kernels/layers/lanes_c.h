@@ -1,0 +1,50 @@
+/* What the networks' kernels need from C, where a `word` is also a vector of 32-bit numbers.
+ * Include word_c.h first. lanes.cl is the OpenCL twin. */
+#ifndef KERNELS_LAYERS_LANES_C_H
+#define KERNELS_LAYERS_LANES_C_H
+
+#define GLOBAL
+#define APART static __attribute__((noinline, unused))
+
+enum {
+    WINDOW_COLUMNS = VECTOR_UNITS,        /* That lie together in the windows. */
+    NEURONS = VECTOR_UNITS == 16 ? 4 : 2, /* That share a load of their inputs. */
+    ADDERS = NEURONS                      /* That step side by side, to hide latency. */
+};
+
+typedef int32_t signed_word __attribute__((vector_size(4 * VECTOR_UNITS)));
+
+/* All ones where the top bit is set. */
+KERNEL word sign_mask(word value) {
+    return (word)((signed_word)value >> 31);
+}
+
+/* For a signed value. */
+KERNEL word held_within(word value, uint top) {
+#if VECTOR_UNITS == 16
+    return smaller((word)_mm512_max_epi32((__m512i)value, _mm512_setzero_si512()), splat(top));
+#elif VECTOR_UNITS == 8
+    return smaller((word)_mm256_max_epi32((__m256i)value, _mm256_setzero_si256()), splat(top));
+#else
+    return smaller(value & ~sign_mask(value), splat(top));
+#endif
+}
+
+KERNEL word count_ones(word bits) {
+    bits -= bits >> 1 & 0x55555555U;
+    bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0fU) * 0x01010101U >> 24;
+}
+
+KERNEL word load_each(const uint *memory, word places) {
+#if VECTOR_UNITS == 8
+    return (word)_mm256_i32gather_epi32((const int *)memory, (__m256i)places, 4);
+#else
+    word found = {0};
+    for (int unit = 0; unit < VECTOR_UNITS; unit++)
+        found[unit] = memory[places[unit]];
+    return found;
+#endif
+}
+
+#endif

@@ -1,0 +1,290 @@
+/* The product-sum: every product of a neuron, counted in each cycle by a carry-save tree.
+ * C11 and OpenCL C; include adders.h and tables.h first. */
+#ifndef KERNELS_LAYERS_SUMS_H
+#define KERNELS_LAYERS_SUMS_H
+
+enum { LOW_PLANES = 4, UPPER_PLANES = MOST_PLANES - LOW_PLANES };
+
+/* A count on its way. Each chunk changes the low planes, and carries one word worth 16 out of them.
+ * In the upper planes a carry waits until it has a partner. */
+typedef struct {
+    word planes[LOW_PLANES];
+    word positive, negative; /* The open gates of COUNT_SPLIT_OR. */
+} low_count;
+
+typedef struct {
+    word planes[UPPER_PLANES], waiting[UPPER_PLANES];
+} upper_count;
+
+KERNEL void start_count(work_item it, low_count *low, upper_count *upper) {
+    UNROLL
+    for (uint k = 0; k < LOW_PLANES; k++)
+        low->planes[k] = splat(0);
+    low->positive = low->negative = splat(0);
+    ROLLED
+    for (uint k = 0; k < it.stage->n_upper_planes; k++)
+        upper->planes[k] = splat(0);
+}
+
+KERNEL void carry_up(upper_count *upper, uint chunk, word carry) {
+    uint level = 0;
+    ROLLED
+    for (; chunk >> level & 1U; level++)
+        carry = full_add(&upper->planes[level], upper->waiting[level], carry);
+    upper->waiting[level] = carry;
+}
+
+KERNEL void end_count(work_item it, const low_count *low, const upper_count *upper,
+                      step_counts *c) {
+    uint n_chunks = it.stage->n_padded / CHUNK_PRODUCTS;
+    word carry = splat(0);
+    UNROLL
+    for (uint k = 0; k < LOW_PLANES; k++)
+        c->planes[k] = low->planes[k];
+    UNROLL
+    for (uint k = 0; k < UPPER_PLANES; k++) {
+        word sum = splat(0);
+        if (k < it.stage->n_upper_planes) {
+            sum = upper->planes[k];
+            carry = full_add(&sum, n_chunks >> k & 1U ? upper->waiting[k] : splat(0), carry);
+        }
+        c->planes[LOW_PLANES + k] = sum;
+    }
+}
+
+/* Takes the carry of a chunk's pair of products, numbered from 0 to 7. After the last, it returns
+ * the chunk's own carry. */
+KERNEL word add_pair(low_count *low, word *held, uint pair, word carry) {
+    UNROLL
+    for (uint level = 0; level < LOW_PLANES - 1; level++) {
+        if (!(pair >> level & 1U)) {
+            held[level] = carry;
+            break;
+        }
+        carry = full_add(&low->planes[level + 1], held[level], carry);
+    }
+    return carry;
+}
+
+KERNEL word add_chunk(low_count *low, const word *products) {
+    word held[LOW_PLANES - 1] = {0}, carry = splat(0);
+    UNROLL
+    for (uint i = 0; i < CHUNK_PRODUCTS; i += 2)
+        carry = add_pair(low, held, i / 2, full_add(&low->planes[0], products[i], products[i + 1]));
+    return carry;
+}
+
+/* full_add of a ^ b and c ^ d, in three operations. */
+KERNEL word add_two_xors(word *sum, word a, word b, word c, word d) {
+    word before = *sum, midway = LOGIC3(0x96, a, b, before, a ^ b ^ before);
+    *sum = LOGIC3(0x96, c, d, midway, c ^ d ^ midway);
+    return LOGIC3(0x2e, before, midway, *sum, (before | midway) ^ (midway & *sum));
+}
+
+/* A negative product is counted inverted, as 1 - product. This counts those 1s, for the leak. */
+KERNEL void count_negatives(work_item it, uint neuron) {
+    const layer_stage *s = it.stage;
+    uint place = s->signs + window_place(it, neuron / s->group_rows, 0);
+    word count = splat(0);
+    for (uint i = 0; i < s->n_products; i++, place += WINDOW_COLUMNS)
+        count += (*word_at(it, place) ^ it.memory[s->codes + neuron * s->n_padded + i]) >> 31;
+    *in_row(it, s->negatives, neuron) = count;
+}
+
+/* Neurons of one group. */
+typedef struct {
+    uint group, first, n_live;
+} neuron_block;
+
+KERNEL neuron_block block_at(const layer_stage *s, uint index, uint block_size) {
+    uint n_in_group = (s->group_rows + block_size - 1) / block_size;
+    uint offset = index % n_in_group * block_size, n_left = s->group_rows - offset;
+    neuron_block block = {index / n_in_group, index / n_in_group * s->group_rows + offset,
+                          n_left < block_size ? n_left : block_size};
+    return block;
+}
+
+KERNEL word add_streamed_pair(bool is_bipolar, bool is_signed, word *sum, const word *x,
+                              const word *x_signs, GLOBAL const uint *weights,
+                              GLOBAL const uint *signs) {
+    word first = splat(weights[0]), second = splat(weights[1]);
+    if (is_bipolar)
+        return add_two_xors(sum, first, x[0], second, x[1]);
+    if (!is_signed)
+        return full_add(sum, first & x[0], second & x[1]);
+    first = LOGIC3(0x78, first, x[0], splat(signs[0]), (first & x[0]) ^ signs[0]);
+    second = LOGIC3(0x78, second, x[1], splat(signs[1]), (second & x[1]) ^ signs[1]);
+    return add_two_xors(sum, first, x_signs[0], second, x_signs[1]);
+}
+
+KERNEL void count_streamed_as(work_item it, bool is_bipolar, bool is_signed, neuron_block block,
+                              low_count *low, upper_count *upper) {
+    const layer_stage *s = it.stage;
+    GLOBAL const uint *inputs = it.memory + s->windows + window_place(it, block.group, 0);
+    GLOBAL const uint *input_signs = it.memory + s->signs + window_place(it, block.group, 0);
+    GLOBAL const uint *weights[NEURONS], *signs[NEURONS];
+    UNROLL
+    for (uint n = 0; n < NEURONS; n++) {
+        uint row = (block.first + (n < block.n_live ? n : 0)) * s->n_padded;
+        weights[n] = it.memory + s->streams + row;
+        signs[n] = it.memory + s->weight_signs + row;
+    }
+    for (size_t first = 0; first < s->n_padded; first += CHUNK_PRODUCTS) {
+        word held[NEURONS][LOW_PLANES - 1] = {0}, carry[NEURONS];
+        UNROLL
+        for (uint pair = 0; pair < CHUNK_PRODUCTS / 2; pair++) {
+            size_t i = first + 2 * (size_t)pair;
+            word x[2], x_signs[2];
+            UNROLL
+            for (size_t k = 0; k < 2; k++) {
+                x[k] = *(GLOBAL const word *)(inputs + (i + k) * WINDOW_COLUMNS);
+                x_signs[k] =
+                    is_signed
+                        ? sign_mask(*(GLOBAL const word *)(input_signs + (i + k) * WINDOW_COLUMNS))
+                        : splat(0);
+            }
+            UNROLL
+            for (uint n = 0; n < NEURONS; n++)
+                carry[n] = add_pair(&low[n], held[n], pair,
+                                    add_streamed_pair(is_bipolar, is_signed, &low[n].planes[0], x,
+                                                      x_signs, weights[n] + i, signs[n] + i));
+        }
+        UNROLL
+        for (uint n = 0; n < NEURONS; n++)
+            carry_up(&upper[n], (uint)(first / CHUNK_PRODUCTS), carry[n]);
+    }
+}
+
+/* All the products of up to NEURONS neurons, with streamed weights and no faults. */
+KERNEL void count_streamed(work_item it, neuron_block block, low_count *low, upper_count *upper) {
+    if (it.stage->is_bipolar)
+        count_streamed_as(it, true, false, block, low, upper);
+    else if (it.stage->counting == COUNT_SIGNED)
+        count_streamed_as(it, false, true, block, low, upper);
+    else
+        count_streamed_as(it, false, false, block, low, upper);
+}
+
+/* One chunk of one neuron. `tables` are those of the chunk's inputs. */
+typedef struct {
+    uint group, neuron, first;
+    GLOBAL const uint *tables;
+} chunk;
+
+KERNEL word sign_of_product(work_item it, chunk c, uint input, uint code) {
+    return sign_mask(*word_at(it, it.stage->signs + window_place(it, c.group, input)) ^ code);
+}
+
+KERNEL word add_tabled_as(work_item it, uint bits, bool is_signed, chunk c, low_count *low) {
+    GLOBAL const uint *codes =
+        it.memory + it.stage->codes + (c.neuron * it.stage->n_padded + c.first);
+    word products[CHUNK_PRODUCTS];
+    UNROLL
+    for (uint i = 0; i < CHUNK_PRODUCTS; i++) {
+        products[i] =
+            look_up(c.tables + (size_t)i * TABLE_ENTRIES(bits) * WINDOW_COLUMNS, bits, codes[i]);
+        if (is_signed)
+            products[i] ^= sign_of_product(it, c, c.first + i, codes[i]);
+    }
+    return add_chunk(low, products);
+}
+
+/* With no faults. Like add_any, it returns the chunk's carry. */
+KERNEL word add_tabled(work_item it, chunk c, low_count *low) {
+    bool is_signed = it.stage->counting == COUNT_SIGNED;
+    return it.stage->bits == 8 && !is_signed ? add_tabled_as(it, 8, false, c, low)
+                                             : add_tabled_as(it, it.stage->bits, is_signed, c, low);
+}
+
+KERNEL word product_of(work_item it, chunk c, uint input, word x, uint code) {
+    const layer_stage *s = it.stage;
+    if (s->weights == WEIGHTS_STREAMED) {
+        uint stream = it.memory[s->streams + c.neuron * s->n_padded + input];
+        return s->is_bipolar ? x ^ stream : x & stream;
+    }
+    if (s->weights != WEIGHTS_DRAWN)
+        return look_up(c.tables +
+                           (size_t)(input - c.first) * TABLE_ENTRIES(s->bits) * WINDOW_COLUMNS,
+                       s->bits, code);
+    generator g = start_numbers(it, DRAW_WEIGHT_NUMBERS, splat(0), c.neuron, input);
+    return multiply(s, x, exceeds_random(g, splat(code), s->bits));
+}
+
+KERNEL void make_products(work_item it, chunk c, word *products) {
+    const layer_stage *s = it.stage;
+    generator of_weights = start_faults(it, DRAW_WEIGHT_FAULTS, c.neuron, c.first);
+    generator of_products = start_faults(it, DRAW_PRODUCT_FAULTS, c.neuron, c.first);
+    ROLLED
+    for (uint input = c.first; input < c.first + CHUNK_PRODUCTS; input++) {
+        word product = splat(0);
+        if (input < s->n_products) {
+            word x = *word_at(it, s->windows + window_place(it, c.group, input));
+            product =
+                product_of(it, c, input, x, it.memory[s->codes + c.neuron * s->n_padded + input]);
+            /* Wherever the weight's bit matters, the product shows it. */
+            if (is_faulty(it, DRAW_WEIGHT_FAULTS))
+                product = multiply(s, x, spoil(it, product ^ ~x, draw_wire_hits(it, &of_weights)));
+            if (is_faulty(it, DRAW_PRODUCT_FAULTS))
+                product = spoil(it, product, draw_wire_hits(it, &of_products));
+        }
+        products[input - c.first] = product;
+    }
+}
+
+/* Pairs go through OR and AND in turn, and each gate counts twice. The counter's spare inputs are
+ * bipolar zeros, of periods 2 and 4. */
+KERNEL void approximate(work_item it, chunk c, word *products) {
+    for (uint i = 0; i < CHUNK_PRODUCTS; i++)
+        if (c.first + i >= it.stage->n_products && c.first + i < it.stage->n_counted)
+            products[i] = splat(i % 2 ? 0xccccccccU : 0xaaaaaaaaU);
+    for (uint i = 0; i < CHUNK_PRODUCTS; i += 2)
+        products[i] = products[i + 1] =
+            i % 4 ? products[i] & products[i + 1] : products[i] | products[i + 1];
+}
+
+/* A group's positive gate is counted in the place of its last product, and its negative gate,
+ * inverted, in the next place. */
+KERNEL void split_or(work_item it, chunk c, low_count *low, word *products) {
+    const layer_stage *s = it.stage;
+    uint n_places = s->n_counted / 2 * s->or_group, place_in_group = c.first % s->or_group;
+    for (uint input = c.first; input < c.first + CHUNK_PRODUCTS; input++) {
+        word product = products[input - c.first], counted = splat(0);
+        word is_negative = scalar_bit(it.memory[s->codes + c.neuron * s->n_padded + input], 31);
+        if (!place_in_group && input && input <= n_places) {
+            counted = ~low->negative;
+            low->negative = splat(0);
+        }
+        low->positive |= product & ~is_negative;
+        low->negative |= product & is_negative;
+        if (++place_in_group == s->or_group) {
+            counted = low->positive;
+            low->positive = splat(0);
+            place_in_group = 0;
+        }
+        products[input - c.first] = counted;
+    }
+}
+
+KERNEL word add_any(work_item it, chunk c, low_count *low) {
+    const layer_stage *s = it.stage;
+    GLOBAL const uint *selects = it.memory + s->selects + c.first;
+    word products[CHUNK_PRODUCTS];
+    uint is_wanted = s->counting != COUNT_SELECTED;
+    for (uint i = 0; !is_wanted && i < CHUNK_PRODUCTS; i++)
+        is_wanted = selects[i];
+    if (!is_wanted)
+        return splat(0);
+    make_products(it, c, products);
+    for (uint i = 0; s->counting == COUNT_SELECTED && i < CHUNK_PRODUCTS; i++)
+        products[i] &= selects[i];
+    for (uint i = 0; s->counting == COUNT_SIGNED && i < CHUNK_PRODUCTS; i++)
+        products[i] ^= sign_of_product(it, c, c.first + i,
+                                       it.memory[s->codes + c.neuron * s->n_padded + c.first + i]);
+    if (s->counting == COUNT_APPROXIMATE)
+        approximate(it, c, products);
+    if (s->counting == COUNT_SPLIT_OR)
+        split_or(it, c, low, products);
+    return add_chunk(low, products);
+}
+
+#endif

@@ -1,0 +1,141 @@
+#include "sim/engines/layers/items.h"
+
+#ifndef VECTOR_UNITS
+#define VECTOR_UNITS 4
+#define PATH baseline
+#endif
+#define WAYS 1
+
+/* clang-format off */
+#include "kernels/word_c.h"
+#include "kernels/logic.h"
+#include "kernels/random.h"
+#include "kernels/rate.h"
+#include "kernels/chance.h"
+#include "kernels/layers/lanes_c.h"
+#include "kernels/layers/item.h"
+#include "kernels/layers/streams.h"
+#include "kernels/layers/adders.h"
+#include "kernels/layers/tables.h"
+#include "kernels/layers/sums.h"
+/* clang-format on */
+
+/* An odd number of vectors, so that neighbours fall into different sets of the cache. */
+typedef struct {
+    low_count low;
+    upper_count upper;
+    word spare;
+} neuron_count;
+
+_Static_assert(sizeof(neuron_count) == NEURON_SCRATCH_VECTORS * sizeof(word), "see items.h");
+
+/* A copy that no store can change, so that its members stay in registers. */
+#define OWN_STAGE(it)                    \
+    const layer_stage own = *(it).stage; \
+    (it).stage = &own
+
+APART void use_sound_counts(work_item it, uint neuron, uint n_live, step_counts *counts) {
+    use_counts(it, false, neuron, n_live, counts);
+}
+
+APART void use_any_counts(work_item it, uint neuron, uint n_live, step_counts *counts) {
+    use_counts(it, true, neuron, n_live, counts);
+}
+
+APART void sum_streamed(work_item it, neuron_block all) {
+    OWN_STAGE(it);
+    for (uint done = 0; done < all.n_live; done += NEURONS) {
+        neuron_block block = {all.group, all.first + done, MIN(all.n_live - done, NEURONS)};
+        low_count low[NEURONS];
+        upper_count upper[NEURONS];
+        step_counts counts[NEURONS];
+        UNROLL
+        for (uint n = 0; n < NEURONS; n++)
+            start_count(it, &low[n], &upper[n]);
+        count_streamed(it, block, low, upper);
+        UNROLL
+        for (uint n = 0; n < NEURONS; n++)
+            end_count(it, &low[n], &upper[n], &counts[n]);
+        use_sound_counts(it, block.first, block.n_live, counts);
+    }
+}
+
+APART void fill_tables(work_item it, uint group, uint first, uint *tables) {
+    OWN_STAGE(it);
+    for (size_t i = 0; i < CHUNK_PRODUCTS; i++)
+        fill_table(it, group, first + (uint)i, tables + i * TABLE_ENTRIES(own.bits) * VECTOR_UNITS);
+}
+
+APART void add_tabled_chunk(work_item it, chunk c, uint n_live, neuron_count *counts) {
+    OWN_STAGE(it);
+    for (neuron_count *count = counts; count < counts + n_live; count++, c.neuron++) {
+        __builtin_prefetch(it.memory + own.codes + (size_t)(c.neuron + 8) * own.n_padded + c.first);
+        low_count low = count->low;
+        word carry = add_tabled(it, c, &low);
+        UNROLL
+        for (uint k = 0; k < LOW_PLANES; k++)
+            count->low.planes[k] = low.planes[k];
+        carry_up(&count->upper, c.first / CHUNK_PRODUCTS, carry);
+    }
+}
+
+APART void add_any_chunk(work_item it, chunk c, uint n_live, neuron_count *counts) {
+    OWN_STAGE(it);
+    for (neuron_count *count = counts; count < counts + n_live; count++, c.neuron++)
+        carry_up(&count->upper, c.first / CHUNK_PRODUCTS, add_any(it, c, &count->low));
+}
+
+/* All neurons take one chunk before any takes the next, so its tables stay in the first cache. */
+static void sum_by_chunks(work_item it, bool is_any, neuron_block block, uint *scratch) {
+    neuron_count *running = (neuron_count *)scratch;
+    uint *tables = (uint *)(running + block.n_live);
+    for (uint n = 0; n < block.n_live; n++)
+        start_count(it, &running[n].low, &running[n].upper);
+    for (uint first = 0; first < it.stage->n_padded; first += CHUNK_PRODUCTS) {
+        if (has_tables(it.stage))
+            fill_tables(it, block.group, first, tables);
+        (is_any ? add_any_chunk : add_tabled_chunk)(
+            it, (chunk){block.group, block.first, first, tables}, block.n_live, running);
+    }
+    for (uint done = 0; done < block.n_live; done += ADDERS) {
+        uint n_live = MIN(block.n_live - done, ADDERS);
+        step_counts counts[ADDERS];
+        for (uint n = 0; n < ADDERS; n++) {
+            const neuron_count *count = &running[done + (n < n_live ? n : 0)];
+            end_count(it, &count->low, &count->upper, &counts[n]);
+        }
+        (is_any ? use_any_counts : use_sound_counts)(it, block.first + done, n_live, counts);
+    }
+}
+
+#define DEFINE_ROWS(name, function)                                          \
+    APART void rows_of_##name(work_item it, launch_part part) {              \
+        OWN_STAGE(it);                                                       \
+        for (uint row = part.first_row; row < part.end_row; row++)           \
+            for (it.column = part.first_column; it.column < part.end_column; \
+                 it.column += VECTOR_UNITS)                                  \
+                function(it, row);                                           \
+    }
+EACH_ROW_KERNEL(DEFINE_ROWS)
+
+#define JOIN(a, b) a##b
+#define RUNNER_OF(path) JOIN(run_layer_, path)
+
+void RUNNER_OF(PATH)(const layer_launch *launch, launch_part part, uint32_t *scratch) {
+#define LIST_ROWS(name, function) rows_of_##name,
+    static void (*const ROWS_OF[])(work_item, launch_part) = {EACH_ROW_KERNEL(LIST_ROWS)};
+    work_item it = {launch->stage, launch->memory, launch->rate, 0};
+    if (launch->kernel < FILL_TABLES) {
+        ROWS_OF[launch->kernel](it, part);
+        return;
+    }
+    for (it.column = part.first_column; it.column < part.end_column; it.column += VECTOR_UNITS) {
+        for (uint row = part.first_row; row < part.end_row; row++) {
+            neuron_block block = block_at(it.stage, row, launch->block_size);
+            if (launch->kernel == SUM_STREAMED)
+                sum_streamed(it, block);
+            else
+                sum_by_chunks(it, launch->kernel == SUM_ANY, block, scratch);
+        }
+    }
+}
