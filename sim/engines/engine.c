@@ -3,6 +3,7 @@
 
 #include "sim/engines/cpu.h"
 #include "sim/engines/guard.h"
+#include "sim/engines/layers/host.h"
 #include "sim/engines/machine.h"
 #include "sim/engines/opencl/opencl.h"
 #include "sim/engines/reference.h"
@@ -220,6 +221,15 @@ void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *ci
 }
 
 /* For `auto`. It begins to open a GPU if that is due. */
+static bool has_gpu_for(stochsim_engine *engine, double cpu_seconds) {
+    if (!engine->has_sought_gpu && cpu_seconds > GPU_WORTH_SECONDS) {
+        engine->has_sought_gpu = true;
+        opencl_open((device_wish){"auto", true, engine->local_rank}, engine->host,
+                    &engine->opencl_report, &engine->opencl, NULL);
+    }
+    return engine->opencl;
+}
+
 static bool wants_device(stochsim_engine *engine, const engine_pass *pass) {
     double n_lanes = 0, operations = pass->program->operations;
     for (size_t b = 0; b < pass->work->n_blocks; b++)
@@ -233,17 +243,17 @@ static bool wants_device(stochsim_engine *engine, const engine_pass *pass) {
     double cpu_rate =
         VECTOR_OPERATIONS_A_SECOND * engine->path->vector_units * engine->team.most_threads;
     double known_operations = MAX(engine->seen_operations, engine->foreseen_operations);
-    if (!engine->has_sought_gpu && known_operations > GPU_WORTH_SECONDS * cpu_rate) {
-        engine->has_sought_gpu = true;
-        opencl_open((device_wish){"auto", true, engine->local_rank}, engine->host,
-                    &engine->opencl_report, &engine->opencl, NULL);
-    }
-    return engine->opencl;
+    return has_gpu_for(engine, known_operations / cpu_rate);
 }
 
 static void give_up_device(stochsim_engine *engine) {
     opencl_close(engine->opencl);
     engine->opencl = NULL;
+}
+
+static void note_failure(stochsim_engine *engine, const stochsim_error *cause) {
+    describe_error(&engine->note, "going on with the CPU, as %.900s", cause->message);
+    engine->report.note = engine->note.message;
 }
 
 /* A machine that has no GPU gets no note. */
@@ -257,10 +267,8 @@ static stochsim_status run_on_device(stochsim_engine *engine, const engine_pass 
     }
     if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
         return status;
-    if (!has_failed_quietly) {
-        describe_error(&engine->note, "going on with the CPU, as %.900s", cause->message);
-        engine->report.note = engine->note.message;
-    }
+    if (!has_failed_quietly)
+        note_failure(engine, cause);
     if (status != STOCHSIM_INVALID)
         give_up_device(engine);
     return status;
@@ -302,4 +310,44 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     if (guard.has_bad_code)
         return INVALID(error, "%s", guard.bad_code.message);
     return status == STOCHSIM_CANCELLED ? CANCELLED(error) : status;
+}
+
+/* A network's kernels take some seconds to compile, and the CPU does not work meanwhile. */
+stochsim_status engine_place_layers(stochsim_engine *engine, double n_products,
+                                    layer_placement *placement, stochsim_error *error) {
+    const double products_a_unit_second = 2e10, worth_compiling = 5, worth_launching = 0.05;
+    double cpu_seconds = n_products / (products_a_unit_second * engine->path->vector_units *
+                                       engine->team.most_threads);
+    bool is_on_device = engine->kind->needs_device ||
+                        (engine->has_named_device && engine->opencl) ||
+                        (engine->is_auto && cpu_seconds > worth_launching &&
+                         has_gpu_for(engine, cpu_seconds / worth_compiling));
+    stochsim_status status =
+        is_on_device ? opencl_start_layers(engine->opencl, error) : STOCHSIM_OK;
+    if (status != STOCHSIM_OK && engine->is_auto) {
+        give_up_device(engine);
+        is_on_device = false;
+        status = STOCHSIM_OK;
+    }
+    report_engine(engine, is_on_device ? kind_named("opencl") : engine->kind);
+    unsigned n_threads = engine->team.most_threads;
+    *placement =
+        (layer_placement){!engine->kind->is_packed, is_on_device, &engine->team,
+                          is_on_device ? MIN(n_threads, MOST_DEVICE_WORKSPACES) : n_threads};
+    return status;
+}
+
+bool engine_leaves_device(stochsim_engine *engine, const stochsim_error *cause) {
+    if (engine->is_auto) {
+        note_failure(engine, cause);
+        give_up_device(engine);
+    }
+    return engine->is_auto;
+}
+
+workspace *engine_workspace(stochsim_engine *engine, layer_placement placement, unsigned index,
+                            bool is_alone) {
+    return placement.is_on_device
+               ? opencl_workspace(engine->opencl, index)
+               : host_workspace(engine->path->vector_units, is_alone ? &engine->team : NULL);
 }

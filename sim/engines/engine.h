@@ -2,7 +2,9 @@
 #ifndef SIM_ENGINE_H
 #define SIM_ENGINE_H
 
+#include "sim/engines/layers/workspace.h"
 #include "sim/engines/plan.h"
+#include "sim/engines/team.h"
 
 /* plan_for, as this engine wants it; `without` is the engine's. */
 stochsim_status engine_plan(stochsim_engine *engine, const stochsim_circuit *circuit,
@@ -13,5 +15,21 @@ size_t engine_carried_words(const stochsim_engine *engine, const plan *p);
 stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_numbers *numbers,
                            const stochsim_work *work, const carried_state *carried,
                            const pixel_source *pixels, stochsim_error *error);
+
+/* How an engine runs a network. */
+typedef struct {
+    bool is_reference, is_on_device;
+    thread_team *team;
+    unsigned most_workspaces;
+} layer_placement;
+
+/* `auto` judges by the products, each of one input and one weight in one cycle. */
+stochsim_status engine_place_layers(stochsim_engine *engine, double n_products,
+                                    layer_placement *placement, stochsim_error *error);
+/* After a device has failed: whether the engine is `auto`, which then leaves it for the CPU. */
+bool engine_leaves_device(stochsim_engine *engine, const stochsim_error *cause);
+/* NULL when memory runs out. A workspace that is `alone` may use the engine's threads. */
+workspace *engine_workspace(stochsim_engine *engine, layer_placement placement, unsigned index,
+                            bool is_alone);
 
 #endif

@@ -33,3 +33,12 @@ stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optim
     (void)engine, (void)pass, (void)without, (void)delivered;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }
+
+stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error) {
+    return opencl_await_device(engine, error);
+}
+
+workspace *opencl_workspace(opencl_engine *engine, unsigned index) {
+    (void)engine, (void)index;
+    return NULL;
+}

@@ -3,6 +3,7 @@
 #define SIM_OPENCL_H
 
 #include "sim/engines/delivery.h"
+#include "sim/engines/layers/workspace.h"
 #include "sim/engines/pass.h"
 
 #include <stdatomic.h>
@@ -11,6 +12,7 @@ typedef struct opencl_engine opencl_engine;
 
 /* Compilers take minutes over kernels larger than this. */
 enum { OPENCL_MAX_OPERATIONS = 200000 };
+enum { MOST_DEVICE_WORKSPACES = 16 };
 
 typedef struct {
     const char *name; /* The option `device`. */
@@ -38,5 +40,8 @@ const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass
 /* Goes on from `delivered`. If it fails, that says how far it got. */
 stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
                            delivery *delivered, stochsim_error *error);
+/* Readies the device for networks. Then opencl_workspace gives one of its workspaces. */
+stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error);
+workspace *opencl_workspace(opencl_engine *engine, unsigned index);
 
 #endif

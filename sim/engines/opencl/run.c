@@ -1,5 +1,6 @@
 /* A run on a device: its kernel is compiled and tried the first time, and then launched. */
 #include "sim/engines/opencl/launch.h"
+#include "sim/engines/opencl/layers.h"
 #include "sim/engines/opencl/trial.h"
 
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 struct opencl_engine {
     kernel_compiler compiler;
     launcher launcher;
+    device_layers *layers;
 };
 
 static stochsim_status check_usable(stochsim_error *error) {
@@ -46,6 +48,7 @@ void opencl_close(opencl_engine *engine) {
         return;
     compiler_stop(&engine->compiler);
     launcher_free(&engine->launcher);
+    device_layers_free(engine->layers);
     device_close(&engine->compiler.device);
     free(engine);
 }
@@ -102,4 +105,15 @@ stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optim
     }
     report->spilled_bytes = kernel->private_bytes;
     return launch_pass(&engine->launcher, kernel, &on_device, without, delivered, error);
+}
+
+stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error) {
+    TRY(opencl_await_device(engine, error));
+    if (!engine->layers)
+        engine->layers = device_layers_new(&engine->compiler.device);
+    return engine->layers ? STOCHSIM_OK : NO_MEMORY(error);
+}
+
+workspace *opencl_workspace(opencl_engine *engine, unsigned index) {
+    return device_workspace(engine->layers, index);
 }

@@ -1,0 +1,201 @@
+#include "sim/engines/opencl/layers.h"
+
+#include "kernels/rate.h"
+#include "sim/engines/opencl/buffers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* As in kernels/layers/lanes.cl. */
+enum { UNITS = 4, NEURONS = 2, GROUP_COLUMNS = COLUMN_MULTIPLE / UNITS };
+enum { MOST_GROUP_ROWS = 32, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
+
+typedef struct {
+    workspace base;
+    device_layers *layers;
+    open_device device; /* With this workspace's own queue. */
+    device_buffer memory, rate;
+    staging_buffer staging;
+    cl_kernel kernels[N_LAYER_KERNELS];
+    size_t group_rows[N_LAYER_KERNELS];
+} device_space;
+
+struct device_layers {
+    const open_device *device;
+    pthread_mutex_t lock;
+    cl_program programs[N_LAYER_KERNELS];
+    device_space spaces[MOST_DEVICE_WORKSPACES];
+};
+
+static bool succeeds(device_space *d, cl_int code, const char *doing) {
+    if (d->base.status == STOCHSIM_OK)
+        d->base.status = opencl_check(&d->device, code, doing, &d->base.failure);
+    return d->base.status == STOCHSIM_OK;
+}
+
+static stochsim_status reserve_buffers(device_space *d, size_t n_words, stochsim_error *error) {
+    TRY(reserve_on_device(&d->device, &d->memory, n_words * sizeof(uint32_t), error));
+    return reserve_on_device(&d->device, &d->rate, RATE_WORDS * sizeof(uint32_t), error);
+}
+
+static void reserve(workspace *w, size_t n_words, const uint32_t *rate) {
+    device_space *d = (device_space *)w;
+    cl_int code = CL_SUCCESS;
+    w->status = STOCHSIM_OK;
+    if (!d->device.queue)
+        d->device.queue = cl.CreateCommandQueue(d->device.context, d->device.id, 0, &code);
+    if (succeeds(d, code, "creating a queue"))
+        w->status = reserve_buffers(d, n_words, &w->failure);
+    if (w->status == STOCHSIM_OK)
+        succeeds(d,
+                 cl.EnqueueWriteBuffer(d->device.queue, d->rate.memory, CL_TRUE, 0,
+                                       RATE_WORDS * sizeof *rate, rate, 0, NULL, NULL),
+                 "sending the fault rate");
+}
+
+static uint32_t *open_words(workspace *w, uint32_t place, size_t n_words) {
+    (void)place;
+    device_space *d = (device_space *)w;
+    if (w->status == STOCHSIM_OK)
+        w->status = reserve_staging(&d->device, &d->staging, n_words, &w->failure);
+    return w->status == STOCHSIM_OK ? d->staging.words : NULL;
+}
+
+static void send(workspace *w, uint32_t place, size_t n_words) {
+    device_space *d = (device_space *)w;
+    if (w->status == STOCHSIM_OK)
+        succeeds(d,
+                 cl.EnqueueWriteBuffer(d->device.queue, d->memory.memory, CL_TRUE,
+                                       place * sizeof(uint32_t), n_words * sizeof(uint32_t),
+                                       d->staging.words, 0, NULL, NULL),
+                 "sending a network's arrays");
+}
+
+static const uint32_t *fetch(workspace *w, uint32_t place, size_t n_words) {
+    device_space *d = (device_space *)w;
+    uint32_t *words = open_words(w, place, n_words);
+    return words && succeeds(d,
+                             cl.EnqueueReadBuffer(d->device.queue, d->memory.memory, CL_TRUE,
+                                                  place * sizeof *words, n_words * sizeof *words,
+                                                  words, 0, NULL, NULL),
+                             "running a network")
+               ? words
+               : NULL;
+}
+
+/* Each kernel is a program of its own, as a network needs only some of them. */
+static stochsim_status compile(device_layers *layers, layer_kernel kernel, stochsim_error *error) {
+    static const char *const FILES[] = {
+        "kernels/word_opencl.cl",  "kernels/logic.h",         "kernels/random.h",
+        "kernels/rate.h",          "kernels/chance.h",        "kernels/layers/stage.h",
+        "kernels/layers/lanes.cl", "kernels/layers/item.h",   "kernels/layers/streams.h",
+        "kernels/layers/adders.h", "kernels/layers/tables.h", "kernels/layers/sums.h",
+        "kernels/layers/launch.cl"};
+    char head[128];
+    const char *texts[1 + COUNT_OF(FILES)] = {head};
+    snprintf(
+        head, sizeof head,
+        "#define VECTOR_UNITS %d\ntypedef uint%d word;\n#define IS_LARGE 0\n#define WHICH %d\n",
+        UNITS, UNITS, (int)kernel);
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
+        texts[1 + i] = embedded_text(FILES[i]);
+    return device_compile(layers->device, texts, COUNT_OF(texts), &layers->programs[kernel], error);
+}
+
+static bool has_kernel(device_space *d, layer_kernel kernel) {
+    if (d->base.status != STOCHSIM_OK || d->kernels[kernel])
+        return d->base.status == STOCHSIM_OK;
+    cl_int code = CL_SUCCESS;
+    size_t largest = 1;
+    pthread_mutex_lock(&d->layers->lock);
+    if (!d->layers->programs[kernel])
+        d->base.status = compile(d->layers, kernel, &d->base.failure);
+    if (d->base.status == STOCHSIM_OK)
+        d->kernels[kernel] = cl.CreateKernel(d->layers->programs[kernel], "run_stage", &code);
+    pthread_mutex_unlock(&d->layers->lock);
+    if (!succeeds(d, code, "creating a network's kernel"))
+        return false;
+    cl.GetKernelWorkGroupInfo(d->kernels[kernel], d->device.id, CL_KERNEL_WORK_GROUP_SIZE,
+                              sizeof largest, &largest, NULL);
+    d->group_rows[kernel] = d->device.is_gpu ? MIN(largest / GROUP_COLUMNS, MOST_GROUP_ROWS) : 0;
+    return true;
+}
+
+/* A GPU's work group is a few columns of many rows, which then share their inputs in the cache. */
+static void launch(workspace *w, layer_kernel kernel, const layer_stage *stage, uint32_t n_rows) {
+    device_space *d = (device_space *)w;
+    if (!has_kernel(d, kernel))
+        return;
+    n_rows = kernel >= SUM_STREAMED ? count_blocks(stage, NEURONS) : n_rows;
+    size_t group[3] = {1, 1, 1};
+    while (2 * group[1] <= d->group_rows[kernel] && group[1] < n_rows)
+        group[1] *= 2;
+    if (d->group_rows[kernel])
+        group[0] = MAX(GROUP_COLUMNS, MIN(d->group_rows[kernel], 8) * GROUP_COLUMNS / group[1]);
+    size_t all[3] = {divide_up(stage->n_live_columns, UNITS * group[0]) * group[0],
+                     MIN(divide_up(n_rows, group[1]) * group[1], MOST_ROWS_IN_A_DIMENSION),
+                     divide_up(n_rows, MOST_ROWS_IN_A_DIMENSION)};
+    const struct {
+        size_t size;
+        const void *value;
+    } arguments[] = {{sizeof(cl_mem), &d->memory.memory},
+                     {sizeof(cl_mem), &d->rate.memory},
+                     {sizeof *stage, stage},
+                     {sizeof n_rows, &n_rows}};
+    bool is_ready = true;
+    for (cl_uint i = 0; is_ready && i < COUNT_OF(arguments); i++)
+        is_ready = succeeds(
+            d, cl.SetKernelArg(d->kernels[kernel], i, arguments[i].size, arguments[i].value),
+            "setting a kernel's arguments");
+    if (is_ready)
+        succeeds(d,
+                 cl.EnqueueNDRangeKernel(d->device.queue, d->kernels[kernel], 3, NULL, all, group,
+                                         0, NULL, NULL),
+                 "launching a network's kernel");
+}
+
+static void release(workspace *w) {
+    device_space *d = (device_space *)w;
+    if (d->device.queue)
+        cl.Finish(d->device.queue);
+}
+
+device_layers *device_layers_new(const open_device *device) {
+    static const workspace_calls CALLS = {reserve, open_words, send, fetch, launch, release};
+    device_layers *layers = calloc(1, sizeof *layers);
+    if (!layers)
+        return NULL;
+    layers->device = device;
+    pthread_mutex_init(&layers->lock, NULL);
+    for (device_space *d = layers->spaces; d < layers->spaces + MOST_DEVICE_WORKSPACES; d++) {
+        d->base.calls = &CALLS;
+        d->layers = layers;
+        d->device = *device;
+        d->device.queue = NULL;
+    }
+    return layers;
+}
+
+void device_layers_free(device_layers *layers) {
+    if (!layers)
+        return;
+    for (device_space *d = layers->spaces; d < layers->spaces + MOST_DEVICE_WORKSPACES; d++) {
+        release_staging(&d->device, &d->staging);
+        release_on_device(&d->memory);
+        release_on_device(&d->rate);
+        for (size_t k = 0; k < N_LAYER_KERNELS; k++)
+            if (d->kernels[k])
+                cl.ReleaseKernel(d->kernels[k]);
+        if (d->device.queue)
+            cl.ReleaseCommandQueue(d->device.queue);
+    }
+    for (size_t k = 0; k < N_LAYER_KERNELS; k++)
+        if (layers->programs[k])
+            cl.ReleaseProgram(layers->programs[k]);
+    pthread_mutex_destroy(&layers->lock);
+    free(layers);
+}
+
+workspace *device_workspace(device_layers *layers, unsigned index) {
+    return &layers->spaces[index].base;
+}

@@ -1,0 +1,15 @@
+/* Workspaces for networks on a device. Each has a queue of its own, so that one's transfers overlap
+ * another's kernels. They keep their memory between runs, and share the compiled programs. */
+#ifndef SIM_OPENCL_LAYERS_H
+#define SIM_OPENCL_LAYERS_H
+
+#include "sim/engines/opencl/device.h"
+
+typedef struct device_layers device_layers;
+
+/* NULL when memory runs out. */
+device_layers *device_layers_new(const open_device *device);
+void device_layers_free(device_layers *layers);
+workspace *device_workspace(device_layers *layers, unsigned index);
+
+#endif
