@@ -1,0 +1,107 @@
+/* Makes a network: its shapes, then calibration, then its hardware. */
+#include "sce/networks/model.h"
+#include "sce/networks/shapes.h"
+#include "sce/networks/stages.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    stochsim_network *network;
+    const double *inputs;
+    size_t n_samples;
+    value_range *ranges; /* The input's, and then each layer's. */
+} calibration;
+
+/* What follows a circuit with no exact model is NaN, and is left out. */
+static void widen(value_range *range, const double *values, size_t n_values) {
+    for (size_t i = 0; i < n_values; i++) {
+        if (!isfinite(values[i]))
+            continue;
+        range->largest = MAX(range->largest, fabs(values[i]));
+        range->lowest = MIN(range->lowest, values[i]);
+        range->sum += fabs(values[i]);
+        range->n_values++;
+    }
+}
+
+static void note_result(void *context, size_t sample, size_t index, const double *values) {
+    (void)sample;
+    const calibration *c = context;
+    widen(&c->ranges[index + 1], values, count_values(c->network->layers[index].out));
+}
+
+static stochsim_status calibrate(calibration *c, stochsim_error *error) {
+    memset(c->ranges, 0, (c->network->n_layers + 1) * sizeof *c->ranges);
+    widen(c->ranges, c->inputs, c->n_samples * count_values(c->network->input));
+    return run_model(c->network, c->n_samples, c->inputs, note_result, c, error);
+}
+
+static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
+    stochsim_network *network = c->network;
+    for (layer *l = network->layers; l < network->layers + network->n_layers; l++) {
+        stochsim_layer_summary *s = &l->summary;
+        s->weight_scale = s->output_scale = s->output_offset = s->clipped_weights = NAN;
+        s->input_scale = l->given.kind == STOCHSIM_ACTIVATION ? 1 : NAN;
+        s->has_values = true;
+    }
+    TRY(calibrate(c, error));
+    bool starts_with_circuit = network->layers->given.kind == STOCHSIM_ACTIVATION;
+    network->input_scale = c->ranges->largest > 0 && !starts_with_circuit ? c->ranges->largest : 1;
+    for (size_t i = 0; i < network->n_layers; i++) {
+        const layer *l = &network->layers[i];
+        TRY(is_binary(&network->design)
+                ? plan_binary_layer(network, i, c->ranges[l->inputs[0] + 1], error)
+                : plan_stream_layer(network, i, c->ranges[i + 1], error));
+        /* A circuit works on the stream that it gets, so its scale is part of the model. */
+        if (l->stage == STAGE_CIRCUIT && l->summary.input_scale != 1)
+            TRY(calibrate(c, error));
+    }
+    return arena_status(&network->memory, error);
+}
+
+static stochsim_status build(calibration *c, const stochsim_layer *layers, size_t n_layers,
+                             stochsim_error *error) {
+    stochsim_network *network = c->network;
+    TRY(take_layers(network, layers, n_layers, error));
+    if (check_inputs(network, c->n_samples, c->inputs, network->design.is_unipolar ? 0 : -DBL_MAX,
+                     DBL_MAX, error) != STOCHSIM_OK)
+        return INVALID(error, "in the samples to calibrate with, %s", error ? error->message : "");
+    c->ranges = ARENA_ARRAY(&network->memory, value_range, n_layers + 1);
+    return c->ranges ? plan_layers(c, error) : NO_MEMORY(error);
+}
+
+stochsim_status stochsim_network_new(const stochsim_design *design, stochsim_shape input,
+                                     const stochsim_layer *layers, size_t n_layers,
+                                     const double *calibration_inputs, size_t n_samples,
+                                     stochsim_network **network, stochsim_error *error) {
+    *network = malloc(sizeof **network);
+    if (!*network)
+        return NO_MEMORY(error);
+    **network =
+        (stochsim_network){.design = *design, .input = input, .is_calibrated = n_samples > 0};
+    stochsim_status status =
+        build(&(calibration){*network, calibration_inputs, .n_samples = n_samples}, layers,
+              n_layers, error);
+    if (status != STOCHSIM_OK) {
+        stochsim_network_free(*network);
+        *network = NULL;
+    }
+    return status;
+}
+
+void stochsim_network_free(stochsim_network *network) {
+    if (network)
+        arena_free(&network->memory);
+    free(network);
+}
+
+const stochsim_layer_summary *stochsim_layer_at(const stochsim_network *network, size_t index) {
+    return index < network->n_layers ? &network->layers[index].summary : NULL;
+}
+
+bool stochsim_network_is_binary(const stochsim_network *network) {
+    return is_binary(&network->design);
+}

@@ -1,0 +1,89 @@
+#include "sce/networks/weights.h"
+
+#include <math.h>
+
+static bool has_bias_stream(const stochsim_network *network, const layer *l, double input_offset) {
+    return has_weights(l) && !is_binary(&network->design) && (l->given.biases || input_offset != 0);
+}
+
+/* A bias is the weight of an input of ones. */
+static double weight_at(const layer *l, size_t neuron, size_t input, double input_offset) {
+    const double *weights = l->given.weights + neuron * l->n_window_inputs;
+    if (input < l->n_window_inputs)
+        return weights[input];
+    double bias = l->given.biases ? l->given.biases[neuron] : 0;
+    for (size_t i = 0; input_offset != 0 && i < l->n_window_inputs; i++)
+        bias += input_offset * weights[i];
+    return bias / l->summary.input_scale;
+}
+
+double fitting_weight_scale(const stochsim_network *network, const layer *l, double input_offset,
+                            double clip) {
+    size_t n_products = l->n_window_inputs + has_bias_stream(network, l, input_offset);
+    double largest = 0, squares = 0;
+    for (size_t neuron = 0; neuron < l->out.channels; neuron++) {
+        for (size_t i = 0; i < n_products; i++) {
+            double size = fabs(weight_at(l, neuron, i, input_offset));
+            largest = MAX(largest, size);
+            squares += size * size;
+        }
+    }
+    double clipped = clip * sqrt(squares / (double)(n_products * l->out.channels));
+    return largest == 0 ? 1 : clip != 0 ? MIN(largest, clipped) : largest;
+}
+
+static void count_products(const stochsim_network *network, layer *l, double input_offset) {
+    enum { SMALL_COUNTER = 8, COUNTER = 16 };
+    uint32_t n = l->n_products = l->n_window_inputs + has_bias_stream(network, l, input_offset);
+    uint32_t n_places = n;
+    l->n_counted = n;
+    if (l->counting == COUNT_SELECTED)
+        l->n_counted = 1;
+    if (l->counting == COUNT_APPROXIMATE)
+        l->n_counted =
+            n <= SMALL_COUNTER ? SMALL_COUNTER : (uint32_t)divide_up(n, COUNTER) * COUNTER;
+    if (l->counting == COUNT_SPLIT_OR) {
+        uint32_t asked = network->design.or_group;
+        l->or_group = MAX(asked && asked < n ? asked : n, 2);
+        l->n_counted = 2 * (uint32_t)divide_up(n, l->or_group);
+        n_places = l->n_counted / 2 * l->or_group + 1;
+    }
+    l->n_padded = (uint32_t)divide_up(n_places, CHUNK_PRODUCTS) * CHUNK_PRODUCTS;
+    l->summary.fan_in = n;
+    l->summary.n_products = l->has_multipliers ? n * count_values(l->out) : 0;
+}
+
+stochsim_status encode_weights(stochsim_network *network, layer *l, double input_offset,
+                               bool may_clip, stochsim_error *error) {
+    const stochsim_design *design = &network->design;
+    const double rounding = 1 + 1e-9;
+    count_products(network, l, input_offset);
+    if (l->n_padded >> MOST_PLANES)
+        return LAYER_INVALID(error, l, "with its last group filled up, its fan-in is past %d",
+                             MOST_FAN_IN);
+    l->codes = ARENA_ARRAY(&network->memory, uint32_t, (size_t)l->out.channels * l->n_padded);
+    if (!l->codes)
+        return NO_MEMORY(error);
+    size_t n_clipped = 0;
+    for (size_t neuron = 0; neuron < l->out.channels; neuron++) {
+        for (size_t i = 0; i < l->n_padded; i++) {
+            bool is_weight = l->has_multipliers && i < l->n_products;
+            double weight =
+                is_weight ? weight_at(l, neuron, i, input_offset) / l->summary.weight_scale : 1;
+            if (weight < 0 && design->is_unipolar)
+                return LAYER_INVALID(
+                    error, l,
+                    "output %zu has a negative weight or bias, and the coding is unipolar", neuron);
+            if (fabs(weight) > rounding && !may_clip)
+                return LAYER_INVALID(error, l,
+                                     "a weight or bias of output %zu needs a stream of %.4g, which "
+                                     "is past 1; give samples to calibrate with",
+                                     neuron, weight);
+            n_clipped += fabs(weight) > rounding;
+            l->codes[neuron * l->n_padded + i] = code_of(design, weight);
+        }
+    }
+    if (l->has_multipliers)
+        l->summary.clipped_weights = (double)n_clipped / l->n_products / l->out.channels;
+    return STOCHSIM_OK;
+}

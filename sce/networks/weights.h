@@ -1,0 +1,16 @@
+/* Scales a layer's weights, and turns them into codes. */
+#ifndef SCE_NETWORKS_WEIGHTS_H
+#define SCE_NETWORKS_WEIGHTS_H
+
+#include "sce/networks/layer.h"
+
+/* The largest weight, or a bias over the input scale; or the root mean square times `clip`, if that
+ * is less and not 0. Inputs of value v come as streams of (v - input_offset) / input scale. */
+double fitting_weight_scale(const stochsim_network *network, const layer *l, double input_offset,
+                            double clip);
+/* Sets the layer's products, codes and share of clipped weights, from its scales. Unless it
+ * `may_clip`, a weight that does not fit is refused. */
+stochsim_status encode_weights(stochsim_network *network, layer *l, double input_offset,
+                               bool may_clip, stochsim_error *error);
+
+#endif
