@@ -71,6 +71,9 @@ typedef struct source_kind {
     bool
         takes_numbers; /* Its first option is then the bits of whole numbers, or 0 for fractions. */
 
+    /* How many of its sources a network may use as independent ones, if more than two. */
+    uint32_t n_independent;
+
     /* Checks one source's options against each other. */
     stochsim_status (*check)(const number_source *source, stochsim_error *error);
     /* Settles the options that depend on others, or on other sources. `sources` are of any kinds,

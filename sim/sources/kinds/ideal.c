@@ -16,6 +16,7 @@ const source_kind RANDOM_SOURCE = {{"random", "ideal random numbers, independent
 
 const source_kind SHARED_SOURCE = {{"shared", "ideal random numbers that all lanes share"},
                                    .is_ideal = true,
+                                   .n_independent = 1 << 16,
                                    .varies_by_trial = always,
                                    .next = next_shared,
                                    .is_only_stepped = true};

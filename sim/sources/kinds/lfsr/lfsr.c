@@ -115,6 +115,7 @@ const source_kind LFSR_SOURCE = {
      [LFSR_SEED] = {"seed", 1, UINT32_MAX, .is_for_first_only = true},
      [LFSR_STEPS] = {"steps", 1, 64, .usual = 1},
      [LFSR_ZERO] = {"zero", 0, .max = 1}},
+    .n_independent = 256,
     .check = check,
     .settle = settle,
     .varies_by_trial = is_unseeded,
