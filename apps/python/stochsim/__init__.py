@@ -10,7 +10,7 @@ Each element of the library, such as `sng`, `mul` and `stanh`, is a function her
 from collections.abc import Callable as _Callable
 from typing import Any as _Any
 
-from . import _elements, _messages, _native, plot
+from . import _elements, _messages, _native, nn, plot
 from ._builder import (
     Bus,
     Part,
@@ -37,12 +37,13 @@ from ._pictures import PictureResult, filter, segment
 from ._results import Output, Result
 from ._simulation import Simulation
 from ._sweep import sweep
+from .nn._matmul import matmul
 
 __all__ = [
     "Bus", "Circuit", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning", "Wire",
-    "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert", "load", "output",
-    "param", "permute", "pixel", "plot", "progressive_error", "register", "scc", "segment", "source", "stability",
-    "stream", "sweep", "wire", "zce",
+    "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert", "load", "matmul",
+    "nn", "output", "param", "permute", "pixel", "plot", "progressive_error", "register", "scc", "segment",
+    "source", "stability", "stream", "sweep", "wire", "zce",
 ]  # fmt: skip
 __version__ = _native.decode(_native.c.version())
 

@@ -93,6 +93,38 @@ class Errors(Structure):
     _fields_ = _fields(n_scored=c_uint64, bias=c_double, mae=c_double, rmse=c_double, max_error=c_double)
 
 
+class Shape(Structure):
+    _fields_ = _fields(channels=c_uint32, height=c_uint32, width=c_uint32)
+
+
+class Layer(Structure):
+    _fields_ = _fields(
+        kind=c_int, name=c_char_p, n_skipped=c_size_t * 2, n_outputs=c_uint32, n_groups=c_uint32, weights=Pointer,
+        biases=Pointer, n_weights=c_size_t, window=c_uint32 * 2, stride=c_uint32 * 2, dilation=c_uint32 * 2,
+        padding=c_uint32 * 4, padding_rule=c_int, averages_padding=c_bool, low=c_double, high=c_double, circuit=Pointer,
+    )  # fmt: skip
+
+
+class LayerSummary(Structure):
+    _fields_ = _fields(
+        name=c_char_p, hardware=c_char_p, shape=Shape, fan_in=c_uint32, n_states=c_uint32, input_scale=c_double,
+        weight_scale=c_double, output_scale=c_double, output_offset=c_double, clipped_weights=c_double,
+        n_products=c_uint64, carrier=c_size_t, has_values=c_bool, has_counts=c_bool, has_streams=c_bool,
+        is_bipolar=c_bool,
+    )  # fmt: skip
+
+
+class Samples(Structure):
+    _fields_ = _fields(
+        inputs=Pointer, n_samples=c_size_t, first_sample=c_uint32, lengths=Pointer, n_lengths=c_size_t, warn=Pointer,
+        warn_context=Pointer, progress=Pointer, context=Pointer,
+    )  # fmt: skip
+
+
+class LayerResult(Structure):
+    _fields_ = _fields(layer=c_size_t, counts=Pointer, values=Pointer, streams=Pointer)
+
+
 class Monitor(Structure):
     _fields_ = _fields(share_done=c_double, is_cancelled=c_bool)
 
@@ -107,7 +139,7 @@ PictureVisitor = CFUNCTYPE(c_bool, Pointer, POINTER(FrameResult))
 _LETTERS: dict[str, Any] = {
     "-": None, "p": Pointer, "t": c_char_p, "n": c_size_t, "w": c_uint32, "q": c_uint64, "d": c_double, "b": c_bool,
     "i": Item, "C": Cell, "S": POINTER(Setting), "U": POINTER(Summary), "I": POINTER(Input), "O": POINTER(Output),
-    "T": POINTER(Topic),
+    "T": POINTER(Topic), "s": Shape, "L": POINTER(LayerSummary),
 }  # fmt: skip
 SIGNATURES = """
     version t  name_distance ntt  setting_at Sn  each_device -pp  element_at Tn  built_in_at Tn  source_at Tn
@@ -134,6 +166,9 @@ SIGNATURES = """
     pull_frames !pppb  expect_frames -pn  segment !pppp  filter !pppp
     result_free -p  result_rows pp  result_totals pp  result_warning_at tpn  result_note_at tpn
     count_rows np  column_at tpn  cell_at Cpnn
+    design_new !tp  design_free -p  design_set !ptt  network_new !pspnpnp  network_free -p  layer_at Lpn
+    network_is_binary bp  network_exact !pnpp  network_run !pppppn  network_decide !ppppdpp
+    each_network_site !pppp  network_flatten !pnpp  network_cost !ppp
 """
 
 _pending = threading.local()

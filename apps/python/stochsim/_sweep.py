@@ -17,6 +17,7 @@ from ._results import Result, Row, data_frame
 from ._settings import as_text, as_whole
 from ._store import KEY, N_ROWS, Store, TextRow
 from ._waiting import ProgressBar
+from .nn import NetworkResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +98,7 @@ def _with_settings(labels: Row, rows: list[TextRow]) -> list[TextRow]:
 
 def _rows_from(result: Any) -> list[TextRow]:
     rows: list[Row]
-    if isinstance(result, Result | PictureResult):
+    if isinstance(result, Result | PictureResult | NetworkResult):
         own = [{name: cell for name, cell in row.items() if name not in OF_THE_MACHINE} for row in result._rows]
         rows = [row | {"warning": ". ".join(result.warnings)} for row in own]
     elif isinstance(result, Mapping):

@@ -1,0 +1,148 @@
+"""A network that the library has built and calibrated, and the calls that run it."""
+
+import ctypes
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._arrays import Array, Shape, address, check_fits
+from .._circuit import FOR_HARDWARE, load
+from .._messages import warn
+from .._native import Handle, Monitor, c, decode, each, encode
+from .._settings import ENGINES, Settings, as_whole
+from .._waiting import TELL_MONITOR, awaited, borrowed_engine, interruptibly, stop_if_cancelled
+from ._designs import Design, UGemm
+from ._layers import INPUT, Activation, Dense, Flatten, Layer
+
+
+class Run:
+    """One call's settings."""
+
+    def __init__(self, settings: Settings, design: Design, first_sample: int) -> None:
+        self.settings, self.options = settings, settings.options()
+        self.first_sample = as_whole(first_sample, "first_sample", 0, 2**32 - 1)
+        first_trial, n_trials, length = (
+            int(c.options_whole(self.options, n)) for n in (b"trial", b"trials", b"length")
+        )
+        if isinstance(design, UGemm) and "length" not in settings:
+            length = 1 << design.bits
+            c.options_set(self.options, b"length", b"%d" % length)
+        self.trials = range(first_trial, first_trial + n_trials)
+        self.lengths = np.unique(np.array(settings.lengths or [length], np.uint32))
+        self.warnings: dict[str, None] = {}
+
+    def one_length(self) -> int:
+        if self.settings.lengths:
+            raise ValueError("this takes one length")
+        return int(self.lengths[0])
+
+    def as_asked(self, array: Array, has_lengths: bool = True) -> Array:
+        """From axes of trials and of distinct lengths to those that the caller asked for."""
+        array = array.swapaxes(0, 1) if has_lengths else array[np.newaxis]
+        array = array if "trials" in self.settings else array[:, 0]
+        if self.settings.lengths is None:
+            return array[0, ...]
+        places = np.searchsorted(self.lengths, self.settings.lengths)
+        return array if np.array_equal(places, range(len(array))) else array[places]
+
+    def in_pieces(
+        self, inputs: Array, n_at_a_time: int, work: Callable[[Any, _native.Samples, int, slice], None]
+    ) -> None:
+        """Calls `work` with an engine, for each piece of the samples in each trial."""
+        as_whole(self.first_sample + len(inputs), "first_sample plus the samples", 0, 2**32)
+        starts, n_done = range(0, max(len(inputs), 1), max(n_at_a_time, 1)), 0
+        visit = _native.TextVisitor(lambda _, text: self.warnings.setdefault(decode(text)))
+
+        def run(monitor: Monitor) -> None:
+            nonlocal n_done
+            with borrowed_engine(self.settings.of_scope(ENGINES)) as engine:
+                for index, trial in enumerate(self.trials):
+                    c.options_set(self.options, b"trial", b"%d" % trial)
+                    for start in starts:
+                        stop_if_cancelled(monitor)
+                        piece = slice(start, start + starts.step)
+                        samples = _native.Samples(
+                            address(inputs[piece]), len(inputs[piece]), self.first_sample + start,
+                            address(self.lengths), len(self.lengths), ctypes.cast(visit, ctypes.c_void_p), None,
+                            TELL_MONITOR, ctypes.addressof(monitor),
+                        )  # fmt: skip
+                        work(engine, samples, index, piece)
+                        monitor.share_done, n_done = 0, n_done + 1
+
+        interruptibly(
+            run, self.settings.shows_progress, lambda share: (n_done + share) / len(starts) / len(self.trials)
+        )
+        warn(self.warnings)
+
+
+class BuiltNetwork:
+    def __init__(
+        self,
+        layers: Sequence[Layer],
+        design: Design,
+        shape: Shape,
+        calibration: Array | None,
+        building: Mapping[str, Any],
+    ) -> None:
+        natives, self._needs = (_native.Layer * len(layers))(), [layers]  # type: Any, list[object]
+        places, n_axes = {INPUT: -1}, {INPUT: len(shape) - 1}
+        for index, (layer, native) in enumerate(zip(layers, natives, strict=True)):
+            name, axes = str(layer.name), n_axes[layer.inputs[0]]
+            native.kind, native.name = layer.kind, encode(name)
+            native.n_skipped[: len(layer.inputs)] = [index - 1 - places[read] for read in layer.inputs]
+            try:
+                layer._describe(native, axes)
+            except (TypeError, ValueError) as cause:
+                raise type(cause)(f"layer {name!r}: {cause}") from None
+            if isinstance(layer, Activation):
+                native.circuit = self._build_circuit(layer, building)
+            places[name], n_axes[name] = index, 0 if isinstance(layer, Dense | Flatten) else axes
+        samples = np.empty(0) if calibration is None else calibration
+        picture = _native.Shape(shape[0], *(1, 1, *shape[1:])[-2:])
+
+        def build() -> Handle:
+            arguments = (design._handle(), picture, natives, len(layers), address(samples), len(samples))
+            return Handle.made_by(c.network_new, c.network_free, *arguments)
+
+        self.handle = awaited(build)
+        self.is_binary: bool = c.network_is_binary(self.handle)
+        self.summaries: list[_native.LayerSummary] = list(each(c.layer_at, self.handle))
+        self.shapes = [
+            (s.shape.channels, *(s.shape.height, s.shape.width)[2 - n_axes[str(layer.name)] :])
+            for s, layer in zip(self.summaries, layers, strict=True)
+        ]
+
+    def _build_circuit(self, layer: Activation, building: Mapping[str, Any]) -> Any:
+        circuit = load(layer.circuit)
+        keywords = {**building, "params": layer.params, "data": {**building["data"], **(layer.data or {})}}
+        built = circuit._prepare(circuit._settings(keywords, FOR_HARDWARE), ()).built
+        self._needs.append(built)
+        return built.handle._as_parameter_
+
+    def empty(self, leading: Shape, layer: int, dtype: type) -> Array:
+        shape = (*leading, *self.shapes[layer])
+        check_fits(math.prod(shape) * np.dtype(dtype).itemsize, "these results")
+        return np.empty(shape, dtype)
+
+    def exact(self, inputs: Array, layers: Sequence[int]) -> list[Array]:
+        found = [self.empty((len(inputs),), layer, float) for layer in layers]
+        step = max(1, 10**9 // (1 + sum(summary.n_products for summary in self.summaries)))
+
+        def compute(monitor: Monitor) -> None:
+            for start in range(0, len(inputs), step):
+                stop_if_cancelled(monitor)
+                targets = (ctypes.c_void_p * len(self.summaries))()
+                for layer, values in zip(layers, found, strict=True):
+                    targets[layer] = address(values[start:])
+                c.network_exact(self.handle, min(step, len(inputs) - start), address(inputs[start:]), targets)
+                monitor.share_done = start / len(inputs)
+
+        interruptibly(compute)
+        return found
+
+    def simulate(self, engine: Any, run: Run, samples: _native.Samples, *results: _native.LayerResult) -> None:
+        wanted = (_native.LayerResult * len(results))(*results)
+        c.network_run(engine, self.handle, run.options, ctypes.byref(samples), wanted, len(results))

@@ -1,0 +1,90 @@
+"""A model's layers as a graph: each gets a name and named inputs, and rescalings are folded away."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from .._arrays import Array
+from .._messages import unknown_name
+from ._layers import INPUT, Add, Conv, Dense, Layer, Rescale
+
+
+class Graph:
+    """Collects layers in order. An importer adds one for each node, and keeps the name that it is given back."""
+
+    def __init__(self) -> None:
+        self.layers: dict[str, Layer] = {}
+
+    def add(self, layer: Layer, name: str, *inputs: str) -> str:
+        layer.name, layer.inputs, number = name, inputs, 1
+        while layer.name in self.layers or layer.name == INPUT:
+            number += 1
+            layer.name = f"{name}_{number}"
+        self.layers[layer.name] = layer
+        return layer.name
+
+    def leading_to(self, last: str) -> list[Layer]:
+        needed = {last}
+        for name, layer in reversed(self.layers.items()):
+            needed.update(layer.inputs if name in needed else ())
+        return [layer for name, layer in self.layers.items() if name in needed]
+
+
+def normalisation(mean: Array, variance: Array, epsilon: float, gain: Array | float, shift: Array | float) -> Rescale:
+    with np.errstate(all="ignore"):  # The library names a weight that is no number.
+        factors = gain / np.sqrt(np.asarray(variance, float) + epsilon)
+        return Rescale(factors, shift - mean * factors)
+
+
+def _named(layers: Iterable[Layer]) -> dict[str, Layer]:
+    named: dict[str, Layer] = {}
+    counts, before = Counter[str](), INPUT
+    for given in layers:
+        if not isinstance(given, Layer):
+            raise TypeError(f"a network is a list of layers such as sc.nn.Dense(W) and sc.nn.ReLU(), not {given!r}")
+        layer, kind = copy.copy(given), type(given).__name__.lower()
+        counts[kind] += 1
+        layer.name = layer.name or f"{kind}{counts[kind]}"
+        inputs = [layer.inputs] if isinstance(layer.inputs, str) else list(layer.inputs)
+        n_wanted = 2 if isinstance(layer, Add) else 1
+        layer.inputs = [before] * (len(inputs) == n_wanted - 1) + inputs
+        if len(layer.inputs) != n_wanted:
+            raise ValueError(f"layer {layer.name!r} reads {n_wanted} of the layers before it, not {len(inputs)}")
+        for stranger in set(inputs) - named.keys() - {INPUT}:
+            raise unknown_name(f"input of layer {layer.name!r},", stranger, [INPUT, *named])
+        if layer.name in named or layer.name == INPUT:
+            raise ValueError(f"the name {layer.name!r} is taken")
+        named[before := layer.name] = layer
+    return named
+
+
+def _fold(rescale: Rescale, layer: Dense | Conv) -> bool:
+    if len(rescale.weights) not in (1, len(layer.weights)):
+        return False
+    factors = np.broadcast_to(rescale.weights, len(layer.weights))
+    layer.weights = np.ascontiguousarray(layer.weights * factors.reshape(-1, *[1] * (layer.weights.ndim - 1)))
+    if layer.bias is not None or rescale.bias is not None:
+        own, added = (0 if bias is None else bias for bias in (layer.bias, rescale.bias))
+        layer.bias = factors * own + added
+    return True
+
+
+def resolved(layers: Iterable[Layer]) -> list[Layer]:
+    """Copies, each with a name and all its inputs."""
+    named = _named(layers)
+    n_readers = Counter(name for layer in named.values() for name in layer.inputs)
+    kept: list[Layer] = []
+    folded_into: dict[str, str] = {}
+    for name, layer in named.items():
+        is_only_reader = n_readers[layer.inputs[0]] == 1
+        layer.inputs = [folded_into.get(read, read) for read in layer.inputs]
+        before = named.get(layer.inputs[0])
+        # The network's result is its last layer's, so that must stay the last.
+        may_fold = is_only_reader and bool(n_readers[name] or (kept and before is kept[-1]))
+        if may_fold and isinstance(layer, Rescale) and isinstance(before, Dense | Conv) and _fold(layer, before):
+            folded_into[name] = layer.inputs[0]
+        else:
+            kept.append(layer)
+    return kept

@@ -1,0 +1,212 @@
+"""The layers of a floating-point model. Pictures are by channel, then row, then column."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._arrays import address, as_doubles
+from .._circuit import Circuit, load
+from .._native import Layer as NativeLayer
+from .._settings import as_whole
+
+DENSE, CONVOLUTION, AVERAGE_POOL, MAX_POOL, RELU, TANH, SIGMOID, CLIP, ACTIVATION, FLATTEN, ADD, RESCALE = range(12)
+PAD_AS_GIVEN, PAD_ROUNDING_UP, PAD_SAME_UPPER, PAD_SAME_LOWER = range(4)
+PADDING_RULES = {"valid": PAD_AS_GIVEN, "same": PAD_SAME_UPPER, "same_lower": PAD_SAME_LOWER}
+INPUT = "input"
+
+Sizes = int | Sequence[int]
+
+
+@dataclass(eq=False, repr=False)
+class Layer:
+    """`inputs` names the layers that it reads, where "input" is the network's own. By default it is the one before."""
+
+    kind: ClassVar[int]
+    name: str | None = field(default=None, kw_only=True)
+    inputs: Sequence[str] | str = field(default=(), kw_only=True)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name or ''}".rstrip() + ">"
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        """Its pictures have n_axes, besides the channels."""
+
+
+@dataclass(eq=False, repr=False)
+class _Weighted(Layer):
+    weights: Any
+    bias: Any = None
+    _ranks: ClassVar[tuple[int, ...]]
+
+    def __post_init__(self) -> None:
+        what = self.name or type(self).__name__
+        self.weights = as_doubles(self.weights, f"the weights of {what}").copy()
+        if self.weights.ndim not in self._ranks or not self.weights.size:
+            ranks = " or ".join(map(str, self._ranks))
+            raise ValueError(f"the weights of {what} must have {ranks} axes, not the shape {self.weights.shape}")
+        if self.bias is not None:
+            self.bias = as_doubles(self.bias, f"the bias of {what}").copy()
+            if self.bias.shape != self.weights.shape[:1]:
+                raise ValueError(
+                    f"{what} has {len(self.weights)} outputs, as its weights go by output first, "
+                    f"but its bias has the shape {self.bias.shape}"
+                )
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        native.n_outputs, native.n_weights, native.weights = len(self.weights), self.weights.size, address(self.weights)
+        native.biases = None if self.bias is None else address(self.bias)
+
+
+@dataclass(eq=False, repr=False)
+class Dense(_Weighted):
+    """`weights` is (out, in). A picture is flattened first."""
+
+    kind = DENSE
+    _ranks = (2,)
+
+
+@dataclass(eq=False, repr=False)
+class Rescale(_Weighted):
+    """Multiplies each channel by its weight and adds its bias, as batch normalisation does. One weight serves all.
+
+    After a dense or convolution layer that nothing else reads, it is folded into that.
+    """
+
+    kind = RESCALE
+    _ranks = (1,)
+
+
+def _pair(given: Sizes, what: str, n_axes: int, least: int = 1) -> list[int]:
+    sizes = [as_whole(size, what, least, 2**31) for size in np.ravel(given).tolist()]
+    if len(sizes) not in (1, n_axes):
+        raise ValueError(f"{what} takes one number, or one for each of the {n_axes} axes, not {given!r}")
+    return [least] * (2 - n_axes) + sizes * (n_axes // len(sizes))
+
+
+def _describe_windows(native: NativeLayer, stride: Sizes, padding: Sizes | str, dilation: Sizes, n_axes: int) -> None:
+    native.stride[:], native.dilation[:] = _pair(stride, "stride", n_axes), _pair(dilation, "dilation", n_axes)
+    if isinstance(padding, str):
+        if padding not in PADDING_RULES:
+            raise ValueError(f"padding is numbers, or one of {', '.join(PADDING_RULES)}; not {padding!r}")
+        native.padding_rule = PADDING_RULES[padding]
+        return
+    sides = np.ravel(padding).tolist()
+    before, after = (sides[:n_axes], sides[n_axes:]) if len(sides) == 2 * n_axes else (sides, sides)
+    native.padding[:] = _pair(before, "padding", n_axes, 0) + _pair(after, "padding", n_axes, 0)
+
+
+@dataclass(eq=False, repr=False)
+class Conv(_Weighted):
+    """`weights` is (out, in / groups, height, width), or has one axis fewer for signals.
+
+    `padding` is zeros: a number, one for each axis, those before and then those after, or "same".
+    """
+
+    stride: Sizes = 1
+    padding: Sizes | str = 0
+    dilation: Sizes = 1
+    groups: int = 1
+    kind = CONVOLUTION
+    _ranks = (3, 4)
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        super()._describe(native, n_axes)
+        if self.weights.ndim != n_axes + 2:
+            raise ValueError(f"its weights have the shape {self.weights.shape}, but its input has {n_axes + 1} axes")
+        native.n_groups = as_whole(self.groups, "groups", 1, 2**31)
+        native.window[:] = _pair(self.weights.shape[2:], "the window", n_axes)
+        _describe_windows(native, self.stride, self.padding, self.dilation, n_axes)
+
+
+@dataclass(eq=False, repr=False)
+class _Pool(Layer):
+    size: Sizes | None = None
+    stride: Sizes | None = None
+    padding: Sizes | str = 0
+    dilation: Sizes = 1
+    ceil_mode: bool = False
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        if not n_axes:
+            raise ValueError("a pool needs a picture or a signal, with its channels first")
+        size = 1 if self.size is None else self.size
+        native.window[:] = [0, 0] if self.size is None else _pair(size, "size", n_axes)
+        native.padding_rule = PAD_ROUNDING_UP if self.ceil_mode else PAD_AS_GIVEN
+        _describe_windows(native, size if self.stride is None else self.stride, self.padding, self.dilation, n_axes)
+
+
+@dataclass(eq=False, repr=False)
+class MaxPool(_Pool):
+    """With no `size` it is global. The stride is the size unless it is given."""
+
+    kind = MAX_POOL
+
+
+@dataclass(eq=False, repr=False)
+class AveragePool(_Pool):
+    """With no `size` it is global. The stride is the size unless it is given."""
+
+    count_padding: bool = True
+    kind = AVERAGE_POOL
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        super()._describe(native, n_axes)
+        native.averages_padding = self.count_padding
+
+
+class ReLU(Layer):
+    kind = RELU
+
+
+class Tanh(Layer):
+    kind = TANH
+
+
+class Sigmoid(Layer):
+    kind = SIGMOID
+
+
+class Add(Layer):
+    """The sum of two layers. If `inputs` names one, the other is the layer before."""
+
+    kind = ADD
+
+
+@dataclass(eq=False, repr=False)
+class Clip(Layer):
+    low: float = -math.inf
+    high: float = math.inf
+    kind = CLIP
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        native.low, native.high = float(self.low), float(self.high)
+
+
+@dataclass(eq=False, repr=False)
+class Flatten(Layer):
+    """`size` is the number of values that it expects, if that is known."""
+
+    size: int | None = None
+    kind = FLATTEN
+
+    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+        native.n_outputs = 0 if self.size is None else as_whole(self.size, "size", 1, 2**31)
+
+
+@dataclass(eq=False, repr=False)
+class Activation(Layer):
+    """Any circuit with one input and one output, on each value. Its exact model is the floating-point one.
+
+    Where streams pass between layers, its input must be an `sc.stream`. Its sources are of the run's kind.
+    """
+
+    circuit: Circuit | str
+    params: dict[str, Any] | None = None
+    data: dict[str, Any] | None = None
+    kind = ACTIVATION
+
+    def __post_init__(self) -> None:
+        self.circuit = load(self.circuit)

@@ -1,0 +1,31 @@
+"""A product of matrices, as a network of one layer."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, as_doubles
+from .._messages import warn
+from ._designs import Design, Hybrid, SplitOr
+from ._layers import Dense
+from ._network import Network
+
+
+def matmul(p: Any, q: Any, design: Design | None = None, *, calibrate: Any = None, **settings: Any) -> Array:
+    """p @ q, with the rows of p as samples and q as the weights. The keywords are those of `Network.run`.
+
+    A binary design, such as the default, takes its scales from p. One of streams takes both as they are, from -1
+    to 1, unless it is given rows to `calibrate` with; p itself will do.
+    """
+    rows, columns = as_doubles(p, "p"), as_doubles(q, "q")
+    if not (rows.ndim and columns.ndim in (1, 2) and rows.shape[-1] == len(columns)):
+        raise ValueError(f"p has the shape {rows.shape} and q has {columns.shape}, so they cannot be multiplied")
+    samples = rows.reshape(-1, len(columns))
+    if calibrate is None and len(samples) and isinstance(design or Hybrid(), Hybrid | SplitOr):
+        calibrate = samples
+    network = Network([Dense(np.atleast_2d(columns.T), name="q")], design, calibrate)
+    result = network.run(samples, **settings)
+    limit = network._prepared({})[0].summaries[0].output_scale
+    if calibrate is None and np.abs(samples @ columns).max(initial=0) > limit:
+        warn([f"this design's adder clips its sums at {limit:g}, and some are past that; give calibrate=p"])
+    return result.value.reshape(result.value.shape[:-2] + rows.shape[:-1] + columns.shape[1:])

@@ -1,0 +1,346 @@
+"""Networks: a floating-point model, and the design that computes it."""
+
+import ctypes
+import functools
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _metrics, _native
+from .._arrays import Array, Shape, address, as_doubles, check_fits
+from .._built import Built
+from .._circuit import FOR_RUNS, Circuit
+from .._messages import unknown_name
+from .._native import Handle, LayerResult, c, decode
+from .._results import Row, data_frame
+from .._settings import BUILDING, SHORTCUTS, Settings, as_whole
+from .._waiting import awaited
+from ._built import BuiltNetwork, Run
+from ._designs import Design, Hybrid, Margin, UGemm
+from ._graph import resolved
+from ._layers import Activation, Conv, Dense, Layer, Sigmoid
+from ._results import NetworkResult, errors_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+KEYWORDS = FOR_RUNS - {"params", "adder_depths", "empty_classes", *SHORTCUTS}
+MOST_HELD_VALUES = 1 << 24
+
+
+class Network:
+    """A list of layers, computed by a design: `Hybrid` unless another is given.
+
+    The samples of `calibrate` choose its scales, clipping and states; with none, weights are taken as they are.
+    `input_shape` is that of one sample, channels first; it is needed only where the layers and samples do not show it.
+    `classes` are the labels of the outputs, if those are not 0, 1, 2 and so on.
+
+    The methods' keywords are those of `Circuit.run`, such as length, source, seed, trials, fault_rate and engine.
+    `first_sample` continues a job in batches. With equal samples and keywords, a run gives the same bits on every
+    engine and machine, however it is cut into batches.
+    """
+
+    def __init__(
+        self,
+        layers: Iterable[Layer],
+        design: Design | None = None,
+        calibrate: Any = None,
+        *,
+        input_shape: int | Sequence[int] | None = None,
+        classes: Any = None,
+    ) -> None:
+        self.layers, self.design = tuple(resolved(layers)), Hybrid() if design is None else design
+        if not isinstance(self.design, Design):
+            raise TypeError(f"design must be one such as sc.nn.Hybrid() or sc.nn.UGemm(), not {design!r}")
+        if not self.layers:
+            raise ValueError("a network needs a layer")
+        self.classes = None if classes is None else np.array(classes)
+        if input_shape is None and isinstance(self.layers[0], Dense):
+            input_shape = self.layers[0].weights.shape[1]
+        self.input_shape = None if input_shape is None else self._checked(np.ravel(input_shape).tolist())
+        self._build = functools.lru_cache(4)(self._build_anew)
+        self._calibration = None if calibrate is None else self._samples(calibrate, "calibrate").copy()
+        if self._calibration is not None and not len(self._calibration):
+            raise ValueError("calibrate has no samples")
+        if self.input_shape:
+            self._prepared({})
+
+    def __repr__(self) -> str:
+        return f"<Network of {len(self.layers)} layers, as {self.design!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make = functools.partial(Network, input_shape=self.input_shape, classes=self.classes)
+        return make, (self.layers, self.design, self._calibration)
+
+    def _checked(self, sizes: Sequence[Any]) -> Shape:
+        if not 1 <= len(sizes) <= 3:
+            raise ValueError(f"a sample has 1 to 3 axes, channels first, not the shape {tuple(sizes)}")
+        ranks = [layer.weights.ndim for layer in self.layers if isinstance(layer, Conv)]
+        lacks_channels = bool(ranks) and len(sizes) == ranks[0] - 2
+        return (1,) * lacks_channels + tuple(as_whole(size, "a sample's size", 1, 2**31) for size in sizes)
+
+    def _samples(self, given: Any, name: str = "x") -> Array:
+        """The first ones that a network sees give it its input's shape, if nothing else has."""
+        samples = as_doubles(given, name)
+        if samples.ndim < 2:
+            raise ValueError(f"{name} must have an axis of samples first, but has the shape {samples.shape}")
+        shape, found = self.input_shape or self._checked(samples.shape[1:]), samples.shape[1:]
+        is_flat = math.prod(found) == math.prod(shape) and 1 in (len(found), len(shape))
+        if not is_flat and [n for n in found if n != 1] != [n for n in shape if n != 1]:
+            raise ValueError(f"{name} must be samples of the shape {shape}, channels first, but is {samples.shape}")
+        self.input_shape = shape
+        return samples
+
+    def _build_anew(self, settings: Settings | None) -> BuiltNetwork:
+        if self.input_shape is None:
+            raise ValueError("this network does not know its input's shape yet; give input_shape")
+        building = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
+        chosen = {**building, **dict(settings.of_scope(BUILDING)), "data": settings.data} if settings else {}
+        return BuiltNetwork(self.layers, self.design, self.input_shape, self._calibration, chosen)
+
+    def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, Run]:
+        settings = Settings(keywords, KEYWORDS)
+        has_circuits = any(isinstance(layer, Activation) for layer in self.layers)
+        return self._build(settings.for_building() if has_circuits else None), Run(settings, self.design, first_sample)
+
+    def _index_of(self, layer: str | None) -> int:
+        names = [str(own.name) for own in self.layers]
+        if layer is not None and layer not in names:
+            raise unknown_name("layer", layer, names)
+        return len(names) - 1 if layer is None else names.index(layer)
+
+    def summary(self) -> "pd.DataFrame":
+        """A row for each layer: its hardware, and the scales, states and clipping that were chosen for it.
+
+        A scale is the model's value that a stream of ones stands for. Products are for one sample and cycle.
+        """
+        built, _ = self._prepared({})
+        return data_frame(
+            [
+                {"layer": layer.name, "kind": type(layer).__name__, "hardware": decode(s.hardware), "shape": shape}
+                | {"fan_in": s.fan_in or None, "products": s.n_products, "states": s.n_states or None}
+                | {
+                    name: getattr(s, name)
+                    for name in ("input_scale", "weight_scale", "output_scale", "clipped_weights")
+                }
+                for layer, s, shape in zip(self.layers, built.summaries, built.shapes, strict=True)
+            ]
+        )
+
+    def exact(self, x: Any, *, layer: str | None = None) -> Array:
+        """The floating-point model's outputs, or the results of one layer."""
+        inputs = self._samples(x)
+        return self._prepared({})[0].exact(inputs, [self._index_of(layer)])[0]
+
+    def _values(self, built: BuiltNetwork, run: Run, inputs: Array, index: int, counts: Array | None = None) -> Array:
+        values = built.empty((len(run.trials), len(run.lengths), len(inputs)), index, float)
+
+        def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
+            counted = None if counts is None else address(counts[trial])
+            built.simulate(engine, run, samples, LayerResult(index, counted, address(values[trial])))
+
+        run.in_pieces(inputs, len(inputs), work)
+        return values
+
+    def run(self, x: Any, *, layer: str | None = None, first_sample: int = 0, **settings: Any) -> NetworkResult:
+        """Simulates the samples, and gives the outputs, or the results of one layer.
+
+        Where streams pass between the layers, a list of lengths costs one run of the longest.
+        """
+        inputs, index = self._samples(x), self._index_of(layer)
+        built, run = self._prepared(settings, first_sample)
+        leading = (len(run.trials), len(run.lengths), len(inputs))
+        counts = built.empty(leading, index, np.int32) if built.summaries[index].has_counts else None
+        values = self._values(built, run, inputs, index, counts)
+        # The caller may change its array before `exact` is read.
+        kept = (
+            inputs.copy()
+            if np.may_share_memory(inputs, np.asarray(x.detach() if hasattr(x, "detach") else x))
+            else inputs
+        )
+        return NetworkResult(run, values, counts, lambda: built.exact(kept, [index])[0])
+
+    def streams(
+        self, x: Any, *, layer: str | None = None, packed: bool = False, first_sample: int = 0, **settings: Any
+    ) -> Array:
+        """The bits that `run` counts, with time last. `packed` gives bytes, as from np.packbits."""
+        inputs, index = self._samples(x), self._index_of(layer)
+        built, run = self._prepared(settings, first_sample)
+        length, shape = run.one_length(), (len(run.trials), len(inputs), *built.shapes[index])
+        check_fits(math.prod(shape) * (length + 32) * 1.25, "these streams")
+        words = np.empty((*shape, -(-length // 32)), "<u4")
+
+        def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
+            built.simulate(engine, run, samples, LayerResult(index, streams=address(words[trial])))
+
+        run.in_pieces(inputs, len(inputs), work)
+        bits = np.unpackbits(words.view(np.uint8), axis=-1, count=length, bitorder="little").view(bool)
+        return run.as_asked(np.packbits(bits, axis=-1) if packed else bits, has_lengths=False)
+
+    def _classes_of(self, values: Array, n_leading: int) -> Array:
+        outputs = values.reshape(*values.shape[:n_leading], math.prod(values.shape[n_leading:]))
+        if outputs.shape[-1] == 1:
+            indices = (outputs[..., 0] > (0.5 if isinstance(self.layers[-1], Sigmoid) else 0)).astype(int)
+        else:
+            indices = outputs.argmax(-1)
+        return np.asarray(indices if self.classes is None else self.classes[indices])
+
+    def predict(
+        self, x: Any, *, stop: Margin | None = None, return_cycles: bool = False, first_sample: int = 0, **settings: Any
+    ) -> Array | tuple[Array, Array]:
+        """Each sample's class: that of its largest output, or of the first on a tie. One output decides between two.
+
+        With `stop`, a sample ends as soon as it is decided. `return_cycles` also gives the cycles that each took, so
+        it saved `length` less those. A binary design runs again at each length, and all those cycles count.
+        """
+        inputs, last = self._samples(x), len(self.layers) - 1
+        built, run = self._prepared(settings, first_sample)
+        if stop is None:
+            classes = self._classes_of(self._values(built, run, inputs, last), 3)
+            cycles = np.broadcast_to(run.lengths.astype(np.int64)[:, np.newaxis], classes.shape)
+            return (run.as_asked(classes), run.as_asked(cycles).copy()) if return_cycles else run.as_asked(classes)
+        if not isinstance(stop, Margin):
+            raise TypeError(f"stop must be an sc.nn.Margin, not {stop!r}")
+        run.lengths = np.array(stop._lengths(run.one_length(), built.is_binary), np.uint32)
+        values = built.empty((len(run.trials), len(inputs)), last, float)
+        spent = np.empty(values.shape[:2], np.int64)
+
+        def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
+            targets = address(values[trial]), address(spent[trial])
+            c.network_decide(engine, built.handle, run.options, ctypes.byref(samples), float(stop.margin), *targets)
+
+        run.in_pieces(inputs, len(inputs), work)
+        classes = run.as_asked(self._classes_of(values, 2), has_lengths=False)
+        return (classes, run.as_asked(spent, has_lengths=False)) if return_cycles else classes
+
+    def score(self, x: Any, labels: Any, *, stop: Margin | None = None, **settings: Any) -> float | Array:
+        """The share of the samples whose class is their label: a float, or an array over lengths and trials."""
+        inputs, truth = self._samples(x), np.asarray(labels)
+        truth = truth[:, 0] if truth.shape[1:] == (1,) else truth
+        if truth.shape != (len(inputs),) or not len(inputs):
+            raise ValueError(f"there are {len(inputs)} samples, and the labels have the shape {truth.shape}")
+        n_outputs = math.prod(self._prepared({})[0].shapes[-1])
+        known = range(max(n_outputs, 2)) if self.classes is None else self.classes.tolist()
+        for stranger in set(truth.tolist()) - set(known):
+            raise ValueError(f"the label {stranger!r} is no class of this network; those are {known}")
+        shares = np.mean(self.predict(inputs, stop=stop, return_cycles=False, **settings) == truth, axis=-1)
+        return np.asarray(shares) if np.ndim(shares) else float(shares)
+
+    def layer_errors(self, x: Any, *, first_sample: int = 0, **settings: Any) -> "pd.DataFrame":
+        """Each layer's errors against the floating-point model, in its units, in a row for each length and trial.
+
+        They include those that earlier layers passed on. `relative` is the RMSE over the values' own root mean square.
+        """
+        inputs = self._samples(x)
+        built, run = self._prepared(settings, first_sample)
+        indices = [i for i, summary in enumerate(built.summaries) if summary.has_values]
+        # Of the layers that one stage serves, the last stands for all.
+        indices = list({built.summaries[i].carrier: i for i in indices}.values())
+        sums = np.zeros((len(run.trials), len(run.lengths), len(indices), 5))
+        largest = np.zeros(sums.shape[:3])
+
+        def work(engine: Any, samples: _native.Samples, trial: int, piece: slice) -> None:
+            values = [built.empty((len(run.lengths), samples.n_samples), i, float) for i in indices]
+            wanted = (LayerResult(i, values=address(found)) for i, found in zip(indices, values, strict=True))
+            built.simulate(engine, run, samples, *wanted)
+            for place, exact in enumerate(built.exact(inputs[piece], indices)):
+                for length, found in enumerate(values[place]):
+                    e = errors_of(found, exact)
+                    means = np.nan_to_num([1, e.mae, e.rmse**2, e.bias])
+                    sums[trial, length, place] += [*(means * e.n_scored), np.nansum(exact**2)]
+                    largest[trial, length, place] = np.fmax(largest[trial, length, place], e.max_error)
+
+        n_values = sum(math.prod(built.shapes[i]) for i in indices) * (len(run.lengths) + 1)
+        run.in_pieces(inputs, MOST_HELD_VALUES // n_values, work)
+        rows: list[Row] = []
+        for length, trial, place in np.ndindex(len(run.lengths), len(run.trials), len(indices)):
+            n_scored, *totals = sums[trial, length, place]
+            mae, squares, bias, own_squares = np.array(totals) / (n_scored or math.nan)
+            rows.append(
+                {
+                    "length": int(run.lengths[length]),
+                    "trial": run.trials[trial],
+                    "layer": self.layers[indices[place]].name,
+                }
+                | {"mae": mae, "rmse": math.sqrt(squares), "bias": bias}
+                | {"max_error": largest[trial, length, place] if n_scored else None}
+                | {"relative": math.sqrt(squares / (own_squares or math.nan))}
+            )
+        return data_frame(rows)
+
+    def stability(
+        self,
+        x: Any,
+        *,
+        threshold: float = 0.05,
+        normalised: bool = False,
+        layer: str | None = None,
+        first_sample: int = 0,
+        **settings: Any,
+    ) -> Array:
+        """`sc.stability` of each output's stream, against the floating-point model. The threshold is in the
+        stream's own units, and the model's value is clipped to its range."""
+        inputs, index = self._samples(x), self._index_of(layer)
+        built, run = self._prepared(settings, first_sample)
+        s, found = built.summaries[index], []
+        step = max(8 * MOST_HELD_VALUES // (math.prod(built.shapes[index]) * run.one_length() * len(run.trials)), 1)
+        for start in range(0, max(len(inputs), 1), step):
+            some = inputs[start : start + step]
+            bits = self.streams(some, layer=layer, first_sample=run.first_sample + start, **settings)
+            exact = np.clip((self.exact(some, layer=layer) - s.output_offset) / s.output_scale, -s.is_bipolar, 1)
+            found.append(
+                _metrics.stability(bits, exact, threshold, "bipolar" if s.is_bipolar else "unipolar", normalised)
+            )
+        return np.concatenate(found, axis=int("trials" in run.settings))
+
+    def sites(self, fault_sites: Any = "all") -> dict[str, str]:
+        """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
+        (built, run), found = self._prepared({"fault_sites": fault_sites}), {}
+        visit = _native.SiteVisitor(lambda _, name, kind: found.update({decode(name): decode(kind)}))
+        c.each_network_site(built.handle, run.options, visit, None)
+        return found
+
+    def cost(self, **settings: Any) -> "pd.DataFrame":
+        """Estimates of gates and flip-flops for fully parallel hardware: a row for each layer, and one for the sources.
+
+        The arithmetic between the layers of a binary design is left out.
+        """
+        built, run = self._prepared(settings)
+        run.one_length()
+        costs = (_native.Cost * (len(self.layers) + 1))()
+        awaited(lambda: c.network_cost(built.handle, run.options, costs))
+        names = [*(layer.name for layer in self.layers), "sources"]
+        return data_frame(
+            [
+                {"layer": name} | {part: getattr(cost, part) for part in ("gates", "flip_flops", "ideal_sources")}
+                for name, cost in zip(names, costs, strict=True)
+            ]
+        )
+
+    def to_circuit(self, layer: str | None = None) -> Circuit:
+        """The same hardware as an ordinary circuit, which exports to Verilog. In a binary design it is one layer.
+
+        Its inputs x0, x1, ... take the values over the input scale. `Hybrid`'s take their magnitudes, and negative0,
+        negative1, ... are 1 for a minus sign. Its outputs y0, y1, ... are in the model's units. With any source but
+        "random", and no faults, it gives this network's bits.
+        """
+        self._index_of(layer)
+        return _FlatNetwork(self, layer)
+
+
+class _FlatNetwork(Circuit):
+    def __init__(self, network: Network, layer: str | None) -> None:
+        super().__init__("network", None)
+        self._network, self._layer = network, layer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _FlatNetwork, (self._network, self._layer)
+
+    def _build_anew(self, settings: Settings) -> Built:
+        built, _ = self._network._prepared(
+            {"source": dict(settings.of_scope(BUILDING)).get("source"), "data": settings.data}
+        )
+        arguments = built.handle, self._network._index_of(self._layer), settings.options()
+        return Built(self.name, awaited(Handle.made_by, c.network_flatten, c.circuit_free, *arguments))

@@ -1,0 +1,194 @@
+"""A network's bits are the same on every engine, in any batches, and as a flat circuit."""
+
+import os
+import pickle
+
+import numpy as np
+import pytest
+import stochsim as sc
+from stochsim import nn
+
+pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
+
+SOURCES = ["random", "shared", "sobol", "lfsr", "halton", "sobol:scramble", "ramp"]
+CPU_ENGINES = [{"engine": "single", "vector": name} for kind, name in sc.devices() if kind == "cpu"]
+CPU_ENGINES += [{"engine": "auto", "threads": 3}]
+
+
+@sc.circuit
+def squarer():
+    x = sc.stream("x", coding="bipolar")
+    half = sc.sng(0.75, sc.source())
+    sc.output("y", sc.mux(sc.xnor(x, sc.delay(x)), sc.stanh(x, states=4), half), coding="bipolar")
+
+
+def random_design(random):
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    common = {"bits": pick(8, 8, 3, 5, 11), "sharing": pick(None, "layer", "position", "generator")}
+    return pick(
+        lambda: nn.Hybrid(**common),
+        lambda: nn.SplitOr(group=pick(None, 2, 3, 16), **common),
+        lambda: nn.Apc(counter=pick("exact", "approximate"), read_after=pick(False, True), **common),
+        lambda: nn.Mux(**common),
+        lambda: nn.UGemm(
+            coding=pick("bipolar", "bipolar", "unipolar"),
+            scaled=pick(False, True),
+            adder=pick("paper", "fsu"),
+            relu=pick("rate", "temporal"),
+            sobol_start=pick(0, 1, 300),
+            **common,
+        ),
+    )()
+
+
+def random_network(seed, largest=40):
+    """With sizes around the chunks of products, the blocks of neurons and the vectors."""
+    random = np.random.default_rng(seed)
+    design = random_design(random)
+    is_unipolar = getattr(design, "coding", "") == "unipolar"
+    is_binary = isinstance(design, nn.Hybrid | nn.SplitOr)
+
+    def weights(*shape):
+        return random.uniform(0 if is_unipolar else -1, 1, shape)
+
+    def activation():
+        if random.random() < 0.2 and not is_unipolar and not isinstance(design, nn.SplitOr):
+            return nn.Activation(squarer)
+        if isinstance(design, nn.Apc | nn.Mux):
+            return nn.Tanh() if random.random() < 0.7 else nn.Sigmoid()
+        return nn.ReLU()
+
+    shape, layers = (int(random.integers(1, largest)),), []
+    if random.random() < 0.5:
+        groups, n_outputs = random.integers(1, 3), random.integers(1, 4)
+        shape = (groups * random.integers(1, 3), *random.integers(3, 6, 2))
+        kernel = weights(groups * n_outputs, shape[0] // groups, *random.integers(1, 4, 2))
+        rules = {"stride": random.integers(1, 3), "padding": random.integers(0, 2), "groups": groups}
+        layers += [nn.Conv(kernel, weights(len(kernel)), **rules), activation()]
+        layers += [(nn.MaxPool, nn.AveragePool)[random.integers(2)](2, 1, 1), nn.Flatten()]
+    x = random.uniform(0 if is_unipolar or isinstance(design, nn.SplitOr) else -1, 1, (37, *shape))
+    for is_last in (False, True):
+        n_inputs = nn.Network(layers, input_shape=shape).exact(x[:1]).size if layers else shape[0]
+        n_outputs = random.integers(1, largest // 4)
+        layers.append(nn.Dense(weights(n_outputs, n_inputs), weights(n_outputs) if random.random() < 0.7 else None))
+        layers += [activation()] * (not is_last or (not is_binary and random.random() < 0.5))
+    return nn.Network(layers, design, x), x, {"source": SOURCES[random.integers(len(SOURCES))], "seed": seed}
+
+
+def random_faults(seed, net):
+    random = np.random.default_rng([seed, 1])
+    return {
+        "fault_rate": random.choice([0.0001, 0.01, 0.05, 0.3]),
+        "fault_model": random.choice(["flip", "flip", "set", "clear", "stuck0", "stuck1"]),
+        "fault_sites": random.choice(["all", "default", *net.sites()]),
+    }
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_cpu_engines_match_the_reference(seed):
+    net, x, settings = random_network(seed)
+    settings |= {"length": [1, 32, 45, 70], "first_sample": 29} | (random_faults(seed, net) if seed % 2 else {})
+    x = x[: (1, 5, 16, 37)[seed // 2 % 4]]
+    wanted = net.run(x, engine="reference", **settings)
+    for engine in CPU_ENGINES:
+        found = net.run(x, **engine, **settings)
+        assert np.array_equal(found.count, wanted.count), (net, settings, engine)
+        assert np.array_equal(found.value, wanted.value)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_opencl_matches_the_cpu(seed):
+    if "STOCHSIM_TEST_NEEDS_OPENCL" not in os.environ and all(kind == "cpu" for kind, _ in sc.devices()):
+        pytest.skip("there is no OpenCL device")
+    net, x, settings = random_network(seed)
+    settings |= {"length": [7, 70]} | (random_faults(seed, net) if seed % 2 else {})
+    assert np.array_equal(net.run(x, engine="opencl", **settings).count, net.run(x, **settings).count), (net, settings)
+
+
+@pytest.mark.parametrize("design", [nn.Hybrid(), nn.UGemm(), nn.Apc(), nn.SplitOr(group=5), nn.Mux()], ids=repr)
+@pytest.mark.parametrize("fan_in", [255, 256, 1100])
+def test_wide_layers_match_the_reference(design, fan_in):
+    random = np.random.default_rng(fan_in)
+    layers = [nn.Dense(random.uniform(-0.5, 1, (6, fan_in)))] + [nn.Tanh()] * isinstance(design, nn.Apc)
+    net, x = nn.Network(layers, design), np.vstack([random.random((2, fan_in)), np.ones(fan_in)])
+    wanted = net.run(x, length=40, source="sobol", engine="reference").count
+    for engine in CPU_ENGINES:
+        assert np.array_equal(net.run(x, length=40, source="sobol", **engine).count, wanted)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_batches_change_no_bit(seed):
+    net, x, settings = random_network(seed)
+    settings |= {"length": 50, "trial": 2} | random_faults(seed, net)
+    x = np.concatenate([x] * 5)
+    parts = [net.run(x[a:b], first_sample=a, **settings).value for a, b in [(0, 1), (1, 34), (34, 34), (34, 185)]]
+    assert np.array_equal(np.concatenate(parts), net.run(x, **settings).value)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_list_of_lengths_gives_the_runs_of_each(seed):
+    net, x, settings = random_network(seed)
+    found = net.run(x, length=[64, 9, 33], trials=2, **settings).value
+    for place, length in enumerate([64, 9, 33]):
+        assert np.array_equal(found[place, 1], net.run(x, length=length, trial=1, **settings).value)
+
+
+def test_long_runs_go_past_the_numbers_that_are_kept():
+    """Each step has 16 x 1,024 x 8 words of numbers, so they are made again after a few."""
+    random = np.random.default_rng(0)
+    net = nn.Network([nn.Dense(random.uniform(-1, 1, (16, 1024)))], nn.Hybrid(sharing="generator"))
+    x, settings = random.random((600, 1024)), {"length": 300, "source": "sobol"}
+    wanted = net.run(x[-1:], first_sample=599, engine="reference", **settings).count
+    assert np.array_equal(net.run(x, engine="single", **settings).count[-1:], wanted)
+
+
+def flat_inputs(net, x, layer):
+    scale = net.summary().input_scale.dropna().iloc[0]
+    flat = x.reshape(len(x), -1) * (1 / scale)
+    if not isinstance(net.design, nn.Hybrid):
+        return {f"x{i}": column for i, column in enumerate(flat.T)}
+    magnitudes = {f"x{i}": abs(column) for i, column in enumerate(flat.T)}
+    return magnitudes | {f"negative{i}": column < 0 for i, column in enumerate(flat.T)}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_flat_circuit_gives_the_same_bits(seed):
+    net, x, settings = random_network(seed, largest=12)
+    settings |= {"length": 300, "trial": 1, "source": settings["source"].replace("random", "shared")}
+    layer = net.layers[0].name if isinstance(net.design, nn.Hybrid | nn.SplitOr) else None
+    flat, inputs = net.to_circuit(layer), flat_inputs(net, x, layer)
+    found = np.stack([output.value for output in flat.run(inputs, **settings).values()], 1)
+    wanted = net.run(x, layer=layer, **settings).value
+    assert found == pytest.approx(wanted.reshape(len(x), -1), abs=1e-9), (net, settings)
+    if len(flat.streams(inputs, **settings)["y0"].shape) == 2 and isinstance(net.design, nn.UGemm | nn.Mux):
+        assert np.array_equal(flat.streams(inputs, **settings)["y0"], net.streams(x, **settings)[:, 0])
+
+
+def test_apc_is_the_elements_layer():
+    """The elements are held to other simulators' traces, and share no code with the layers."""
+    random = np.random.default_rng(3)
+    weights, x = random.uniform(-1, 1, (3, 20)), random.uniform(-1, 1, (10, 20))
+
+    @sc.circuit
+    def layer(read_after=0):
+        of_inputs, of_weights = sc.source(), sc.source()
+        streams = [sc.sng(sc.input(f"x{i}", bits=8, coding="bipolar"), of_inputs, coding="bipolar") for i in range(20)]
+        for o, row in enumerate(weights):
+            stored = [sc.sng(w, of_weights, bits=8, coding="bipolar") for w in row]
+            count = sc.parallel_counter([sc.xnor(a, b) for a, b in zip(streams, stored, strict=True)])
+            sc.output(f"y{o}", sc.btanh(count, states=40, read_after=read_after), coding="bipolar")
+
+    for read_after in (False, True):
+        net = nn.Network([nn.Dense(weights), nn.Tanh()], nn.Apc(bits=8, sharing="layer", read_after=read_after))
+        inputs = {f"x{i}": column for i, column in enumerate(x.T)}
+        wanted = layer.streams(inputs, length=200, source="shared", params={"read_after": int(read_after)})
+        assert np.array_equal(net.streams(x, length=200, source="shared"), np.stack(list(wanted.values()), 1))
+
+
+def test_networks_and_their_results_pickle():
+    net, x, settings = random_network(4)
+    result = net.run(x, length=64, **settings)
+    assert np.array_equal(pickle.loads(pickle.dumps(net)).run(x, length=64, **settings).count, result.count)
+    assert np.array_equal(pickle.loads(pickle.dumps(result)).count, result.count)
