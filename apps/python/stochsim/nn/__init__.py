@@ -23,9 +23,13 @@ from ._layers import (
     Tanh,
 )
 from ._network import Network
+from ._onnx import from_onnx
 from ._results import NetworkResult
+from ._sklearn import from_sklearn
+from ._torch import from_torch
 
 __all__ = [
     "Activation", "Add", "Apc", "AveragePool", "Clip", "Conv", "Dense", "Design", "Flatten", "Hybrid", "Layer",
     "Margin", "MaxPool", "Mux", "Network", "NetworkResult", "ReLU", "Rescale", "Sigmoid", "SplitOr", "Tanh", "UGemm",
+    "from_onnx", "from_sklearn", "from_torch",
 ]  # fmt: skip
