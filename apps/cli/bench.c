@@ -1,43 +1,15 @@
 /* stochsim bench. A run's time is the whole call, packing and transfers included; start-up and
  * compilation come before it and are given apart. */
-#include "apps/base/output.h"
+#include "apps/cli/bench.h"
+
 #include "apps/cli/commands.h"
-#include "apps/cli/probe.h"
 #include "apps/study/sweep/ranges.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST_REPEATS = 99,
-    MOST_VALUES = 1000,
-    GPU_LANES = 16000000,
-    CHECKED_LANES = 256,
-    MOST_CHECKED_CYCLES = 8192
-};
-
-typedef struct {
-    const char *name; /* In the table. */
-    stochsim_engine *engine;
-    /* For a GPU. Launches that overlap may each leave it part idle, so this one times the kernel.
-     */
-    stochsim_engine *one_by_one;
-} contender;
-
-typedef struct {
-    const arguments *args;
-    VECTOR(contender) engines;
-    stochsim_engine *reference;
-    run_choices choices;
-    stochsim_table writer;
-    output *csv;
-    FILE *table;
-    size_t n_repeats;
-    double reference_rate;
-    uint64_t reference_digest;
-    probe_size checked;
-} bench;
+enum { MOST_VALUES = 1000, GPU_LANES = 16000000, CHECKED_LANES = 256, MOST_CHECKED_CYCLES = 8192 };
 
 /* Defaults for the lists, where the flags give none. */
 typedef struct {
@@ -227,28 +199,38 @@ static void run_study(bench *b, study usual) {
     }
 }
 
+static void time_circuits(bench *b) {
+    const arguments *args = b->args;
+    fprintf(b->table, "%-13s %-7s %-6s %-10s %6s %-9s %3s %9s %9s %8s %8s %8s %8s %8s\n", "case",
+            "source", "faults", "size", "length", "engine", "thr", "rate", "in kernel", "speed-up",
+            "start-up", "compile", "transfer", "kernel");
+    if (!flag(args, "case"))
+        run_study(b,
+                  (study){"sng,mul,add,sub,abs,stanh,compare,xor,edges,contrast,gamma,median,kde",
+                          "random", "1024", "320x240", flag(args, "engine")});
+    run_study(b, flag(args, "case")
+                     ? (study){"", "random", "1024", "1920x1080", true}
+                     : (study){"fsm", "random,shared", "256,1024", "320x240,1920x1080", true});
+}
+
 void command_bench(const arguments *args) {
     bench b = {args, .choices = choices_new(args, JOB_EVAL),
                .table = same(flag_or(args, "csv", ""), "-") ? stderr : stdout,
                .n_repeats = whole_flag(args, "repeats", 3, 1, MOST_REPEATS)};
     open_engines(&b);
     b.csv = output_claim(flag(args, "csv"));
-    fprintf(b.table, "Rates are lane-cycles a second, and times are seconds. Each engine is first "
-                     "checked against reference.\n");
+    fprintf(b.table,
+            "Rates are %s a second, and times are seconds. Each engine is first "
+            "checked against reference.\n",
+            flag(args, "layer") ? "products" : "lane-cycles");
     for (size_t i = 0; i < b.engines.count; i++)
         fprintf(b.table, "%s: %s%s", b.engines.items[i].name,
                 stochsim_engine_describe(b.engines.items[i].engine)->device,
                 i + 1 < b.engines.count ? "; " : "\n\n");
-    fprintf(b.table, "%-13s %-7s %-6s %-10s %6s %-9s %3s %9s %9s %8s %8s %8s %8s %8s\n", "case",
-            "source", "faults", "size", "length", "engine", "thr", "rate", "in kernel", "speed-up",
-            "start-up", "compile", "transfer", "kernel");
-    if (!flag(args, "case"))
-        run_study(&b,
-                  (study){"sng,mul,add,sub,abs,stanh,compare,xor,edges,contrast,gamma,median,kde",
-                          "random", "1024", "320x240", flag(args, "engine")});
-    run_study(&b, flag(args, "case")
-                      ? (study){"", "random", "1024", "1920x1080", true}
-                      : (study){"fsm", "random,shared", "256,1024", "320x240,1920x1080", true});
+    if (flag(args, "layer"))
+        time_layers(&b, list_flag(args, "layer", "", VALUES_TEXT));
+    else
+        time_circuits(&b);
     if (b.csv)
         output_finish(b.csv);
     EACH (c, b.engines) {

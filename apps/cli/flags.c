@@ -60,12 +60,15 @@ static const flag_spec OWN_FLAGS[] = {
     {"memory", "MB", FOR_PICTURE_STUDY, "keep decoded frames up to this size (default 1024)"},
 
     {"case", "LIST", FOR_BENCH, "elements and circuits to time (default: a study of them all)"},
+    {"layer", "LIST", FOR_BENCH,
+     "time layers of networks instead: apc, ugemm, hybrid, apc-3x3x3, hybrid-3x3x3, "
+     "apc-one-sample, hybrid-one-picture or all"},
     {"engine", "LIST", FOR_BENCH, "engines to time (default: all that this machine has)"},
     {"threads", "LIST", FOR_BENCH, "thread counts for openmp"},
     {"length", "LIST", FOR_BENCH, "cycles (default 1024)"},
     {"size", "LIST", FOR_BENCH, "frame sizes, such as 320x240,1920x1080"},
     {"frames", "N", FOR_BENCH,
-     "frames in a run (default 1, or on a GPU enough for 16 million lanes)"},
+     "frames in a run (default 1, or on a GPU enough for 16 million lanes), or a layer's samples"},
     {"source", "LIST", FOR_BENCH, "sources (default random)"},
     {"fault-rate", "LIST", FOR_BENCH, "flip rates on the default sites (default 0)"},
     {"repeats", "N", FOR_BENCH, "runs, of which the median counts (default 3)"},
