@@ -38,31 +38,38 @@ KERNEL word step_adder(adder_rule rule, word *state, word count) {
     return emits;
 }
 
-/* For `n_live` neurons from `neuron` on; the other counts are ignored. */
+/* step_adder for `n_live` neurons from `neuron` on; the other counts are ignored. The limits rise
+ * by the leak in place of each state's falling, which the neurons can share. */
 KERNEL void run_adders(work_item it, adder_rule rule, uint width, uint neuron, uint n_live,
                        step_counts *counts) {
-    word state[ADDERS], y[ADDERS];
+    word state[ADDERS], y[ADDERS], bottom = splat(0);
     UNROLL
     for (uint n = 0; n < ADDERS; n++) {
         turn_planes(&counts[n], width);
         state[n] = *in_row(it, it.stage->state, neuron + (n < n_live ? n : 0));
         y[n] = splat(0);
     }
-    ROLLED
+    UNROLL
     for (uint first = 0; first < STEP_CYCLES; first += width) {
-        UNROLL
+        UNROLL_ON_DEVICE
         for (uint t = 0; t < width; t++) {
+            word below = bottom + (rule.threshold - 1 + (rule.reads_before ? 0 : rule.leak));
+            bottom += rule.leak;
+            word top = bottom + rule.top;
             UNROLL
             for (uint n = 0; n < ADDERS; n++) {
-                word count = counts[n].planes[t] >> first & ((1U << width) - 1);
-                y[n] = choose(splat(1U << 31), step_adder(rule, &state[n], count), y[n] >> 1);
+                word count = counts[n].planes[t] >> first & ((1U << width) - 1), before = state[n];
+                state[n] = smaller(larger(before + (count << rule.shift), bottom), top);
+                word shortfall = below - (rule.reads_before ? before : state[n]);
+                state[n] -= sign_mask(shortfall) & rule.payout;
+                y[n] = choose(splat(1U << 31), shortfall, y[n] >> 1);
             }
         }
     }
     UNROLL
     for (uint n = 0; n < ADDERS; n++) {
         if (n < n_live) {
-            *in_row(it, it.stage->state, neuron + n) = state[n];
+            *in_row(it, it.stage->state, neuron + n) = state[n] - bottom;
             *in_row(it, it.stage->to, neuron + n) = y[n];
         }
     }

@@ -35,6 +35,11 @@ KERNEL word at_least(word value, uint least) {
     return sign_mask(splat(least - 1) - value);
 }
 
+/* For a signed value. */
+KERNEL word held_within(word value, uint top) {
+    return smaller(larger(value, splat(0)), splat(top));
+}
+
 KERNEL word choose(word mask, word if_1, word if_0) {
     return LOGIC3(0xca, if_0, if_1, mask, if_0 ^ ((if_0 ^ if_1) & mask));
 }

@@ -1,6 +1,7 @@
 /* What the networks' kernels need from OpenCL C, with words of four units.
  * lanes_c.h is the C twin and describes each name. */
 #define GLOBAL __global
+#define UNROLL_ON_DEVICE UNROLL
 #define APART static __attribute__((noinline))
 
 enum { WINDOW_COLUMNS = 32, NEURONS = 2, ADDERS = 1 };
@@ -9,8 +10,8 @@ KERNEL word sign_mask(word value) {
     return as_uint4(as_int4(value) >> 31);
 }
 
-KERNEL word held_within(word value, uint top) {
-    return as_uint4(clamp(as_int4(value), 0, (int)top));
+KERNEL word larger(word a, word b) {
+    return as_uint4(max(as_int4(a), as_int4(b)));
 }
 
 KERNEL word count_ones(word bits) {

@@ -4,6 +4,8 @@
 #define KERNELS_LAYERS_LANES_C_H
 
 #define GLOBAL
+#define UNROLL_ON_DEVICE \
+    ROLLED /* There an array stays in registers only if its indices are constant. */
 #define APART static __attribute__((noinline, unused))
 
 enum {
@@ -19,14 +21,14 @@ KERNEL word sign_mask(word value) {
     return (word)((signed_word)value >> 31);
 }
 
-/* For a signed value. */
-KERNEL word held_within(word value, uint top) {
+/* Of signed values. */
+KERNEL word larger(word a, word b) {
 #if VECTOR_UNITS == 16
-    return smaller((word)_mm512_max_epi32((__m512i)value, _mm512_setzero_si512()), splat(top));
+    return (word)_mm512_max_epi32((__m512i)a, (__m512i)b);
 #elif VECTOR_UNITS == 8
-    return smaller((word)_mm256_max_epi32((__m256i)value, _mm256_setzero_si256()), splat(top));
+    return (word)_mm256_max_epi32((__m256i)a, (__m256i)b);
 #else
-    return smaller(value & ~sign_mask(value), splat(top));
+    return b ^ ((a ^ b) & (word)((signed_word)a > (signed_word)b));
 #endif
 }
 

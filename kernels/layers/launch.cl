@@ -16,13 +16,14 @@ KERNEL void sum_block(work_item it, neuron_block block) {
         count_streamed(it, block, low, upper);
     for (uint first = 0; WHICH != SUM_STREAMED && first < it.stage->n_padded;
          first += CHUNK_PRODUCTS) {
+        word carry[NEURONS];
         UNROLL
         for (uint n = 0; n < NEURONS; n++) {
             chunk c = {block.group, block.first + (n < block.n_live ? n : 0), first,
                        table_of(it, block.group, first)};
-            carry_up(&upper[n], first / CHUNK_PRODUCTS,
-                     WHICH == SUM_TABLED ? add_tabled(it, c, &low[n]) : add_any(it, c, &low[n]));
+            carry[n] = WHICH == SUM_TABLED ? add_tabled(it, c, &low[n]) : add_any(it, c, &low[n]);
         }
+        carry_up(upper, NEURONS, first / CHUNK_PRODUCTS, carry);
     }
     ROLLED
     for (uint n = 0; n < block.n_live; n++) {

@@ -15,6 +15,21 @@ KERNEL word exceeds_random(generator g, word code, uint bits) {
     return less | bit_mask(code, bits);
 }
 
+KERNEL word exceeds_in_bits(work_item it, uint bits, uint place, bool is_by_column, word code) {
+    word less = splat(0);
+    UNROLL
+    for (uint bit = 0; bit < bits; bit++, place += it.stage->n_slots)
+        less = less_step(less, is_by_column ? *word_at(it, place) : splat(it.memory[place]),
+                         bit_mask(code, bit));
+    return less | bit_mask(code, bits);
+}
+
+/* The same for the numbers of the slot at `place`, or of one from there on for each column. */
+KERNEL word exceeds_shared(work_item it, uint place, bool is_by_column, word code) {
+    return it.stage->bits == 8 ? exceeds_in_bits(it, 8, place, is_by_column, code)
+                               : exceeds_in_bits(it, it.stage->bits, place, is_by_column, code);
+}
+
 KERNEL void generate_inputs(work_item it, uint row) {
     const layer_stage *s = it.stage;
     word code = *in_row(it, s->codes, row), less = splat(0);
@@ -25,12 +40,13 @@ KERNEL void generate_inputs(work_item it, uint row) {
         *in_row(it, s->to, row) = exceeds_random(g, code, s->bits);
         return;
     }
+    if (s->sharing != SHARED_BY_NONE) {
+        *in_row(it, s->to, row) = exceeds_shared(it, s->numbers + channel, false, code);
+        return;
+    }
     for (uint bit = 0; bit < s->bits; bit++) {
-        uint plane = s->numbers + bit * s->n_slots;
-        word number = s->sharing == SHARED_BY_NONE
-                          ? load_each(it.memory, position + (plane + row * s->n_positions))
-                          : splat(it.memory[plane + channel]);
-        less = less_step(less, number, bit_mask(code, bit));
+        word places = position + (s->numbers + bit * s->n_slots + row * s->n_positions);
+        less = less_step(less, load_each(it.memory, places), bit_mask(code, bit));
     }
     *in_row(it, s->to, row) = less | bit_mask(code, s->bits);
 }
@@ -39,15 +55,11 @@ KERNEL void generate_inputs(work_item it, uint row) {
  * an XOR. */
 KERNEL void generate_weights(work_item it, uint row) {
     const layer_stage *s = it.stage;
-    word code = *in_row(it, s->codes, row), less = splat(0);
-    for (uint bit = 0; bit < s->bits; bit++) {
-        uint plane = s->numbers + bit * s->n_slots;
-        word number = s->sharing == SHARED_BY_LAYER
-                          ? splat(it.memory[plane])
-                          : *in_row(it, plane, s->sharing == SHARED_BY_NONE ? row : 0);
-        less = less_step(less, number, bit_mask(code, bit));
-    }
-    *in_row(it, s->streams, row) = (less | bit_mask(code, s->bits)) ^ (0U - s->is_bipolar);
+    word code = *in_row(it, s->codes, row);
+    uint first = s->numbers + it.column + (s->sharing == SHARED_BY_NONE ? row * s->n_columns : 0);
+    word stream = s->sharing == SHARED_BY_LAYER ? exceeds_shared(it, s->numbers, false, code)
+                                                : exceeds_shared(it, first, true, code);
+    *in_row(it, s->streams, row) = stream ^ (0U - s->is_bipolar);
 }
 
 KERNEL void spoil_inputs(work_item it, uint row) {

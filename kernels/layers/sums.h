@@ -21,17 +21,24 @@ KERNEL void start_count(work_item it, low_count *low, upper_count *upper) {
     for (uint k = 0; k < LOW_PLANES; k++)
         low->planes[k] = splat(0);
     low->positive = low->negative = splat(0);
-    ROLLED
-    for (uint k = 0; k < it.stage->n_upper_planes; k++)
-        upper->planes[k] = splat(0);
+    UNROLL
+    for (uint k = 0; k < UPPER_PLANES; k++)
+        if (k < it.stage->n_upper_planes)
+            upper->planes[k] = splat(0);
 }
 
-KERNEL void carry_up(upper_count *upper, uint chunk, word carry) {
+/* For some counts side by side, each with its carry. */
+KERNEL void carry_up(upper_count *upper, uint n_counts, uint chunk, word *carry) {
     uint level = 0;
     ROLLED
-    for (; chunk >> level & 1U; level++)
-        carry = full_add(&upper->planes[level], upper->waiting[level], carry);
-    upper->waiting[level] = carry;
+    for (; chunk >> level & 1U; level++) {
+        UNROLL
+        for (uint n = 0; n < n_counts; n++)
+            carry[n] = full_add(&upper[n].planes[level], upper[n].waiting[level], carry[n]);
+    }
+    UNROLL
+    for (uint n = 0; n < n_counts; n++)
+        upper[n].waiting[level] = carry[n];
 }
 
 KERNEL void end_count(work_item it, const low_count *low, const upper_count *upper,
@@ -149,9 +156,7 @@ KERNEL void count_streamed_as(work_item it, bool is_bipolar, bool is_signed, neu
                                     add_streamed_pair(is_bipolar, is_signed, &low[n].planes[0], x,
                                                       x_signs, weights[n] + i, signs[n] + i));
         }
-        UNROLL
-        for (uint n = 0; n < NEURONS; n++)
-            carry_up(&upper[n], (uint)(first / CHUNK_PRODUCTS), carry[n]);
+        carry_up(upper, NEURONS, (uint)(first / CHUNK_PRODUCTS), carry);
     }
 }
 

@@ -75,14 +75,16 @@ APART void add_tabled_chunk(work_item it, chunk c, uint n_live, neuron_count *co
         UNROLL
         for (uint k = 0; k < LOW_PLANES; k++)
             count->low.planes[k] = low.planes[k];
-        carry_up(&count->upper, c.first / CHUNK_PRODUCTS, carry);
+        carry_up(&count->upper, 1, c.first / CHUNK_PRODUCTS, &carry);
     }
 }
 
 APART void add_any_chunk(work_item it, chunk c, uint n_live, neuron_count *counts) {
     OWN_STAGE(it);
-    for (neuron_count *count = counts; count < counts + n_live; count++, c.neuron++)
-        carry_up(&count->upper, c.first / CHUNK_PRODUCTS, add_any(it, c, &count->low));
+    for (neuron_count *count = counts; count < counts + n_live; count++, c.neuron++) {
+        word carry = add_any(it, c, &count->low);
+        carry_up(&count->upper, 1, c.first / CHUNK_PRODUCTS, &carry);
+    }
 }
 
 /* All neurons take one chunk before any takes the next, so its tables stay in the first cache. */
