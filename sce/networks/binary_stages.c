@@ -4,7 +4,7 @@
 #include "sce/networks/weights.h"
 
 static void doubt_or_gates(stochsim_network *network, const layer *l, value_range in) {
-    const double noticeable_load = 0.25; /* An OR gate then loses an eighth of its sum. */
+    const double noticeable_load = 0.1; /* An OR gate then loses a twentieth of its sum. */
     double weights = 0;
     for (size_t i = 0; i < l->given.n_weights; i++)
         weights += __builtin_fabs(l->given.weights[i]) / l->summary.weight_scale;

@@ -39,6 +39,26 @@ static stochsim_status calibrate(calibration *c, stochsim_error *error) {
     return run_model(c->network, c->n_samples, c->inputs, note_result, c, error);
 }
 
+/* A bipolar stream's noise grows with its scale, so where nothing cancels that noise, a few
+ * outlying inputs are clipped: 1% of those that are not 0. */
+static double input_scale_from(const calibration *c) {
+    enum { N_HALVINGS = 16, ONE_IN = 100 };
+    design_kind kind = c->network->design.kind;
+    size_t n_values = c->n_samples * count_values(c->network->input);
+    double low = 0, high = c->ranges->largest;
+    for (int round = 0; round < N_HALVINGS && (kind == DESIGN_APC || kind == DESIGN_MUX); round++) {
+        double middle = (low + high) / 2;
+        size_t n_above = 0, n_nonzero = 0;
+        for (size_t i = 0; i < n_values; i++) {
+            n_above += fabs(c->inputs[i]) > middle;
+            n_nonzero += c->inputs[i] != 0;
+        }
+        *(n_above * ONE_IN > n_nonzero ? &low : &high) = middle;
+    }
+    /* A small gain is not worth any clipping. */
+    return 1.5 * high < c->ranges->largest ? high : c->ranges->largest;
+}
+
 static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
     stochsim_network *network = c->network;
     for (layer *l = network->layers; l < network->layers + network->n_layers; l++) {
@@ -49,7 +69,7 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
     }
     TRY(calibrate(c, error));
     bool starts_with_circuit = network->layers->given.kind == STOCHSIM_ACTIVATION;
-    network->input_scale = c->ranges->largest > 0 && !starts_with_circuit ? c->ranges->largest : 1;
+    network->input_scale = c->ranges->largest > 0 && !starts_with_circuit ? input_scale_from(c) : 1;
     for (size_t i = 0; i < network->n_layers; i++) {
         const layer *l = &network->layers[i];
         TRY(is_binary(&network->design)

@@ -164,7 +164,7 @@ static bool runs_each_length(const run_plan *plan) {
 }
 
 static void warn_of_clipping(const network_job *job) {
-    const double calibrated_share = 0.01;
+    const double calibrated_share = 0.03;
     const stochsim_network *network = job->plan->network;
     const stochsim_samples *samples = job->samples;
     double n_runs =
@@ -177,7 +177,7 @@ static void warn_of_clipping(const network_job *job) {
         stochsim_error text;
         describe_error(
             &text, "layer '%s': %s inputs are past its scale, %.4g, and are clipped; %s",
-            l->given.name, network->is_calibrated ? "over 1% of its" : "some",
+            l->given.name, network->is_calibrated ? "over 3% of its" : "some",
             input_scale_of(network, i),
             network->is_calibrated
                 ? "the samples that calibrated it are unlike these, or the streams are short"

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Btanh needs many cycles to cross its states, and those grow with the weight scale. */
-static const double USUAL_APC_CLIP = 1.75;
+static const double USUAL_APC_CLIP = 2;
 static const double MOST_STATES = 1 << 28;
 
 typedef struct {

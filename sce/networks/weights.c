@@ -20,16 +20,19 @@ static double weight_at(const layer *l, size_t neuron, size_t input, double inpu
 double fitting_weight_scale(const stochsim_network *network, const layer *l, double input_offset,
                             double clip) {
     size_t n_products = l->n_window_inputs + has_bias_stream(network, l, input_offset);
-    double largest = 0, squares = 0;
+    double largest = 0, squares = 0, least = 0;
     for (size_t neuron = 0; neuron < l->out.channels; neuron++) {
         for (size_t i = 0; i < n_products; i++) {
             double size = fabs(weight_at(l, neuron, i, input_offset));
             largest = MAX(largest, size);
             squares += size * size;
+            /* A bias that undoes an offset is as large as many weights, and must stay whole. */
+            if (i == l->n_window_inputs && input_offset != 0)
+                least = MAX(least, size);
         }
     }
     double clipped = clip * sqrt(squares / (double)(n_products * l->out.channels));
-    return largest == 0 ? 1 : clip != 0 ? MIN(largest, clipped) : largest;
+    return largest == 0 ? 1 : clip != 0 ? MAX(MIN(largest, clipped), least) : largest;
 }
 
 static void count_products(const stochsim_network *network, layer *l, double input_offset) {

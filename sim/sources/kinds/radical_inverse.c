@@ -81,7 +81,7 @@ static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *
 const source_kind HALTON_SOURCE = {
     {"halton", "Halton sequence, on a new prime for each source: base"},
     {[BASE] = {"base", 2, MAX_BASE, .is_for_first_only = true}},
-    .n_independent = 8,
+    .n_independent = 4,
     .settle = hand_out_primes,
     MIRRORED};
 

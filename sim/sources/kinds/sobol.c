@@ -114,7 +114,7 @@ const source_kind SOBOL_SOURCE = {
     {[DIMENSION] = {"dimension", 1, SOBOL_DIMENSIONS, .is_for_first_only = true},
      [SCRAMBLE] = {"scramble", 0, .max = 1},
      [START] = {"start", 0, STOCHSIM_MAX_LENGTH - 1, .is_first_index = true}},
-    .n_independent = 512,
+    .n_independent = 32,
     .settle = settle,
     .varies_by_trial = is_scrambled,
     .start = start_sobol,
