@@ -57,7 +57,8 @@ static stochsim_status run_segment(worker *w, const batch *b, stochsim_error *er
     const stochsim_network *network = b->plan->network;
     const layer *l = &network->layers[b->first];
     size_t n_values = b->n_samples * count_values(l->in);
-    double scale = input_scale_of(network, b->first) * (1 + 1e-9);
+    /* Past a calibrated scale, a little is only the streams' noise. */
+    double scale = input_scale_of(network, b->first) * (network->is_calibrated ? 1.1 : 1 + 1e-9);
     if (network->design.kind == DESIGN_SPLIT_OR && count_outside(b->inputs, n_values, 0, DBL_MAX))
         return LAYER_INVALID(
             error, l, "%s", "SplitOr's inputs are unipolar, but some of this layer's are negative");

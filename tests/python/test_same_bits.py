@@ -219,6 +219,7 @@ def test_measures_follow_their_definitions():
 
 def test_the_declared_types_are_those_of_the_headers():
     names = {"Topic": "topic", "ModelBatch": "model_batch", "FrameResult": "frame_result"}
+    names |= {"LayerSummary": "layer_summary", "LayerResult": "layer_result"}
     checks = []
     for kind in ctypes.Structure.__subclasses__():
         if kind.__module__ == _native.__name__:
@@ -232,6 +233,8 @@ def test_the_declared_types_are_those_of_the_headers():
         (sc._builder, "ITEM_", "NOTHING STREAM BUS INPUT SOURCE NUMBER FLAG TEXT LIST NUMBERS CURVE FOREIGN"),
         (sc._frames, "", "AS_FRAME AS_TRUTH AS_BACKGROUND"),
         (sc._pictures, "", "TEXT WHOLE NUMBER"),
+        (sc.nn._layers, "", "DENSE CONVOLUTION AVERAGE_POOL MAX_POOL RELU TANH SIGMOID CLIP ACTIVATION FLATTEN ADD"),
+        (sc.nn._layers, "", "RESCALE PAD_AS_GIVEN PAD_ROUNDING_UP PAD_SAME_UPPER PAD_SAME_LOWER"),
         (_native, "", "INVALID NO_MEMORY CURVE_POINTS MAX_LENGTH"),
     ]:
         checks += [f"STOCHSIM_{prefix}{word} == {getattr(module, word)}" for word in words.split()]

@@ -266,7 +266,7 @@ class Reader:
                 place = f"tensor {tensor.name!r}"
                 values[tensor.name] = self.array_of(tensor)
             for node in graph.node:
-                self.name = node.name or next(iter(node.output), "")
+                self.name = str(node.name or next(iter(node.output), ""))
                 place = f"node {self.name!r} ({node.op_type})"
                 values[node.output[0]] = self.read_node(node, values, node.output[0] == graph.output[0].name)
         except ValueError as cause:

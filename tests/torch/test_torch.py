@@ -1,0 +1,101 @@
+"""Models from PyTorch, directly and through its ONNX export."""
+
+import numpy as np
+import pytest
+import stochsim as sc
+import torch
+from torch import nn
+from torch.nn import functional
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Sequential(nn.Conv2d(3, 4, 3, 2, 1, bias=False), nn.BatchNorm2d(4), nn.ReLU6(inplace=True))
+        self.branch = nn.Sequential(nn.BatchNorm2d(4), nn.Conv2d(4, 4, (3, 1), padding=(2, 0), dilation=2, groups=2))
+        self.drop, self.head = nn.Dropout(), nn.Linear(4, 3)
+
+    def forward(self, x):
+        x = self.stem((x - 0.5) / 2)
+        y = self.branch(x)
+        y += x
+        y = functional.adaptive_avg_pool2d(functional.max_pool2d(y.relu(), 3, 2, 1), (1, 1))
+        return self.head(self.drop(y.view(y.size(0), -1)))
+
+
+MODELS = {
+    "residual": (Residual, (3, 9, 8)),
+    "signal": (
+        lambda: nn.Sequential(
+            nn.Conv1d(2, 3, 4, padding=1), nn.Tanh(), nn.AvgPool1d(2), nn.Flatten(), nn.Linear(15, 2)
+        ),
+        (2, 11),
+    ),
+    "perceptron": (lambda: nn.Sequential(nn.Linear(5, 4), nn.BatchNorm1d(4), nn.Hardtanh(), nn.Linear(4, 2)), (5,)),
+    "one layer": (lambda: nn.Linear(5, 4), (5,)),
+}
+
+
+def trained(name):
+    torch.manual_seed(0)
+    model, x = MODELS[name][0](), torch.randn(6, *MODELS[name][1])
+    model(3 * x + 1)
+    return model.eval(), x
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_module_gives_torchs_values(name):
+    model, x = trained(name)
+    wanted = model(x).detach().numpy()
+    net = sc.nn.from_torch(model.train(), design=sc.nn.Hybrid(bits=12), calibrate=x)
+    assert model.training and next(model.parameters()).dtype == torch.float32
+    assert net.exact(x) == pytest.approx(wanted, abs=1e-5)
+    assert net.run(x, length=4096, source="sobol").value == pytest.approx(wanted, abs=0.02)
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("opset", [11, 13])
+def test_an_exported_module_gives_torchs_values(name, opset):
+    model, x = trained(name)
+    torch.onnx.export(model, x, "m.onnx", opset_version=opset, input_names=["x"], dynamic_axes={"x": {0: "batch"}})
+    assert sc.nn.from_onnx("m.onnx").exact(x) == pytest.approx(model(x).detach().numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize("ceil_mode", [False, True])
+@pytest.mark.parametrize(("size", "stride", "padding"), [(2, 2, 0), (3, 2, 1), (3, 3, 1), (2, 3, 0), (2, 2, 1)])
+def test_pools_have_torchs_edges(ceil_mode, size, stride, padding):
+    pools = [nn.AvgPool2d(size, stride, padding, ceil_mode, counts) for counts in (False, True)]
+    for pool in [*pools, nn.MaxPool2d(size, stride, padding, ceil_mode=ceil_mode)]:
+        x = torch.randn(2, 2, 7, 6)
+        assert sc.nn.from_torch(pool, calibrate=x).exact(x) == pytest.approx(pool(x).numpy(), abs=1e-6)
+
+
+def test_a_last_softmax_is_left_out():
+    model, x = trained("perceptron")
+    net = sc.nn.from_torch(nn.Sequential(model, nn.LogSoftmax(dim=1)))
+    assert net.exact(x) == pytest.approx(model(x).detach().numpy(), abs=1e-5)
+
+
+class ChangedInPlace(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(3, 30)
+
+    def forward(self, x):
+        y = self.layer(x)
+        y.relu_()
+        return y
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (nn.Sequential(nn.Linear(3, 3), nn.GELU()), r"node '1' \(GELU\): no design"),
+        (nn.Sequential(nn.Linear(3, 3), nn.Softmax(1), nn.Linear(3, 3)), "node '2'.*softmax"),
+        (nn.Conv1d(3, 3, 1, padding=1, padding_mode="reflect"), "zeros"),
+        (ChangedInPlace(), "do not give this model's outputs"),
+    ],
+)
+def test_what_cannot_be_kept_is_refused(model, words):
+    with pytest.raises(ValueError, match=words):
+        sc.nn.from_torch(model, calibrate=np.ones((2, 3)))
