@@ -131,7 +131,9 @@ def test_scikit_learns_models(activation):
         mlp = MLPClassifier([6, 4], activation, max_iter=30, random_state=0).fit(x, labels)
         net = pickle.loads(pickle.dumps(nn.from_sklearn(mlp, nn.Hybrid(bits=12), x)))
         assert net.score(x, mlp.predict(x), length=4096, source="sobol") >= 0.97
-    regressor = MLPRegressor([6], activation, max_iter=30, random_state=0).fit(x, x[:, :2])
+    regressor = MLPRegressor(hidden_layer_sizes=[6], activation=activation, max_iter=30, random_state=0).fit(
+        x, x[:, :2]
+    )
     assert nn.from_sklearn(regressor).exact(x) == pytest.approx(regressor.predict(x))
     with pytest.raises(TypeError, match="fitted"):
         nn.from_sklearn(MLPClassifier())
