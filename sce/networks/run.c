@@ -85,22 +85,25 @@ static word_count count_words(const network_job *job, layout *places, size_t bat
     return needed;
 }
 
+/* Small batches let one worker's transfers hide behind another's kernels. Tables take most of the
+ * room where there are any. */
+static uint64_t device_words(const network_job *job) {
+    const run_plan *plan = job->plan;
+    return plan->network->design.kind == DESIGN_UGEMM || plan->sources.is_random ? 24 << 20
+                                                                                 : 3 << 20;
+}
+
 /* A batch should fill the vectors and pay for making the weights' streams, and yet stay in the
  * cache. On a device it should fill the device. */
 static size_t best_batch_size(const network_job *job, layout *places) {
-    enum {
-        CACHED_WORDS = 1 << 20,
-        ROOMY_WORDS = 1 << 24,
-        DEVICE_WORDS = 3 << 23,
-        MOST_SAMPLES = 1 << 14
-    };
+    enum { CACHED_WORDS = 1 << 20, ROOMY_WORDS = 1 << 24, MOST_SAMPLES = 1 << 14 };
     word_count some = count_words(job, places, COLUMN_MULTIPLE),
                more = count_words(job, places, 2 * (size_t)COLUMN_MULTIPLE);
     uint64_t each = (more.workspace - some.workspace) / COLUMN_MULTIPLE + 1,
              each_of_values = some.values / COLUMN_MULTIPLE + 1;
     uint64_t fixed = some.workspace - MIN(some.workspace, each * COLUMN_MULTIPLE);
     uint64_t size = job->placement.is_on_device
-                        ? DEVICE_WORDS / each
+                        ? device_words(job) / each
                         : MAX(MAX(CACHED_WORDS, fixed) / each, MIN(16, ROOMY_WORDS / each));
     size = MIN(MIN(size, MOST_SAMPLES), ROOMY_WORDS / each_of_values);
     return size >= 16 ? size / 16 * 16 : MAX(size, 1);

@@ -8,7 +8,7 @@
 
 /* As in kernels/layers/lanes.cl. */
 enum { UNITS = 4, NEURONS = 2, GROUP_COLUMNS = COLUMN_MULTIPLE / UNITS };
-enum { MOST_GROUP_ROWS = 32, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
+enum { MOST_GROUP_ROWS = 8, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
 
 typedef struct {
     workspace base;
@@ -131,7 +131,7 @@ static void launch(workspace *w, layer_kernel kernel, const layer_stage *stage, 
     while (2 * group[1] <= d->group_rows[kernel] && group[1] < n_rows)
         group[1] *= 2;
     if (d->group_rows[kernel])
-        group[0] = MAX(GROUP_COLUMNS, MIN(d->group_rows[kernel], 8) * GROUP_COLUMNS / group[1]);
+        group[0] = d->group_rows[kernel] * GROUP_COLUMNS / group[1];
     size_t all[3] = {divide_up(stage->n_live_columns, UNITS * group[0]) * group[0],
                      MIN(divide_up(n_rows, group[1]) * group[1], MOST_ROWS_IN_A_DIMENSION),
                      divide_up(n_rows, MOST_ROWS_IN_A_DIMENSION)};
