@@ -1,5 +1,6 @@
 #include "sce/networks/review.h"
 
+#include "sim/circuit.h"
 #include "sim/review/sample.h"
 #include "sim/sources/kinds/lfsr/register.h"
 
@@ -65,6 +66,41 @@ static stochsim_status review_sources(const run_plan *plan, const stochsim_sampl
     return status;
 }
 
+static bool needs_independent_bits(const stochsim_circuit *circuit) {
+    EACH (c, circuit->cells)
+        if (c->needs_independent_bits || same(c->element, "delay") ||
+            same(c->element, "isolator") || same(c->element, "square"))
+            return true;
+    return false;
+}
+
+/* A MUX picks a new product in each cycle. An adder remembers what it owes. */
+static bool follows_state(const stochsim_network *network, size_t index) {
+    if (is_binary(&network->design) || !index)
+        return false;
+    const layer *before = &network->layers[network->layers[index - 1].summary.carrier];
+    return before->state_bits || before->stage == STAGE_CIRCUIT;
+}
+
+static stochsim_status review_circuit(const run_plan *plan, const stochsim_samples *samples,
+                                      size_t index, uint32_t length, stochsim_error *error) {
+    const stochsim_layer *given = &plan->network->layers[index].given;
+    if (follows_state(plan->network, index) && needs_independent_bits(given->circuit))
+        WARN(samples,
+             "layer '%s': its circuit needs bits that are independent in time, and an adder's are "
+             "not, so results may be "
+             "far off, in hardware too; Hybrid makes fresh ones",
+             given->name);
+    stochsim_options *options = stochsim_options_copy(plan->options);
+    stochsim_status status =
+        options ? stochsim_options_set_whole(options, "length", length, error) : NO_MEMORY(error);
+    if (status == STOCHSIM_OK)
+        status = stochsim_each_warning(given->circuit, options, samples->warn,
+                                       samples->warn_context, error);
+    stochsim_options_free(options);
+    return status;
+}
+
 stochsim_status review_run(const run_plan *plan, const stochsim_samples *samples,
                            stochsim_error *error) {
     const stochsim_network *network = plan->network;
@@ -90,5 +126,8 @@ stochsim_status review_run(const run_plan *plan, const stochsim_samples *samples
             break;
         }
     }
+    for (size_t i = 0; i < network->n_layers; i++)
+        if (network->layers[i].stage == STAGE_CIRCUIT)
+            TRY(review_circuit(plan, samples, i, length, error));
     return review_sources(plan, samples, length, error);
 }

@@ -98,6 +98,10 @@ def test_a_circuit_as_the_activation():
     through_mux = nn.Network(layers[:2], nn.Mux()).run(X[:50], length=8192)
     assert through_mux.exact == pytest.approx((X[:50] @ W.T / 4 / 12) ** 2)
     assert through_mux.table.rmse[0] < 1.3 / 8192**0.5
+    with pytest.warns(sc.StochsimWarning, match="independent in time"):
+        assert nn.Network(layers[:2], nn.UGemm()).run(X[:50]).table.rmse[0] > 0.1
+    with pytest.warns(sc.StochsimWarning, match="stanh is fed by a source"):
+        nn.Network([nn.Dense(W / 4), nn.Activation("stanh")]).run(X, length=256, source="sobol")
 
 
 def test_matmul():
