@@ -4,8 +4,10 @@ import re
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT, listed, rows, run
+from stochsim import nn
 
 RANDOM = ROOT / "tests/circuits/random.lua"
 WEIGHTS = f"--data w={ROOT}/apps/circuits/examples/neuron-weights.csv"
@@ -147,3 +149,15 @@ def test_the_bench_is_verilog_2005():
     files = export("fsm --length 8 --fault-rate 0.1")
     lint = tool("verilator", "--lint-only", "--timing", "--default-language", "1364-2005", *files)
     assert (lint.returncode, lint.stdout) == (0, "")
+
+
+@pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
+@pytest.mark.parametrize("design", [nn.UGemm(), nn.Apc(counter="approximate"), nn.Mux(), nn.Hybrid()], ids=repr)
+def test_a_flattened_network(design):
+    random, is_binary = np.random.default_rng(0), isinstance(design, nn.Hybrid)
+    activation = nn.ReLU() if isinstance(design, nn.UGemm) else nn.Tanh()
+    layers = [nn.Conv(random.uniform(-1, 1, (2, 1, 2, 2)), [0.1, 0.2], padding=1), activation, nn.MaxPool(2)]
+    net = nn.Network([*layers, nn.Dense(random.uniform(-1, 1, (2, 8)))], design, input_shape=(1, 3, 3))
+    flat = net.to_circuit("conv1" if is_binary else None)
+    flat.to_verilog("v", {f"x{i}": i / 9 for i in range(9)}, length=100, source="sobol")
+    assert simulate("v/network.v", "v/network_tb.v").stdout.endswith("PASS\n")
