@@ -3,11 +3,12 @@
 import csv
 import gzip
 import json
+import sys
 
 import numpy as np
 import pytest
 import stochsim as sc
-from conftest import SHARED, needs_shared
+from conftest import SHARED, needs_shared, read_rows, shell
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
@@ -54,17 +55,25 @@ def test_every_bit_of_unarysims_layers(engine):
 
 
 @needs_shared
+def test_the_example_gives_all_of_ugemms_mnist_curve():
+    found = list(csv.DictReader(shell(f"{sys.executable} -m stochsim.nn.ugemm_mnist {NETWORKS}").splitlines()))
+    wanted = read_rows(NETWORKS / "ugemm-mlp/accuracy-by-cycle.csv")
+    assert len(found) == 256
+    assert [row["correct_as_published"] for row in found] == [row["published"] for row in wanted]
+    assert [row["correct_from_index_0"] for row in found] == [row["model_index0_lowest_tie"] for row in wanted]
+
+
+def test_the_example_names_a_missing_file():
+    assert "has no ugemm-mlp.onnx or saved" in shell(f"! {sys.executable} -m stochsim.nn.ugemm_mnist . 2>&1")
+
+
+@needs_shared
 @pytest.mark.parametrize("start", [0, 1])
-def test_ugemms_mnist_curve(start):
-    images, labels = mnist("ugemm-mlp/t10k-images-32x32-idx3-ubyte.gz")
+def test_ugemms_mnist_counts(start):
+    images, _ = mnist("ugemm-mlp/t10k-images-32x32-idx3-ubyte.gz")
     net = sc.nn.from_onnx(NETWORKS / "ugemm-mlp/ugemm-mlp.onnx", sc.nn.UGemm(bits=8, relu_bits=4, sobol_start=start))
-    with open(NETWORKS / "ugemm-mlp/accuracy-by-cycle.csv") as file:
-        curve = [int(row["published" if start else "model_index0_lowest_tie"]) for row in csv.DictReader(file)]
-    counts = net.run(images, length=range(1, 257)).count
     ones = np.loadtxt(NETWORKS / f"ugemm-mlp/ones-index{start}.csv", delimiter=",", skiprows=1)
-    assert np.array_equal(counts[-1, :200], ones[:, 2:])
-    ties = np.array([0, 8, 4, 2, 6, 1, 9, 5, 3, 7] if start else range(10))
-    assert (ties[counts[..., ties].argmax(-1)] == labels).sum(1).tolist() == curve
+    assert np.array_equal(net.run(images[:200], length=range(1, 257)).count[-1], ones[:, 2:])
 
 
 @needs_shared

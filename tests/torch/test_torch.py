@@ -1,9 +1,12 @@
 """Models from PyTorch, directly and through its ONNX export."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import stochsim as sc
 import torch
+from stochsim.nn.ugemm_mnist import read_layers
 from torch import nn
 from torch.nn import functional
 
@@ -99,3 +102,10 @@ class ChangedInPlace(nn.Module):
 def test_what_cannot_be_kept_is_refused(model, words):
     with pytest.raises(ValueError, match=words):
         sc.nn.from_torch(model, calibrate=np.ones((2, 3)))
+
+
+def test_the_example_reads_a_saved_state():
+    model = nn.Sequential(nn.Linear(4, 3), nn.Hardtanh(), nn.ReLU(), nn.Linear(3, 2), nn.Hardtanh())
+    torch.save(model.state_dict(), "state")
+    x = 5 * torch.randn(9, 4)
+    assert sc.nn.Network(read_layers(Path("state"))).exact(x) == pytest.approx(model(x).detach().numpy(), abs=1e-6)
