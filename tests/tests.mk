@@ -1,7 +1,7 @@
 # make test        the tests of the library, the command and the Python package; a few minutes on two cores
 # make sanitize    the same under AddressSanitizer and UBSan
 # make compatibility    holds the last release against this build
-# make installs, hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
+# make installs, torch, hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
 # make docs        writes the element reference and the figures again
 
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -14,7 +14,7 @@ UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce tests/jobs
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
 
-.PHONY: test run-tests sanitize compatibility installs hdl mpi notebook docs fuzz run-fuzzers portability lint
+.PHONY: test run-tests sanitize compatibility installs torch hdl mpi notebook docs fuzz run-fuzzers portability lint
 
 $(UNIT_OBJECTS): FILE_FLAGS = $(call package_flags,--cflags,criterion)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
@@ -50,9 +50,14 @@ installs: wheel
 	@.ci/packages test git
 	$(PYTEST) tests/wheel
 
+torch:
+	@.ci/packages build test torch
+	@$(AGAIN) all
+	$(PYTEST) tests/torch
+
 hdl:
 	@.ci/packages build test hdl
-	@$(AGAIN) $(BUILD)/stochsim
+	@$(AGAIN) all
 	$(PYTEST) tests/hdl
 
 mpi:
@@ -65,7 +70,7 @@ notebook:
 	@.ci/packages build notebook
 	@$(AGAIN) all
 	$(WITH_PACKAGE) FIGURES=$(abspath $(FIGURES)) $(PYTHON) -m nbconvert --to notebook --execute \
-	    --ExecutePreprocessor.timeout=1800 --output-dir $(BUILD) apps/notebook/faults.ipynb
+	    --ExecutePreprocessor.timeout=1800 --output-dir $(BUILD) apps/notebook/*.ipynb
 
 docs:
 	@.ci/packages build test hdl
