@@ -1,6 +1,7 @@
 #include "sce/networks/run.h"
 
 #include "sce/networks/review.h"
+#include "sce/networks/trial.h"
 #include "sce/networks/workers.h"
 
 static stochsim_status check_lengths(const stochsim_network *network,
@@ -80,6 +81,29 @@ static void warn_of_clipping(const network_job *job) {
     }
 }
 
+/* The CPU gives the same bits, so under `auto` it does what a device could not. */
+static stochsim_status run_in_place(network_job *job, arena *memory, stochsim_error *error) {
+    stochsim_engine *engine = job->plan->engine;
+    const network_job fresh = *job;
+    TRY(engine_place_layers(engine, job->all_work, &job->placement, error));
+    if (!job->placement.is_on_device)
+        return run_job(job, memory, error);
+    stochsim_error cause;
+    stochsim_status status = try_device(job, memory, &cause);
+    if (status == STOCHSIM_OK)
+        status = run_job(job, memory, &cause);
+    if (status == STOCHSIM_OK)
+        return status;
+    if (status == STOCHSIM_INVALID || status == STOCHSIM_CANCELLED ||
+        !engine_leaves_device(engine, &cause))
+        return FAIL(error, status, "%s", cause.message);
+    if (job->samples->warn)
+        job->samples->warn(job->samples->warn_context, stochsim_engine_describe(engine)->note);
+    *job = fresh;
+    TRY(engine_place_layers(engine, job->all_work, &job->placement, error));
+    return run_job(job, memory, error);
+}
+
 static stochsim_status run_in(arena *memory, network_job *job, const stochsim_layer_result *results,
                               size_t n_results, stochsim_error *error) {
     const run_plan *plan = job->plan;
@@ -100,17 +124,7 @@ static stochsim_status run_in(arena *memory, network_job *job, const stochsim_la
         for (size_t i = 0; i <= job->last; i++)
             job->all_work += work_of(&plan->network->layers[i]) * (double)samples->n_samples *
                              STEP_CYCLES * (double)divide_up(samples->lengths[k], STEP_CYCLES);
-    TRY(engine_place_layers(plan->engine, job->all_work, &job->placement, error));
-    stochsim_status status = run_job(job, memory, error);
-    bool has_device_failed =
-        job->placement.is_on_device && job->has_failed && status != STOCHSIM_INVALID;
-    if (has_device_failed && engine_leaves_device(plan->engine, &job->failure)) {
-        *job = (network_job){
-            plan, samples, job->numbers, sinks, job->last, starts, .all_work = job->all_work};
-        TRY(engine_place_layers(plan->engine, job->all_work, &job->placement, error));
-        status = run_job(job, memory, error);
-    }
-    TRY(status);
+    TRY(run_in_place(job, memory, error));
     warn_of_clipping(job);
     return STOCHSIM_OK;
 }

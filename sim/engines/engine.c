@@ -38,6 +38,7 @@ struct stochsim_engine {
     bool has_sought_gpu, has_named_device;
     uint32_t local_rank;
     stochsim_error note;
+    uint64_t trusted_layers[256];
 };
 
 /* Moves the times that the OpenCL engine has gathered into the report that callers see. */
@@ -335,6 +336,10 @@ stochsim_status engine_place_layers(stochsim_engine *engine, double n_products,
         (layer_placement){!engine->kind->is_packed, is_on_device, &engine->team,
                           is_on_device ? MIN(n_threads, MOST_DEVICE_WORKSPACES) : n_threads};
     return status;
+}
+
+uint64_t *engine_trusted_layers(stochsim_engine *engine, uint64_t key) {
+    return &engine->trusted_layers[key % COUNT_OF(engine->trusted_layers)];
 }
 
 bool engine_leaves_device(stochsim_engine *engine, const stochsim_error *cause) {

@@ -26,6 +26,8 @@ typedef struct {
 /* `auto` judges by the products, each of one input and one weight in one cycle. */
 stochsim_status engine_place_layers(stochsim_engine *engine, double n_products,
                                     layer_placement *placement, stochsim_error *error);
+/* Where it keeps this key, once its device has passed a check on such networks. */
+uint64_t *engine_trusted_layers(stochsim_engine *engine, uint64_t key);
 /* After a device has failed: whether the engine is `auto`, which then leaves it for the CPU. */
 bool engine_leaves_device(stochsim_engine *engine, const stochsim_error *cause);
 /* NULL when memory runs out. A workspace that is `alone` may use the engine's threads. */

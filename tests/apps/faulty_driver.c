@@ -23,14 +23,20 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
 
 static cl_program create_program(cl_context context, cl_uint n_texts, const char **texts,
                                  const size_t *sizes, cl_int *code) {
-    char *text = strdup(texts[0]), *rotation = strstr(text, "old.x, 6)");
+    char *text = NULL;
+    size_t n_bytes = 0;
+    FILE *joined = open_memstream(&text, &n_bytes);
+    for (cl_uint i = 0; i < n_texts; i++)
+        fputs(texts[i], joined);
+    fclose(joined);
+    char *rotation = strstr(text, "old.x, 6)");
     const char *fault = getenv("DRIVER_FAULT");
     if (fault && rotation && (!strcmp(fault, "rotation") || !strcmp(fault, "build")))
         rotation[strlen("old.x, ")] = fault[0] == 'r' ? '7' : '@';
     if (fault && !strcmp(fault, "packing") && strstr(text, "x + dx"))
         *strchr(strstr(text, "++x == width"), '=') = '<';
     cl_program program =
-        real.clCreateProgramWithSource(context, n_texts, (const char **)&text, sizes, code);
+        real.clCreateProgramWithSource(context, 1, (const char **)&text, sizes, code);
     free(text);
     return program;
 }

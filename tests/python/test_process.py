@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import stochsim as sc
-from conftest import heed_ctrl_c, shell
+from conftest import faulty_driver, heed_ctrl_c, shell
 
 INPUTS = {"a": np.linspace(0, 1, 9000), "b": 0.5}
 
@@ -180,3 +180,16 @@ def test_a_callbacks_exception_is_raised_as_it_is():
     broken = sc.circuit(lambda: (sc.output("y", sc.sng(sc.input("a"))), sc.exact(lambda a: 1 // 0)))
     with pytest.raises(ZeroDivisionError):
         _ = broken.run({"a": 1})["y"].exact
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("rotation", "wrong results"), (30, "OpenCL error -5")])
+def test_a_device_that_goes_wrong_gives_no_network_a_wrong_number(fault, cause):
+    script = """if True:
+        import numpy as np, stochsim as sc
+        net, x = sc.nn.Network([sc.nn.Dense(np.eye(4) / 2)]), np.full((40, 4), 0.3)
+        assert np.array_equal(net.run(x, length=512, device="0").count, net.run(x, length=512, engine="single").count)
+        net.run(x, length=512, engine="opencl")
+    """
+    found = subprocess.run([sys.executable, "-c", script], env=faulty_driver(fault), capture_output=True, text=True)
+    assert "going on with the CPU" in found.stderr
+    assert found.stderr.splitlines()[-1].startswith("RuntimeError") and cause in found.stderr.splitlines()[-1]
