@@ -49,7 +49,7 @@ stochsim_status stochsim_design_new(const char *kind, stochsim_design **design,
         *design = malloc(sizeof **design);
         if (!*design)
             return NO_MEMORY(error);
-        **design = (stochsim_design){(design_kind)i, KINDS[i], .bits = 8, .relu_bits = 4};
+        **design = (stochsim_design){(design_kind)i, KINDS[i], .bits = 8};
         return STOCHSIM_OK;
     }
     return INVALID(

@@ -35,6 +35,9 @@ typedef struct {
     /* As in layer_stage. */
     uint32_t n_products, n_counted, n_padded, counting, or_group, state_bits;
     bool is_bipolar, has_multipliers, accumulates;
+    bool clips_sums;        /* At its output scale. */
+    bool is_never_negative; /* In a binary design, whatever the noise. */
+    double typical_value;   /* The mean magnitude of its results in calibration, or 0. */
     adder_rule adder;
     uint32_t *codes; /* By neuron, n_padded for each. The padding's products are 0. */
 } layer;

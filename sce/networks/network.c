@@ -6,7 +6,6 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     stochsim_network *network;
@@ -15,28 +14,8 @@ typedef struct {
     value_range *ranges; /* The input's, and then each layer's. */
 } calibration;
 
-/* What follows a circuit with no exact model is NaN, and is left out. */
-static void widen(value_range *range, const double *values, size_t n_values) {
-    for (size_t i = 0; i < n_values; i++) {
-        if (!isfinite(values[i]))
-            continue;
-        range->largest = MAX(range->largest, fabs(values[i]));
-        range->lowest = MIN(range->lowest, values[i]);
-        range->sum += fabs(values[i]);
-        range->n_values++;
-    }
-}
-
-static void note_result(void *context, size_t sample, size_t index, const double *values) {
-    (void)sample;
-    const calibration *c = context;
-    widen(&c->ranges[index + 1], values, count_values(c->network->layers[index].out));
-}
-
 static stochsim_status calibrate(calibration *c, stochsim_error *error) {
-    memset(c->ranges, 0, (c->network->n_layers + 1) * sizeof *c->ranges);
-    widen(c->ranges, c->inputs, c->n_samples * count_values(c->network->input));
-    return run_model(c->network, c->n_samples, c->inputs, note_result, c, error);
+    return find_ranges(c->network, c->n_samples, c->inputs, c->ranges, error);
 }
 
 /* A bipolar stream's noise grows with its scale, so where nothing cancels that noise, a few
@@ -45,7 +24,7 @@ static double input_scale_from(const calibration *c) {
     enum { N_HALVINGS = 16, ONE_IN = 100 };
     design_kind kind = c->network->design.kind;
     size_t n_values = c->n_samples * count_values(c->network->input);
-    double low = 0, high = c->ranges->largest;
+    double low = 0, high = largest_in(*c->ranges);
     for (int round = 0; round < N_HALVINGS && (kind == DESIGN_APC || kind == DESIGN_MUX); round++) {
         double middle = (low + high) / 2;
         size_t n_above = 0, n_nonzero = 0;
@@ -56,7 +35,7 @@ static double input_scale_from(const calibration *c) {
         *(n_above * ONE_IN > n_nonzero ? &low : &high) = middle;
     }
     /* A small gain is not worth any clipping. */
-    return 1.5 * high < c->ranges->largest ? high : c->ranges->largest;
+    return 1.5 * high < largest_in(*c->ranges) ? high : largest_in(*c->ranges);
 }
 
 static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
@@ -69,16 +48,18 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
     }
     TRY(calibrate(c, error));
     bool starts_with_circuit = network->layers->given.kind == STOCHSIM_ACTIVATION;
-    network->input_scale = c->ranges->largest > 0 && !starts_with_circuit ? input_scale_from(c) : 1;
+    network->input_scale =
+        largest_in(*c->ranges) > 0 && !starts_with_circuit ? input_scale_from(c) : 1;
     for (size_t i = 0; i < network->n_layers; i++) {
         const layer *l = &network->layers[i];
         TRY(is_binary(&network->design)
                 ? plan_binary_layer(network, i, c->ranges[l->inputs[0] + 1], error)
-                : plan_stream_layer(network, i, c->ranges[i + 1], error));
+                : plan_stream_layer(network, i, c->ranges[i], c->ranges[i + 1], error));
         /* A circuit works on the stream that it gets, so its scale is part of the model. */
         if (l->stage == STAGE_CIRCUIT && l->summary.input_scale != 1)
             TRY(calibrate(c, error));
     }
+    doubt_ranges(network, c->ranges, keep_warning, network);
     return arena_status(&network->memory, error);
 }
 

@@ -1,15 +1,13 @@
 #include "sce/networks/review.h"
 
+#include "sce/networks/ranges.h"
 #include "sim/circuit.h"
 #include "sim/review/sample.h"
 #include "sim/sources/kinds/lfsr/register.h"
 
-#define WARN(samples, ...)                                      \
-    do {                                                        \
-        stochsim_error text;                                    \
-        describe_error(&text, __VA_ARGS__);                     \
-        (samples)->warn((samples)->warn_context, text.message); \
-    } while (0)
+#include <math.h>
+
+#define WARN(samples, ...) TELL((samples)->warn, (samples)->warn_context, __VA_ARGS__)
 
 static bool has_squashing(const stochsim_network *network) {
     for (size_t i = 0; i < network->n_layers; i++)
@@ -101,6 +99,45 @@ static stochsim_status review_circuit(const run_plan *plan, const stochsim_sampl
     return status;
 }
 
+static void review_length(const stochsim_samples *samples, const stochsim_design *design,
+                          const layer *l, uint32_t length) {
+    double n_states = l->summary.n_states, noise = l->summary.output_scale / sqrt(length);
+    if (l->counting == COUNT_SELECTED && n_states * n_states > length)
+        WARN(samples,
+             "layer '%s': a Stanh of %.0f states needs about %.3g cycles to settle, and the run "
+             "has %u",
+             l->given.name, n_states, n_states * n_states, length);
+    if (l->counting == COUNT_SELECTED && !l->summary.n_states && l->typical_value > 0 &&
+        noise > l->typical_value / 2)
+        WARN(samples,
+             "layer '%s': after %u cycles its MUX's noise is %.3g, and typical values are %.3g",
+             l->given.name, length, noise, l->typical_value);
+    if (l->stage == STAGE_RECTIFIER && design->has_temporal_relu && length > 1U << design->bits)
+        WARN(samples,
+             "layer '%s': a temporal rectifier is built for 2^bits cycles, which is %u, and is "
+             "wrong after them",
+             l->given.name, 1U << design->bits);
+}
+
+/* With no calibration, the run's own first samples show what saturates. */
+static stochsim_status review_first_samples(const stochsim_network *network,
+                                            const stochsim_samples *samples,
+                                            stochsim_error *error) {
+    enum { AFFORDABLE_PRODUCTS = 1 << 22, PRODUCTS_A_VALUE = 16 };
+    uint64_t n_products = 1;
+    for (const layer *l = network->layers; l < network->layers + network->n_layers; l++)
+        n_products += l->summary.n_products + PRODUCTS_A_VALUE * count_values(l->out);
+    arena memory = {0};
+    value_range *ranges = ARENA_ARRAY(&memory, value_range, network->n_layers + 1);
+    size_t n_samples = MIN(samples->n_samples, 1 + AFFORDABLE_PRODUCTS / n_products);
+    stochsim_status status =
+        ranges ? find_ranges(network, n_samples, samples->inputs, ranges, error) : NO_MEMORY(error);
+    if (status == STOCHSIM_OK)
+        doubt_ranges(network, ranges, samples->warn, samples->warn_context);
+    arena_free(&memory);
+    return status;
+}
+
 stochsim_status review_run(const run_plan *plan, const stochsim_samples *samples,
                            stochsim_error *error) {
     const stochsim_network *network = plan->network;
@@ -116,16 +153,10 @@ stochsim_status review_run(const run_plan *plan, const stochsim_samples *samples
              "%s, in hardware too; "
              "sharing by position is sound here",
              design->kind == DESIGN_APC ? "the curve of its counter and Btanh" : "its OR gates");
-    for (const layer *l = network->layers; l < network->layers + network->n_layers; l++) {
-        double n_states = l->summary.n_states;
-        if (l->counting == COUNT_SELECTED && n_states * n_states > length) {
-            WARN(samples,
-                 "layer '%s': a Stanh of %.0f states needs about %.3g cycles to settle, and the "
-                 "run has %u",
-                 l->given.name, n_states, n_states * n_states, length);
-            break;
-        }
-    }
+    for (size_t i = 0; i < network->n_layers; i++)
+        review_length(samples, design, &network->layers[i], length);
+    if (!network->is_calibrated && may_saturate(network))
+        TRY(review_first_samples(network, samples, error));
     for (size_t i = 0; i < network->n_layers; i++)
         if (network->layers[i].stage == STAGE_CIRCUIT)
             TRY(review_circuit(plan, samples, i, length, error));

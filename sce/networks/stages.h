@@ -2,18 +2,18 @@
 #ifndef SCE_NETWORKS_STAGES_H
 #define SCE_NETWORKS_STAGES_H
 
-#include "sce/networks/layer.h"
-
-/* What calibration saw of some values. All 0 if it saw none. */
-typedef struct {
-    double largest, lowest, sum; /* The first and the last are of magnitudes. */
-    double n_values;
-} value_range;
+#include "sce/networks/ranges.h"
 
 /* Layers are planned in order. `in` and `out` are of the layer's input and result. */
 stochsim_status plan_binary_layer(stochsim_network *network, size_t index, value_range in,
                                   stochsim_error *error);
-stochsim_status plan_stream_layer(stochsim_network *network, size_t index, value_range out,
-                                  stochsim_error *error);
+stochsim_status plan_stream_layer(stochsim_network *network, size_t index, value_range in,
+                                  value_range out, stochsim_error *error);
+
+/* A visitor that adds to a network's warnings. */
+static inline void keep_warning(void *context, const char *text) {
+    stochsim_network *network = context;
+    APPEND(&network->memory, network->warnings, arena_text(&network->memory, text));
+}
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
     layer *l;
     const layer *before, *next; /* Either may be NULL. The next is past any flattening. */
     double scale, offset;       /* Of the input. */
+    value_range in;
     stochsim_error *error;
 } planner;
 
@@ -82,7 +83,7 @@ static double weight_scale_of(const planner *p, double usual_clip) {
 
 /* The adder clips the sum at its output's scale, which can be that of a clip that follows. */
 static stochsim_status plan_unscaled(const planner *p, value_range out) {
-    double scale = MAX(weight_scale_of(p, 0) * p->scale, out.largest);
+    double scale = MAX(weight_scale_of(p, 0) * p->scale, largest_in(out));
     if (is_next(p, STOCHSIM_CLIP) && p->next->given.high > 0 && p->next->given.high <= scale) {
         scale = p->next->given.high;
         p->l->summary.has_values = false;
@@ -90,6 +91,14 @@ static stochsim_status plan_unscaled(const planner *p, value_range out) {
     if (is_next(p, STOCHSIM_ACTIVATION))
         scale = 1;
     TRY(encode(p, scale / p->scale));
+    p->l->clips_sums = true;
+    if (p->l->summary.clipped_weights > 0 && p->design->clip == 0)
+        TELL(keep_warning, p->network,
+             "layer '%s': '%s' needs its sums on a scale of %.4g, which clips %.3g%% of its "
+             "weights; "
+             "scale its inputs down, or use Hybrid",
+             p->l->given.name, p->next ? p->next->given.name : "", scale,
+             100 * p->l->summary.clipped_weights);
     if (p->design->has_fsu_adder)
         set_adder(p->l, "uMUL and FSU adder", fsu_adder(p));
     else
@@ -119,12 +128,37 @@ static stochsim_status plan_scaled(const planner *p) {
     return STOCHSIM_OK;
 }
 
-/* A counter of r states gives about tanh(r sum / 2n), and sigmoid(x) is (1 + tanh(x / 2)) / 2. */
+/* The variance of a cycle's bipolar sum, on the inputs that calibration saw. */
+static double variance_of_sum(const planner *p) {
+    const layer *l = p->l;
+    double squares = 0, of_inputs = p->in.squares / p->in.n_values / (p->scale * p->scale);
+    for (size_t i = 0; i < l->given.n_weights; i++) {
+        double weight = l->given.weights[i] / l->summary.weight_scale;
+        squares += MIN(weight * weight, 1);
+    }
+    return l->n_products - squares / l->out.channels * (p->offset == 0 ? MIN(of_inputs, 1) : 0);
+}
+
+/* A counter of r states gives about tanh(r sum / 2 variance), and sigmoid(x) is (1 + tanh(x / 2))
+ * / 2. A step of a MUX has a variance of about 1, and of a parallel counter, of up to n. The
+ * counter's steps overshoot each end by 0.583 deviations (Siegmund), which acts like further
+ * states. None of that holds with too few states, so calibration raises the weight scale until
+ * there are enough. */
 static stochsim_status plan_squashed(const planner *p) {
+    enum { FEWEST_STANH_STATES = 6 };
     layer *l = p->l;
     bool is_sigmoid = is_next(p, STOCHSIM_SIGMOID), is_mux = p->design->kind == DESIGN_MUX;
-    TRY(encode(p, weight_scale_of(p, USUAL_APC_CLIP)));
-    double half = l->n_products * p->scale * l->summary.weight_scale / (is_sigmoid ? 2 : 1);
+    bool is_fitted = p->in.n_values > 0 && !p->design->n_states;
+    double n = l->n_window_inputs + (l->given.biases || p->offset != 0),
+           unit = p->scale / (is_sigmoid ? 2 : 1);
+    double weight_scale = weight_scale_of(p, USUAL_APC_CLIP), half = n * unit * weight_scale;
+    if (is_fitted) {
+        half = is_mux ? MAX(ceil(half), FEWEST_STANH_STATES / 2.0) : MAX(half, 1.6 * sqrt(n) + 1);
+        weight_scale = half / (n * unit);
+    }
+    TRY(encode(p, weight_scale));
+    if (is_fitted && !is_mux)
+        half = MAX(half * variance_of_sum(p) / n + 0.5 - 0.583 * sqrt(variance_of_sum(p)), 1);
     if (2 * half > MOST_STATES && !p->design->n_states)
         return LAYER_INVALID(p->error, l, "its activation needs %.3g states, and the limit is 2^28",
                              2 * half);
@@ -208,6 +242,22 @@ static stochsim_status pass_on(const planner *p, const char *hardware) {
     return STOCHSIM_OK;
 }
 
+/* At 0 a rectifier of d bits errs by its scale / (2^d + 1). Unless d is given, that is kept within
+ * a sixteenth of a typical value, which with no calibration is taken as 1: the paper's 4 bits. */
+static uint32_t rectifier_bits(const planner *p) {
+    enum { MOST_BITS = 16, FEWEST_BITS = 4 };
+    double typical = p->in.sum > 0 ? p->in.sum / p->in.n_values : 1;
+    uint32_t bits = FEWEST_BITS, given = p->design->relu_bits;
+    while (bits < MOST_BITS && 16 * p->scale > typical * (1U << bits))
+        bits++;
+    if (given && given + 2 < bits)
+        TELL(keep_warning, p->network,
+             "layer '%s': a rectifier of %u bits errs by up to %.3g, and typical values are %.3g; "
+             "relu_bits=%u is sound here",
+             p->l->given.name, given, p->scale / ((1U << given) + 1), typical, bits);
+    return given ? given : bits;
+}
+
 /* A clip that the streams' own range has done, or a rectifier. */
 static stochsim_status plan_clip(const planner *p, double low, double high) {
     const double rounding = 1e-9 * p->scale;
@@ -220,7 +270,7 @@ static stochsim_status plan_clip(const planner *p, double low, double high) {
     if (bottom >= low - rounding)
         return pass_on(p, "within the streams' range");
     uint32_t half =
-        1U << ((p->design->has_temporal_relu ? p->design->bits : p->design->relu_bits) - 1);
+        1U << ((p->design->has_temporal_relu ? p->design->bits : rectifier_bits(p)) - 1);
     p->l->stage = STAGE_RECTIFIER;
     if (p->design->has_temporal_relu)
         set_adder(p->l, "temporal uReLU", (adder_rule){.top = half, .threshold = half});
@@ -290,11 +340,13 @@ static stochsim_status plan(const planner *p, value_range out) {
     }
 }
 
-stochsim_status plan_stream_layer(stochsim_network *network, size_t index, value_range out,
-                                  stochsim_error *error) {
+stochsim_status plan_stream_layer(stochsim_network *network, size_t index, value_range in,
+                                  value_range out, stochsim_error *error) {
     layer *l = &network->layers[index];
     planner p = {network, &network->design,     l, index ? l - 1 : NULL,
-                 NULL,    network->input_scale, 0, error};
+                 NULL,    network->input_scale, 0, in,
+                 error};
+    l->typical_value = out.sum > 0 ? out.sum / out.n_values : 0;
     for (size_t i = network->n_layers; --i > index;)
         if (network->layers[i].given.kind != STOCHSIM_FLATTEN)
             p.next = &network->layers[i];

@@ -26,8 +26,8 @@ double fitting_weight_scale(const stochsim_network *network, const layer *l, dou
             double size = fabs(weight_at(l, neuron, i, input_offset));
             largest = MAX(largest, size);
             squares += size * size;
-            /* A bias that undoes an offset is as large as many weights, and must stay whole. */
-            if (i == l->n_window_inputs && input_offset != 0)
+            /* A bias is always on, and can be as large as many weights, so it stays whole. */
+            if (i == l->n_window_inputs)
                 least = MAX(least, size);
         }
     }

@@ -5,7 +5,8 @@
 #include "sce/networks/layer.h"
 
 /* The largest weight, or a bias over the input scale; or the root mean square times `clip`, if that
- * is less and not 0. Inputs of value v come as streams of (v - input_offset) / input scale. */
+ * is less, not 0, and clips no bias. Inputs of value v come as streams of (v - input_offset) /
+ * input scale. */
 double fitting_weight_scale(const stochsim_network *network, const layer *l, double input_offset,
                             double clip);
 /* Sets the layer's products, codes and share of clipped weights, from its scales. Unless it

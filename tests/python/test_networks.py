@@ -54,7 +54,8 @@ def test_split_or_follows_the_or_gates_curve(group):
         for sign in (1, -1)
         for part in parts
     )
-    found = nn.Network([nn.Dense(W)], nn.SplitOr(group=group)).run(x, length=65536).value
+    with pytest.warns(sc.StochsimWarning, match="saturates"):
+        found = nn.Network([nn.Dense(W)], nn.SplitOr(group=group)).run(x, length=65536).value
     assert found == pytest.approx(wanted, abs=5 * (6 / 4) ** 0.5 / 256 + 0.005)
     with pytest.warns(sc.StochsimWarning, match="saturates"):
         nn.Network([nn.Dense(W)], nn.SplitOr(group=group), x).run(x, length=64)
@@ -75,6 +76,46 @@ def test_btanh_and_stanh_give_the_models_curve():
             assert errors.rmse[0] < 0.06
 
 
+@pytest.mark.parametrize("fan_in", [1, 16, 256])
+@pytest.mark.parametrize("size", [0.1, 1.5])
+def test_calibration_gives_btanh_the_models_gain(fan_in, size):
+    weights, x = np.random.default_rng(0).uniform(-1, 1, (2, 16, fan_in))
+    net = nn.Network([nn.Dense(weights * size / fan_in**0.5), nn.Tanh()], nn.Apc(), x)
+    found = net.run(x, length=16384)
+    assert (found.value * found.exact).sum() / (found.exact**2).sum() == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("design", [nn.Apc(), nn.Mux()], ids=repr)
+def test_a_large_bias_is_not_clipped(design):
+    x = np.linspace(-1, 1, 5)[:, None] * np.ones(16)
+    net = nn.Network([nn.Dense(np.full((1, 16), 0.1), [2.0]), nn.Tanh()], design, x)
+    assert net.run(x[:1], length=2**18).value[0, 0] == pytest.approx(np.tanh(0.4), abs=0.15)
+
+
+def test_calibration_deepens_a_rectifier_for_values_far_below_the_scale():
+    x, layers = np.vstack([X[:99] / 20, np.ones(12)]), [nn.Dense(W), nn.ReLU()]
+    settings = {"length": 4096, "source": "sobol:dimension=2"}
+    assert nn.Network(layers, nn.UGemm(bits=12), x).run(x, **settings).table.mae[0] < 0.01
+    with pytest.warns(sc.StochsimWarning, match="a rectifier of 4 bits errs"):
+        assert nn.Network(layers, nn.UGemm(bits=12, relu_bits=4), x).run(x, **settings).table.mae[0] > 0.03
+    assert nn.Network(layers, nn.UGemm()).summary().states[1] == 16
+
+
+@pytest.mark.parametrize(
+    ("layers", "design", "calibrate", "words"),
+    [
+        ([nn.Dense(W)], nn.UGemm(), None, "clips its sums at 1, and the model's reach"),
+        ([nn.Dense(W), nn.Clip(-1, 1)], nn.UGemm(), 4 * X, "clips [0-9.]+% of its weights"),
+        ([nn.Dense(W), nn.Activation("abs")], nn.Hybrid(), X, "takes values from -1 to 1"),
+        ([nn.ReLU()], nn.UGemm(relu="temporal"), X, "is wrong after them"),
+        ([nn.Dense(W), nn.ReLU(), nn.Dense(W[:, :6])], nn.Mux(), X, "its MUX's noise"),
+    ],
+)
+def test_what_the_hardware_loses_is_warned_of(layers, design, calibrate, words):
+    with pytest.warns(sc.StochsimWarning, match=words):
+        nn.Network(layers, design, calibrate).run(X, length=512)
+
+
 def test_pools_keep_the_count():
     pictures = random.integers(0, 257, (5, 2, 4, 6)) / 256
     windows = (pictures * 256).reshape(5, 2, 2, 2, 3, 2)
@@ -91,17 +132,17 @@ def squared():
 
 
 def test_a_circuit_as_the_activation():
-    layers = [nn.Dense(W / 4), nn.Activation(squared), nn.Dense(W[:, :6])]
+    layers = [nn.Dense(W / 6), nn.Activation(squared), nn.Dense(W[:, :6])]
     found = nn.Network(layers, nn.Hybrid(bits=10), X).run(X[:50], length=8192)
-    assert found.exact == pytest.approx(np.clip(X[:50] @ W.T / 4, -1, 1) ** 2 @ W[:, :6].T)
+    assert found.exact == pytest.approx(np.clip(X[:50] @ W.T / 6, -1, 1) ** 2 @ W[:, :6].T)
     assert found.table.rmse[0] < 0.03
     through_mux = nn.Network(layers[:2], nn.Mux()).run(X[:50], length=8192)
-    assert through_mux.exact == pytest.approx((X[:50] @ W.T / 4 / 12) ** 2)
+    assert through_mux.exact == pytest.approx((X[:50] @ W.T / 6 / 12) ** 2)
     assert through_mux.table.rmse[0] < 1.3 / 8192**0.5
     with pytest.warns(sc.StochsimWarning, match="independent in time"):
         assert nn.Network(layers[:2], nn.UGemm()).run(X[:50]).table.rmse[0] > 0.1
     with pytest.warns(sc.StochsimWarning, match="stanh is fed by a source"):
-        nn.Network([nn.Dense(W / 4), nn.Activation("stanh")]).run(X, length=256, source="sobol")
+        nn.Network([nn.Dense(W / 6), nn.Activation("stanh")]).run(X, length=256, source="sobol")
 
 
 def test_matmul():
@@ -178,8 +219,8 @@ def test_early_termination_stops_at_the_first_margin(design):
 
 
 def test_undecided_samples_keep_their_own_bits_in_a_circuit():
-    net = nn.Network([nn.Dense(W / 4), nn.Activation(squared)], nn.Hybrid(), X)
-    classes, cycles = net.predict(X, length=64, stop=nn.Margin(0.2), return_cycles=True)
+    net = nn.Network([nn.Dense(W / 6), nn.Activation(squared)], nn.Hybrid(), X)
+    classes, cycles = net.predict(X, length=64, stop=nn.Margin(0.1), return_cycles=True)
     late = cycles == 96
     assert 0 < late.mean() < 1 and np.array_equal(classes[late], net.predict(X, length=64)[late])
 
@@ -197,9 +238,9 @@ def test_scores_errors_and_the_summary():
     assert errors.loc[256, "tanh1"].max_error == pytest.approx(abs(hidden).max())
     first = nn.Network(net.layers, nn.Apc(clip=1), X).summary().iloc[0]
     sizes = abs(np.c_[W, B / abs(X).max()])
-    assert first.weight_scale == pytest.approx(np.sqrt(np.mean(sizes**2)))
-    assert first.clipped_weights == pytest.approx((sizes > first.weight_scale).mean())
-    assert first.states == 2 * round(13 * first.weight_scale * first.input_scale)
+    assert first.weight_scale == pytest.approx(max(np.sqrt(np.mean(sizes**2)), sizes[:, -1].max()))
+    assert first.clipped_weights == pytest.approx((sizes > first.weight_scale + 1e-9).mean())
+    assert nn.Network(net.layers, nn.Apc()).summary().states[0] == 2 * 13
 
 
 def test_a_sweep_takes_a_networks_results():
@@ -259,6 +300,7 @@ def test_clipped_inputs_and_short_runs_are_warned_of():
         ([nn.Dense(W), nn.Activation("mul", name="odd")], nn.Hybrid(), "'odd'.*one input"),
         ([nn.Dense(W * 2)], nn.UGemm(), "past 1; give samples to calibrate"),
         ([nn.Dense(W)], nn.UGemm(coding="unipolar"), "negative weight"),
+        ([nn.Dense(W, B + 50), nn.Dense(W[:, :6])], nn.SplitOr(), "'dense2': .* can be negative"),
         ([nn.Dense(W), nn.Dense(W)], nn.Hybrid(), "'dense2': it has 12 weights for each output.* needs 6"),
         ([nn.Dense(W * np.inf)], nn.Hybrid(), "weight 0 is -?inf"),
         ([nn.Dense(np.ones((1, 65001)))], nn.Hybrid(), "limit is 65000"),

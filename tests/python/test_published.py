@@ -14,7 +14,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
 NETWORKS = SHARED / "networks"
-pytestmark = pytest.mark.filterwarnings("error::stochsim.StochsimWarning")
+quiet = pytest.mark.filterwarnings("error::stochsim.StochsimWarning")
+may_clip = pytest.mark.filterwarnings("ignore:.*its adder clips")
 
 
 def idx(path, header):
@@ -32,6 +33,7 @@ def bits_of(texts):
 
 @needs_shared
 @pytest.mark.parametrize("engine", ["reference", "single"])
+@may_clip
 def test_every_bit_of_unarysims_layers(engine):
     traces = json.loads((SHARED / "reference/layer-traces/fsulinear.json").read_text())
     assert len(traces["cases"]) == 16
@@ -69,6 +71,7 @@ def test_the_example_names_a_missing_file():
 
 @needs_shared
 @pytest.mark.parametrize("start", [0, 1])
+@quiet
 def test_ugemms_mnist_counts(start):
     images, _ = mnist("ugemm-mlp/t10k-images-32x32-idx3-ubyte.gz")
     net = sc.nn.from_onnx(NETWORKS / "ugemm-mlp/ugemm-mlp.onnx", sc.nn.UGemm(bits=8, relu_bits=4, sobol_start=start))
@@ -77,6 +80,7 @@ def test_ugemms_mnist_counts(start):
 
 
 @needs_shared
+@quiet
 def test_mnist_8_as_hybrid():
     images, labels = mnist("mnist/t10k-images-idx3-ubyte.gz")
     net = sc.nn.from_onnx(NETWORKS / "mnist-8.onnx", calibrate=images[:500])
@@ -92,6 +96,7 @@ def digits():
     return mlp, train, test, test_labels
 
 
+@quiet
 def test_digits_as_apc(digits):
     mlp, train, test, labels = digits
     net = sc.nn.from_sklearn(mlp, sc.nn.Apc(), train)
@@ -101,6 +106,7 @@ def test_digits_as_apc(digits):
 
 @pytest.mark.parametrize("source", ["random", "shared", "lfsr", "sobol", "halton"])
 @pytest.mark.parametrize("design", [sc.nn.Hybrid(), sc.nn.Apc()], ids=repr)
+@quiet
 def test_the_defaults_are_sound(digits, design, source):
     mlp, train, test, labels = digits
     scores = sc.nn.from_sklearn(mlp, design, train).score(test, labels, length=1024, source=source, trials=4)
@@ -111,6 +117,7 @@ def test_the_defaults_are_sound(digits, design, source):
     ("coding", "scaled", "published"),
     [("unipolar", True, (99.82, 99.82)), ("unipolar", False, (100, 100)), ("bipolar", True, (99.57, 99.54))],
 )
+@may_clip
 def test_ugemms_table_of_matrix_products(coding, scaled, published):
     """Table V of the paper, which does not give its operands. These are uniform."""
     random, low = np.random.default_rng(0), -(coding == "bipolar")

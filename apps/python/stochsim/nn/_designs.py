@@ -52,7 +52,7 @@ class UGemm(Design):
     adder: str = "paper"
     depth: int | None = None
     relu: str = "rate"
-    relu_bits: int = 4
+    relu_bits: int | None = None
     sobol_start: int = 0
     input_source: str | None = None
 
@@ -67,7 +67,7 @@ class Apc(Design):
     counter: str = "exact"
     states: int | None = None
     read_after: bool = False
-    relu_bits: int = 4
+    relu_bits: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -75,7 +75,7 @@ class Mux(Design):
     """XNOR gates, a multiplexer that passes one product a cycle, and Stanh for a tanh or sigmoid that follows."""
 
     states: int | None = None
-    relu_bits: int = 4
+    relu_bits: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

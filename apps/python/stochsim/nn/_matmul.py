@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, as_doubles
-from .._messages import warn
 from ._designs import Design, Hybrid, SplitOr
 from ._layers import Dense
 from ._network import Network
@@ -23,9 +22,5 @@ def matmul(p: Any, q: Any, design: Design | None = None, *, calibrate: Any = Non
     samples = rows.reshape(-1, len(columns))
     if calibrate is None and len(samples) and isinstance(design or Hybrid(), Hybrid | SplitOr):
         calibrate = samples
-    network = Network([Dense(np.atleast_2d(columns.T), name="q")], design, calibrate)
-    result = network.run(samples, **settings)
-    limit = network._prepared({})[0].summaries[0].output_scale
-    if calibrate is None and np.abs(samples @ columns).max(initial=0) > limit:
-        warn([f"this design's adder clips its sums at {limit:g}, and some are past that; give calibrate=p"])
+    result = Network([Dense(np.atleast_2d(columns.T), name="q")], design, calibrate).run(samples, **settings)
     return result.value.reshape(result.value.shape[:-2] + rows.shape[:-1] + columns.shape[1:])
