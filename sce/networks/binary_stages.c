@@ -41,9 +41,10 @@ static stochsim_status plan_sum(stochsim_network *network, layer *l, value_range
     l->counting = is_split ? COUNT_SPLIT_OR : COUNT_SIGNED;
     l->summary.hardware = is_split ? "AND, OR and up-down counter" : "AND and up-down counter";
     l->summary.input_scale = largest_in(in) > 0 ? largest_in(in) : 1;
-    l->summary.weight_scale = fitting_weight_scale(network, l, 0, design->clip);
+    l->summary.weight_scale = fit_weights(network, l, 0, design->clip);
     if (!network->is_calibrated && design->clip == 0)
         l->summary.weight_scale = MAX(l->summary.weight_scale, 1);
+    l->summary.input_offset = 0;
     l->gain = l->summary.input_scale * l->summary.weight_scale;
     TRY(encode_weights(network, l, 0, true, error));
     l->adder.leak = is_split ? l->n_counted / 2 : 0;

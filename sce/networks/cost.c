@@ -28,7 +28,7 @@ static stochsim_status make_part(estimator *e, draft *d, size_t index, size_t n_
     if (!streams)
         return NO_MEMORY(error);
     for (size_t i = 0; i < 2 * n_inputs; i++)
-        streams[i] = i == l->n_window_inputs && i < l->n_products ? WIRE_1 : outside_wire(net);
+        streams[i] = i >= l->n_window_inputs && i < l->n_products ? WIRE_1 : outside_wire(net);
     while (code.n_bits <= e->network->design.bits)
         code.bits[code.n_bits++] = outside_wire(net);
     if (n_neurons)

@@ -63,7 +63,8 @@ static stochsim_status run_segment(worker *w, const batch *b, stochsim_error *er
         return LAYER_INVALID(
             error, l, "%s", "SplitOr's inputs are unipolar, but some of this layer's are negative");
     if (highest_input(network) > 1)
-        w->job->n_clipped[b->first] += count_outside(b->inputs, n_values, -scale, scale);
+        w->job->n_clipped[b->first] += count_outside(
+            b->inputs, n_values, network->input_offset - scale, network->input_offset + scale);
     return w->runner.space ? run_packed(&w->runner, b, error) : run_scalar(b, error);
 }
 

@@ -31,7 +31,8 @@ typedef struct {
     stage_kind stage;
     stochsim_layer_summary summary;
     double gain, base; /* A value is base + gain * count / length, and a binary layer's bias. */
-    uint32_t padding_code;
+    uint32_t padding_code,
+        n_biases; /* The second are inputs of ones, which share a bias equally. */
     /* As in layer_stage. */
     uint32_t n_products, n_counted, n_padded, counting, or_group, state_bits;
     bool is_bipolar, has_multipliers, accumulates;
@@ -49,7 +50,7 @@ struct stochsim_network {
     layer *layers;
     size_t n_layers;
     bool is_calibrated, has_circuits;
-    double input_scale; /* Where streams pass between the layers. */
+    double input_scale, input_offset; /* Where streams pass between the layers. */
     LIST(const char *) warnings;
 };
 

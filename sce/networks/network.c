@@ -38,11 +38,24 @@ static double input_scale_from(const calibration *c) {
     return 1.5 * high < largest_in(*c->ranges) ? high : largest_in(*c->ranges);
 }
 
+/* Inputs that are never negative would use only half of a bipolar stream's range. The first layer's
+ * bias can undo an offset. */
+static void centre_inputs(const calibration *c) {
+    stochsim_network *network = c->network;
+    const layer *first = network->layers;
+    while (first->given.kind == STOCHSIM_FLATTEN && first + 1 < network->layers + network->n_layers)
+        first++;
+    bool is_of_xnors = network->design.kind == DESIGN_APC || network->design.kind == DESIGN_MUX;
+    if (is_of_xnors && has_weights(first) && c->ranges->lowest == 0 && c->ranges->highest > 0)
+        network->input_offset = network->input_scale /= 2;
+}
+
 static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
     stochsim_network *network = c->network;
     for (layer *l = network->layers; l < network->layers + network->n_layers; l++) {
         stochsim_layer_summary *s = &l->summary;
-        s->weight_scale = s->output_scale = s->output_offset = s->clipped_weights = NAN;
+        s->input_offset = s->weight_scale = s->output_scale = s->output_offset =
+            s->clipped_weights = NAN;
         s->input_scale = l->given.kind == STOCHSIM_ACTIVATION ? 1 : NAN;
         s->has_values = true;
     }
@@ -50,6 +63,7 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
     bool starts_with_circuit = network->layers->given.kind == STOCHSIM_ACTIVATION;
     network->input_scale =
         largest_in(*c->ranges) > 0 && !starts_with_circuit ? input_scale_from(c) : 1;
+    centre_inputs(c);
     for (size_t i = 0; i < network->n_layers; i++) {
         const layer *l = &network->layers[i];
         TRY(is_binary(&network->design)

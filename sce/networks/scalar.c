@@ -396,7 +396,8 @@ static stochsim_status run(machine *m, stochsim_error *error) {
     TRY(list_sobol(m, error));
     memcpy(m->sequences, b->starts, n_sources * sizeof *m->sequences);
     for (size_t i = 0; i < n_inputs; i++)
-        m->codes[i] = code_of(m->design, b->inputs[i] * (1 / input_scale_of(network, b->first)));
+        m->codes[i] = code_of(m->design, (b->inputs[i] - network->input_offset) *
+                                             (1 / input_scale_of(network, b->first)));
     for (m->step = 0; m->step < count_steps(b); m->step++) {
         for (size_t i = 0; i < n_sources; i++)
             for (unsigned t = 0; t < STEP_CYCLES && !m->sequences[i].source->kind->is_per_lane; t++)

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Btanh needs many cycles to cross its states, and those grow with the weight scale. */
-static const double USUAL_APC_CLIP = 2;
+static const double USUAL_APC_CLIP = 2.5;
 static const double MOST_STATES = 1 << 28;
 
 typedef struct {
@@ -77,8 +77,8 @@ static stochsim_status encode(const planner *p, double weight_scale) {
 static double weight_scale_of(const planner *p, double usual_clip) {
     if (!p->network->is_calibrated && p->design->clip == 0)
         return 1;
-    return fitting_weight_scale(p->network, p->l, p->offset,
-                                p->design->clip != 0 ? p->design->clip : usual_clip);
+    return fit_weights(p->network, p->l, p->offset,
+                       p->design->clip != 0 ? p->design->clip : usual_clip);
 }
 
 /* The adder clips the sum at its output's scale, which can be that of a clip that follows. */
@@ -131,12 +131,15 @@ static stochsim_status plan_scaled(const planner *p) {
 /* The variance of a cycle's bipolar sum, on the inputs that calibration saw. */
 static double variance_of_sum(const planner *p) {
     const layer *l = p->l;
-    double squares = 0, of_inputs = p->in.squares / p->in.n_values / (p->scale * p->scale);
+    /* Values with an offset are seldom negative, so their mean is that of their magnitudes. */
+    double about_offset =
+        (p->in.squares - 2 * p->offset * p->in.sum) / p->in.n_values + p->offset * p->offset;
+    double squares = 0, of_inputs = fmax(about_offset, 0) / (p->scale * p->scale);
     for (size_t i = 0; i < l->given.n_weights; i++) {
         double weight = l->given.weights[i] / l->summary.weight_scale;
         squares += MIN(weight * weight, 1);
     }
-    return l->n_products - squares / l->out.channels * (p->offset == 0 ? MIN(of_inputs, 1) : 0);
+    return l->n_products - squares / l->out.channels * MIN(of_inputs, 1);
 }
 
 /* A counter of r states gives about tanh(r sum / 2 variance), and sigmoid(x) is (1 + tanh(x / 2))
@@ -149,9 +152,8 @@ static stochsim_status plan_squashed(const planner *p) {
     layer *l = p->l;
     bool is_sigmoid = is_next(p, STOCHSIM_SIGMOID), is_mux = p->design->kind == DESIGN_MUX;
     bool is_fitted = p->in.n_values > 0 && !p->design->n_states;
-    double n = l->n_window_inputs + (l->given.biases || p->offset != 0),
-           unit = p->scale / (is_sigmoid ? 2 : 1);
-    double weight_scale = weight_scale_of(p, USUAL_APC_CLIP), half = n * unit * weight_scale;
+    double weight_scale = weight_scale_of(p, USUAL_APC_CLIP), n = l->n_window_inputs + l->n_biases;
+    double unit = p->scale / (is_sigmoid ? 2 : 1), half = n * unit * weight_scale;
     if (is_fitted) {
         half = is_mux ? MAX(ceil(half), FEWEST_STANH_STATES / 2.0) : MAX(half, 1.6 * sqrt(n) + 1);
         weight_scale = half / (n * unit);
@@ -192,6 +194,7 @@ static stochsim_status plan_sum(const planner *p, value_range out) {
     layer *l = p->l;
     l->stage = STAGE_SUM;
     l->has_multipliers = true;
+    l->n_biases = l->given.biases || p->offset != 0;
     l->is_bipolar = is_bipolar(design);
     l->counting = design->kind == DESIGN_MUX ? COUNT_SELECTED
                   : design->is_approximate   ? COUNT_APPROXIMATE
@@ -231,7 +234,7 @@ static stochsim_status plan_pool(const planner *p) {
 static stochsim_status pass_on(const planner *p, const char *hardware) {
     layer *l = p->l;
     l->summary.hardware = hardware;
-    l->summary.input_scale = NAN;
+    l->summary.input_scale = l->summary.input_offset = NAN;
     if (!p->before || p->before->summary.has_streams)
         give_streams(p, p->scale, p->offset);
     l->summary.has_counts = true;
@@ -343,8 +346,14 @@ static stochsim_status plan(const planner *p, value_range out) {
 stochsim_status plan_stream_layer(stochsim_network *network, size_t index, value_range in,
                                   value_range out, stochsim_error *error) {
     layer *l = &network->layers[index];
-    planner p = {network, &network->design,     l, index ? l - 1 : NULL,
-                 NULL,    network->input_scale, 0, in,
+    planner p = {network,
+                 &network->design,
+                 l,
+                 index ? l - 1 : NULL,
+                 NULL,
+                 network->input_scale,
+                 network->input_offset,
+                 in,
                  error};
     l->typical_value = out.sum > 0 ? out.sum / out.n_values : 0;
     for (size_t i = network->n_layers; --i > index;)
@@ -360,6 +369,7 @@ stochsim_status plan_stream_layer(stochsim_network *network, size_t index, value
     }
     l->summary.carrier = index;
     l->summary.input_scale = p.scale;
+    l->summary.input_offset = p.offset;
     if (has_padding(l) && l->given.kind != STOCHSIM_MAX_POOL &&
         (p.offset > p.scale || p.offset < -p.scale || (p.offset > 0 && !is_bipolar(p.design))))
         return LAYER_INVALID(error, l, "%s",

@@ -76,11 +76,11 @@ static size_t first_column_of(tensor t, const layout *places, size_t value) {
 }
 
 ALSO_FOR_AVX2 static void encode_values(const stochsim_design *design,
-                                        const double *restrict values, double factor,
+                                        const double *restrict values, double offset, double factor,
                                         size_t n_values, uint32_t *restrict codes) {
     const stochsim_design own = *design;
     for (size_t i = 0; i < n_values; i++)
-        codes[i] = code_of(&own, values[i] * factor);
+        codes[i] = code_of(&own, (values[i] - offset) * factor);
 }
 
 static void send_codes(workspace *w, const batch *b, const layout *places) {
@@ -95,8 +95,8 @@ static void send_codes(workspace *w, const batch *b, const layout *places) {
         for (size_t value = 0; value < n_values; value += TILE_VALUES) {
             size_t n_in_tile = MIN(n_values - value, TILE_VALUES);
             for (size_t s = 0; s < n_samples && sample + s < b->n_samples; s++)
-                encode_values(&network->design, b->inputs + (sample + s) * n_values + value, factor,
-                              n_in_tile, tile[s]);
+                encode_values(&network->design, b->inputs + (sample + s) * n_values + value,
+                              network->input_offset, factor, n_in_tile, tile[s]);
             for (size_t v = 0; v < n_in_tile; v++) {
                 uint32_t *to = codes + first_column_of(t, places, value + v) + sample;
                 for (size_t s = 0; s < n_samples; s++)

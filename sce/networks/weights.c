@@ -2,42 +2,40 @@
 
 #include <math.h>
 
-static bool has_bias_stream(const stochsim_network *network, const layer *l, double input_offset) {
-    return has_weights(l) && !is_binary(&network->design) && (l->given.biases || input_offset != 0);
-}
-
-/* A bias is the weight of an input of ones. */
+/* A bias is the weight of an input of ones. It undoes the offset for the weights as they are
+ * clipped. */
 static double weight_at(const layer *l, size_t neuron, size_t input, double input_offset) {
     const double *weights = l->given.weights + neuron * l->n_window_inputs;
     if (input < l->n_window_inputs)
         return weights[input];
     double bias = l->given.biases ? l->given.biases[neuron] : 0;
     for (size_t i = 0; input_offset != 0 && i < l->n_window_inputs; i++)
-        bias += input_offset * weights[i];
-    return bias / l->summary.input_scale;
+        bias += input_offset *
+                fmax(fmin(weights[i], l->summary.weight_scale), -l->summary.weight_scale);
+    return bias / l->summary.input_scale / l->n_biases;
 }
 
-double fitting_weight_scale(const stochsim_network *network, const layer *l, double input_offset,
-                            double clip) {
-    size_t n_products = l->n_window_inputs + has_bias_stream(network, l, input_offset);
-    double largest = 0, squares = 0, least = 0;
-    for (size_t neuron = 0; neuron < l->out.channels; neuron++) {
-        for (size_t i = 0; i < n_products; i++) {
-            double size = fabs(weight_at(l, neuron, i, input_offset));
-            largest = MAX(largest, size);
-            squares += size * size;
-            /* A bias is always on, and can be as large as many weights, so it stays whole. */
-            if (i == l->n_window_inputs)
-                least = MAX(least, size);
-        }
+double fit_weights(const stochsim_network *network, layer *l, double input_offset, double clip) {
+    enum { MOST_BIASES = 64 };
+    double largest = 0, squares = 0, bias = 0;
+    for (size_t i = 0; i < l->given.n_weights; i++) {
+        largest = MAX(largest, fabs(l->given.weights[i]));
+        squares += l->given.weights[i] * l->given.weights[i];
     }
-    double clipped = clip * sqrt(squares / (double)(n_products * l->out.channels));
-    return largest == 0 ? 1 : clip != 0 ? MAX(MIN(largest, clipped), least) : largest;
+    double scale =
+        clip != 0 ? MIN(largest, clip * sqrt(squares / (double)l->given.n_weights)) : largest;
+    l->summary.weight_scale = scale;
+    for (size_t neuron = 0; l->n_biases && neuron < l->out.channels; neuron++)
+        bias = MAX(bias, fabs(weight_at(l, neuron, l->n_window_inputs, input_offset)));
+    if (bias > scale && network->design.kind != DESIGN_UGEMM)
+        l->n_biases = (uint32_t)ceil(MIN(bias / scale, MOST_BIASES));
+    scale = MAX(scale, bias / MAX(l->n_biases, 1));
+    return scale > 0 ? scale : 1;
 }
 
-static void count_products(const stochsim_network *network, layer *l, double input_offset) {
+static void count_products(const stochsim_network *network, layer *l) {
     enum { SMALL_COUNTER = 8, COUNTER = 16 };
-    uint32_t n = l->n_products = l->n_window_inputs + has_bias_stream(network, l, input_offset);
+    uint32_t n = l->n_products = l->n_window_inputs + l->n_biases;
     uint32_t n_places = n;
     l->n_counted = n;
     if (l->counting == COUNT_SELECTED)
@@ -60,7 +58,7 @@ stochsim_status encode_weights(stochsim_network *network, layer *l, double input
                                bool may_clip, stochsim_error *error) {
     const stochsim_design *design = &network->design;
     const double rounding = 1 + 1e-9;
-    count_products(network, l, input_offset);
+    count_products(network, l);
     if (l->n_padded >> MOST_PLANES)
         return LAYER_INVALID(error, l, "with its last group filled up, its fan-in is past %d",
                              MOST_FAN_IN);

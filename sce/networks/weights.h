@@ -4,11 +4,10 @@
 
 #include "sce/networks/layer.h"
 
-/* The largest weight, or a bias over the input scale; or the root mean square times `clip`, if that
- * is less, not 0, and clips no bias. Inputs of value v come as streams of (v - input_offset) /
- * input scale. */
-double fitting_weight_scale(const stochsim_network *network, const layer *l, double input_offset,
-                            double clip);
+/* Gives the weight scale: the largest weight, or the root mean square times `clip` if that is less
+ * and not 0. A bias is never clipped. It takes several inputs, or in UGemm raises the scale. Inputs
+ * of value v come as streams of (v - input_offset) / input scale. */
+double fit_weights(const stochsim_network *network, layer *l, double input_offset, double clip);
 /* Sets the layer's products, codes and share of clipped weights, from its scales. Unless it
  * `may_clip`, a weight that does not fit is refused. */
 stochsim_status encode_weights(stochsim_network *network, layer *l, double input_offset,

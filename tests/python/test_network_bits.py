@@ -68,7 +68,7 @@ def random_network(seed, largest=40):
         rules = {"stride": random.integers(1, 3), "padding": random.integers(0, 2), "groups": groups}
         layers += [nn.Conv(kernel, weights(len(kernel)), **rules), activation()]
         layers += [(nn.MaxPool, nn.AveragePool)[random.integers(2)](2, 1, 1), nn.Flatten()]
-    x = random.uniform(0 if is_unipolar or isinstance(design, nn.SplitOr) else -1, 1, (37, *shape))
+    x = random.uniform(0 if is_unipolar or isinstance(design, nn.SplitOr) or seed % 3 == 0 else -1, 1, (37, *shape))
     for is_last in (False, True):
         n_inputs = nn.Network(layers, input_shape=shape).exact(x[:1]).size if layers else shape[0]
         n_outputs = random.integers(1, largest // 4)
@@ -144,9 +144,9 @@ def test_long_runs_go_past_the_numbers_that_are_kept():
     assert np.array_equal(net.run(x, engine="single", **settings).count[-1:], wanted)
 
 
-def flat_inputs(net, x, layer):
-    scale = net.summary().input_scale.dropna().iloc[0]
-    flat = x.reshape(len(x), -1) * (1 / scale)
+def flat_inputs(net, x):
+    first = net.summary().dropna(subset="input_scale").iloc[0]
+    flat = (x.reshape(len(x), -1) - first.input_offset) * (1 / first.input_scale)
     if not isinstance(net.design, nn.Hybrid):
         return {f"x{i}": column for i, column in enumerate(flat.T)}
     magnitudes = {f"x{i}": abs(column) for i, column in enumerate(flat.T)}
@@ -158,7 +158,7 @@ def test_the_flat_circuit_gives_the_same_bits(seed):
     net, x, settings = random_network(seed, largest=12)
     settings |= {"length": 300, "trial": 1, "source": settings["source"].replace("random", "shared")}
     layer = net.layers[0].name if isinstance(net.design, nn.Hybrid | nn.SplitOr) else None
-    flat, inputs = net.to_circuit(layer), flat_inputs(net, x, layer)
+    flat, inputs = net.to_circuit(layer), flat_inputs(net, x)
     found = np.stack([output.value for output in flat.run(inputs, **settings).values()], 1)
     wanted = net.run(x, layer=layer, **settings).value
     assert found == pytest.approx(wanted.reshape(len(x), -1), abs=1e-9), (net, settings)

@@ -237,9 +237,8 @@ def test_scores_errors_and_the_summary():
     assert errors.loc[256, "tanh1"].rmse == pytest.approx(np.sqrt(np.mean(hidden**2)))
     assert errors.loc[256, "tanh1"].max_error == pytest.approx(abs(hidden).max())
     first = nn.Network(net.layers, nn.Apc(clip=1), X).summary().iloc[0]
-    sizes = abs(np.c_[W, B / abs(X).max()])
-    assert first.weight_scale == pytest.approx(max(np.sqrt(np.mean(sizes**2)), sizes[:, -1].max()))
-    assert first.clipped_weights == pytest.approx((sizes > first.weight_scale + 1e-9).mean())
+    assert first.weight_scale == pytest.approx(np.sqrt(np.mean(W**2)))
+    assert first.clipped_weights == pytest.approx((abs(W) > first.weight_scale).sum() / 6 / first.fan_in)
     assert nn.Network(net.layers, nn.Apc()).summary().states[0] == 2 * 13
 
 

@@ -108,9 +108,9 @@ class Layer(Structure):
 class LayerSummary(Structure):
     _fields_ = _fields(
         name=c_char_p, hardware=c_char_p, shape=Shape, fan_in=c_uint32, n_states=c_uint32, input_scale=c_double,
-        weight_scale=c_double, output_scale=c_double, output_offset=c_double, clipped_weights=c_double,
-        n_products=c_uint64, carrier=c_size_t, has_values=c_bool, has_counts=c_bool, has_streams=c_bool,
-        is_bipolar=c_bool,
+        input_offset=c_double, weight_scale=c_double, output_scale=c_double, output_offset=c_double,
+        clipped_weights=c_double, n_products=c_uint64, carrier=c_size_t, has_values=c_bool, has_counts=c_bool,
+        has_streams=c_bool, is_bipolar=c_bool,
     )  # fmt: skip
 
 

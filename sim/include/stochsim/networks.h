@@ -77,8 +77,8 @@ typedef struct {
     const char *name, *hardware; /* The second says in a few words what computes it. */
     stochsim_shape shape;        /* Of its result. */
     uint32_t fan_in, n_states;   /* 0 where they do not apply. */
-    /* The model's value that a stream of ones stands for; NaN where there is no stream. */
-    double input_scale, weight_scale, output_scale, output_offset;
+    /* A stream of value v stands for the model's offset + scale * v. NaN where there is none. */
+    double input_scale, input_offset, weight_scale, output_scale, output_offset;
     double clipped_weights; /* Their share, biases included. */
     uint64_t n_products;    /* For one sample in one cycle. */
     size_t carrier;         /* The layer whose hardware gives its results: itself, or one before. */
@@ -141,7 +141,7 @@ stochsim_status stochsim_each_network_site(const stochsim_network *network,
                                            stochsim_error *error);
 
 /* The same hardware as an ordinary circuit, up to this layer; in a binary design, that layer alone.
- * Inputs x0, x1, ... take the values over the input scale, and outputs y0, y1, ... are in the
+ * Inputs x0, x1, ... take the values of the first streams, and outputs y0, y1, ... are in the
  * model's units. With any source but `random`, and no faults, it gives the network's bits. */
 stochsim_status stochsim_network_flatten(const stochsim_network *network, size_t layer,
                                          const stochsim_options *options,

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 KEYWORDS = FOR_RUNS - {"params", "adder_depths", "empty_classes", *SHORTCUTS}
+CHOSEN = ("input_scale", "input_offset", "weight_scale", "output_scale", "output_offset", "clipped_weights")
 MOST_HELD_VALUES = 1 << 24
 
 
@@ -114,17 +115,14 @@ class Network:
     def summary(self) -> "pd.DataFrame":
         """A row for each layer: its hardware, and the scales, states and clipping that were chosen for it.
 
-        A scale is the model's value that a stream of ones stands for. Products are for one sample and cycle.
+        A stream of value v stands for the model's offset + scale * v. Products are for one sample and cycle.
         """
         built, _ = self._prepared({})
         return data_frame(
             [
                 {"layer": layer.name, "kind": type(layer).__name__, "hardware": decode(s.hardware), "shape": shape}
                 | {"fan_in": s.fan_in or None, "products": s.n_products, "states": s.n_states or None}
-                | {
-                    name: getattr(s, name)
-                    for name in ("input_scale", "weight_scale", "output_scale", "clipped_weights")
-                }
+                | {name: getattr(s, name) for name in CHOSEN}
                 for layer, s, shape in zip(self.layers, built.summaries, built.shapes, strict=True)
             ]
         )
@@ -322,9 +320,9 @@ class Network:
     def to_circuit(self, layer: str | None = None) -> Circuit:
         """The same hardware as an ordinary circuit, which exports to Verilog. In a binary design it is one layer.
 
-        Its inputs x0, x1, ... take the values over the input scale. `Hybrid`'s take their magnitudes, and negative0,
-        negative1, ... are 1 for a minus sign. Its outputs y0, y1, ... are in the model's units. With any source but
-        "random", and no faults, it gives this network's bits.
+        Its inputs x0, x1, ... take (x - input_offset) / input_scale, as in the summary. `Hybrid`'s take magnitudes,
+        and negative0, negative1, ... are 1 for a minus sign. Its outputs y0, y1, ... are in the model's units. With
+        any source but "random", and no faults, it gives this network's bits.
         """
         self._index_of(layer)
         return _FlatNetwork(self, layer)
