@@ -26,7 +26,22 @@ class Residual(nn.Module):
         return self.head(self.drop(y.view(y.size(0), -1)))
 
 
+class Binary(nn.Module):
+    def __init__(self, ending):
+        super().__init__()
+        self.conv, self.pool = nn.Conv1d(1, 3, 3), nn.AdaptiveAvgPool1d(1)
+        self.head, self.ending = nn.Linear(3, 1), ending
+
+    def forward(self, x):
+        y = self.conv(x.unsqueeze(1))
+        y.relu_()
+        return self.ending(self.head(self.pool(y).flatten(1)).sigmoid())
+
+
 MODELS = {
+    "squeezed": (lambda: Binary(lambda y: y.squeeze(1)), (9,)),
+    "viewed": (lambda: Binary(lambda y: y.view(-1)), (9,)),
+    "padded average": (lambda: nn.Sequential(nn.Conv2d(1, 2, 2), nn.AvgPool2d(3, 2, 1)), (1, 7, 6)),
     "residual": (Residual, (3, 9, 8)),
     "signal": (
         lambda: nn.Sequential(
@@ -49,11 +64,11 @@ def trained(name):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_module_gives_torchs_values(name):
     model, x = trained(name)
-    wanted = model(x).detach().numpy()
+    wanted = model(x).detach().numpy().reshape(len(x), -1)
     net = sc.nn.from_torch(model.train(), design=sc.nn.Hybrid(bits=12), calibrate=x)
     assert model.training and next(model.parameters()).dtype == torch.float32
-    assert net.exact(x) == pytest.approx(wanted, abs=1e-5)
-    assert net.run(x, length=4096, source="sobol").value == pytest.approx(wanted, abs=0.02)
+    assert net.exact(x).reshape(len(x), -1) == pytest.approx(wanted, abs=1e-5)
+    assert net.run(x, length=4096, source="sobol").value.reshape(len(x), -1) == pytest.approx(wanted, abs=0.02)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -61,7 +76,7 @@ def test_a_module_gives_torchs_values(name):
 def test_an_exported_module_gives_torchs_values(name, opset):
     model, x = trained(name)
     torch.onnx.export(model, x, "m.onnx", opset_version=opset, input_names=["x"], dynamic_axes={"x": {0: "batch"}})
-    assert sc.nn.from_onnx("m.onnx").exact(x) == pytest.approx(model(x).detach().numpy(), abs=1e-5)
+    assert sc.nn.from_onnx("m.onnx").exact(x).ravel() == pytest.approx(model(x).detach().numpy().ravel(), abs=1e-5)
 
 
 @pytest.mark.parametrize("ceil_mode", [False, True])
@@ -75,7 +90,7 @@ def test_pools_have_torchs_edges(ceil_mode, size, stride, padding):
 
 def test_a_last_softmax_is_left_out():
     model, x = trained("perceptron")
-    net = sc.nn.from_torch(nn.Sequential(model, nn.LogSoftmax(dim=1)))
+    net = sc.nn.from_torch(nn.Sequential(model, nn.LogSoftmax(dim=1), nn.Identity()))
     assert net.exact(x) == pytest.approx(model(x).detach().numpy(), abs=1e-5)
 
 
@@ -86,7 +101,7 @@ class ChangedInPlace(nn.Module):
 
     def forward(self, x):
         y = self.layer(x)
-        y.relu_()
+        y.view(-1, 30).clamp_(-3, 3)
         return y
 
 

@@ -26,6 +26,8 @@ class Flow(NamedTuple):
 
     layer: str
     rank: int
+    pads: tuple[int, ...] = ()  # Zeros that the next layer must add: those before, and then those after.
+    is_final: bool = False  # A softmax has been left out.
 
 
 def _need(is_so: object, otherwise: str) -> None:
@@ -59,6 +61,8 @@ class Reader:
 
     def add(self, layer: Layer, *inputs: Flow, rank: int | None = None) -> Flow:
         _need(all(isinstance(flow, Flow) for flow in inputs), "its first input must come from the samples")
+        _need(not any(flow.pads for flow in inputs), "only a convolution or an average can follow padding")
+        _need(not any(flow.is_final for flow in inputs), "only a last softmax can be left out")
         return Flow(self.graph.add(layer, self.name, *(flow.layer for flow in inputs)), rank or inputs[0].rank)
 
     def constant(self, value: Any) -> Array:
@@ -77,6 +81,9 @@ class Reader:
     ) -> dict[str, Any]:
         _need(isinstance(x, Flow) and x.rank in (3, 4), "its input must be a signal or a picture")
         padding = pads if auto_pad in (b"NOTSET", b"") else PADDINGS[auto_pad]
+        if x.pads:
+            _need(auto_pad in (b"NOTSET", b""), "it pads what is padded already")
+            padding = np.add(x.pads, pads)
         return {"stride": strides, "padding": padding, "dilation": dilations}
 
     def on_Gemm(
@@ -103,7 +110,9 @@ class Reader:
         self, x: Flow, weights: Any, bias: Any = None, *, group: int = 1, kernel_shape: Any = None, **windows: Any
     ) -> Flow:
         biases = None if bias is None else self.constant(bias)
-        return self.add(Conv(self.constant(weights), biases, groups=group, **self.windows(x, **windows)), x)
+        return self.add(
+            Conv(self.constant(weights), biases, groups=group, **self.windows(x, **windows)), x._replace(pads=())
+        )
 
     def on_MaxPool(
         self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, storage_order: int = 0, **windows: Any
@@ -113,8 +122,10 @@ class Reader:
     def on_AveragePool(
         self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, count_include_pad: int = 0, **windows: Any
     ) -> Flow:
-        rules = {"ceil_mode": bool(ceil_mode), "count_padding": bool(count_include_pad)} | self.windows(x, **windows)
-        return self.add(AveragePool(kernel_shape, **rules), x)
+        counts_padding = bool(count_include_pad or x.pads)
+        _need(not x.pads or not (ceil_mode or np.any(windows.get("pads"))), "it pads what is padded already")
+        rules = {"ceil_mode": bool(ceil_mode), "count_padding": counts_padding} | self.windows(x, **windows)
+        return self.add(AveragePool(kernel_shape, **rules), x._replace(pads=()))
 
     def on_GlobalAveragePool(self, x: Flow) -> Flow:
         return self.add(AveragePool(), x)
@@ -155,7 +166,10 @@ class Reader:
     def on_Sub(self, x: Flow, value: Any) -> Flow:
         return self.on_Add(x, np.asarray(-self.constant(value).astype(float)))
 
-    def on_Mul(self, a: Any, b: Any) -> Flow:
+    def on_Mul(self, a: Any, b: Any) -> Any:
+        if not isinstance(a, Flow) and not isinstance(b, Flow):
+            _need(a.size == b.size == 1, "it can only multiply sizes")
+            return np.asarray(np.where((a <= BATCH) | (b <= BATCH), BATCH - 1, a * b))
         x, value = (a, b) if isinstance(a, Flow) else (b, a)
         return self.add(Rescale(self.by_channel(x, value)), x)
 
@@ -188,7 +202,9 @@ class Reader:
         if not isinstance(x, Flow):
             return x.reshape([size or x.shape[axis] for axis, size in enumerate(sizes)])
         _need(sizes[0] in (BATCH, -1, 0, self.batch or 1), "it must keep the samples apart")
-        if len(sizes) == 2 and (sizes[1] > 0 or (sizes[1] == -1 and sizes[0] != -1)):
+        if len(sizes) == 1:
+            return self.add(Flatten(1), x, rank=2)
+        if len(sizes) == 2 and (sizes[1] > 0 or (sizes[1] in (-1, BATCH - 1) and sizes[0] != -1)):
             return self.add(Flatten(sizes[1] if sizes[1] > 0 else None), x, rank=2)
         is_first = x.layer == INPUT and not self.graph.layers and len(sizes) in (3, 4) and min(sizes[1:]) > 0
         _need(is_first and math.prod(sizes[1:]) == math.prod(self.shape), "it can only flatten, or shape the input")
@@ -198,6 +214,10 @@ class Reader:
     def on_Squeeze(self, x: Any, axes: Any = None) -> Any:
         if not isinstance(x, Flow):
             return np.squeeze(x, None if axes is None else tuple(np.ravel(axes)))
+        if x.rank == 4 and np.ravel(axes).tolist() in ([2], [-2]):
+            return x._replace(rank=3)
+        if axes is None or x.rank == 2:
+            return self.add(Flatten(1 if x.rank == 2 else None), x, rank=2)
         _need(self._are_spatial(x, axes), "it can only drop a pooled picture's height and width")
         return self.on_Flatten(x)
 
@@ -216,8 +236,13 @@ class Reader:
         return x
 
     def on_Pad(self, x: Flow, pads: Any, *rest: Any, mode: bytes = b"", value: float = 0) -> Flow:
-        _need(not np.any(pads), "padding must be part of a convolution or a pool")
-        return x
+        sides = np.reshape(pads if isinstance(pads, list) else self.constant(pads), (2, x.rank))
+        is_of_zeros = mode in (b"", b"constant") and not value and len(rest) < 2 and not any(map(np.any, rest))
+        _need(
+            not sides.any() or (is_of_zeros and not sides[:, :2].any() and not x.pads),
+            "it must add zeros round a picture",
+        )
+        return x._replace(pads=tuple(sides[:, 2:].ravel().tolist())) if sides.any() else x
 
     def on_Constant(self, **values: Any) -> Array:
         (value,) = values.values()
@@ -230,8 +255,15 @@ class Reader:
         _need(self.constant(x).ndim == 1, "it can only pick from a shape")
         return np.asarray(np.take(x, self.constant(indices), axis))
 
-    def on_Unsqueeze(self, x: Any, axes: Any) -> Array:
-        return np.expand_dims(self.constant(x), tuple(np.ravel(axes)))
+    def on_Unsqueeze(self, x: Any, axes: Any) -> Any:
+        if not isinstance(x, Flow):
+            return np.expand_dims(self.constant(x), tuple(np.ravel(axes)))
+        added = [axis % (x.rank + 1) for axis in np.ravel(axes)]
+        if added == [1] and x.layer == INPUT and not self.graph.layers:
+            self.shape = [1, *self.shape]
+        else:
+            _need(added == [2] and x.rank == 3, "it can only give the input a channel, or a signal a height")
+        return x._replace(rank=x.rank + 1)
 
     def on_Concat(self, *parts: Any, axis: int) -> Array:
         _need(all(isinstance(part, np.ndarray) and part.size <= 8 for part in parts), "it can only join shapes")
@@ -241,7 +273,7 @@ class Reader:
         _need(not isinstance(x, Flow), "the samples cannot be transposed; export the model with its channels first")
         return np.transpose(x, perm)
 
-    def read_node(self, node: Any, values: dict[str, Any], is_last: bool) -> Any:
+    def read_node(self, node: Any, values: dict[str, Any]) -> Any:
         from onnx import helper
 
         attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
@@ -250,8 +282,8 @@ class Reader:
         inputs = [values[name] for name in node.input]
         if node.op_type in ("Softmax", "LogSoftmax"):
             is_over_classes = inputs[0].rank == 2 and attributes.get("axis", 1) in (1, -1)
-            _need(is_last and is_over_classes, "only a last softmax over the classes can be left out")
-            return inputs[0]
+            _need(is_over_classes and not inputs[0].is_final, "only a last softmax over the classes can be left out")
+            return inputs[0]._replace(is_final=True)
         read: Callable[..., Any] | None = getattr(self, f"on_{node.op_type}", None)
         if read is None or node.domain not in ("", "ai.onnx"):
             raise ValueError("no design has this operation")
@@ -268,13 +300,13 @@ class Reader:
             for node in graph.node:
                 self.name = str(node.name or next(iter(node.output), ""))
                 place = f"node {self.name!r} ({node.op_type})"
-                values[node.output[0]] = self.read_node(node, values, node.output[0] == graph.output[0].name)
+                values[node.output[0]] = self.read_node(node, values)
         except ValueError as cause:
             raise ValueError(f"{place}: {cause}") from None
         except Exception as cause:  # A broken node or tensor can fail in any way, inside numpy and onnx too.
             raise ValueError(f"{place}: it is broken, or of a form that no design has ({cause})") from cause
         last = values.get(graph.output[0].name)
-        if not isinstance(last, Flow) or last.layer == INPUT:
+        if not isinstance(last, Flow) or last.layer == INPUT or last.pads:
             raise ValueError("no layer leads from the model's input to its output")
         return self.graph.leading_to(last.layer)
 

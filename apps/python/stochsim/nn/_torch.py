@@ -69,6 +69,8 @@ def _layers_of(operation: str, given: dict[str, Any]) -> list[Layer]:
         return [AveragePool() if operation == "adaptiveavgpool" else MaxPool()]
     if operation == "mean" and sorted(np.ravel(given.get("dim", 0))) in ([2], [-1], [2, 3], [-2, -1]):
         return [AveragePool()] + [Flatten()] * (not given.get("keepdim"))
+    if operation == "squeeze":
+        return [Flatten()]
     if operation == "flatten" and (given.get("start_dim"), given.get("end_dim", -1)) == (1, -1):
         return [Flatten()]
     raise ValueError("no design has this operation, or not with these arguments")
@@ -94,9 +96,12 @@ class Tracer:
         except Exception as cause:  # The model's own code runs here.
             raise ValueError(f"torch.fx cannot trace this model ({cause}); export it, and see from_onnx") from cause
         self.graph, self.softmax, self.input_shape = Graph(), "", None  # type: Graph, str, Any
+        self.adds_channel = False
         self.values: dict[Any, Any] = {}  # By node: a layer's name, or None for a size.
 
     def reshape(self, name: str, x: str, sizes: Any) -> str:
+        if len(sizes) == 1:
+            return self.graph.add(Flatten(1), name, x)
         if len(sizes) == 2:
             return self.graph.add(Flatten(sizes[1] if sizes[1] and sizes[1] > 0 else None), name, x)
         if x != INPUT or not all(sizes[1:]) or min(sizes[1:], default=0) < 1:
@@ -115,11 +120,16 @@ class Tracer:
         )
         if operation in ("size", "getattr") or (arguments and all(argument is None for argument in arguments[:1])):
             return None
+        if arguments and operation in UNCHANGING:
+            return arguments[0]
         if self.softmax or node.op == "get_attr":
             raise ValueError("no design has a softmax before its end" if self.softmax else "weights must be a module's")
         x = arguments[0]
-        if operation in UNCHANGING or operation in SOFTMAXES:
-            self.softmax = operation if operation in SOFTMAXES else ""
+        if operation in SOFTMAXES:
+            self.softmax = operation
+            return x
+        if operation == "unsqueeze" and x == INPUT and [*arguments[1:], *keywords.values()] == [1]:
+            self.adds_channel = True
             return x
         if operation in ("view", "reshape"):
             return self.reshape(name, x, arguments[1] if isinstance(arguments[1], tuple | list) else arguments[1:])
@@ -131,6 +141,9 @@ class Tracer:
         given = dict(zip(ARGUMENTS.get(operation, ()), arguments[1:], strict=False)) | dict(keywords)
         for layer in _layers_of(operation, given if module is None else vars(module)):
             x = self.graph.add(layer, name, x)
+        called = str(getattr(node.target, "__name__", node.target))
+        if getattr(module, "inplace", False) or keywords.get("inplace") or (module is None and called.endswith("_")):
+            self.values = {known: x if value == arguments[0] else value for known, value in self.values.items()}
         return x
 
     def layers(self) -> list[Layer]:
@@ -151,14 +164,14 @@ class Tracer:
 
 
 def _check_against(model: Any, tracer: Tracer, network: Network, sample: Any) -> None:
-    """A trace does not show everything, such as a tensor that is changed in place and read again."""
+    """A trace does not show everything, such as a tensor that is changed in place through a view of it."""
     import torch
 
     with torch.no_grad():
         wanted, found = model(torch.tensor(sample)).reshape(len(sample), -1), torch.tensor(network.exact(sample))
     found = found.reshape(len(sample), -1)
     found = {"softmax": found.softmax(1), "logsoftmax": found.log_softmax(1)}.get(tracer.softmax, found)
-    if wanted.shape != found.shape or (wanted - found).abs().max() > 1e-6 * (1 + wanted.abs().max()):
+    if wanted.shape != found.shape or (wanted - found).abs().max() > 1e-9 * (1 + wanted.abs().max()):
         raise ValueError("the traced layers do not give this model's outputs; export it, and see from_onnx")
 
 
@@ -186,6 +199,7 @@ def from_torch(
     elif input_shape is None:
         raise ValueError("a module does not say its input's shape; give input_shape or calibrate")
     network = Network(layers, design, calibrate, input_shape=tracer.input_shape or input_shape)
-    as_taken = input_shape if tracer.input_shape else network.input_shape
-    _check_against(own, tracer, network, np.random.default_rng(1).random((2, *as_taken)))
+    as_taken = input_shape if tracer.input_shape or tracer.adds_channel else network.input_shape
+    probes = np.random.default_rng(1).normal(size=(2, *as_taken))
+    _check_against(own, tracer, network, probes * np.reshape([1, 30], [-1] + [1] * len(as_taken)))
     return network
