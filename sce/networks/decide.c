@@ -70,8 +70,11 @@ static stochsim_status decide_some(decider *d, size_t n_together, stochsim_error
     run.n_lengths = n_together;
     run.progress = tell_share;
     run.context = d;
-    for (; run.n_samples && run.lengths < d->all->lengths + d->all->n_lengths;
-         run.lengths += n_together) {
+    const uint32_t *last = d->all->lengths + d->all->n_lengths - 1;
+    for (uint32_t before = 0; run.n_samples && run.lengths <= last; run.lengths += n_together) {
+        if (run.lengths < last && *run.lengths < 2 * before)
+            continue;
+        before = *run.lengths;
         TRY(run_samples(&d->plan, &run, d->numbers, &result, 1, error));
         run.n_samples = settle(d, &run);
     }

@@ -95,7 +95,7 @@ static void add_outputs(const flattener *f, const layer *l) {
                                                    : 0;
     for (size_t i = 0; i < count_values(l->out); i++) {
         const bus *value = &f->values[i];
-        stochsim_item wires[MAX_BUS_BITS];
+        stochsim_item wires[MAX_BUS_BITS] = {{0}};
         char name[MAX_NAME_BYTES];
         for (unsigned bit = 0; bit < value->n_bits; bit++)
             wires[bit] = made_item(f->builder, STOCHSIM_ITEM_STREAM, value->bits[bit]);

@@ -150,6 +150,8 @@ static stochsim_status equip(worker *w, bool is_alone, stochsim_error *error) {
     w->runner.places = (layout){(uint32_t)job->batch_size, job->placement.is_on_device,
                                 .layers = ARENA_ARRAY(&w->memory, placed_layer, network->n_layers)};
     TRY(arena_status(&w->memory, error));
+    if (!w->numbers)
+        return NO_MEMORY(error);
     if (job->placement.is_reference)
         return STOCHSIM_OK;
     workspace *space = w->runner.space =
@@ -174,7 +176,7 @@ static stochsim_status take_batches(worker *w, bool is_alone, stochsim_error *er
     size_t n_samples = job->samples->n_samples;
     for (size_t first; !job->is_stopped && (first = atomic_fetch_add(
                                                 &job->next_sample, job->batch_size)) < n_samples;) {
-        if (!w->sinks)
+        if (!w->numbers)
             TRY(equip(w, is_alone, error));
         for (size_t end = MIN(first + job->batch_size, n_samples), n; first < end; first += n) {
             n = count_together(job, first, end);

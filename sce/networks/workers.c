@@ -1,5 +1,7 @@
 #include "sce/networks/workers.h"
 
+#include <assert.h>
+
 /* What one worker needs for batches of a size. The second is the host's own. */
 typedef struct {
     uint64_t workspace, values;
@@ -71,7 +73,9 @@ static unsigned choose_batches(network_job *job, layout *places) {
         n_workers = MAX(MIN(MIN(n_workers, n_fitting), divide_up(n_samples, MAX(size / 2, 1))), 1);
     else if (n_fitting < n_workers || n_samples < n_workers * MAX(size / 4, MIN(size, 16)))
         n_workers = 1;
+    assert(size && n_workers);
     size_t n_batches = divide_up(divide_up(n_samples, size), n_workers) * n_workers;
+    assert(n_batches);
     job->batch_size = divide_up(n_samples, n_batches);
     if (job->batch_size >= 12 && size >= 16)
         job->batch_size = divide_up(job->batch_size, 16) * 16;

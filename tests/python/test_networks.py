@@ -312,6 +312,32 @@ def test_what_a_design_cannot_do_is_refused(layers, design, words):
         nn.Network(layers, design)
 
 
+def test_one_output_decides_between_two_classes():
+    for ending in ([], [nn.Sigmoid()], [nn.Sigmoid(), nn.Clip(0.01, 0.99), nn.Flatten()]):
+        net = nn.Network([nn.Dense([[1.0]]), *ending], classes=["no", "yes"])
+        assert net.predict([[-1], [1]]).tolist() == ["no", "yes"]
+    with pytest.raises(ValueError, match="stand for 6 classes"):
+        nn.Network([nn.Dense(W)], classes=range(5))
+
+
+def test_a_network_cannot_be_spoilt():
+    dense, net = nn.Dense(W), nn.Network([nn.Conv(np.ones((1, 3, 2, 2)))])
+    with pytest.raises(ValueError, match="weights for each output"):
+        net.run(np.ones((2, 8, 8, 3)))
+    assert net.run(np.ones((2, 3, 8, 8)), length=1).value.shape == (2, 1, 7, 7)
+    with pytest.raises(AttributeError):
+        net.design = nn.Apc()
+    with pytest.raises(ValueError, match="read-only"):
+        nn.Network([dense]).layers[0].weights[0] = 0
+    dense.weights[0] = 0
+
+
+def test_lengths_that_are_runs_of_their_own_double():
+    settings = {"length": 1024, "source": "ramp", "stop": nn.Margin(np.inf), "return_cycles": True}
+    with pytest.warns(sc.StochsimWarning, match="source ramp"):
+        assert two_layers(nn.Apc()).predict(X[:1], **settings)[1] == 2048 - 32
+
+
 def test_bad_calls_are_refused():
     net, bad = nn.Network([nn.Dense(W)], nn.UGemm()), X.copy()
     bad[[300, 399], 5] = np.nan

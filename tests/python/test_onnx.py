@@ -70,7 +70,7 @@ def test_a_residual_model_gives_numpys_values():
     ("nodes", "words"),
     [
         ([("Erf", "x", {})], r"node 'n0' \(Erf\): no design has"),
-        ([("Softmax", "x", {}), ("Relu", "n0", {})], "'n0'.*only a last softmax"),
+        ([("Flatten", "x", {}), ("Softmax", "n0", {}), ("Relu", "n1", {})], "'n2'.*only a last softmax"),
         ([("Mul", "x x", {})], "'n0'.*constants"),
         ([("Add", "x w", {})], "'n0'.*one a channel"),
         ([("Relu", "n0", {})], "nothing before it gives its input 'n0'"),
@@ -135,5 +135,7 @@ def test_scikit_learns_models(activation):
         x, x[:, :2]
     )
     assert nn.from_sklearn(regressor).exact(x) == pytest.approx(regressor.predict(x))
+    with pytest.raises(ValueError, match="regressor has no classes"):
+        nn.from_sklearn(regressor).predict(x)
     with pytest.raises(TypeError, match="fitted"):
         nn.from_sklearn(MLPClassifier())

@@ -167,7 +167,7 @@ SIGNATURES = """
     result_free -p  result_rows pp  result_totals pp  result_warning_at tpn  result_note_at tpn
     count_rows np  column_at tpn  cell_at Cpnn
     design_new !tp  design_free -p  design_set !ptt  network_new !pspnpnp  network_free -p  layer_at Lpn
-    network_is_binary bp  network_exact !pnpp  network_run !pppppn  network_decide !ppppdpp
+    network_exact !pnpp  network_run !pppppn  network_decide !ppppdpp
     each_network_site !pppp  network_flatten !pnpp  network_cost !ppp
 """
 

@@ -126,7 +126,8 @@ stochsim_status stochsim_network_run(stochsim_engine *engine, const stochsim_net
 
 /* Early termination. A sample stops at the first length at which its two largest outputs differ by
  * `margin`, or else at the last. Gives its outputs then, and the cycles that it took. Where each
- * length is a run of its own, those are the sum of the lengths that it ran. */
+ * length is a run of its own, those are their sum, and a length is skipped unless it doubles the
+ * one before. */
 stochsim_status stochsim_network_decide(stochsim_engine *engine, const stochsim_network *network,
                                         const stochsim_options *options,
                                         const stochsim_samples *samples, double margin,

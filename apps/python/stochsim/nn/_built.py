@@ -108,7 +108,6 @@ class BuiltNetwork:
             return Handle.made_by(c.network_new, c.network_free, *arguments)
 
         self.handle = awaited(build)
-        self.is_binary: bool = c.network_is_binary(self.handle)
         self.summaries: list[_native.LayerSummary] = list(each(c.layer_at, self.handle))
         self.shapes = [
             (s.shape.channels, *(s.shape.height, s.shape.width)[2 - n_axes[str(layer.name)] :])
@@ -127,7 +126,7 @@ class BuiltNetwork:
         check_fits(math.prod(shape) * np.dtype(dtype).itemsize, "these results")
         return np.empty(shape, dtype)
 
-    def exact(self, inputs: Array, layers: Sequence[int]) -> list[Array]:
+    def exact(self, inputs: Array, layers: Sequence[int], shows_progress: bool = True) -> list[Array]:
         found = [self.empty((len(inputs),), layer, float) for layer in layers]
         step = max(1, 10**9 // (1 + sum(summary.n_products for summary in self.summaries)))
 
@@ -140,7 +139,7 @@ class BuiltNetwork:
                 c.network_exact(self.handle, min(step, len(inputs) - start), address(inputs[start:]), targets)
                 monitor.share_done = start / len(inputs)
 
-        interruptibly(compute)
+        interruptibly(compute, shows_progress)
         return found
 
     def simulate(self, engine: Any, run: Run, samples: _native.Samples, *results: _native.LayerResult) -> None:

@@ -96,8 +96,8 @@ class Margin:
     margin: float
     first: int = 32
 
-    def _lengths(self, last: int, is_binary: bool) -> list[int]:
+    def _lengths(self, last: int) -> list[int]:
         lengths = [as_whole(self.first, "first", 1, MAX_LENGTH)]
         while lengths[-1] < last:
-            lengths.append(lengths[-1] + (lengths[-1] if is_binary else 1 << max(lengths[-1].bit_length() - 4, 0)))
+            lengths.append(lengths[-1] + (1 << max(lengths[-1].bit_length() - 4, 0)))
         return [*lengths[:-1], last]

@@ -45,6 +45,7 @@ def _named(layers: Iterable[Layer]) -> dict[str, Layer]:
         if not isinstance(given, Layer):
             raise TypeError(f"a network is a list of layers such as sc.nn.Dense(W) and sc.nn.ReLU(), not {given!r}")
         layer, kind = copy.copy(given), type(given).__name__.lower()
+        vars(layer).update({name: part.copy() for name, part in vars(given).items() if isinstance(part, np.ndarray)})
         counts[kind] += 1
         layer.name = layer.name or f"{kind}{counts[kind]}"
         inputs = [layer.inputs] if isinstance(layer.inputs, str) else list(layer.inputs)
@@ -87,4 +88,6 @@ def resolved(layers: Iterable[Layer]) -> list[Layer]:
             folded_into[name] = layer.inputs[0]
         else:
             kept.append(layer)
+    for array in (part for layer in kept for part in vars(layer).values() if isinstance(part, np.ndarray)):
+        array.flags.writeable = False
     return kept

@@ -20,7 +20,7 @@ from .._waiting import awaited
 from ._built import BuiltNetwork, Run
 from ._designs import Design, Hybrid, Margin, UGemm
 from ._graph import resolved
-from ._layers import Activation, Conv, Dense, Layer, Sigmoid
+from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid
 from ._results import NetworkResult, errors_of
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Network:
 
     The samples of `calibrate` choose its scales, clipping and states; with none, weights are taken as they are.
     `input_shape` is that of one sample, channels first; it is needed only where the layers and samples do not show it.
-    `classes` are the labels of the outputs, if those are not 0, 1, 2 and so on.
+    `classes` are the labels of the outputs, if those are not 0, 1, 2 and so on; a regressor has none, ().
 
     The methods' keywords are those of `Circuit.run`, such as length, source, seed, trials, fault_rate and engine.
     `first_sample` continues a job in batches. With equal samples and keywords, a run gives the same bits on every
@@ -52,7 +52,7 @@ class Network:
         input_shape: int | Sequence[int] | None = None,
         classes: Any = None,
     ) -> None:
-        self.layers, self.design = tuple(resolved(layers)), Hybrid() if design is None else design
+        self._layers, self._design = tuple(resolved(layers)), Hybrid() if design is None else design
         if not isinstance(self.design, Design):
             raise TypeError(f"design must be one such as sc.nn.Hybrid() or sc.nn.UGemm(), not {design!r}")
         if not self.layers:
@@ -62,11 +62,20 @@ class Network:
             input_shape = self.layers[0].weights.shape[1]
         self.input_shape = None if input_shape is None else self._checked(np.ravel(input_shape).tolist())
         self._build = functools.lru_cache(4)(self._build_anew)
-        self._calibration = None if calibrate is None else self._samples(calibrate, "calibrate").copy()
+        self._calibration = None if calibrate is None else self._shaped(calibrate, "calibrate").copy()
         if self._calibration is not None and not len(self._calibration):
             raise ValueError("calibrate has no samples")
         if self.input_shape:
             self._prepared({})
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        """After folding. A network cannot be changed; make another of them."""
+        return self._layers
+
+    @property
+    def design(self) -> Design:
+        return self._design
 
     def __repr__(self) -> str:
         return f"<Network of {len(self.layers)} layers, as {self.design!r}>"
@@ -82,8 +91,19 @@ class Network:
         lacks_channels = bool(ranks) and len(sizes) == ranks[0] - 2
         return (1,) * lacks_channels + tuple(as_whole(size, "a sample's size", 1, 2**31) for size in sizes)
 
-    def _samples(self, given: Any, name: str = "x") -> Array:
-        """The first ones that a network sees give it its input's shape, if nothing else has."""
+    def _samples(self, given: Any) -> Array:
+        """The first ones that suit a network give it its input's shape, if nothing else has."""
+        known, samples = self.input_shape, self._shaped(given, "x")
+        try:
+            if known is None:
+                self._prepared({})
+        except BaseException:
+            self.input_shape = None
+            self._build.cache_clear()
+            raise
+        return samples
+
+    def _shaped(self, given: Any, name: str) -> Array:
         samples = as_doubles(given, name)
         if samples.ndim < 2:
             raise ValueError(f"{name} must have an axis of samples first, but has the shape {samples.shape}")
@@ -99,7 +119,13 @@ class Network:
             raise ValueError("this network does not know its input's shape yet; give input_shape")
         building = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
         chosen = {**building, **dict(settings.of_scope(BUILDING)), "data": settings.data} if settings else {}
-        return BuiltNetwork(self.layers, self.design, self.input_shape, self._calibration, chosen)
+        built = BuiltNetwork(self.layers, self.design, self.input_shape, self._calibration, chosen)
+        n_classes = max(math.prod(built.shapes[-1]), 2)
+        if self.classes is not None and self.classes.shape not in [(n_classes,), (0,)]:
+            raise ValueError(
+                f"the outputs stand for {n_classes} classes, but classes has the shape {self.classes.shape}"
+            )
+        return built
 
     def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, Run]:
         settings = Settings(keywords, KEYWORDS)
@@ -158,7 +184,7 @@ class Network:
             if np.may_share_memory(inputs, np.asarray(x.detach() if hasattr(x, "detach") else x))
             else inputs
         )
-        return NetworkResult(run, values, counts, lambda: built.exact(kept, [index])[0])
+        return NetworkResult(run, values, counts, lambda: built.exact(kept, [index], run.settings.shows_progress)[0])
 
     def streams(
         self, x: Any, *, layer: str | None = None, packed: bool = False, first_sample: int = 0, **settings: Any
@@ -177,10 +203,20 @@ class Network:
         bits = np.unpackbits(words.view(np.uint8), axis=-1, count=length, bitorder="little").view(bool)
         return run.as_asked(np.packbits(bits, axis=-1) if packed else bits, has_lengths=False)
 
+    def _threshold(self) -> float:
+        """Between the two classes of a single output."""
+        passing = (Flatten, Clip, MaxPool, AveragePool)
+        deciding = next((layer for layer in reversed(self.layers) if not isinstance(layer, passing)), None)
+        return 0.5 if isinstance(deciding, Sigmoid) else 0
+
+    def _check_has_classes(self) -> None:
+        if self.classes is not None and not self.classes.size:
+            raise ValueError("a regressor has no classes; run(x).value has its outputs")
+
     def _classes_of(self, values: Array, n_leading: int) -> Array:
         outputs = values.reshape(*values.shape[:n_leading], math.prod(values.shape[n_leading:]))
         if outputs.shape[-1] == 1:
-            indices = (outputs[..., 0] > (0.5 if isinstance(self.layers[-1], Sigmoid) else 0)).astype(int)
+            indices = (outputs[..., 0] > self._threshold()).astype(int)
         else:
             indices = outputs.argmax(-1)
         return np.asarray(indices if self.classes is None else self.classes[indices])
@@ -193,6 +229,7 @@ class Network:
         With `stop`, a sample ends as soon as it is decided. `return_cycles` also gives the cycles that each took, so
         it saved `length` less those. A binary design runs again at each length, and all those cycles count.
         """
+        self._check_has_classes()
         inputs, last = self._samples(x), len(self.layers) - 1
         built, run = self._prepared(settings, first_sample)
         if stop is None:
@@ -201,7 +238,7 @@ class Network:
             return (run.as_asked(classes), run.as_asked(cycles).copy()) if return_cycles else run.as_asked(classes)
         if not isinstance(stop, Margin):
             raise TypeError(f"stop must be an sc.nn.Margin, not {stop!r}")
-        run.lengths = np.array(stop._lengths(run.one_length(), built.is_binary), np.uint32)
+        run.lengths = np.array(stop._lengths(run.one_length()), np.uint32)
         values = built.empty((len(run.trials), len(inputs)), last, float)
         spent = np.empty(values.shape[:2], np.int64)
 
@@ -215,6 +252,7 @@ class Network:
 
     def score(self, x: Any, labels: Any, *, stop: Margin | None = None, **settings: Any) -> float | Array:
         """The share of the samples whose class is their label: a float, or an array over lengths and trials."""
+        self._check_has_classes()
         inputs, truth = self._samples(x), np.asarray(labels)
         truth = truth[:, 0] if truth.shape[1:] == (1,) else truth
         if truth.shape != (len(inputs),) or not len(inputs):
@@ -287,7 +325,7 @@ class Network:
         for start in range(0, max(len(inputs), 1), step):
             some = inputs[start : start + step]
             bits = self.streams(some, layer=layer, first_sample=run.first_sample + start, **settings)
-            exact = np.clip((self.exact(some, layer=layer) - s.output_offset) / s.output_scale, -s.is_bipolar, 1)
+            exact = np.clip((built.exact(some, [index], False)[0] - s.output_offset) / s.output_scale, -s.is_bipolar, 1)
             found.append(
                 _metrics.stability(bits, exact, threshold, "bipolar" if s.is_bipolar else "unipolar", normalised)
             )

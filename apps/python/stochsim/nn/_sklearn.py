@@ -23,4 +23,4 @@ def from_sklearn(model: Any, design: Design | None = None, calibrate: Any = None
     for weights, bias in zip(model.coefs_, model.intercepts_, strict=True):
         layers += [activation() for activation in ACTIVATIONS[model.activation] if layers]
         layers.append(Dense(weights.T, bias))
-    return Network(layers, design, calibrate, classes=getattr(model, "classes_", None))
+    return Network(layers, design, calibrate, classes=getattr(model, "classes_", ()))
