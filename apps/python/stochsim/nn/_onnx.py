@@ -1,314 +1,17 @@
-"""Networks from ONNX files. A file is data: its sizes are checked before they are believed."""
+"""Networks from ONNX files."""
 
-import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
 from ._designs import Design
-from ._graph import Graph, normalisation
-from ._layers import INPUT, Add, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, ReLU, Rescale, Sigmoid, Tanh
 from ._network import Network
+from ._onnx_nodes import MOST_FILE_BYTES, Reader, need
 
-MOST_FILE_BYTES = 1 << 30
-MOST_NUMBERS = 1 << 28
 MOST_NODES = 1 << 15
-BATCH = -(2**40)  # In a computed shape, the number of samples; any other size that is not known is one less.
-PADDINGS = {b"VALID": "valid", b"SAME_UPPER": "same", b"SAME_LOWER": "same_lower"}
-
-
-class Flow(NamedTuple):
-    """A value that depends on the samples: the layer that gives it, and its axes, that of the samples included."""
-
-    layer: str
-    rank: int
-    pads: tuple[int, ...] = ()  # Zeros that the next layer must add: those before, and then those after.
-    is_final: bool = False  # A softmax has been left out.
-
-
-def _need(is_so: object, otherwise: str) -> None:
-    if not is_so:
-        raise ValueError(otherwise)
-
-
-class Reader:
-    """Each of its methods `on_OP` takes a node's inputs, and its attributes as keywords."""
-
-    def __init__(self, model: Any, folder: Path | None, shape: list[int]) -> None:
-        self.model, self.folder, self.batch, self.shape = model, folder, shape[0], shape[1:]
-        self.graph, self.name, self.n_numbers = Graph(), "", 0
-
-    def count(self, n_numbers: int) -> None:
-        self.n_numbers += n_numbers
-        _need(0 <= n_numbers and self.n_numbers <= MOST_NUMBERS, "a model is limited to 2^28 numbers")
-
-    def array_of(self, tensor: Any) -> Array:
-        from onnx import external_data_helper, numpy_helper
-
-        _need(all(size >= 0 for size in tensor.dims), "a tensor has a negative size")
-        self.count(math.prod(tensor.dims))
-        if external_data_helper.uses_external_data(tensor):
-            place = external_data_helper.ExternalDataInfo(tensor).location
-            if self.folder is None or not (self.folder / place).resolve().is_relative_to(self.folder.resolve()):
-                raise ValueError(f"the weights' file {place!r} must be in the model's folder")
-            _need((self.folder / place).is_file(), f"the weights' file {place!r} is not beside the model")
-            _need((self.folder / place).stat().st_size <= 2 * MOST_FILE_BYTES, f"{place!r} is larger than 2 GB")
-        return np.asarray(numpy_helper.to_array(tensor, str(self.folder or "")))
-
-    def add(self, layer: Layer, *inputs: Flow, rank: int | None = None) -> Flow:
-        _need(all(isinstance(flow, Flow) for flow in inputs), "its first input must come from the samples")
-        _need(not any(flow.pads for flow in inputs), "only a convolution or an average can follow padding")
-        _need(not any(flow.is_final for flow in inputs), "only a last softmax can be left out")
-        return Flow(self.graph.add(layer, self.name, *(flow.layer for flow in inputs)), rank or inputs[0].rank)
-
-    def constant(self, value: Any) -> Array:
-        _need(isinstance(value, np.ndarray), "its weights and sizes must be constants")
-        self.count(value.size * (value.ndim > 1) // 4)
-        return np.asarray(value)
-
-    def by_channel(self, x: Flow, value: Any) -> Array:
-        numbers = self.constant(value).astype(float)
-        shape = (1,) * (x.rank - numbers.ndim) + numbers.shape
-        _need(len(shape) == x.rank and shape[1] == numbers.size, "its constant must be one number, or one a channel")
-        return numbers.ravel()
-
-    def windows(
-        self, x: Flow, auto_pad: bytes = b"NOTSET", pads: Any = 0, strides: Any = 1, dilations: Any = 1
-    ) -> dict[str, Any]:
-        _need(isinstance(x, Flow) and x.rank in (3, 4), "its input must be a signal or a picture")
-        padding = pads if auto_pad in (b"NOTSET", b"") else PADDINGS[auto_pad]
-        if x.pads:
-            _need(auto_pad in (b"NOTSET", b""), "it pads what is padded already")
-            padding = np.add(x.pads, pads)
-        return {"stride": strides, "padding": padding, "dilation": dilations}
-
-    def on_Gemm(
-        self,
-        x: Flow,
-        weights: Any,
-        bias: Any = None,
-        *,
-        alpha: float = 1,
-        beta: float = 1,
-        transA: int = 0,
-        transB: int = 0,
-        broadcast: int = 1,
-    ) -> Flow:
-        _need(isinstance(x, Flow) and x.rank == 2 and not transA, "it must multiply flat samples by constant weights")
-        by_output = alpha * (self.constant(weights) if transB else self.constant(weights).T).astype(float)
-        biases = None if bias is None else beta * np.broadcast_to(self.by_channel(x, bias), len(by_output))
-        return self.add(Dense(by_output, biases), x)
-
-    def on_MatMul(self, x: Flow, weights: Any) -> Flow:
-        return self.on_Gemm(x, weights)
-
-    def on_Conv(
-        self, x: Flow, weights: Any, bias: Any = None, *, group: int = 1, kernel_shape: Any = None, **windows: Any
-    ) -> Flow:
-        biases = None if bias is None else self.constant(bias)
-        return self.add(
-            Conv(self.constant(weights), biases, groups=group, **self.windows(x, **windows)), x._replace(pads=())
-        )
-
-    def on_MaxPool(
-        self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, storage_order: int = 0, **windows: Any
-    ) -> Flow:
-        return self.add(MaxPool(kernel_shape, ceil_mode=bool(ceil_mode), **self.windows(x, **windows)), x)
-
-    def on_AveragePool(
-        self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, count_include_pad: int = 0, **windows: Any
-    ) -> Flow:
-        counts_padding = bool(count_include_pad or x.pads)
-        _need(not x.pads or not (ceil_mode or np.any(windows.get("pads"))), "it pads what is padded already")
-        rules = {"ceil_mode": bool(ceil_mode), "count_padding": counts_padding} | self.windows(x, **windows)
-        return self.add(AveragePool(kernel_shape, **rules), x._replace(pads=()))
-
-    def on_GlobalAveragePool(self, x: Flow) -> Flow:
-        return self.add(AveragePool(), x)
-
-    def on_GlobalMaxPool(self, x: Flow) -> Flow:
-        return self.add(MaxPool(), x)
-
-    def _are_spatial(self, x: Flow, axes: Any) -> bool:
-        return axes is not None and sorted(axis % x.rank for axis in np.ravel(axes)) == list(range(2, x.rank))
-
-    def on_ReduceMean(self, x: Flow, axes: Any = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0) -> Flow:
-        _need(self._are_spatial(x, axes), "a mean must be over the whole picture, for each channel")
-        pooled = self.on_GlobalAveragePool(x)
-        return pooled if keepdims else self.on_Flatten(pooled)
-
-    def on_BatchNormalization(
-        self,
-        x: Flow,
-        *numbers: Any,
-        epsilon: float = 1e-5,
-        training_mode: int = 0,
-        spatial: int = 1,
-        momentum: float = 0,
-        is_test: int = 1,
-    ) -> Flow:
-        _need(spatial and not training_mode, "it must use its stored means, one a channel")
-        gain, shift, mean, variance = (self.constant(value).astype(float) for value in numbers)
-        return self.add(normalisation(mean, variance, epsilon, gain, shift), x)
-
-    def on_Add(self, a: Any, b: Any) -> Flow:
-        if isinstance(a, Flow) and isinstance(b, Flow):
-            _need(a.rank == b.rank, "its two inputs differ in shape")
-            return self.add(Add(), a, b)
-        x, value = (a, b) if isinstance(a, Flow) else (b, a)
-        biases = self.by_channel(x, value)
-        return self.add(Rescale(np.ones_like(biases), biases), x)
-
-    def on_Sub(self, x: Flow, value: Any) -> Flow:
-        return self.on_Add(x, np.asarray(-self.constant(value).astype(float)))
-
-    def on_Mul(self, a: Any, b: Any) -> Any:
-        if not isinstance(a, Flow) and not isinstance(b, Flow):
-            _need(a.size == b.size == 1, "it can only multiply sizes")
-            return np.asarray(np.where((a <= BATCH) | (b <= BATCH), BATCH - 1, a * b))
-        x, value = (a, b) if isinstance(a, Flow) else (b, a)
-        return self.add(Rescale(self.by_channel(x, value)), x)
-
-    def on_Div(self, x: Flow, value: Any) -> Flow:
-        _need(self.constant(value).all(), "it divides by 0")
-        return self.add(Rescale(1 / self.by_channel(x, value)), x)
-
-    def on_Relu(self, x: Flow) -> Flow:
-        return self.add(ReLU(), x)
-
-    def on_Tanh(self, x: Flow) -> Flow:
-        return self.add(Tanh(), x)
-
-    def on_Sigmoid(self, x: Flow) -> Flow:
-        return self.add(Sigmoid(), x)
-
-    def on_Clip(self, x: Flow, min: Any = None, max: Any = None) -> Flow:
-        _need(not isinstance(min, Flow) and not isinstance(max, Flow), "its limits must be constants")
-        low, high = (
-            usual if limit is None else np.asarray(limit).item() for limit, usual in ((min, -math.inf), (max, math.inf))
-        )
-        return self.add(Clip(low, high), x)
-
-    def on_Flatten(self, x: Flow, *, axis: int = 1) -> Flow:
-        _need(axis % x.rank == 1, "it must keep the samples apart")
-        return self.add(Flatten(), x, rank=2)
-
-    def on_Reshape(self, x: Any, shape: Any, *, allowzero: int = 0) -> Any:
-        sizes = self.constant(shape).tolist()
-        if not isinstance(x, Flow):
-            return x.reshape([size or x.shape[axis] for axis, size in enumerate(sizes)])
-        _need(sizes[0] in (BATCH, -1, 0, self.batch or 1), "it must keep the samples apart")
-        if len(sizes) == 1:
-            return self.add(Flatten(1), x, rank=2)
-        if len(sizes) == 2 and (sizes[1] > 0 or (sizes[1] in (-1, BATCH - 1) and sizes[0] != -1)):
-            return self.add(Flatten(sizes[1] if sizes[1] > 0 else None), x, rank=2)
-        is_first = x.layer == INPUT and not self.graph.layers and len(sizes) in (3, 4) and min(sizes[1:]) > 0
-        _need(is_first and math.prod(sizes[1:]) == math.prod(self.shape), "it can only flatten, or shape the input")
-        self.shape = sizes[1:]
-        return Flow(INPUT, len(sizes))
-
-    def on_Squeeze(self, x: Any, axes: Any = None) -> Any:
-        if not isinstance(x, Flow):
-            return np.squeeze(x, None if axes is None else tuple(np.ravel(axes)))
-        if x.rank == 4 and np.ravel(axes).tolist() in ([2], [-2]):
-            return x._replace(rank=3)
-        if axes is None or x.rank == 2:
-            return self.add(Flatten(1 if x.rank == 2 else None), x, rank=2)
-        _need(self._are_spatial(x, axes), "it can only drop a pooled picture's height and width")
-        return self.on_Flatten(x)
-
-    def on_Identity(self, x: Any) -> Any:
-        return x
-
-    def on_Dropout(
-        self, x: Any, ratio: Any = None, training_mode: Any = False, *, seed: int = 0, is_test: int = 1
-    ) -> Any:
-        _need(not training_mode, "it is in training mode")
-        return x
-
-    def on_Cast(self, x: Any, *, to: int, saturate: int = 1) -> Any:
-        is_to_float = to in (1, 11)
-        _need(is_to_float or (not isinstance(x, Flow) and x.dtype.kind == "i" and to in (6, 7)), "it would round")
-        return x
-
-    def on_Pad(self, x: Flow, pads: Any, *rest: Any, mode: bytes = b"", value: float = 0) -> Flow:
-        sides = np.reshape(pads if isinstance(pads, list) else self.constant(pads), (2, x.rank))
-        is_of_zeros = mode in (b"", b"constant") and not value and len(rest) < 2 and not any(map(np.any, rest))
-        _need(
-            not sides.any() or (is_of_zeros and not sides[:, :2].any() and not x.pads),
-            "it must add zeros round a picture",
-        )
-        return x._replace(pads=tuple(sides[:, 2:].ravel().tolist())) if sides.any() else x
-
-    def on_Constant(self, **values: Any) -> Array:
-        (value,) = values.values()
-        return self.array_of(value) if hasattr(value, "dims") else np.asarray(value)
-
-    def on_Shape(self, x: Any, *, start: int = 0, end: int | None = None) -> Array:
-        return np.array([BATCH] + [BATCH - 1] * (x.rank - 1) if isinstance(x, Flow) else x.shape)[start:end]
-
-    def on_Gather(self, x: Any, indices: Any, *, axis: int = 0) -> Array:
-        _need(self.constant(x).ndim == 1, "it can only pick from a shape")
-        return np.asarray(np.take(x, self.constant(indices), axis))
-
-    def on_Unsqueeze(self, x: Any, axes: Any) -> Any:
-        if not isinstance(x, Flow):
-            return np.expand_dims(self.constant(x), tuple(np.ravel(axes)))
-        added = [axis % (x.rank + 1) for axis in np.ravel(axes)]
-        if added == [1] and x.layer == INPUT and not self.graph.layers:
-            self.shape = [1, *self.shape]
-        else:
-            _need(added == [2] and x.rank == 3, "it can only give the input a channel, or a signal a height")
-        return x._replace(rank=x.rank + 1)
-
-    def on_Concat(self, *parts: Any, axis: int) -> Array:
-        _need(all(isinstance(part, np.ndarray) and part.size <= 8 for part in parts), "it can only join shapes")
-        return np.concatenate(parts, axis)
-
-    def on_Transpose(self, x: Any, *, perm: Any = None) -> Array:
-        _need(not isinstance(x, Flow), "the samples cannot be transposed; export the model with its channels first")
-        return np.transpose(x, perm)
-
-    def read_node(self, node: Any, values: dict[str, Any]) -> Any:
-        from onnx import helper
-
-        attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
-        for missing in set(node.input) - values.keys():
-            raise ValueError(f"nothing before it gives its input {missing!r}")
-        inputs = [values[name] for name in node.input]
-        if node.op_type in ("Softmax", "LogSoftmax"):
-            is_over_classes = inputs[0].rank == 2 and attributes.get("axis", 1) in (1, -1)
-            _need(is_over_classes and not inputs[0].is_final, "only a last softmax over the classes can be left out")
-            return inputs[0]._replace(is_final=True)
-        read: Callable[..., Any] | None = getattr(self, f"on_{node.op_type}", None)
-        if read is None or node.domain not in ("", "ai.onnx"):
-            raise ValueError("no design has this operation")
-        return read(*inputs, **attributes)
-
-    def read(self, input_name: str) -> list[Layer]:
-        graph = self.model.graph
-        values: dict[str, Any] = {"": None, input_name: Flow(INPUT, len(self.shape) + 1)}
-        place = "the model"
-        try:
-            for tensor in graph.initializer:
-                place = f"tensor {tensor.name!r}"
-                values[tensor.name] = self.array_of(tensor)
-            for node in graph.node:
-                self.name = str(node.name or next(iter(node.output), ""))
-                place = f"node {self.name!r} ({node.op_type})"
-                values[node.output[0]] = self.read_node(node, values)
-        except ValueError as cause:
-            raise ValueError(f"{place}: {cause}") from None
-        except Exception as cause:  # A broken node or tensor can fail in any way, inside numpy and onnx too.
-            raise ValueError(f"{place}: it is broken, or of a form that no design has ({cause})") from cause
-        last = values.get(graph.output[0].name)
-        if not isinstance(last, Flow) or last.layer == INPUT or last.pads:
-            raise ValueError("no layer leads from the model's input to its output")
-        return self.graph.leading_to(last.layer)
 
 
 def _load(source: Any) -> tuple[Any, Path | None]:
@@ -324,8 +27,8 @@ def _load(source: Any) -> tuple[Any, Path | None]:
     with path.open("rb") as file:
         is_too_large = os.fstat(file.fileno()).st_size > MOST_FILE_BYTES
         data = b"" if is_too_large else file.read(MOST_FILE_BYTES)
-    _need(not is_too_large, f"{path}: a model file is limited to 1 GB")
-    _need(not data.startswith(b"version https://git-lfs"), f"{path} is a Git LFS pointer; fetch the model itself")
+    need(not is_too_large, f"{path}: a model file is limited to 1 GB")
+    need(not data.startswith(b"version https://git-lfs"), f"{path} is a Git LFS pointer; fetch the model itself")
     try:
         return onnx.load_model_from_string(data), path.parent
     except DecodeError:
@@ -344,14 +47,14 @@ def from_onnx(
     graph = loaded.graph
     stored = {tensor.name for tensor in graph.initializer}
     inputs = [given for given in graph.input if given.name not in stored]
-    _need(1 <= len(graph.node) <= MOST_NODES, f"a model has 1 to {MOST_NODES} nodes, and this has {len(graph.node)}")
-    _need(
+    need(1 <= len(graph.node) <= MOST_NODES, f"a model has 1 to {MOST_NODES} nodes, and this has {len(graph.node)}")
+    need(
         len(inputs) == len(graph.output) == 1,
         f"a model has one input and one output, and this has {len(inputs)} and {len(graph.output)}",
     )
     declared = [axis.dim_value for axis in inputs[0].type.tensor_type.shape.dim]
     if input_shape is None and min(declared[1:], default=0) <= 0:
-        _need(calibrate is not None, "the model leaves its input's shape open; give input_shape or calibrate")
+        need(calibrate is not None, "the model leaves its input's shape open; give input_shape or calibrate")
         input_shape = np.shape(calibrate)[1:]
     reader = Reader(loaded, folder, [next(iter(declared), 0), *(declared[1:] if input_shape is None else input_shape)])
     layers = reader.read(inputs[0].name)
