@@ -165,7 +165,9 @@ static stochsim_status equip(worker *w, bool is_alone, stochsim_error *error) {
 
 /* A circuit's lanes are consecutive, so with one, a batch ends where the samples' numbers jump. */
 static size_t count_together(const network_job *job, size_t first, size_t end) {
-    size_t n = job->numbers && job->plan->network->has_circuits ? 1 : end - first;
+    if (!job->numbers || !job->plan->network->has_circuits)
+        return end - first;
+    size_t n = 1;
     while (first + n < end && job->numbers[first + n] == job->numbers[first] + n)
         n++;
     return n;

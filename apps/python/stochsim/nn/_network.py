@@ -117,8 +117,9 @@ class Network:
     def _build_anew(self, settings: Settings | None) -> BuiltNetwork:
         if self.input_shape is None:
             raise ValueError("this network does not know its input's shape yet; give input_shape")
-        building = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
-        chosen = {**building, **dict(settings.of_scope(BUILDING)), "data": settings.data} if settings else {}
+        chosen: dict[str, Any] = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
+        if settings:
+            chosen |= dict(settings.of_scope(BUILDING), data=settings.data)
         built = BuiltNetwork(self.layers, self.design, self.input_shape, self._calibration, chosen)
         n_classes = max(math.prod(built.shapes[-1]), 2)
         if self.classes is not None and self.classes.shape not in [(n_classes,), (0,)]:
@@ -215,10 +216,7 @@ class Network:
 
     def _classes_of(self, values: Array, n_leading: int) -> Array:
         outputs = values.reshape(*values.shape[:n_leading], math.prod(values.shape[n_leading:]))
-        if outputs.shape[-1] == 1:
-            indices = (outputs[..., 0] > self._threshold()).astype(int)
-        else:
-            indices = outputs.argmax(-1)
+        indices = (outputs[..., 0] > self._threshold()).astype(int) if outputs.shape[-1] == 1 else outputs.argmax(-1)
         return np.asarray(indices if self.classes is None else self.classes[indices])
 
     def predict(
@@ -239,12 +237,12 @@ class Network:
         if not isinstance(stop, Margin):
             raise TypeError(f"stop must be an sc.nn.Margin, not {stop!r}")
         run.lengths = np.array(stop._lengths(run.one_length()), np.uint32)
-        values = built.empty((len(run.trials), len(inputs)), last, float)
+        margin, values = float(stop.margin), built.empty((len(run.trials), len(inputs)), last, float)
         spent = np.empty(values.shape[:2], np.int64)
 
         def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
             targets = address(values[trial]), address(spent[trial])
-            c.network_decide(engine, built.handle, run.options, ctypes.byref(samples), float(stop.margin), *targets)
+            c.network_decide(engine, built.handle, run.options, ctypes.byref(samples), margin, *targets)
 
         run.in_pieces(inputs, len(inputs), work)
         classes = run.as_asked(self._classes_of(values, 2), has_lengths=False)
@@ -346,7 +344,7 @@ class Network:
         built, run = self._prepared(settings)
         run.one_length()
         costs = (_native.Cost * (len(self.layers) + 1))()
-        awaited(lambda: c.network_cost(built.handle, run.options, costs))
+        awaited(c.network_cost, built.handle, run.options, costs)
         names = [*(layer.name for layer in self.layers), "sources"]
         return data_frame(
             [

@@ -19,7 +19,6 @@ def _load(source: Any) -> tuple[Any, Path | None]:
         import onnx
     except ImportError:
         raise ImportError("from_onnx needs the package onnx: pip install onnx") from None
-    from google.protobuf.message import DecodeError
 
     if isinstance(source, onnx.ModelProto):
         return source, None
@@ -31,7 +30,7 @@ def _load(source: Any) -> tuple[Any, Path | None]:
     need(not data.startswith(b"version https://git-lfs"), f"{path} is a Git LFS pointer; fetch the model itself")
     try:
         return onnx.load_model_from_string(data), path.parent
-    except DecodeError:
+    except Exception:  # Its kind depends on the build of protobuf.
         hint = "; it is a ZIP file, as PyTorch saves, so see from_torch" * data.startswith(b"PK")
         raise ValueError(f"{path} is not an ONNX model, or is damaged{hint}") from None
 

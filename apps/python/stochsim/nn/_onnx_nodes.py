@@ -119,8 +119,9 @@ class Reader:
         self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, count_include_pad: int = 0, **windows: Any
     ) -> Flow:
         counts_padding = bool(count_include_pad or x.pads)
-        need(not x.pads or not (ceil_mode or np.any(windows.get("pads"))), "it pads what is padded already")
-        rules = {"ceil_mode": bool(ceil_mode), "count_padding": counts_padding} | self.windows(x, **windows)
+        need(not x.pads or not (ceil_mode or np.any(windows.get("pads", 0))), "it pads what is padded already")
+        rules = self.windows(x, **windows)
+        rules |= {"ceil_mode": bool(ceil_mode), "count_padding": counts_padding}
         return self.add(AveragePool(kernel_shape, **rules), x._replace(pads=()))
 
     def on_GlobalAveragePool(self, x: Flow) -> Flow:

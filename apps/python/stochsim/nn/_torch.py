@@ -91,8 +91,9 @@ class Tracer:
     def __init__(self, model: Any) -> None:
         import torch.fx
 
+        fx: Any = torch.fx
         try:
-            self.traced = torch.fx.symbolic_trace(model)
+            self.traced = fx.symbolic_trace(model)
         except Exception as cause:  # The model's own code runs here.
             raise ValueError(f"torch.fx cannot trace this model ({cause}); export it, and see from_onnx") from cause
         self.graph, self.softmax, self.input_shape = Graph(), "", None  # type: Graph, str, Any
@@ -194,12 +195,14 @@ def from_torch(
     if input_shape is None and calibrate is not None:
         calibrate = as_doubles(calibrate, "calibrate")
         input_shape = calibrate.shape[1:]
-    elif input_shape is None and (isinstance(first, Dense) or tracer.input_shape):
-        input_shape = tracer.input_shape or first.weights.shape[1:]
+    elif input_shape is None and tracer.input_shape:
+        input_shape = tracer.input_shape
+    elif input_shape is None and isinstance(first, Dense):
+        input_shape = first.weights.shape[1:]
     elif input_shape is None:
         raise ValueError("a module does not say its input's shape; give input_shape or calibrate")
     network = Network(layers, design, calibrate, input_shape=tracer.input_shape or input_shape)
-    as_taken = input_shape if tracer.input_shape or tracer.adds_channel else network.input_shape
+    as_taken: Any = input_shape if tracer.input_shape or tracer.adds_channel else network.input_shape
     probes = np.random.default_rng(1).normal(size=(2, *as_taken))
     _check_against(own, tracer, network, probes * np.reshape([1, 30], [-1] + [1] * len(as_taken)))
     return network
