@@ -380,3 +380,9 @@ def test_memory_does_not_grow_and_ctrl_c_stops_a_run():
     found = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100, check=True)
     few, many, long, n_threads = map(int, found.stdout.split())
     assert many - few < 25 and long - many < 10 and n_threads == 1
+
+
+def test_networks_are_imported_only_when_used():
+    script = "import sys, stochsim as sc; assert 'stochsim.nn' not in sys.modules; sc.nn.Dense, sc.matmul"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert {"nn", "matmul"} <= set(dir(sc))

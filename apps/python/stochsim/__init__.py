@@ -8,9 +8,11 @@ Each element of the library, such as `sng`, `mul` and `stanh`, is a function her
 """
 
 from collections.abc import Callable as _Callable
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
-from . import _elements, _messages, _native, nn, plot
+from . import _elements, _messages, _native, plot
 from ._builder import (
     Bus,
     Part,
@@ -37,7 +39,10 @@ from ._pictures import PictureResult, filter, segment
 from ._results import Output, Result
 from ._simulation import Simulation
 from ._sweep import sweep
-from .nn._matmul import matmul
+
+if _TYPE_CHECKING:
+    from . import nn
+    from .nn._matmul import matmul
 
 __all__ = [
     "Bus", "Circuit", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning", "Wire",
@@ -57,8 +62,16 @@ def devices() -> list[tuple[str, str]]:
 
 
 def __getattr__(name: str) -> _Callable[..., _Any]:
-    """This also tells type checkers of the elements, which are made at run time."""
+    """Networks are imported when they are first used. This also tells type checkers of the elements."""
+    if name in ("nn", "matmul"):
+        found: _Any = _import_module(".nn" if name == "nn" else ".nn._matmul", __name__)
+        globals()[name] = found = found if name == "nn" else found.matmul
+        return found  # type: ignore[no-any-return]
     raise AttributeError(str(_messages.unknown_name("name in stochsim", name, [*__all__, *_elements.ELEMENTS])))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 globals().update(_elements.ELEMENTS)

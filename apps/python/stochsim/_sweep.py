@@ -12,12 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ._circuit import Circuit
-from ._pictures import PictureResult
-from ._results import Result, Row, data_frame
+from ._results import Row, data_frame
 from ._settings import as_text, as_whole
 from ._store import KEY, N_ROWS, Store, TextRow
 from ._waiting import ProgressBar
-from .nn import NetworkResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,7 +96,7 @@ def _with_settings(labels: Row, rows: list[TextRow]) -> list[TextRow]:
 
 def _rows_from(result: Any) -> list[TextRow]:
     rows: list[Row]
-    if isinstance(result, Result | PictureResult | NetworkResult):
+    if hasattr(result, "_rows"):  # A result of a circuit, of pictures or of a network.
         own = [{name: cell for name, cell in row.items() if name not in OF_THE_MACHINE} for row in result._rows]
         rows = [row | {"warning": ". ".join(result.warnings)} for row in own]
     elif isinstance(result, Mapping):
