@@ -118,6 +118,15 @@ def test_wide_layers_match_the_reference(design, fan_in):
         assert np.array_equal(net.run(x, length=40, source="sobol", **engine).count, wanted)
 
 
+def test_a_wide_convolution_matches_the_reference():
+    random = np.random.default_rng(0)
+    net = nn.Network([nn.Conv(random.uniform(-1, 1, (18, 2, 3, 3)), padding=1, groups=2), nn.Tanh()], nn.Apc())
+    x = random.uniform(-1, 1, (2, 4, 21, 23))
+    wanted = net.streams(x, length=40, source="sobol", engine="reference")
+    for engine in CPU_ENGINES:
+        assert np.array_equal(net.streams(x, length=40, source="sobol", **engine), wanted)
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_batches_change_no_bit(seed):
     net, x, settings = random_network(seed)
