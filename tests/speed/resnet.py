@@ -21,7 +21,7 @@ pictures = torch.stack([prepare(Image.open(DEMO / name).convert("RGB")) for name
 with torch.no_grad():
     logits = model(pictures).numpy()
 print("floating point's classes:", logits.argmax(1))
-for bits, lengths in [(8, [256, 1024]), (10, [1024]), (12, [1024, 4096])]:
+for bits, lengths in [(8, [1024]), (12, [4096, 16384])]:
     net = sc.nn.from_torch(model, sc.nn.Hybrid(bits=bits), pictures.flip(3))
     for length in lengths:
         start = time.perf_counter()
