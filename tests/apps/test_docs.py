@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import DEMO, PROGRAM, ROOT, grey, listed, rows, run, shell
+from conftest import DEMO, PROGRAM, ROOT, grey, listed, refusal, rows, run, shell
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -81,6 +81,13 @@ def test_each_commands_example_runs(name):
 def test_every_column_is_explained(job):
     explained = re.findall(r"`(\w+)`", (DOCS / "csv.md").read_text()) + ["a", "b", "param_NAME"]
     assert {re.sub("^param_.*", "param_NAME", name) for name in rows(job, "--length 4")[0]} <= set(explained)
+
+
+def test_the_benchmark_times_layers():
+    found = rows("bench --layer apc,ugemm --engine single --frames 3 --repeats 1")
+    assert [(row["case"], row["samples"]) for row in found] == [("apc", "3"), ("ugemm", "3")]
+    assert set(found[0]) <= set(re.findall(r"`(\w+)`", (DOCS / "csv.md").read_text()))
+    assert "did you mean 'ugemm'" in refusal("bench --layer ugem")
 
 
 def test_every_setting_and_source_is_explained():
