@@ -14,6 +14,11 @@ typedef struct {
     fault_plan faults;
 } run_plan;
 
+/* Otherwise one run of the longest length gives the results of all. */
+static inline bool runs_each_length(const run_plan *plan) {
+    return is_binary(&plan->network->design) || plan->sources.depends_on_length;
+}
+
 /* Where a stage's results go, from the batch's first sample and length on. */
 typedef struct {
     int32_t *counts;

@@ -90,8 +90,7 @@ static stochsim_status decide(decider *d, arena *memory, stochsim_error *error) 
     TRY(plan_run(&d->plan, all, memory, error));
     TRY(check_inputs(network, all->n_samples, all->inputs, lowest_input(network),
                      highest_input(network), error));
-    size_t n_together =
-        is_binary(&network->design) || d->plan.sources.depends_on_length ? 1 : all->n_lengths;
+    size_t n_together = runs_each_length(&d->plan) ? 1 : all->n_lengths;
     size_t most =
         MIN(MAX(MOST_HELD_VALUES / (d->n_inputs + n_together * d->n_outputs), 1), all->n_samples);
     d->numbers = ARENA_ARRAY(memory, uint32_t, most);

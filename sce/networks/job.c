@@ -110,7 +110,7 @@ static stochsim_status run_batch(worker *w, size_t first, size_t n_samples, stoc
     const stochsim_network *network = plan->network;
     const stochsim_samples *all = job->samples;
     size_t n_inputs = count_values(network->input);
-    size_t n_together = is_binary(&network->design) || w->starts ? 1 : all->n_lengths;
+    size_t n_together = runs_each_length(plan) ? 1 : all->n_lengths;
     for (size_t s = 0; s < n_samples; s++)
         w->numbers[s] =
             job->numbers ? job->numbers[first + s] : (uint32_t)(all->first_sample + first + s);

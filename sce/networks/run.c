@@ -1,5 +1,6 @@
 #include "sce/networks/run.h"
 
+#include "sce/networks/ranges.h"
 #include "sce/networks/review.h"
 #include "sce/networks/trial.h"
 #include "sce/networks/workers.h"
@@ -54,10 +55,6 @@ static stochsim_status add_sink(network_job *job, stochsim_layer_result result, 
     return STOCHSIM_OK;
 }
 
-static bool runs_each_length(const run_plan *plan) {
-    return is_binary(&plan->network->design) || plan->sources.depends_on_length;
-}
-
 static void warn_of_clipping(const network_job *job) {
     const double calibrated_share = 0.03;
     const stochsim_network *network = job->plan->network;
@@ -69,15 +66,12 @@ static void warn_of_clipping(const network_job *job) {
         if ((double)job->n_clipped[i] <=
             (network->is_calibrated ? calibrated_share * n_runs * (double)count_values(l->in) : 0))
             continue;
-        stochsim_error text;
-        describe_error(
-            &text, "layer '%s': %s inputs are past its scale, %.4g, and are clipped; %s",
-            l->given.name, network->is_calibrated ? "over 3% of its" : "some",
-            input_scale_of(network, i),
-            network->is_calibrated
-                ? "the samples that calibrated it are unlike these, or the streams are short"
-                : "give samples to calibrate with");
-        samples->warn(samples->warn_context, text.message);
+        TELL(samples->warn, samples->warn_context,
+             "layer '%s': %s inputs are past its scale, %.4g, and are clipped; %s", l->given.name,
+             network->is_calibrated ? "over 3% of its" : "some", input_scale_of(network, i),
+             network->is_calibrated
+                 ? "the samples that calibrated it are unlike these, or the streams are short"
+                 : "give samples to calibrate with");
     }
 }
 
