@@ -246,11 +246,6 @@ static wire largest_gates(const gate_maker *maker, const layer *l, const wire *i
     return y;
 }
 
-static void map_operands(const netlist_rewrite *copy, wire old, wire *operands) {
-    for (uint32_t i = 0; i < copy->from->nodes.items[old].n_operands; i++)
-        operands[i] = copy->map[netlist_operands(copy->from, old)[i]];
-}
-
 /* A copy of the user's circuit, with x in place of its input. Each has its own `random` sources. */
 static wire circuit_gates(const gate_maker *maker, size_t index, wire x) {
     const stochsim_circuit *circuit = maker->network->layers[index].given.circuit;
@@ -273,14 +268,14 @@ static wire circuit_gates(const gate_maker *maker, size_t index, wire x) {
     copy.map[WIRE_1] = WIRE_1;
     for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(copy.to); old++) {
         const node *n = &from->nodes.items[old];
-        map_operands(&copy, old, operands);
+        rewrite_map_operands(&copy, old, operands);
         copy.map[old] = old == fed || n->kind == NODE_INPUT ? x
                         : n->kind == NODE_SOURCE
                             ? netlist_source_bit(copy.to, sources[n->index], n->detail)
                             : rewrite_copy(&copy, old, operands);
     }
     for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(copy.to); old++) {
-        map_operands(&copy, old, operands);
+        rewrite_map_operands(&copy, old, operands);
         if (node_has_state(&from->nodes.items[old]))
             rewrite_connect(&copy, old, operands);
     }

@@ -16,7 +16,7 @@ void rewrite_connect(netlist_rewrite *pass, wire old, const wire *operands) {
     netlist_connect(pass->to, pass->map[old], operands);
 }
 
-static void map_operands(const netlist_rewrite *pass, wire old, wire *mapped) {
+void rewrite_map_operands(const netlist_rewrite *pass, wire old, wire *mapped) {
     for (uint32_t i = 0; i < pass->from->nodes.items[old].n_operands; i++)
         mapped[i] = pass->map[netlist_operands(pass->from, old)[i]];
 }
@@ -36,12 +36,12 @@ stochsim_status rewrite_run(netlist_rewrite *pass, arena *memory, stochsim_error
 
     wire operands[2 * MAX_BUS_BITS] = {WIRE_0};
     for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(to); old++) {
-        map_operands(pass, old, operands);
+        rewrite_map_operands(pass, old, operands);
         pass->map[old] = pass->replace(pass, old, operands);
     }
     for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(to); old++) {
         if (node_has_state(&from->nodes.items[old])) {
-            map_operands(pass, old, operands);
+            rewrite_map_operands(pass, old, operands);
             pass->connect(pass, old, operands);
         }
     }

@@ -17,6 +17,7 @@ typedef struct netlist_rewrite {
 
 /* Starts pass->to in `memory`, and fills it and pass->map. */
 stochsim_status rewrite_run(netlist_rewrite *pass, arena *memory, stochsim_error *error);
+void rewrite_map_operands(const netlist_rewrite *pass, wire old, wire *mapped);
 wire rewrite_copy(netlist_rewrite *pass, wire old, const wire *operands);
 void rewrite_connect(netlist_rewrite *pass, wire old, const wire *operands);
 
