@@ -64,6 +64,7 @@ static void segmentation_free(segmentation *s) {
     stochsim_frames_free(s->frames);
     stochsim_experiment_free(s->experiment);
     stochsim_circuit_free(s->circuit);
+    stochsim_engine_free(s->engine);
 }
 
 static void expect_same_masks(const segmentation *a, const segmentation *b) {

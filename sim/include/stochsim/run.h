@@ -10,7 +10,8 @@ STOCHSIM_BEGIN
 typedef struct stochsim_engine stochsim_engine;
 
 /* Sets *engine, to NULL on failure; free it with stochsim_engine_free. An engine keeps the kernels
- * that it has compiled, so use one for many runs. */
+ * that it has compiled, so use one for many runs. Free it before the program exits: it may still
+ * be loading a driver or compiling in the background, and an exit during that can hang. */
 stochsim_status stochsim_engine_new(const stochsim_options *options, stochsim_engine **engine,
                                     stochsim_error *error);
 void stochsim_engine_free(stochsim_engine *engine);
