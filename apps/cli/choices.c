@@ -260,6 +260,7 @@ stochsim_engine *engine_from(const arguments *args, named_list overrides) {
         if (value && setting->scope == STOCHSIM_FOR_ENGINES)
             set_option(options, setting->name, value);
     }
+    set_option(options, "between-runs", "work");
     must(stochsim_engine_new(options, &engine, &error), &error);
     stochsim_options_free(options);
     return engine;

@@ -27,7 +27,7 @@ typedef struct {
 
 struct stochsim_engine {
     const engine_kind *kind; /* For `auto`, what it runs on the CPU. */
-    bool is_auto;
+    bool is_auto, works_between_runs;
     optimisation_off without;
     const vector_path *path;
     thread_team team;
@@ -131,6 +131,7 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
     engine->team.most_threads = engine->kind->has_threads ? n_threads : 1;
     engine->host = (host_share){n_threads, values->launches_alone};
     engine->without = values->without;
+    engine->works_between_runs = values->works_between_runs;
     engine->local_rank = values->local_rank;
     engine->has_named_device = engine->is_auto && !same(values->device, "auto");
     engine->has_sought_gpu = engine->has_named_device;
@@ -208,7 +209,7 @@ void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *ci
     const settings *values = &options->values;
     engine_pass pass = {0};
     plan *p = NULL;
-    if (engine->opencl &&
+    if (engine->opencl && engine->works_between_runs &&
         run_numbers_from(values, circuit_length(circuit, options), &pass.numbers, NULL) ==
             STOCHSIM_OK &&
         engine_plan(engine, circuit, (plan_request){values, .length = pass.numbers.length}, &p,
@@ -308,6 +309,9 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;
     stochsim_status status = run_in_shifts(engine, &pass, &guard, error);
+    /* An exit would run the driver's destructors under a thread that is still inside it. */
+    if (engine->opencl && !engine->works_between_runs)
+        opencl_await_rest(engine->opencl);
     if (guard.has_bad_code)
         return INVALID(error, "%s", guard.bad_code.message);
     return status == STOCHSIM_CANCELLED ? CANCELLED(error) : status;

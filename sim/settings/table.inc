@@ -81,6 +81,9 @@ SETTING(uint32_t, local_rank, "local-rank", ENGINES,
 SETTING(bool, launches_alone, "launches", ENGINES,
         CHOICE("HOW", "a device's; one-by-one is slower, but times the kernel alone", "overlapped", "one-by-one"),
         .about.is_for_programs = true)
+SETTING(bool, works_between_runs, "between-runs", ENGINES,
+        CHOICE("HOW", "with work, a device starts and compiles on; free the engine before exit", "rest", "work"),
+        .about.is_for_programs = true)
 SETTING(optimisation_off, without, "without", ENGINES,
         CHOICE("NAME", "an optimisation to switch off", "nothing", "merging", "hoisting", "carry-save",
                "wide-loads", "batching"), .about.is_for_programs = true)

@@ -1,6 +1,7 @@
 /* An OpenCL driver that passes its calls on to a real one, claims that its devices are GPUs, and
- * goes wrong as DRIVER_FAULT says: "rotation" and "packing" miscompile, "build" fails to, and a
- * number N fails from the Nth launch on. REAL_DRIVER names the real one's library.
+ * goes wrong as DRIVER_FAULT says: "rotation" and "packing" miscompile, "build" fails to, a
+ * number N fails from the Nth launch on, and "slow" is late to load and aborts an exit meanwhile.
+ * REAL_DRIVER names the real one's library.
  *
  * Every OpenCL object starts with a pointer to its driver's table of calls, so this changes that
  * table in place. */
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static cl_icd_dispatch real;
 
@@ -53,7 +55,25 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint n_dimensi
                                        events, event);
 }
 
+static _Atomic int is_loading;
+
+static void check_exit(void) {
+    if (is_loading)
+        abort();
+}
+
+static void load_slowly(void) {
+    is_loading = 1;
+    atexit(check_exit);
+    fclose(fopen("loading", "w"));
+    sleep(1);
+    is_loading = 0;
+}
+
 void *clGetExtensionFunctionAddress(const char *name) {
+    const char *fault = getenv("DRIVER_FAULT");
+    if (!real.clGetDeviceInfo && fault && !strcmp(fault, "slow"))
+        load_slowly();
     const char *path = getenv("REAL_DRIVER");
     void *(*find)(const char *) = NULL;
     *(void **)&find = dlsym(dlopen(path, RTLD_NOW), "clGetExtensionFunctionAddress");

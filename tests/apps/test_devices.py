@@ -3,7 +3,20 @@
 from pathlib import Path
 
 import pytest
-from conftest import attempt, faulty_driver, make_frames, read_rows, refusal, rows, run, without_timing
+from conftest import (
+    PROGRAM,
+    ROOT,
+    attempt,
+    faulty_driver,
+    make_frames,
+    not_sanitized,
+    read_rows,
+    refusal,
+    rows,
+    run,
+    shell,
+    without_timing,
+)
 
 
 @pytest.mark.parametrize(
@@ -54,3 +67,10 @@ def test_a_gpu_takes_over_from_the_cpu_within_a_run(fault):
 def test_bench_times_a_gpu_kernel_apart():
     (row,) = rows("bench --case mul --engine opencl --size 200x200 --frames 3 --length 64", env=faulty_driver("none"))
     assert float(row["kernel_rate"]) == pytest.approx(120000 * 64 / float(row["kernel_seconds"]))
+
+
+@not_sanitized
+def test_a_program_may_exit_without_freeing_its_engine():
+    driver, build = faulty_driver("slow"), Path(PROGRAM).parent
+    shell(f"cc -I{ROOT}/sim/include {ROOT}/tests/apps/careless_host.c {build}/libstochsim.so.1 -Wl,-rpath,{build}")
+    shell("./a.out", env=driver, timeout=100)

@@ -89,7 +89,7 @@ def stop_if_cancelled(monitor: Monitor) -> None:
 
 
 def new_engine(options: Options) -> Handle:
-    return Handle.made_by(c.engine_new, c.engine_free, make_options(options))
+    return Handle.made_by(c.engine_new, c.engine_free, make_options((("between_runs", "work"), *options)))
 
 
 _idle_engines: dict[Options, list[Handle]] = {}

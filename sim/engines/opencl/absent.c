@@ -24,6 +24,10 @@ const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass
     return NULL;
 }
 
+void opencl_await_rest(opencl_engine *engine) {
+    (void)engine;
+}
+
 void opencl_close(opencl_engine *engine) {
     (void)engine;
 }

@@ -112,6 +112,12 @@ stochsim_status compiler_await_kernel(compiled_kernel *kernel, stochsim_error *e
     return status;
 }
 
+void compiler_await_all(kernel_compiler *compiler) {
+    pool_wait(&compiler->pool, &compiler->opening);
+    for (size_t i = 0; i < N_KEPT_KERNELS; i++)
+        pool_wait(&compiler->pool, &compiler->kernels[i].compiling);
+}
+
 void compiler_stop(kernel_compiler *compiler) {
     pool_stop(&compiler->pool);
     for (size_t i = 0; i < N_KEPT_KERNELS; i++)

@@ -45,6 +45,7 @@ stochsim_status compiler_await_device(kernel_compiler *compiler, stochsim_error 
 compiled_kernel *compiler_request(kernel_compiler *compiler, const engine_pass *pass,
                                   optimisation_off without);
 stochsim_status compiler_await_kernel(compiled_kernel *kernel, stochsim_error *error);
+void compiler_await_all(kernel_compiler *compiler);
 /* Waits for what has begun, and releases the kernels. The device stays open. */
 void compiler_stop(kernel_compiler *compiler);
 

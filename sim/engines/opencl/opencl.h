@@ -32,6 +32,8 @@ stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_r
                             opencl_engine **engine, stochsim_error *error);
 /* Unless only GPUs were wished for, this comes before any other use. */
 stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error);
+/* Waits until no thread is opening the device or compiling. */
+void opencl_await_rest(opencl_engine *engine);
 void opencl_close(opencl_engine *engine);
 /* Begins to compile the kernel of a pass, whose work may be NULL. The flag that it gives is set
  * once opencl_run would not have to wait; it lasts until the next call. */

@@ -43,6 +43,11 @@ stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error
     return STOCHSIM_OK;
 }
 
+void opencl_await_rest(opencl_engine *engine) {
+    if (opencl_is_usable())
+        compiler_await_all(&engine->compiler);
+}
+
 void opencl_close(opencl_engine *engine) {
     if (!engine || !opencl_is_usable()) /* A forked child must leave its parent's device alone. */
         return;

@@ -10,8 +10,8 @@ STOCHSIM_BEGIN
 typedef struct stochsim_engine stochsim_engine;
 
 /* Sets *engine, to NULL on failure; free it with stochsim_engine_free. An engine keeps the kernels
- * that it has compiled, so use one for many runs. Free it before the program exits: it may still
- * be loading a driver or compiling in the background, and an exit during that can hang. */
+ * that it has compiled, so use one for many runs. With the option between-runs as "work", a device
+ * goes on starting and compiling after a call returns; free such an engine before any exit. */
 stochsim_status stochsim_engine_new(const stochsim_options *options, stochsim_engine **engine,
                                     stochsim_error *error);
 void stochsim_engine_free(stochsim_engine *engine);
@@ -22,7 +22,7 @@ void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *cir
                             double lane_cycles);
 
 /* Lets an engine that has a device compile the kernel of a coming run, while it does others. It
- * keeps 64 kernels. */
+ * keeps 64 kernels. This needs the option between-runs as "work". */
 void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *circuit,
                              const stochsim_options *options);
 
