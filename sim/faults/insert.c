@@ -146,7 +146,8 @@ static stochsim_status rewrite_circuit(inserter *in, const stream_taps *taps, ar
     for (uint32_t i = 0; i < taps->fed.count; i++)
         in->stream_at[circuit->sites.items[taps->fed.items[i]].node] = i + 1;
 
-    netlist_rewrite pass = {&circuit->net, &result->net, NULL, replace_node, connect_state, in};
+    netlist_rewrite pass = {&circuit->net, &result->net,  NULL,
+                            replace_node,  connect_state, .context = in};
     TRY(rewrite_run(&pass, memory, error));
     arena_release(memory, in->site_at);
     arena_release(memory, in->stream_at);

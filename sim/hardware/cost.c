@@ -4,7 +4,7 @@
 
 #include "sim/hardware/verilog.h"
 #include "sim/netlist/arithmetic.h"
-#include "sim/netlist/rewrite.h"
+#include "sim/netlist/lower.h"
 #include "sim/netlist/simplify.h"
 
 #include <string.h>
@@ -15,31 +15,6 @@ enum {
     MOST_SAMPLE_UNITS = 8,
     SAMPLE_NODES = 1 << 14
 };
-
-static bool makes_stream_input(const netlist *net, wire comparator) {
-    const node *number = &net->nodes.items[*netlist_operands(net, comparator)];
-    return number->kind == NODE_SOURCE && net->sources.items[number->index].is_outside;
-}
-
-static wire lower_node(netlist_rewrite *pass, wire old, const wire *operands) {
-    const node *n = &pass->from->nodes.items[old];
-    if (n->kind == NODE_COUNTER)
-        return netlist_state(pass->to, NODE_REGISTER, n->index, n->detail);
-    if (n->kind != NODE_LESS || makes_stream_input(pass->from, old))
-        return rewrite_copy(pass, old, operands);
-    bus a = {.n_bits = n->n_operands / 2}, b = a;
-    memcpy(a.bits, operands, a.n_bits * sizeof(wire));
-    memcpy(b.bits, operands + a.n_bits, b.n_bits * sizeof(wire));
-    return bus_less(pass->to, &a, &b);
-}
-
-static void lower_state(netlist_rewrite *pass, wire old, const wire *operands) {
-    const node *n = &pass->from->nodes.items[old];
-    bus state = netlist_state_bits(pass->to, pass->map[old]);
-    if (n->kind == NODE_COUNTER)
-        state = bus_counter_step(pass->to, &state, n->index - 1, operands[0], operands[1]);
-    rewrite_connect(pass, old, n->kind == NODE_COUNTER ? state.bits : operands);
-}
 
 /* Each output becomes its ones counter. A run of one cycle needs only a register. */
 static void add_counters(netlist *net, uint32_t length) {
@@ -56,16 +31,8 @@ static void add_counters(netlist *net, uint32_t length) {
 }
 
 static unsigned gate_cost(const netlist *net, wire w) {
-    const int COLUMNS[3] = {IN_A, IN_B, IN_C};
-    if (netlist_operands(net, w)[2] == WIRE_0)
-        return 1;
-    for (int select = 0; select < 3; select++)
-        for (int turn = 1; turn <= 2; turn++)
-            if ((int)net->nodes.items[w].index ==
-                ((COLUMNS[select] & COLUMNS[(select + turn) % 3]) |
-                 (~COLUMNS[select] & COLUMNS[(select + 3 - turn) % 3])))
-                return 1;
-    return 2;
+    return netlist_operands(net, w)[2] == WIRE_0 || is_multiplexer(net->nodes.items[w].index) ? 1
+                                                                                              : 2;
 }
 
 void add_sources_cost(const sequence *starts, size_t n_sources, uint32_t length,
@@ -120,8 +87,7 @@ static stochsim_status open_and_count(const netlist *closed, uint32_t length, ne
                                       arena *memory, stochsim_cost *cost, stochsim_error *error) {
     netlist folded;
     TRY(netlist_fold(closed, &folded, memory, error));
-    netlist_rewrite pass = {&folded, net, NULL, lower_node, lower_state, NULL};
-    TRY(rewrite_run(&pass, memory, error));
+    TRY(netlist_open(&folded, net, memory, error));
     if (length)
         add_counters(net, length);
     TRY(netlist_status(net, error));

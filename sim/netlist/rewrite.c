@@ -21,37 +21,58 @@ void rewrite_map_operands(const netlist_rewrite *pass, wire old, wire *mapped) {
         mapped[i] = pass->map[netlist_operands(pass->from, old)[i]];
 }
 
-stochsim_status rewrite_run(netlist_rewrite *pass, arena *memory, stochsim_error *error) {
-    const netlist *from = pass->from;
-    netlist *to = pass->to;
-    netlist_start(to, memory, MAX_REWRITTEN_NODES);
-    to->n_inputs = from->n_inputs;
-    to->n_fed_streams = from->n_fed_streams;
-    for (size_t i = 0; i < from->sources.count; i++)
-        netlist_add_source(to, &from->sources.items[i]);
-    pass->map = ARENA_ARRAY(memory, wire, from->nodes.count);
-    if (!pass->map)
-        return NO_MEMORY(error);
-    pass->map[WIRE_1] = WIRE_1;
+bus rewrite_map_bus(const netlist_rewrite *pass, const bus *old) {
+    bus mapped = {.n_bits = old->n_bits};
+    for (unsigned i = 0; i < old->n_bits; i++)
+        mapped.bits[i] = pass->map[old->bits[i]];
+    return mapped;
+}
 
+void rewrite_start(netlist_rewrite *pass, arena *memory) {
+    const netlist *from = pass->from;
+    netlist_start(pass->to, memory, MAX_REWRITTEN_NODES);
+    pass->to->n_inputs = from->n_inputs;
+    pass->to->n_fed_streams = from->n_fed_streams;
+    EACH (source, from->sources)
+        netlist_add_source(pass->to, source);
+    pass->map = ARENA_ARRAY(memory, wire, from->nodes.count);
+}
+
+static void note_origins(netlist_rewrite *pass, wire old) {
+    while (pass->keeps_origins && pass->origins.count < pass->to->nodes.count &&
+           !netlist_failed(pass->to))
+        APPEND(pass->to->memory, pass->origins, old);
+}
+
+void rewrite_nodes(netlist_rewrite *pass) {
+    const netlist *from = pass->from;
+    if (!pass->map)
+        return;
+    pass->map[WIRE_1] = WIRE_1;
+    note_origins(pass, WIRE_0);
     wire operands[2 * MAX_BUS_BITS] = {WIRE_0};
-    for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(to); old++) {
+    for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(pass->to); old++) {
         rewrite_map_operands(pass, old, operands);
         pass->map[old] = pass->replace(pass, old, operands);
+        note_origins(pass, old);
     }
-    for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(to); old++) {
+    for (wire old = WIRE_1 + 1; old < from->nodes.count && !netlist_failed(pass->to); old++) {
         if (node_has_state(&from->nodes.items[old])) {
             rewrite_map_operands(pass, old, operands);
             pass->connect(pass, old, operands);
+            note_origins(pass, old);
         }
     }
-    for (size_t o = 0; o < from->outputs.count; o++) {
-        bus output = from->outputs.items[o];
-        for (unsigned i = 0; i < output.n_bits; i++)
-            output.bits[i] = pass->map[output.bits[i]];
-        APPEND(memory, to->outputs, output);
-    }
-    EACH (probe, from->probes)
-        APPEND(memory, to->probes, pass->map[*probe]);
-    return netlist_status(to, error);
+}
+
+stochsim_status rewrite_run(netlist_rewrite *pass, arena *memory, stochsim_error *error) {
+    rewrite_start(pass, memory);
+    if (!pass->map)
+        return NO_MEMORY(error);
+    rewrite_nodes(pass);
+    EACH (output, pass->from->outputs)
+        APPEND(memory, pass->to->outputs, rewrite_map_bus(pass, output));
+    EACH (probe, pass->from->probes)
+        APPEND(memory, pass->to->probes, pass->map[*probe]);
+    return netlist_status(pass->to, error);
 }

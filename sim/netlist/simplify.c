@@ -82,8 +82,12 @@ static stochsim_status run_and_tidy(netlist_rewrite *pass, arena *memory, stochs
 
 stochsim_status netlist_merge_gates(const netlist *from, netlist *to, arena *memory,
                                     stochsim_error *error) {
-    netlist_rewrite pass = {
-        from, to, NULL, merge_node, rewrite_connect, netlist_count_readers(from, memory)};
+    netlist_rewrite pass = {from,
+                            to,
+                            NULL,
+                            merge_node,
+                            rewrite_connect,
+                            .context = netlist_count_readers(from, memory)};
     return run_and_tidy(&pass, memory, error);
 }
 
@@ -105,6 +109,6 @@ stochsim_status netlist_fold(const netlist *from, netlist *to, arena *memory,
                              stochsim_error *error) {
     size_t n_bits = (from->n_inputs + from->sources.count) * MAX_BUS_BITS;
     netlist_rewrite pass = {
-        from, to, NULL, fold_node, rewrite_connect, ARENA_ARRAY(memory, wire, n_bits)};
+        from, to, NULL, fold_node, rewrite_connect, .context = ARENA_ARRAY(memory, wire, n_bits)};
     return run_and_tidy(&pass, memory, error);
 }
