@@ -81,4 +81,9 @@ BULKY void draw_sparse(generator *g, CONSTANT uint *rate, uint thinning, int n_l
         place_other_hits(g, rate, thinning, n_likely, lowest, first, places, mask);
 }
 
+/* For a fault that all the lanes of a chip share. */
+KERNEL word spread_first_lane(word mask) {
+    return splat(0) - (mask & 1U);
+}
+
 #endif

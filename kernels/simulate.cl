@@ -11,6 +11,7 @@
 #define GIVEN(plane) given[(plane)*stride]
 #define START(frame_mask, stream) \
     start_generator(key0, key1, GIVEN(0), GIVEN(1) & (frame_mask), GIVEN(2), stream)
+#define START_OF_CHIP(stream) start_generator(key0, key1, h0, h0, GIVEN(3), stream)
 #define STREAM(index) streams[(index)*n_cycles * stride]
 #define LOAD(value, plane) value = carried[(plane)*stride]
 #define STORE(value, plane) carried[(plane)*stride] = value
@@ -58,7 +59,7 @@ __kernel void simulate(__global const word *restrict given, __global word *restr
     counts += item;
     carried += item;
     streams += item;
-    __global const uint4 *row = table + *(__global const uint *)&GIVEN(3) * n_cycles;
+    __global const uint4 *row = table + *(__global const uint *)&GIVEN(4) * n_cycles;
     SET_UP
     if (is_first) {
         RESET

@@ -9,7 +9,8 @@ typedef uint32_t group __attribute__((vector_size(4 * UNIT_GROUP)));
 unit_line line_make(const engine_pass *pass, size_t alignment, arena *memory) {
     const stochsim_work *work = pass->work;
     const netlist *net = &pass->program->net;
-    unit_line line = {pass->program, work, ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1),
+    unit_line line = {pass->program, work, &pass->numbers,
+                      ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1),
                       .count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1)};
     for (size_t o = 0; line.count_planes && o < net->outputs.count; o++) {
         line.n_count_planes += counter_bits(&net->outputs.items[o], pass_cycles(pass));
@@ -51,7 +52,8 @@ void planes_identify(const unit_line *line, stretch units, uint32_t *planes) {
         uint64_t unit = block->first_lane / LANES + units.first + i - line->first_units[b];
         planes[ID_UNIT * units.stride + i] = (uint32_t)unit;
         planes[ID_FRAME * units.stride + i] = block->frame;
-        planes[ID_TRIAL * units.stride + i] = block->trial;
+        planes[ID_TRIAL * units.stride + i] = trial_of_lanes(line->numbers, *block);
+        planes[ID_CHIP * units.stride + i] = block->trial;
     }
 }
 

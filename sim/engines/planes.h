@@ -11,6 +11,7 @@
 typedef struct {
     const schedule *program;
     const stochsim_work *work;
+    const run_numbers *numbers;
     uint64_t *first_units; /* Of each block, and then the end of the line. */
     uint64_t n_units;
     /* Output o's count is in the planes from count_planes[o] to before count_planes[o + 1]. */
@@ -28,8 +29,9 @@ typedef struct {
 
 enum { UNIT_GROUP = 4 };
 
-/* The planes that say who each unit is. */
-enum { ID_UNIT, ID_FRAME, ID_TRIAL, N_ID_PLANES };
+/* The planes that say who each unit is. Its chip is the user's trial, even where trials are lanes.
+ */
+enum { ID_UNIT, ID_FRAME, ID_TRIAL, ID_CHIP, N_ID_PLANES };
 
 /* Each block starts on a multiple of `alignment`. Check memory->failed afterwards. */
 unit_line line_make(const engine_pass *pass, size_t alignment, arena *memory);

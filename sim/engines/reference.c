@@ -43,7 +43,8 @@ size_t reference_carried_words(const faulted_circuit *faulted) {
 
 void reference_restart(reference_unit *unit, stochsim_block block) {
     const netlist *net = &unit->faulted->net;
-    stream_key key = {unit->run.seed, block.trial, block.frame};
+    stream_key key = {unit->run.seed, trial_of_lanes(&unit->run, block), block.frame};
+    stream_key chip = {unit->run.seed, block.trial, 0};
     uint32_t number = (uint32_t)(block.first_lane / LANES);
     unit->cycle = 0;
     sequences_start(unit->sequences, net->sources.items, net->sources.count,
@@ -53,7 +54,9 @@ void reference_restart(reference_unit *unit, stochsim_block block) {
     for (wire w = 0; w < net->nodes.count; w++) {
         const node *n = &net->nodes.items[w];
         if (is_chance(n))
-            unit->generators[unit->own_index[w]] = unit_generator_start(key, number, n->index);
+            unit->generators[unit->own_index[w]] =
+                is_chip_stream(n->index) ? unit_generator_start(chip, 0, n->index)
+                                         : unit_generator_start(key, number, n->index);
         for (size_t lane = 0; node_has_state(n) && lane < LANES; lane++)
             unit->states[unit->own_index[w]][lane] = n->detail;
     }
@@ -173,6 +176,9 @@ static void evaluate(reference_unit *unit, wire w) {
             unit_generator unmoved = unit->generators[unit->own_index[w]];
             draw_chances(&unmoved, unit->run.rates[n.detail], bits);
         }
+        break;
+    case NODE_SPREAD:
+        memset(bits, unit->bits[*netlist_operands(net, w)][0], LANES);
         break;
     case NODE_REGISTER:
     case NODE_COUNTER:

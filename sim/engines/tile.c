@@ -203,6 +203,13 @@ OPERATION run_chance(const tile *t, const op *o) {
     store_generators(t, o->position, g);
 }
 
+OPERATION run_spread(const tile *t, const op *o) {
+    const word *in = *cursor_at(t, o->first_in).at;
+    word *out = *cursor_at(t, o->first_out).at;
+    EACH_WAY (w)
+        out[w] = spread_first_lane(in[w]);
+}
+
 OPERATION run_load(const tile *t, const op *o) {
     const carried_state *carried = t->layout->pass->carried;
     planes_copy((uint *)cursor_at(t, o->first_out).at, TILE_UNITS,
@@ -382,6 +389,7 @@ static void (*const OPERATIONS[OP_LOOP])(const tile *,
                                                         [OP_DRAW_LESS] = run_draw_less,
                                                         [OP_DRAW_BELOW] = run_draw_below,
                                                         [OP_CHANCE] = run_chance,
+                                                        [OP_SPREAD] = run_spread,
                                                         [OP_LOAD] = run_load,
                                                         [OP_STORE] = run_store,
                                                         [OP_GATE] = run_gate,
@@ -417,11 +425,13 @@ static void start(const tile_layout *layout, uint32_t *memory) {
     size_t n_started = resumes ? program->n_set_up_generators : program->generators.count;
     for (size_t i = 0; i < n_started; i++) {
         uint stream = program->generators.items[i];
+        bool is_chip = is_chip_stream(stream);
         generator g[WAYS];
         EACH_WAY (w)
-            g[w] = start_generator((uint)seed, (uint)(seed >> 32), id[ID_UNIT][w],
-                                   id[ID_FRAME][w] & stream_frame_mask(stream), id[ID_TRIAL][w],
-                                   stream);
+            g[w] =
+                start_generator((uint)seed, (uint)(seed >> 32), is_chip ? splat(0) : id[ID_UNIT][w],
+                                id[ID_FRAME][w] & stream_frame_mask(stream),
+                                id[is_chip ? ID_CHIP : ID_TRIAL][w], stream);
         store_generators(&t, i, g);
     }
     for (size_t i = 0; !resumes && i < program->state_starts.count; i++)

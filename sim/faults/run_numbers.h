@@ -10,10 +10,15 @@ typedef struct {
     start_rule lfsr_starts;
     uint32_t length; /* For the sources that depend on it. */
     uint32_t rates[N_RATES][RATE_WORDS];
+    bool trials_are_lanes; /* A block's trial then chooses only the faults that its lanes share. */
 } run_numbers;
 
 stochsim_status run_numbers_from(const settings *values, uint32_t length, run_numbers *numbers,
                                  stochsim_error *error);
+
+static inline uint32_t trial_of_lanes(const run_numbers *numbers, stochsim_block block) {
+    return numbers->trials_are_lanes ? 0 : block.trial;
+}
 
 static inline sequence_origin origin_of_block(const run_numbers *numbers, stochsim_block block) {
     return (sequence_origin){

@@ -15,17 +15,18 @@ enum { WIRE_0, WIRE_1 };
 enum { MAX_BUS_BITS = 32, MAX_STATES = 1 << 16 };
 
 typedef enum {
-    NODE_CONSTANT,   /* its own wire number */
-    NODE_INPUT,      /* bit `detail` of input `index`'s code */
-    NODE_SOURCE,     /* bit `detail` of source `index`'s number, 0 being worth 1/2 */
-    NODE_STREAM,     /* this cycle's bit of the caller's stream `index` */
-    NODE_GATE,       /* bit (a + 2b + 4c) of the truth table `index` */
-    NODE_LESS,       /* first half of the operands < second half, least significant bits first */
-    NODE_REGISTER,   /* `index` states, from `detail`; the operands are the next state's bits */
-    NODE_COUNTER,    /* `index` states, from `detail`, saturating; the operands are up and enable */
-    NODE_STATE_BIT,  /* bit `detail` of the register or counter `index`, which these bits follow */
-    NODE_CHANCE,     /* 1 with the probability of rate `detail`, from stream `index` */
-    NODE_HELD_CHANCE /* the same, drawn once before the first cycle */
+    NODE_CONSTANT,  /* its own wire number */
+    NODE_INPUT,     /* bit `detail` of input `index`'s code */
+    NODE_SOURCE,    /* bit `detail` of source `index`'s number, 0 being worth 1/2 */
+    NODE_STREAM,    /* this cycle's bit of the caller's stream `index` */
+    NODE_GATE,      /* bit (a + 2b + 4c) of the truth table `index` */
+    NODE_LESS,      /* first half of the operands < second half, least significant bits first */
+    NODE_REGISTER,  /* `index` states, from `detail`; the operands are the next state's bits */
+    NODE_COUNTER,   /* `index` states, from `detail`, saturating; the operands are up and enable */
+    NODE_STATE_BIT, /* bit `detail` of the register or counter `index`, which these bits follow */
+    NODE_CHANCE,    /* 1 with the probability of rate `detail`, from stream `index` */
+    NODE_HELD_CHANCE, /* the same, drawn once before the first cycle */
+    NODE_SPREAD       /* a held chance as the unit's first lane has it */
 } node_kind;
 
 typedef struct {

@@ -27,6 +27,7 @@ static uint8_t variation(const scheduler *p, wire w, bool hoist) {
         return 0;
     case NODE_INPUT:
     case NODE_HELD_CHANCE:
+    case NODE_SPREAD:
         return BY_LANE;
     case NODE_SOURCE:
         return p->net->sources.items[n->index].kind->is_per_lane ? STREAM : BY_CYCLE;
@@ -162,6 +163,8 @@ static void emit_node(scheduler *p, op_list *list, wire w) {
         emit_comparator(p, list, w);
     else if (n->kind == NODE_SOURCE)
         emit_draw(p, n);
+    else if (n->kind == NODE_SPREAD)
+        emit(p, list, (op){OP_SPREAD, .n_ins = 1, .n_outs = 1}, netlist_operands(p->net, w), &w);
     else if (n->kind == NODE_STREAM)
         emit(p, list, (op){OP_LOAD, .value = n->index, .n_outs = 1}, NULL, &w);
     else if (n->kind == NODE_CHANCE || n->kind == NODE_HELD_CHANCE)

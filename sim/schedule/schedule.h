@@ -24,6 +24,7 @@ typedef enum {
     OP_DRAW_LESS,  /* out = the next number of generator `position` < the held ins */
     OP_DRAW_BELOW, /* out = the next number of generator `position` < `value` */
     OP_CHANCE,     /* out = a mask at rate `value`, from generator `position` */
+    OP_SPREAD,     /* out = each unit's first lane of the held in, in all its lanes */
     OP_LOAD,       /* out = the caller's stream `value` */
     OP_STORE,      /* the in goes to the stream of probe `value` */
     OP_GATE,       /* out = the truth table `value` of three ins */

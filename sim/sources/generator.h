@@ -3,6 +3,8 @@
 #ifndef SIM_GENERATOR_H
 #define SIM_GENERATOR_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef enum {
@@ -10,12 +12,13 @@ typedef enum {
     PURPOSE_SHARED,
     PURPOSE_LFSR_SEEDS,
     PURPOSE_FAULT,
-    PURPOSE_STUCK, /* The only purpose of a unit that ignores the frame. */
+    PURPOSE_STUCK, /* It ignores the frame. */
     PURPOSE_BURST_START,
     PURPOSE_BURST_ENTER,
     PURPOSE_BURST_LEAVE,
     PURPOSE_COST_INPUTS,
-    PURPOSE_NETWORK
+    PURPOSE_NETWORK,
+    PURPOSE_CHIP /* It ignores frame and unit, follows the user's trial, and serves every lane. */
 } stream_purpose;
 
 enum { PURPOSE_SHIFT = 28 };
@@ -24,9 +27,13 @@ static inline uint32_t stream_id(stream_purpose purpose, uint32_t number) {
     return (uint32_t)purpose << PURPOSE_SHIFT | number;
 }
 
+static inline bool is_chip_stream(uint32_t stream) {
+    return stream >> PURPOSE_SHIFT == PURPOSE_CHIP;
+}
+
 /* The mask to apply to the frame's position before it seeds this stream. */
 static inline uint32_t stream_frame_mask(uint32_t stream) {
-    return stream >> PURPOSE_SHIFT == PURPOSE_STUCK ? 0 : UINT32_MAX;
+    return stream >> PURPOSE_SHIFT == PURPOSE_STUCK || is_chip_stream(stream) ? 0 : UINT32_MAX;
 }
 
 /* One frame of one trial. */

@@ -160,6 +160,9 @@ static void print_op(const printer *p, const op *o) {
     case OP_CHANCE:
         print_chance(p, o);
         break;
+    case OP_SPREAD:
+        line(p, "%s = spread_first_lane(%s);", OUT(0), IN(0));
+        break;
     case OP_LOAD:
         line(p, "%s = STREAM(%u);", OUT(0), o->value);
         break;
@@ -189,7 +192,10 @@ static bool declares_state(const op *o) {
 
 static void print_start(const printer *p, size_t generator) {
     uint32_t stream = p->program->generators.items[generator];
-    line(p, "g%zu = START(%#xU, %#xU);", generator, stream_frame_mask(stream), stream);
+    if (is_chip_stream(stream))
+        line(p, "g%zu = START_OF_CHIP(%#xU);", generator, stream);
+    else
+        line(p, "g%zu = START(%#xU, %#xU);", generator, stream_frame_mask(stream), stream);
 }
 
 static void print_set_up(const printer *p) {
