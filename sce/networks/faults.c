@@ -1,6 +1,5 @@
 #include "sce/networks/faults.h"
 
-#include "sim/engines/reference.h"
 #include "sim/faults/sites.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "sce/networks/scalar.h"
 
 #include "sce/networks/activation.h"
-#include "sim/engines/reference.h"
 
 #include <string.h>
 

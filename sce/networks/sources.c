@@ -152,7 +152,7 @@ void start_sources(const stochsim_network *network, const source_plan *plan, con
     sequence_origin origin = {{values->seed, values->trial, 0},
                               network->design.kind == DESIGN_UGEMM ? 1U << network->design.bits
                                                                    : length,
-                              values->lfsr_starts};
+                              .lfsr_starts = values->lfsr_starts};
     sequences_start(sequences, plan->all.items, plan->all.count, origin);
 }
 

@@ -98,15 +98,6 @@ static void draw_chances(unit_generator *g, const uint32_t *rate, uint8_t *bits)
     }
 }
 
-uint32_t draw_chance_word(unit_generator *g, const uint32_t *rate) {
-    lane_bits bits;
-    uint32_t word = 0;
-    draw_chances(g, rate, bits);
-    for (unsigned lane = 0; lane < LANES; lane++)
-        word |= (uint32_t)bits[lane] << lane;
-    return word;
-}
-
 static void numbers_on(const reference_unit *unit, const wire *wires, size_t n_bits,
                        uint32_t *restrict numbers) {
     memset(numbers, 0, sizeof(lane_numbers));

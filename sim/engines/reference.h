@@ -44,7 +44,4 @@ stochsim_status reference_one_lane(const stochsim_circuit *circuit, const stochs
 size_t reference_carried_words(const faulted_circuit *faulted);
 stochsim_status reference_run(const engine_pass *pass, stochsim_error *error);
 
-/* One fault mask. `rate` is as in kernels/rate.h. */
-uint32_t draw_chance_word(unit_generator *g, const uint32_t *rate);
-
 #endif

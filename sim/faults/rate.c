@@ -50,3 +50,20 @@ void rate_encode(double probability, uint32_t words[RATE_WORDS]) {
     }
     encode_poisson_tails(mean, &words[RATE_TAIL]);
 }
+
+uint32_t draw_chance_word(unit_generator *g, const uint32_t *rate) {
+    uint32_t mask = 0;
+    if (rate[RATE_DENSE]) {
+        for (unsigned i = 0; i < DENSE_BITS; i++)
+            mask = rate[RATE_DENSE] >> i & 1U ? mask | unit_draw(g) : mask & unit_draw(g);
+        return mask;
+    }
+    uint32_t first = unit_draw(g), places = first;
+    for (unsigned n_hits = 0; first < rate[RATE_TAIL + n_hits]; n_hits++, places >>= PLACE_BITS) {
+        if (n_hits % PLACES_IN_A_DRAW == 1)
+            places = unit_draw(g);
+        if (!rate[RATE_THINNING] || (unit_draw(g) & rate[RATE_THINNING]) == 0)
+            mask |= 1U << places % 32;
+    }
+    return mask ^ rate[RATE_INVERT];
+}

@@ -21,8 +21,10 @@ static inline uint32_t trial_of_lanes(const run_numbers *numbers, stochsim_block
 }
 
 static inline sequence_origin origin_of_block(const run_numbers *numbers, stochsim_block block) {
-    return (sequence_origin){
-        {numbers->seed, block.trial, block.frame}, numbers->length, numbers->lfsr_starts};
+    return (sequence_origin){{numbers->seed, block.trial, block.frame},
+                             numbers->length,
+                             numbers->lfsr_starts,
+                             .rates = numbers->rates[0]};
 }
 
 #endif

@@ -210,7 +210,8 @@ static void classify_nodes(scheduler *p, bool hoist) {
             APPEND(p->memory, program->shared_nodes, w);
         if (n->kind == NODE_SOURCE) {
             p->source_bits[(size_t)n->index * SOURCE_BITS + n->detail] = w;
-            program->table_varies |= source_varies_by_trial(&p->net->sources.items[n->index]);
+            const number_source *source = &p->net->sources.items[n->index];
+            program->table_varies |= source_varies_by_trial(source) || source->faults;
         }
     }
     program->n_set_up_generators = program->generators.count;

@@ -19,25 +19,45 @@ typedef struct {
     uint32_t n_bits_used; /* The deepest bit that the circuit reads, counted from 1. */
     bool is_of_run;       /* Its kind is the option `source`. */
     bool is_outside;      /* It stands in for a stream input's bits, and is no hardware. */
+    /* These two are set only in a circuit with its faults. */
+    const struct source_faults *faults;
+    uint32_t
+        original; /* 1 + the source that it starts as, in a repeated run. Such ones come last. */
 } number_source;
 
 /* How registers with no seed get their first states. */
 typedef enum { STARTS_SCREENED, STARTS_LEGACY } start_rule;
+
+/* The registers of a source that can take faults. */
+enum { SOURCE_STATE, SOURCE_INDEX, N_SOURCE_REGISTERS };
+
+/* A single fault in a source; none if it has no bits. */
+typedef struct {
+    uint32_t source, cycle, bits[N_SOURCE_REGISTERS];
+} source_upset;
 
 /* What the numbers of one frame of one trial depend on, beside the sources themselves. */
 typedef struct {
     stream_key key;
     uint32_t length; /* The whole run's, for the kinds that depend on it. */
     start_rule lfsr_starts;
+    const uint32_t *rates; /* Of the faults; they must outlive the sequences. */
+    source_upset upset;
 } sequence_origin;
 
 /* A source on its way through a run. */
 typedef struct {
     const number_source *source;
-    uint32_t cycle, length;
+    uint32_t cycle, length; /* The first is as the source's own counter has it, faults included. */
     /* For the kind's own use. */
     uint32_t state, words[SOURCE_BITS];
     unit_generator generator;
+    struct {
+        stream_key key;
+        const uint32_t *rates;
+        source_upset upset;
+        uint32_t true_cycle, hits[N_SOURCE_REGISTERS];
+    } faults;
 } sequence;
 
 typedef struct {
@@ -102,6 +122,10 @@ typedef struct source_kind {
     unsigned (*linear_width)(const number_source *source);
     /* Whether each bit of the number is an XOR of bits of the cycle. */
     bool (*is_linear_in_cycle)(const number_source *source);
+
+    /* Its fault sites: the bits of `state` that are flip-flops, and a counter of its own. */
+    uint32_t (*state_bits)(const number_source *source);
+    bool has_index;
 
     /* Without this, the number is a port of the exported module. */
     void (*write_verilog)(const sequence *start, const source_verilog *v);

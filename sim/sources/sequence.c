@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
-                     sequence_origin origin) {
+static void start_originals(sequence *sequences, const number_source *sources, size_t n_sources,
+                            sequence_origin origin) {
     for (uint32_t i = 0; i < n_sources; i++) {
         sequence *s = &sequences[i];
         *s = (sequence){&sources[i], .length = origin.length};
@@ -18,8 +18,30 @@ void sequences_start(sequence *sequences, const number_source *sources, size_t n
             kind->start_together(sequences, n_sources, origin);
 }
 
+void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
+                     sequence_origin origin) {
+    size_t n_originals = n_sources;
+    while (n_originals && sources[n_originals - 1].original)
+        n_originals--;
+    start_originals(sequences, sources, n_originals, origin);
+    for (size_t i = 0; i < n_sources; i++) {
+        sequence *s = &sequences[i];
+        if (i >= n_originals)
+            *s = sequences[sources[i].original - 1];
+        s->source = &sources[i];
+        s->faults.key = origin.key;
+        s->faults.rates = origin.rates;
+        s->faults.upset = i == origin.upset.source ? origin.upset : (source_upset){0};
+    }
+}
+
 void sequence_seek(sequence *s, uint32_t cycle) {
     const source_kind *kind = s->source->kind;
+    if (s->source->faults) {
+        while (s->faults.true_cycle < cycle)
+            next_with_faults(s);
+        return;
+    }
     while (kind->is_only_stepped && s->cycle < cycle)
         sequence_next(s);
     if (kind->seek)

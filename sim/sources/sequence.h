@@ -2,6 +2,7 @@
 #ifndef SIM_SEQUENCE_H
 #define SIM_SEQUENCE_H
 
+#include "sim/sources/faults.h"
 #include "sim/sources/source.h"
 
 /* Sets sequences[i] to cycle 0 of sources[i]. */
@@ -10,12 +11,15 @@ void sequences_start(sequence *sequences, const number_source *sources, size_t n
 
 /* Not for a source that is drawn in each lane. */
 static inline uint32_t sequence_next(sequence *s) {
+    if (s->source->faults)
+        return next_with_faults(s);
     uint32_t number = s->source->kind->next(s);
     s->cycle++;
     return number;
 }
 
-/* Goes to any cycle. A kind that is only stepped can only go forwards, and takes its time. */
+/* Goes to any cycle. One that has faults, or is only stepped, can only go forwards, and takes its
+ * time. */
 void sequence_seek(sequence *s, uint32_t cycle);
 /* The cycles after which the numbers repeat, or infinity. *why is set to a reason or to NULL. */
 double sequence_period(const sequence *start, const char **why);

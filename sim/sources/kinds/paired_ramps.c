@@ -37,7 +37,7 @@ static double period_of(const sequence *start, const char **why) {
 #define PAIRED                                                    \
     {[PERIOD] = {"period", 1, STOCHSIM_MAX_LENGTH, .usual = 256}, \
      [OPERAND] = {"operand", 1, 32, .is_for_first_only = true}},  \
-        .settle = settle, .period = period_of
+        .settle = settle, .period = period_of, .has_index = true
 
 const source_kind CLOCK_DIVISION_SOURCE = {
     {"clockdiv", "ramps, each slower than the last: period, operand"},

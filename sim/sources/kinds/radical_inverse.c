@@ -76,7 +76,7 @@ static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *
 
 #define MIRRORED                                                                             \
     .next = next_mirrored, .is_linear_in_cycle = is_binary, .write_verilog = write_reversal, \
-    .reads_cycle = true, .add_cost = add_cost
+    .reads_cycle = true, .has_index = true, .add_cost = add_cost
 
 const source_kind HALTON_SOURCE = {
     {"halton", "Halton sequence, on a new prime for each source: base"},

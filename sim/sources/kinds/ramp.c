@@ -71,5 +71,6 @@ const source_kind RAMP_SOURCE = {{"ramp", "a counter, (t mod period) / period: p
                                  .next = next_step,
                                  .period = period_of,
                                  .is_linear_in_cycle = has_binary_period,
+                                 .has_index = true,
                                  .write_verilog = write_ramp,
                                  .add_cost = add_cost};

@@ -75,6 +75,10 @@ static void seek_point(sequence *s, uint32_t cycle) {
     move_index(s, s->cycle + s->source->options[START], cycle + s->source->options[START]);
 }
 
+static uint32_t state_bits(const number_source *source) {
+    return ~low_bits(SOURCE_BITS - source->n_bits_used);
+}
+
 /* With a start of its own, the index is the cycle plus that, and one bit wider than either. */
 static unsigned index_bits(const sequence *start, unsigned cycle_bits) {
     uint32_t first = start->source->options[START];
@@ -121,6 +125,8 @@ const source_kind SOBOL_SOURCE = {
     .next = next_point,
     .seek = seek_point,
     .is_linear_in_cycle = is_plain,
+    .state_bits = state_bits,
+    .has_index = true,
     .write_verilog = write_sobol,
     .reads_cycle = true,
     .add_cost = add_cost};

@@ -73,6 +73,10 @@ static unsigned linear_width(const number_source *source) {
     return source->options[LFSR_ZERO] ? 0 : source->options[LFSR_WIDTH];
 }
 
+static uint32_t state_bits(const number_source *source) {
+    return low_bits(source->options[LFSR_WIDTH]);
+}
+
 /* With several steps in a cycle, a wire for each step's feedback keeps this plain logic. */
 static void write_lfsr(const sequence *start, const source_verilog *v) {
     lfsr r = lfsr_of(start);
@@ -126,5 +130,6 @@ const source_kind LFSR_SOURCE = {
     .period = period_of,
     .find_dependent = lfsr_find_dependent,
     .linear_width = linear_width,
+    .state_bits = state_bits,
     .write_verilog = write_lfsr,
     .add_cost = add_cost};
