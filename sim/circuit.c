@@ -178,7 +178,7 @@ stochsim_block circuit_trial_block(const stochsim_circuit *circuit, const stochs
     if (circuit->summary.numbers_per_trial)
         return (stochsim_block){.trial = options->values.trial, .n_lanes = n_lanes};
     uint64_t first = options->values.trial * n_lanes, n_early = first % STOCHSIM_UNIT_LANES;
-    return (stochsim_block){.first_lane = first - n_early, .n_lanes = n_early + n_lanes};
+    return (stochsim_block){options->values.trial, 0, first - n_early, n_early + n_lanes};
 }
 
 const stochsim_summary *stochsim_circuit_summary(const stochsim_circuit *circuit) {

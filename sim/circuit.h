@@ -90,7 +90,8 @@ stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error)
 
 uint32_t circuit_length(const stochsim_circuit *circuit, const stochsim_options *options);
 /* The lanes of the option `trial`, from the start of their first unit; the last n_lanes are its
- * own. Trials follow each other as lanes, unless each has shared numbers of its own. */
+ * own. Trials follow each other as lanes, unless each has shared numbers of its own. It is for
+ * stochsim_run_trials. */
 stochsim_block circuit_trial_block(const stochsim_circuit *circuit, const stochsim_options *options,
                                    uint64_t n_lanes);
 /* Fails if one of these codes of an input is past its largest. */

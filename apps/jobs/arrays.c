@@ -64,7 +64,7 @@ static bool report(void *context, double share) {
 static stochsim_status run_trials(array_run *r, stochsim_engine *engine, uint64_t first_point,
                                   uint64_t total_points, stochsim_error *error) {
     const stochsim_experiment *e = r->experiment;
-    bool is_one_block = !e->summary->numbers_per_trial && total_points == r->n_points;
+    bool is_one_block = !has_block_for_each_trial(e) && total_points == r->n_points;
     size_t n_trials_in_a_block = is_one_block ? e->n_trials : 1;
     for (size_t trial = 0; trial < e->n_trials;) {
         size_t n_blocks = 0, first_trial = trial;
@@ -72,15 +72,14 @@ static stochsim_status run_trials(array_run *r, stochsim_engine *engine, uint64_
             uint32_t own = e->first_trial + (uint32_t)trial;
             uint64_t lane = first_point + (e->summary->numbers_per_trial ? 0 : own * total_points);
             r->places[n_blocks] = (block_place){lane % LANES, trial * r->n_points};
-            r->blocks[n_blocks++] =
-                (stochsim_block){e->summary->numbers_per_trial ? own : 0, 0, lane - lane % LANES,
-                                 lane % LANES + n_trials_in_a_block * r->n_points};
+            r->blocks[n_blocks++] = (stochsim_block){
+                own, 0, lane - lane % LANES, lane % LANES + n_trials_in_a_block * r->n_points};
         }
         r->progress = (progress_part){(double)first_trial / e->n_trials,
                                       (double)(trial - first_trial) / e->n_trials};
         stochsim_work work = {r->blocks,  n_blocks,     e->lengths, e->n_lengths,
                               read_codes, write_counts, report,     r};
-        TRY(stochsim_run_work(engine, e->circuit, e->options, &work, error));
+        TRY(stochsim_run_trials(engine, e->circuit, e->options, &work, error));
     }
     return STOCHSIM_OK;
 }

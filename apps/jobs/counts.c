@@ -8,10 +8,10 @@ stochsim_status chunk_start(running_job *run, sample_chunk *chunk, stochsim_erro
     const stochsim_experiment *e = run->experiment;
     size_t n_points = run->job->points->n_points, n_series = e->n_lengths * e->summary->n_outputs;
     uint64_t most = MIN(MAX(CHUNK_COUNTS / n_series, LANES), (uint64_t)e->n_trials * n_points);
-    if (e->summary->numbers_per_trial)
+    if (has_block_for_each_trial(e))
         most = MIN(most, MOST_BLOCKS * n_points);
     if (run->job->points->is_signal)
-        most = e->summary->numbers_per_trial ? n_points : MAX(most - most % n_points, n_points);
+        most = has_block_for_each_trial(e) ? n_points : MAX(most - most % n_points, n_points);
     *chunk = (sample_chunk){run, n_points, e->summary->n_outputs, n_series, .most_samples = most};
     chunk->blocks =
         ARENA_ARRAY(&run->memory, stochsim_block, MIN(most / n_points, MOST_BLOCKS) + 2);
@@ -21,7 +21,8 @@ stochsim_status chunk_start(running_job *run, sample_chunk *chunk, stochsim_erro
 
 static uint64_t sample_of(const sample_chunk *chunk, stochsim_span span) {
     const stochsim_block *block = &chunk->blocks[span.block];
-    return block->trial * chunk->n_points + block->first_lane + span.lane;
+    bool is_within_trial = chunk->run->experiment->summary->numbers_per_trial;
+    return (is_within_trial ? block->trial * chunk->n_points : 0) + block->first_lane + span.lane;
 }
 
 static void read_codes(void *context, stochsim_span span, size_t input, uint32_t *codes) {
@@ -33,23 +34,26 @@ static void read_codes(void *context, stochsim_span span, size_t input, uint32_t
     }
 }
 
-/* A block starts on a whole unit, so its first few lanes may belong to the chunk before. */
+/* A block starts on a whole unit, so its first few lanes may belong to the chunk or the trial
+ * before. */
 static void store_counts(void *context, stochsim_span span, size_t length_index, size_t output,
                          const uint64_t *counts) {
     const sample_chunk *chunk = context;
-    uint64_t sample = sample_of(chunk, span), n_early = chunk->first - MIN(chunk->first, sample);
+    uint64_t first = MAX(chunk->first, chunk->blocks[span.block].trial * chunk->n_points);
+    uint64_t sample = sample_of(chunk, span), n_early = first - MIN(first, sample);
     memcpy(counts_of(chunk, length_index, output) + (sample + n_early - chunk->first),
            counts + n_early, (span.n_lanes - n_early) * sizeof *counts);
 }
 
 static stochsim_status simulate_points(sample_chunk *chunk, stochsim_error *error) {
-    bool by_trial = chunk->run->experiment->summary->numbers_per_trial;
+    const stochsim_experiment *e = chunk->run->experiment;
+    bool by_trial = has_block_for_each_trial(e);
     uint64_t end = chunk->first + chunk->n_samples;
     size_t n_blocks = 0;
     for (uint64_t sample = chunk->first; sample < end; n_blocks++) {
-        uint64_t trial = by_trial ? sample / chunk->n_points : 0;
-        uint64_t lane = sample - trial * chunk->n_points;
-        uint64_t n_lanes = by_trial ? MIN(end - sample, chunk->n_points - lane) : chunk->n_samples;
+        uint64_t trial = sample / chunk->n_points, point = sample % chunk->n_points;
+        uint64_t lane = e->summary->numbers_per_trial ? point : sample;
+        uint64_t n_lanes = by_trial ? MIN(end - sample, chunk->n_points - point) : chunk->n_samples;
         chunk->blocks[n_blocks] =
             (stochsim_block){(uint32_t)trial, 0, lane - lane % LANES, n_lanes + lane % LANES};
         sample += n_lanes;
@@ -95,11 +99,10 @@ static stochsim_status simulate_samples(signal_pass *pass, progress_part part,
     const stochsim_experiment *e = run->experiment;
     size_t n_points = pass->chunk->n_points;
     uint32_t trial = (uint32_t)(pass->chunk->first / n_points);
-    bool by_trial = e->summary->numbers_per_trial;
     TRY(stochsim_simulation_new(run->engine, e->circuit, e->options, pass->n_trials,
                                 &pass->simulation, error));
-    TRY(stochsim_place_lanes(pass->simulation, by_trial ? trial : 0, 0, by_trial ? 0 : trial,
-                             error));
+    TRY(pass->n_trials == 1 ? stochsim_place_points(pass->simulation, trial, 0, 1, error)
+                            : stochsim_place_lanes(pass->simulation, 0, 0, trial, error));
     TRY(stochsim_set_sample_length(pass->simulation, e->lengths[pass->length_index], error));
     stochsim_on_progress(pass->simulation, report_work_progress, pass);
     for (size_t point = 0; point < n_points; point++) {

@@ -49,6 +49,11 @@ static inline bool makes_pictures(const stochsim_experiment *e) {
     return e->keeps_pictures || e->on_picture;
 }
 
+/* Otherwise an evaluation's trials can share a block. */
+static inline bool has_block_for_each_trial(const stochsim_experiment *e) {
+    return e->summary->numbers_per_trial || stochsim_may_share_faults(e->options);
+}
+
 /* The part of a time that goes to one cycle of one trial. */
 double seconds_for_a_cycle(const stochsim_experiment *e, double seconds);
 /* Sets *options to the experiment's at another length, or to NULL on failure; free them. */

@@ -14,7 +14,7 @@ stochsim_status run_blocks(running_job *run, stochsim_work work, stochsim_error 
     work.progress = report_work_progress;
     if (!report_progress(e, run->progress, 0))
         return CANCELLED(error);
-    TRY(stochsim_run_work(run->engine, e->circuit, e->options, &work, error));
+    TRY(stochsim_run_trials(run->engine, e->circuit, e->options, &work, error));
     result_add_note(run->result, stochsim_engine_describe(run->engine)->note);
     return STOCHSIM_OK;
 }

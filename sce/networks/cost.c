@@ -1,6 +1,7 @@
 /* A network's cost, from the gates of one window of each layer, with one neuron and with several.
  */
 #include "sim/hardware/cost.h"
+#include "sce/networks/faults.h"
 #include "sce/networks/gates.h"
 
 enum { MOST_SAMPLED_NEURONS = 8, SAMPLED_PRODUCTS = 20000 };
@@ -91,6 +92,7 @@ static stochsim_status cost_of_layer(estimator *e, size_t index, stochsim_cost *
 
 static stochsim_status estimate(estimator *e, stochsim_cost *costs, stochsim_error *error) {
     const settings *values = &e->options->values;
+    TRY(check_is_unprotected(values, error));
     TRY(plan_sources(e->network, e->options, &e->memory, &e->sources, error));
     for (size_t i = 0; i < e->network->n_layers; i++)
         TRY(cost_of_layer(e, i, &costs[i], error));

@@ -1,6 +1,6 @@
 #include "sce/networks/faults.h"
 
-#include "sim/faults/sites.h"
+#include "sim/faults/selection.h"
 
 #include <string.h>
 
@@ -110,6 +110,13 @@ static const uint32_t *spoil_memory(const stochsim_network *network, size_t inde
     return codes;
 }
 
+stochsim_status check_is_unprotected(const settings *values, stochsim_error *error) {
+    if (values->protect.is_tmr || values->protect.n_repeats || values->is_one_chip)
+        return INVALID(
+            error, "protect and fault-scope are for circuits; flatten a small network for those");
+    return STOCHSIM_OK;
+}
+
 stochsim_status plan_faults(const stochsim_network *network, const settings *values, arena *memory,
                             fault_plan *plan, stochsim_error *error) {
     fault_model model = values->fault_model;
@@ -117,9 +124,10 @@ stochsim_status plan_faults(const stochsim_network *network, const settings *val
         return INVALID(error,
                        "a network takes the fault models flip, set, clear, stuck0 and stuck1; "
                        "bursts need a state at every product, so flatten a small one for those");
-    *plan = (fault_plan){.clears = model == FAULT_FLIP ? 0 : ~0U,
-                         .toggles = model == FAULT_CLEAR || model == FAULT_STUCK0 ? 0 : ~0U,
-                         .is_stuck = model == FAULT_STUCK0 || model == FAULT_STUCK1,
+    TRY(check_is_unprotected(values, error));
+    *plan = (fault_plan){.clears = bits_cleared_by(model),
+                         .toggles = bits_toggled_by(model),
+                         .is_stuck = is_stuck(model),
                          .codes = ARENA_ARRAY(memory, const uint32_t *, network->n_layers)};
     rate_encode(values->fault_rate, plan->rate);
     TRY(select_classes(network, values->fault_sites, memory, &plan->classes, error));

@@ -25,4 +25,6 @@ stochsim_status plan_faults(const stochsim_network *network, const settings *val
 uint64_t key_of_draws(const settings *values, const fault_plan *plan, size_t index,
                       unsigned purpose, uint32_t step);
 
+stochsim_status check_is_unprotected(const settings *values, stochsim_error *error);
+
 #endif

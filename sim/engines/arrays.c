@@ -36,5 +36,5 @@ stochsim_status stochsim_run(stochsim_engine *engine, const stochsim_circuit *ci
     stochsim_block block = circuit_trial_block(circuit, options, n_lanes);
     arrays a = {circuit, values, counts, block.n_lanes - n_lanes};
     stochsim_work work = {&block, 1, &length, 1, read_values, write_counts, NULL, &a};
-    return stochsim_run_work(engine, circuit, options, &work, error);
+    return stochsim_run_trials(engine, circuit, options, &work, error);
 }

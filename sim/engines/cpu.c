@@ -127,7 +127,7 @@ static void prepare_table(worker *w, size_t block, uint32_t first, uint32_t end)
     if (!pass->program->columns.count || w->table_block == block)
         return;
     if (first == 0)
-        table_restart(&w->maker, origin_of_block(&pass->numbers, pass->work->blocks[block]),
+        table_restart(&w->maker, origin_of_block(&pass->numbers, pass->work->blocks, block),
                       pass_sequences(pass));
     table_next_rows(&w->maker, end - first, w->table);
     w->table_block = end - first == pass_cycles(pass) ? block : SIZE_MAX;

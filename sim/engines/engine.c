@@ -179,9 +179,16 @@ void stochsim_each_device(stochsim_device_visitor *visit, void *context) {
 }
 
 stochsim_status engine_plan(stochsim_engine *engine, const stochsim_circuit *circuit,
-                            plan_request request, plan **found, stochsim_error *error) {
-    request.without = engine->without;
-    return plan_for(circuit, request, found, &engine->report.compile_seconds, error);
+                            fault_request request, plan **found, run_numbers *numbers,
+                            stochsim_error *error) {
+    TRY(plan_for(circuit, request, engine->without, found, &engine->report.compile_seconds, error));
+    stochsim_status status = run_numbers_from(request.values, &(*found)->faulted.sites.multiples,
+                                              request.length, numbers, error);
+    if (status != STOCHSIM_OK) {
+        plan_release(*found);
+        *found = NULL;
+    }
+    return status;
 }
 
 size_t engine_carried_words(const stochsim_engine *engine, const plan *p) {
@@ -193,8 +200,8 @@ void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *cir
                             double lane_cycles) {
     const settings faultless = {.fault_sites = "default"};
     plan *p = NULL;
-    if (engine->is_auto && engine_plan(engine, circuit, (plan_request){&faultless, .length = 1}, &p,
-                                       NULL) == STOCHSIM_OK)
+    if (engine->is_auto && engine_plan(engine, circuit, (fault_request){&faultless, .length = 1},
+                                       &p, &(run_numbers){0}, NULL) == STOCHSIM_OK)
         engine->foreseen_operations += p->program.operations * lane_cycles / STOCHSIM_UNIT_LANES;
     plan_release(p);
 }
@@ -210,10 +217,9 @@ void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *ci
     engine_pass pass = {0};
     plan *p = NULL;
     if (engine->opencl && engine->works_between_runs &&
-        run_numbers_from(values, circuit_length(circuit, options), &pass.numbers, NULL) ==
-            STOCHSIM_OK &&
-        engine_plan(engine, circuit, (plan_request){values, .length = pass.numbers.length}, &p,
-                    NULL) == STOCHSIM_OK &&
+        engine_plan(engine, circuit,
+                    (fault_request){values, .length = circuit_length(circuit, options)}, &p,
+                    &pass.numbers, NULL) == STOCHSIM_OK &&
         may_use_device(engine, &p->program)) {
         pass.program = &p->program;
         pass.plan_identity = p->identity;
@@ -305,6 +311,8 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
                            const pixel_source *pixels, stochsim_error *error) {
     work_guard guard = {p->faulted.circuit, work, .pixels = pixels};
     stochsim_work guarded = guarded_work(&guard);
+    if (p->faulted.own_cycles)
+        guarded.lengths = &p->faulted.own_cycles;
     engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried, pixels};
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;

@@ -6,9 +6,10 @@
 #include "sim/engines/plan.h"
 #include "sim/engines/team.h"
 
-/* plan_for, as this engine wants it; `without` is the engine's. */
+/* plan_for, as this engine wants it, and the numbers of its runs. On failure, *found is NULL. */
 stochsim_status engine_plan(stochsim_engine *engine, const stochsim_circuit *circuit,
-                            plan_request request, plan **found, stochsim_error *error);
+                            fault_request request, plan **found, run_numbers *numbers,
+                            stochsim_error *error);
 /* The words that a simulation must keep for each unit. */
 size_t engine_carried_words(const stochsim_engine *engine, const plan *p);
 /* `carried` and `pixels` may be NULL. */

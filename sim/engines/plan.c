@@ -43,14 +43,21 @@ stochsim_status circuit_start_plans(stochsim_circuit *circuit, stochsim_error *e
     return STOCHSIM_OK;
 }
 
-static uint64_t key_of(plan_request request) {
+static uint64_t key_of(fault_request request, optimisation_off without) {
     const settings *values = request.values;
-    uint64_t key = request.without;
-    if (values->fault_rate > 0) {
-        const uint32_t faults[] = {values->fault_model, values->allows_empty_classes,
-                                   sites_may_be_counters(values) ? request.length : 0};
-        key = digest_text(digest_bytes(key, faults, sizeof faults), values->fault_sites);
-    }
+    protection protect = values->protect;
+    bool needs_length = protect.n_repeats || request.use == FOR_UPSETS ||
+                        (has_faults(request) && sites_may_need_length(values));
+    const uint32_t shape[] = {without,
+                              request.use,
+                              protect.is_tmr,
+                              protect.n_repeats,
+                              needs_length ? request.length : 0,
+                              values->is_one_chip,
+                              has_faults(request) || values->is_one_chip ? values->fault_model : 0};
+    uint64_t key = digest_bytes(0, shape, sizeof shape);
+    if (has_faults(request))
+        key = digest_text(key + values->allows_empty_classes, values->fault_sites);
     const stream_taps *taps = request.taps;
     if (taps && taps->fed.count)
         key = digest_bytes(digest_text(key, "fed"), taps->fed.items,
@@ -61,19 +68,18 @@ static uint64_t key_of(plan_request request) {
     return key;
 }
 
-static stochsim_status make_plan(const stochsim_circuit *circuit, plan_request request, plan **made,
-                                 stochsim_error *error) {
+static stochsim_status make_plan(const stochsim_circuit *circuit, fault_request request,
+                                 optimisation_off without, plan **made, stochsim_error *error) {
     plan *p = calloc(1, sizeof *p);
     if (!p)
         return NO_MEMORY(error);
-    p->key = key_of(request);
+    p->key = key_of(request, without);
     p->identity = digest_identity(p);
     p->n_holders = 1;
-    stochsim_status status = faults_insert(circuit, request.values, request.length, request.taps,
-                                           &p->memory, &p->faulted, error);
+    stochsim_status status = faults_insert(circuit, request, &p->memory, &p->faulted, error);
     if (status == STOCHSIM_OK)
-        status = schedule_make(circuit, &p->faulted.net, request.without, &p->memory, &p->program,
-                               error);
+        status = schedule_make(p->faulted.circuit, &p->faulted.net, without, &p->memory,
+                               &p->program, error);
     if (status == STOCHSIM_OK)
         *made = p;
     else
@@ -94,14 +100,15 @@ static void put_first(plan_shelf *shelf, size_t place) {
     drop_from(shelf, n_kept);
 }
 
-stochsim_status plan_for(const stochsim_circuit *circuit, plan_request request, plan **found,
-                         double *seconds, stochsim_error *error) {
+stochsim_status plan_for(const stochsim_circuit *circuit, fault_request request,
+                         optimisation_off without, plan **found, double *seconds,
+                         stochsim_error *error) {
     plan_shelf *shelf = circuit->plans.state;
     *found = NULL;
     /* Without faults the sites make no other plan, but a slip in them is still an error. */
-    if (request.values->fault_rate == 0)
+    if (!has_faults(request))
         TRY(sites_check(circuit, request.values, request.length, error));
-    uint64_t key = key_of(request);
+    uint64_t key = key_of(request, without);
     stochsim_status status = STOCHSIM_OK;
     pthread_mutex_lock(&shelf->lock);
     size_t place = 0;
@@ -109,7 +116,7 @@ stochsim_status plan_for(const stochsim_circuit *circuit, plan_request request, 
         place++;
     if (!shelf->plans[place]) {
         double start = seconds_now();
-        status = make_plan(circuit, request, &shelf->plans[place], error);
+        status = make_plan(circuit, request, without, &shelf->plans[place], error);
         *seconds += seconds_now() - start;
     }
     if (status == STOCHSIM_OK) {

@@ -15,18 +15,12 @@ typedef struct {
     arena memory;
 } plan;
 
-typedef struct {
-    const settings *values;
-    uint32_t length;
-    const stream_taps *taps; /* May be NULL. */
-    optimisation_off without;
-} plan_request;
-
 /* Lets a finished circuit keep plans. */
 stochsim_status circuit_start_plans(stochsim_circuit *circuit, stochsim_error *error);
 /* Finds or makes a plan, for plan_release. Adds the time that making one takes to *seconds. */
-stochsim_status plan_for(const stochsim_circuit *circuit, plan_request request, plan **found,
-                         double *seconds, stochsim_error *error);
+stochsim_status plan_for(const stochsim_circuit *circuit, fault_request request,
+                         optimisation_off without, plan **found, double *seconds,
+                         stochsim_error *error);
 void plan_release(plan *held);
 
 #endif

@@ -48,7 +48,7 @@ void reference_restart(reference_unit *unit, stochsim_block block) {
     uint32_t number = (uint32_t)(block.first_lane / LANES);
     unit->cycle = 0;
     sequences_start(unit->sequences, net->sources.items, net->sources.count,
-                    origin_of_block(&unit->run, block));
+                    origin_of_block(&unit->run, &block, 0));
     for (uint32_t s = 0; s < net->sources.count; s++)
         unit->generators[s] = unit_generator_start(key, number, stream_id(PURPOSE_SOURCE, s));
     for (wire w = 0; w < net->nodes.count; w++) {
@@ -222,8 +222,11 @@ stochsim_status reference_one_lane(const stochsim_circuit *circuit, const stochs
     if (!faulted)
         return NO_MEMORY(error);
     run_numbers run;
-    TRY(run_numbers_from(&options->values, circuit_length(circuit, options), &run, error));
-    TRY(faults_insert(circuit, &options->values, run.length, NULL, memory, faulted, error));
+    fault_request request = {&options->values, circuit_length(circuit, options),
+                             .use = FOR_ONE_LANE};
+    TRY(faults_insert(circuit, request, memory, faulted, error));
+    TRY(run_numbers_from(request.values, &faulted->sites.multiples, request.length, &run, error));
+    run.trials_are_lanes = !circuit->summary.numbers_per_trial;
     *unit = reference_new(faulted, &run, memory);
     if (memory->failed)
         return NO_MEMORY(error);

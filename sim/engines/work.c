@@ -1,6 +1,13 @@
 /* Work from reset: one pass, or one for each length where the length changes the bits. */
 #include "sim/engines/engine.h"
 
+typedef struct {
+    const stochsim_circuit *circuit;
+    const settings *values;
+    const pixel_source *pixels; /* May be NULL. */
+    bool trials_are_lanes;
+} work_order;
+
 /* One length of some work, presented as work of its own. */
 typedef struct {
     const stochsim_work *whole;
@@ -44,24 +51,23 @@ static stochsim_status check_work(const stochsim_work *work, bool *has_lanes,
 }
 
 /* Sets *is_done to false, and runs nothing, if these lengths cannot share a pass. */
-static stochsim_status run_together(stochsim_engine *engine, const stochsim_circuit *circuit,
-                                    const settings *values, const stochsim_work *work,
-                                    const pixel_source *pixels, bool *is_done,
+static stochsim_status run_together(stochsim_engine *engine, const work_order *order,
+                                    const stochsim_work *work, bool *is_done,
                                     stochsim_error *error) {
     run_numbers numbers;
     plan *p = NULL;
-    TRY(run_numbers_from(values, work->lengths[work->n_lengths - 1], &numbers, error));
-    TRY(engine_plan(engine, circuit, (plan_request){values, .length = numbers.length}, &p, error));
+    fault_request request = {order->values, .length = work->lengths[work->n_lengths - 1]};
+    TRY(engine_plan(engine, order->circuit, request, &p, &numbers, error));
+    numbers.trials_are_lanes = order->trials_are_lanes;
     *is_done = work->n_lengths == 1 || !p->faulted.depends_on_length;
     stochsim_status status =
-        *is_done ? engine_run(engine, p, &numbers, work, NULL, pixels, error) : STOCHSIM_OK;
+        *is_done ? engine_run(engine, p, &numbers, work, NULL, order->pixels, error) : STOCHSIM_OK;
     plan_release(p);
     return status;
 }
 
-static stochsim_status run_each_length(stochsim_engine *engine, const stochsim_circuit *circuit,
-                                       const settings *values, const stochsim_work *work,
-                                       const pixel_source *pixels, stochsim_error *error) {
+static stochsim_status run_each_length(stochsim_engine *engine, const work_order *order,
+                                       const stochsim_work *work, stochsim_error *error) {
     double total = 0;
     for (size_t i = 0; i < work->n_lengths; i++)
         total += work->lengths[i];
@@ -72,26 +78,33 @@ static stochsim_status run_each_length(stochsim_engine *engine, const stochsim_c
         part.share = *length / total;
         stochsim_work one = {work->blocks, work->n_blocks, length,     1,
                              read_one,     write_one,      report_one, &part};
-        TRY(run_together(engine, circuit, values, &one, pixels, &(bool){false}, error));
+        TRY(run_together(engine, order, &one, &(bool){false}, error));
     }
     return STOCHSIM_OK;
 }
 
-static stochsim_status run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
-                                const settings *values, const stochsim_work *work,
-                                const pixel_source *pixels, stochsim_error *error) {
+static stochsim_status run_work(stochsim_engine *engine, const work_order *order,
+                                const stochsim_work *work, stochsim_error *error) {
     bool has_lanes = false, is_done = false;
     TRY(check_work(work, &has_lanes, error));
     if (!has_lanes || !work->n_lengths)
         return STOCHSIM_OK;
-    TRY(run_together(engine, circuit, values, work, pixels, &is_done, error));
-    return is_done ? STOCHSIM_OK : run_each_length(engine, circuit, values, work, pixels, error);
+    TRY(run_together(engine, order, work, &is_done, error));
+    return is_done ? STOCHSIM_OK : run_each_length(engine, order, work, error);
 }
 
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error) {
-    return run_work(engine, circuit, &options->values, work, NULL, error);
+    return run_work(engine, &(work_order){circuit, .values = &options->values}, work, error);
+}
+
+stochsim_status stochsim_run_trials(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                    const stochsim_options *options, const stochsim_work *work,
+                                    stochsim_error *error) {
+    work_order order = {circuit, &options->values,
+                        .trials_are_lanes = !circuit->summary.numbers_per_trial};
+    return run_work(engine, &order, work, error);
 }
 
 stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_circuit *circuit,
@@ -100,5 +113,6 @@ stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_ci
                                       stochsim_error *error) {
     pixel_source pixels = {pictures, n_ages};
     TRY(pixels_check(&pixels, circuit, work, error));
-    return run_work(engine, circuit, &options->values, work, &pixels, error);
+    return run_work(engine, &(work_order){circuit, &options->values, .pixels = &pixels}, work,
+                    error);
 }

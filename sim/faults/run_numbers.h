@@ -10,21 +10,24 @@ typedef struct {
     start_rule lfsr_starts;
     uint32_t length; /* For the sources that depend on it. */
     uint32_t rates[N_RATES][RATE_WORDS];
+    const source_upset *upsets; /* NULL, or one for each block. */
     bool trials_are_lanes; /* A block's trial then chooses only the faults that its lanes share. */
 } run_numbers;
 
-stochsim_status run_numbers_from(const settings *values, uint32_t length, run_numbers *numbers,
-                                 stochsim_error *error);
+stochsim_status run_numbers_from(const settings *values, const rate_multiples *multiples,
+                                 uint32_t length, run_numbers *numbers, stochsim_error *error);
 
 static inline uint32_t trial_of_lanes(const run_numbers *numbers, stochsim_block block) {
     return numbers->trials_are_lanes ? 0 : block.trial;
 }
 
-static inline sequence_origin origin_of_block(const run_numbers *numbers, stochsim_block block) {
-    return (sequence_origin){{numbers->seed, block.trial, block.frame},
+static inline sequence_origin origin_of_block(const run_numbers *numbers,
+                                              const stochsim_block *blocks, size_t index) {
+    return (sequence_origin){{numbers->seed, blocks[index].trial, blocks[index].frame},
                              numbers->length,
                              numbers->lfsr_starts,
-                             .rates = numbers->rates[0]};
+                             numbers->rates[0],
+                             numbers->upsets ? numbers->upsets[index] : (source_upset){0}};
 }
 
 #endif

@@ -2,6 +2,10 @@
  * that the circuit reads. */
 #include "sim/hardware/verilog.h"
 
+bool has_generator(const number_source *source) {
+    return source->kind->write_verilog && !source->faults;
+}
+
 bool source_reads_cycle(const number_source *source) {
     return source->n_bits_used && source->kind->reads_cycle;
 }
@@ -15,7 +19,7 @@ void write_generators(verilog_export *d, FILE *file) {
     bool has_cycle = false;
     for (size_t i = 0; i < d->net->sources.count; i++) {
         const number_source *source = &d->net->sources.items[i];
-        if (!source->n_bits_used || !source->kind->write_verilog)
+        if (!source->n_bits_used || !has_generator(source))
             continue;
         if (source_reads_cycle(source) && !has_cycle)
             fprintf(file,

@@ -25,7 +25,8 @@ static void name_streams(verilog_export *d, arena *memory, const char **output_n
         const bus *wires = &circuit->net.outputs.items[o];
         const site *s = wires->n_bits == 1 ? circuit_site_of(circuit, wires->bits[0]) : NULL;
         output_names[o] = claim_name(&d->names, circuit->outputs.items[o].name, "");
-        if (s && strcmp(s->name, circuit->outputs.items[o].name) == 0) {
+        if (s && strcmp(s->name, circuit->outputs.items[o].name) == 0 &&
+            faulted_wire(d->faulted, s->node) == d->faulted->streams[o].bits[0]) {
             d->node_names[faulted_wire(d->faulted, s->node)] = output_names[o];
             d->is_output[faulted_wire(d->faulted, s->node)] = true;
         }
@@ -61,13 +62,14 @@ static void add_input_pins(verilog_export *d, arena *memory) {
             continue;
         d->source_names[i] =
             claim_name(&d->names, source_name(source), arena_printf(memory, "%u", i + 1));
-        if (source->n_bits_used && !source->kind->write_verilog)
+        if (source->n_bits_used && !has_generator(source))
             APPEND(memory, d->pins, (pin){PIN_NUMBER, d->source_names[i], source->n_bits_used, i});
     }
-    for (size_t i = 0; i < d->faulted->sites.count; i++) {
+    for (size_t i = 0; i < d->faulted->sites.list.count; i++) {
         wire mask = d->faulted->site_masks[i];
         if (mask != WIRE_0)
-            add_driven_pin(d, memory, mask, d->faulted->sites.items[i].name, "_fault");
+            add_driven_pin(d, memory, mask,
+                           site_full_name(&d->faulted->sites.list.items[i], memory), "_fault");
     }
 }
 

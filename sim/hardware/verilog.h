@@ -26,6 +26,8 @@ typedef struct {
     bool *is_driven, *is_output; /* By node: whether it is such a port. */
 } verilog_export;
 
+/* Otherwise its number is a port, as it is if the source takes faults. */
+bool has_generator(const number_source *source);
 bool source_reads_cycle(const number_source *source);
 
 void write_module(verilog_export *d, arena *memory, FILE *file);

@@ -144,7 +144,7 @@ source_flaw find_flaw(const reviewed_run *run, uint32_t trial, const source_reac
     if (memory->failed)
         return (source_flaw){.kind = FLAW_NONE};
     sequences_start(starts, run->net.sources.items, n_sources,
-                    origin_of_block(&run->numbers, (stochsim_block){.trial = trial}));
+                    origin_of_block(&run->numbers, &(stochsim_block){.trial = trial}, 0));
     in.sample = sample_numbers(starts, n_sources, run->numbers.length, memory);
     if (memory->failed)
         return (source_flaw){.kind = FLAW_NONE};

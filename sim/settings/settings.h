@@ -13,6 +13,27 @@ typedef enum {
     FAULT_BURST
 } fault_model;
 
+static inline bool is_stuck(fault_model model) {
+    return model == FAULT_STUCK0 || model == FAULT_STUCK1;
+}
+
+/* A hit first clears its bit and then toggles it, or does just one of these. */
+static inline uint32_t bits_cleared_by(fault_model model) {
+    return model == FAULT_FLIP || model == FAULT_BURST ? 0 : UINT32_MAX;
+}
+
+static inline uint32_t bits_toggled_by(fault_model model) {
+    return model == FAULT_CLEAR || model == FAULT_STUCK0 ? 0 : UINT32_MAX;
+}
+
+/* Start from {0}, for none. */
+typedef struct {
+    bool is_tmr;
+    uint32_t n_repeats;
+} protection;
+
+enum { MAX_REPEATS = 65535 };
+
 /* An optimisation that is switched off, to measure what it is worth. */
 typedef enum {
     WITHOUT_NOTHING,

@@ -8,7 +8,14 @@ static stochsim_status check_plan(const stochsim_simulation *s, stochsim_error *
     if (faulted->has_faulty_counter && s->sample_length)
         return INVALID(
             error, "a signal cannot have counter faults, as its counters restart with each sample; "
-                   "choose other fault-sites, such as default+state");
+                   "choose other fault-sites, such as default+state or gate+*.count.gate*@0");
+    bool has_faulty_index = false;
+    EACH (source, faulted->net.sources)
+        has_faulty_index |= source->faults && source->faults->index.n_bits;
+    if (has_faulty_index && (s->sample_length || !s->total_length))
+        return INVALID(
+            error, "a source's index counter is as wide as the total length needs, so its faults "
+                   "need that length, which a signal lacks; source+*.index*@0 leaves them out");
     if (faulted->depends_on_length && !s->sample_length && !s->total_length)
         return INVALID(error, "%s the total length, which this simulation was not given",
                        faulted->has_faulty_counter ? "counter faults need"
@@ -33,9 +40,10 @@ static stochsim_status prepare(stochsim_simulation *s, stochsim_error *error) {
     const settings *values = &s->options->values;
     uint32_t length = s->sample_length ? s->sample_length : MAX(s->total_length, 1);
     forget_plan(s);
-    TRY(run_numbers_from(values, length, &s->numbers, error));
-    TRY(engine_plan(s->engine, s->circuit, (plan_request){values, length, .taps = &s->taps},
-                    &s->plan, error));
+    fault_request request = {values, length, s->sample_length ? FOR_SIGNAL : FOR_SIMULATION,
+                             &s->taps};
+    TRY(engine_plan(s->engine, s->circuit, request, &s->plan, &s->numbers, error));
+    s->numbers.trials_are_lanes = s->trials_are_lanes;
     TRY(check_plan(s, error));
     const netlist *net = &s->plan->faulted.net;
     s->sequences = ARENA_ARRAY(&s->memory, sequence, net->sources.count);
@@ -46,7 +54,7 @@ static stochsim_status prepare(stochsim_simulation *s, stochsim_error *error) {
     }
     TRY(take_arena_status(&s->memory, error));
     sequences_start(s->sequences, net->sources.items, net->sources.count,
-                    origin_of_block(&s->numbers, s->block));
+                    origin_of_block(&s->numbers, &s->block, 0));
     if (s->given_starts)
         memcpy(s->sequences, s->given_starts, s->circuit->net.sources.count * sizeof *s->sequences);
     return STOCHSIM_OK;

@@ -18,6 +18,7 @@ stochsim_status stochsim_place_lanes(stochsim_simulation *s, uint32_t trial, uin
         return INVALID(error, "place the lanes before feeding them");
     if (first_lane > STOCHSIM_MAX_LANES - s->n_lanes)
         return INVALID(error, "a simulation's lanes must end by lane 2^37");
+    s->trials_are_lanes = false;
     s->n_early = first_lane % LANES;
     s->block = (stochsim_block){trial, frame, first_lane - s->n_early, s->n_early + s->n_lanes};
     return STOCHSIM_OK;
@@ -30,8 +31,10 @@ stochsim_status stochsim_place_points(stochsim_simulation *s, uint32_t trial, ui
     if (s->circuit->summary.numbers_per_trial)
         return stochsim_place_lanes(s, trial, 0, first_point, error);
     bool is_too_far = trial > STOCHSIM_MAX_LANES / total_points;
-    return stochsim_place_lanes(
-        s, 0, 0, is_too_far ? UINT64_MAX : trial * total_points + first_point, error);
+    TRY(stochsim_place_lanes(s, trial, 0,
+                             is_too_far ? UINT64_MAX : trial * total_points + first_point, error));
+    s->trials_are_lanes = true;
+    return STOCHSIM_OK;
 }
 
 static stochsim_status start(stochsim_simulation *s, stochsim_error *error) {

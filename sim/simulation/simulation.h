@@ -19,6 +19,7 @@ struct stochsim_simulation {
     stochsim_block block;
     size_t n_lanes;
     unsigned n_early;
+    bool trials_are_lanes;
     uint32_t total_length, sample_length, n_cycles_done;
     bool (*progress)(void *context, double share);
     void *context;

@@ -21,8 +21,7 @@ typedef struct {
     bool is_outside;      /* It stands in for a stream input's bits, and is no hardware. */
     /* These two are set only in a circuit with its faults. */
     const struct source_faults *faults;
-    uint32_t
-        original; /* 1 + the source that it starts as, in a repeated run. Such ones come last. */
+    uint32_t original; /* 1 + the source that it starts as, in a repeated run. */
 } number_source;
 
 /* How registers with no seed get their first states. */

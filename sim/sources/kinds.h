@@ -22,6 +22,8 @@ EACH_SOURCE_KIND(DECLARE_SOURCE_KIND)
 
 /* Not for users: 1/2 in a sample's first cycle, or in the run's last, and otherwise 0. */
 extern const source_kind FIRST_CYCLE_SOURCE, LAST_CYCLE_SOURCE;
+/* Nor is this: the cycle's number, in the lowest bits. */
+extern const source_kind CYCLE_SOURCE;
 
 /* NULL past the end. */
 const source_kind *source_kind_at(size_t index);

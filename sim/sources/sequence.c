@@ -12,21 +12,22 @@ static void start_originals(sequence *sequences, const number_source *sources, s
         if (s->source->kind->start)
             s->source->kind->start(s);
     }
+    /* Only strobes, which start alone, follow the first source that repeats another. */
+    size_t n_together = 0;
+    while (n_together < n_sources && !sources[n_together].original)
+        n_together++;
     const source_kind *kind = NULL;
-    for (size_t i = 0; n_sources && (kind = source_kind_at(i)); i++)
+    for (size_t i = 0; n_together && (kind = source_kind_at(i)); i++)
         if (kind->start_together)
-            kind->start_together(sequences, n_sources, origin);
+            kind->start_together(sequences, n_together, origin);
 }
 
 void sequences_start(sequence *sequences, const number_source *sources, size_t n_sources,
                      sequence_origin origin) {
-    size_t n_originals = n_sources;
-    while (n_originals && sources[n_originals - 1].original)
-        n_originals--;
-    start_originals(sequences, sources, n_originals, origin);
+    start_originals(sequences, sources, n_sources, origin);
     for (size_t i = 0; i < n_sources; i++) {
         sequence *s = &sequences[i];
-        if (i >= n_originals)
+        if (sources[i].original)
             *s = sequences[sources[i].original - 1];
         s->source = &sources[i];
         s->faults.key = origin.key;

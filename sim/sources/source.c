@@ -1,5 +1,7 @@
 #include "sim/sources/source.h"
 
+#include "sim/sources/faults.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -160,6 +162,8 @@ bool source_varies_by_trial(const number_source *source) {
 }
 
 bool source_depends_on_length(const number_source *source) {
+    if (source->faults && source->faults->index.n_bits)
+        return true;
     return source->kind->depends_on_length && source->kind->depends_on_length(source);
 }
 

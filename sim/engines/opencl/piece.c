@@ -66,7 +66,7 @@ static void make_table(const piece *p, size_t index) {
     if (p->cycle == 0)
         table_restart(
             maker,
-            origin_of_block(&pass->numbers, pass->work->blocks[p->batch.first_block + index]),
+            origin_of_block(&pass->numbers, pass->work->blocks, p->batch.first_block + index),
             pass_sequences(pass));
     table_next_rows(maker, p->n_cycles,
                     staged(p, BUFFER_TABLE) + index * p->n_cycles * pass->program->columns.count);

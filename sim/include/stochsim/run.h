@@ -92,6 +92,14 @@ stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circui
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error);
 
+/* The same for the trials of an evaluation. Unless the circuit has numbers_per_trial, point p of
+ * trial k is lane k * points + p, and a block's trial chooses only the faults that its lanes share:
+ * those of sources and of a chip. Without such faults, a block may therefore span trials. */
+stochsim_status stochsim_run_trials(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                    const stochsim_options *options, const stochsim_work *work,
+                                    stochsim_error *error);
+bool stochsim_may_share_faults(const stochsim_options *options);
+
 /* Pictures of one identity have the same pixels, so a device is sent each only once. */
 typedef struct {
     const stochsim_picture *picture;

@@ -1,0 +1,309 @@
+#include "sim/faults/selection.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Where terms give a site different rates, the narrowest counts. */
+enum { OF_NOTHING, OF_ALL, OF_DEFAULT, OF_CLASS, OF_GLOB, OF_BUS, OF_NAME };
+
+typedef struct {
+    uint8_t narrowness; /* Twice one of the above, and one more for a single copy. */
+    bool is_contested;
+    double multiple;
+} claim;
+
+typedef struct {
+    site_map *sites;
+    const stochsim_circuit *circuit;
+    bool allows_empty_classes;
+    arena scratch;
+    LIST(claim) claims; /* By site. */
+    /* Of the term at hand. */
+    double multiple;
+    uint8_t only_copy;
+    bool is_found;
+    uint8_t *named; /* For each of the circuit's wires, how narrowly the term names it. */
+} selector;
+
+bool glob_matches(const char *pattern, const char *name) {
+    locale_t hosts_locale = enter_c_locale();
+    bool matches = fnmatch(pattern, name, 0) == 0;
+    leave_c_locale(hosts_locale);
+    return matches;
+}
+
+char *next_pattern(char **rest) {
+    char *start = *rest, *end = start;
+    for (; *end && *end != '+'; end++)
+        end += end[0] == '\\' && end[1];
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    return start;
+}
+
+static bool is_first_class(const char *name) {
+    return same(name, "inputs") || same(name, "wire") || same(name, "state") ||
+           same(name, "counter");
+}
+
+static bool is_later_class(const char *name) {
+    return same(name, "source") || same(name, "value") || same(name, "gate");
+}
+
+/* As a glob, [[:NAME:]] matches nothing, so no wire can take that spelling. NULL for other terms.
+ */
+static const char *class_in_brackets(selector *s, const char *term) {
+    size_t n_bytes = strlen(term);
+    if (n_bytes < 7 || !starts_with(term, "[[:") || !same(term + n_bytes - 3, ":]]"))
+        return NULL;
+    const char *name = arena_printf(&s->scratch, "%.*s", (int)n_bytes - 6, term + 3);
+    return is_first_class(name) || is_later_class(name) ? name : NULL;
+}
+
+static void mark(selector *s, size_t index, int narrowness) {
+    if (!narrowness || (s->only_copy && s->sites->list.items[index].copy != s->only_copy))
+        return;
+    s->is_found = true;
+    claim *held = &s->claims.items[index],
+          made = {(uint8_t)(2 * narrowness + (s->only_copy > 0)), false, s->multiple};
+    if (made.narrowness > held->narrowness)
+        *held = made;
+    held->is_contested |= made.narrowness == held->narrowness && made.multiple != held->multiple;
+}
+
+static stochsim_status extend_claims(selector *s, stochsim_error *error) {
+    while (s->claims.count < s->sites->list.count && !s->scratch.failed)
+        APPEND(&s->scratch, s->claims, (claim){0});
+    return arena_status(&s->scratch, error);
+}
+
+static stochsim_status add_gates(selector *s, stochsim_error *error) {
+    TRY(sites_list_gates(s->sites, error));
+    return extend_claims(s, error);
+}
+
+static stochsim_status mark_class(selector *s, const char *name, stochsim_error *error) {
+    if (same(name, "gate"))
+        TRY(add_gates(s, error));
+    for (size_t i = 0; i < s->sites->list.count; i++)
+        mark(s, i, same(name, s->sites->list.items[i].class_name) ? OF_CLASS : OF_NOTHING);
+    s->is_found |= s->allows_empty_classes;
+    return STOCHSIM_OK;
+}
+
+static int narrowness_of(const char *pattern) {
+    for (const char *c = pattern; *c; c += c[0] == '\\' && c[1] ? 2 : 1)
+        if (strchr("*?[", *c))
+            return OF_GLOB;
+    return OF_NAME;
+}
+
+/* Sites that are not wires, of the kinds from `first` to before `end`. A glob reaches them only
+ * through a dot, so `x*` means the same wires whether or not x has a state. */
+static void mark_dotted(selector *s, const char *pattern, site_kind first, site_kind end) {
+    int narrowness = narrowness_of(pattern);
+    for (size_t i = 0; i < s->sites->list.count; i++) {
+        const fault_site *candidate = &s->sites->list.items[i];
+        if (candidate->kind >= first && candidate->kind < end &&
+            glob_matches(pattern, candidate->name))
+            mark(s, i, narrowness);
+    }
+}
+
+static void name_wires(selector *s, const char *pattern) {
+    const stochsim_circuit *circuit = s->circuit;
+    for (size_t i = 0; i < circuit->named.count; i++)
+        if (glob_matches(pattern, circuit->wire_names.names.items[i]))
+            s->named[circuit->named.items[i].site] = (uint8_t)narrowness_of(pattern);
+}
+
+static void name_bus(selector *s, const char *name) {
+    for (unsigned bit = 0; bit < MAX_BUS_BITS; bit++) {
+        size_t index = stochsim_find_bus_wire(s->circuit, name, bit);
+        if (index != SIZE_MAX)
+            s->named[index] = OF_BUS;
+    }
+}
+
+static void mark_named(selector *s, void (*name)(selector *s, const char *pattern),
+                       const char *pattern) {
+    memset(s->named, OF_NOTHING, s->circuit->sites.count);
+    name(s, pattern);
+    for (size_t i = 0; i < s->sites->list.count; i++)
+        if (s->sites->list.items[i].kind == SITE_WIRE)
+            mark(s, i, s->named[s->sites->list.items[i].number]);
+}
+
+static void mark_first_sites(selector *s, const char *pattern) {
+    bool is_all = same(pattern, "all"), is_default = same(pattern, "default");
+    for (size_t i = 0; i < s->sites->list.count && (is_all || is_default); i++) {
+        site_kind kind = s->sites->list.items[i].kind;
+        if (is_all ? kind < SITE_VALUE : kind == SITE_WIRE || kind == SITE_VOTER)
+            mark(s, i, is_all ? OF_ALL : OF_DEFAULT);
+    }
+    if (strchr(pattern, '.'))
+        mark_dotted(s, pattern, SITE_STATE, SITE_VALUE);
+    mark_named(s, name_wires, pattern);
+    if (!s->is_found)
+        mark_named(s, name_bus, pattern);
+    s->is_found |= is_default;
+}
+
+static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_error *error) {
+    if (is_first_class(pattern) && stochsim_find_wire(s->circuit, pattern) != SIZE_MAX)
+        return INVALID(error,
+                       "fault-sites '%s' is both a class and a wire of %s; write [[:%s:]] for the "
+                       "class, or \\%s for the wire",
+                       pattern, s->circuit->name, pattern, pattern);
+    if (is_first_class(pattern))
+        return mark_class(s, pattern, error);
+    mark_first_sites(s, pattern);
+    if (s->is_found)
+        return STOCHSIM_OK;
+    const char *class_name = is_later_class(pattern) ? pattern : class_in_brackets(s, pattern);
+    if (class_name)
+        return mark_class(s, class_name, error);
+    if (!strchr(pattern, '.'))
+        return STOCHSIM_OK;
+    TRY(add_gates(s, error));
+    mark_dotted(s, pattern, SITE_VALUE, N_SITE_KINDS);
+    return STOCHSIM_OK;
+}
+
+/* PATTERN, or PATTERN#COPY. */
+static stochsim_status mark_copies(selector *s, char *pattern, stochsim_error *error) {
+    s->only_copy = 0;
+    TRY(mark_pattern(s, pattern, error));
+    const char *sign = strrchr(pattern, '#');
+    if (s->is_found || !s->sites->protect.is_tmr || !sign || sign[1] < '1' || sign[1] > '3' ||
+        sign[2])
+        return STOCHSIM_OK;
+    s->only_copy = (uint8_t)(sign[1] - '0');
+    int n_bytes = (int)(sign - pattern) - (sign > pattern && sign[-1] == '\\');
+    return mark_pattern(s, arena_printf(&s->scratch, "%.*s", n_bytes, pattern), error);
+}
+
+static stochsim_status report_no_match(const stochsim_circuit *circuit, const char *pattern,
+                                       stochsim_error *error) {
+    enum { MOST_LISTED = 40 };
+    describe_error(error, "fault-sites '%s' matches nothing in %s; ", pattern, circuit->name);
+    if (same(pattern, "source")) {
+        extend_error(
+            error,
+            "random, shared and table sources have no registers, so try --source lfsr:steps=16");
+        return STOCHSIM_INVALID;
+    }
+    extend_error(error, "the classes are default, inputs, wire, state, counter, all, source, value "
+                        "and gate, + joins several, and the wires are");
+    for (size_t i = 0; i < MIN(circuit->sites.count, MOST_LISTED); i++)
+        extend_error(error, "%s %s", i ? "," : "", circuit->sites.items[i].name);
+    if (circuit->sites.count > MOST_LISTED)
+        extend_error(error, " and %zu more", circuit->sites.count - MOST_LISTED);
+    return STOCHSIM_INVALID;
+}
+
+/* SITES, or SITES@MULTIPLE. */
+static stochsim_status mark_term(selector *s, char *term, stochsim_error *error) {
+    s->is_found = false;
+    s->multiple = 1;
+    TRY(mark_copies(s, term, error));
+    char *sign = strrchr(term, '@');
+    if (!s->is_found && sign) {
+        if (!parse_number(sign + 1, &s->multiple) || s->multiple < 0)
+            return INVALID(error,
+                           "fault-sites '%s': after @ comes a multiple of the rate, such as 0.01",
+                           term);
+        *sign = '\0';
+        TRY(mark_copies(s, term, error));
+    }
+    return s->is_found ? STOCHSIM_OK : report_no_match(s->circuit, term, error);
+}
+
+static stochsim_status settle_claims(const selector *s, stochsim_error *error) {
+    site_map *sites = s->sites;
+    rate_multiples *multiples = &sites->multiples;
+    for (size_t i = 0; i < s->claims.count; i++) {
+        const claim *held = &s->claims.items[i];
+        fault_site *claimed = &sites->list.items[i];
+        if (held->is_contested)
+            return INVALID(error,
+                           "fault-sites gives %s two different rates; name it on its own, with one",
+                           claimed->name);
+        if (held->multiple == 0)
+            continue;
+        while (claimed->multiple < multiples->count &&
+               multiples->values[claimed->multiple] != held->multiple)
+            claimed->multiple++;
+        if (claimed->multiple == MOST_MULTIPLES)
+            return INVALID(error, "fault-sites takes at most %d different multiples of the rate",
+                           MOST_MULTIPLES);
+        if (claimed->multiple == multiples->count)
+            multiples->values[multiples->count++] = held->multiple;
+        claimed->selected = true;
+        claimed->ordinal = sites->n_selected++;
+    }
+    return STOCHSIM_OK;
+}
+
+static stochsim_status mark_terms(selector *s, const char *terms, stochsim_error *error) {
+    TRY(sites_list(s->sites, error));
+    TRY(extend_claims(s, error));
+    char *rest = arena_alloc(&s->scratch, strlen(terms) + 1, 1);
+    s->named = ARENA_ARRAY(&s->scratch, uint8_t, s->circuit->sites.count);
+    if (!rest || !s->named)
+        return NO_MEMORY(error);
+    memcpy(rest, terms, strlen(terms) + 1);
+    while (rest)
+        TRY(mark_term(s, next_pattern(&rest), error));
+    return settle_claims(s, error);
+}
+
+stochsim_status sites_select(const stochsim_circuit *circuit, const settings *values,
+                             uint32_t length, arena *memory, site_map *sites,
+                             stochsim_error *error) {
+    *sites = (site_map){circuit, values->protect, length, .memory = memory};
+    selector s = {sites, circuit, .allows_empty_classes = values->allows_empty_classes};
+    stochsim_status status = mark_terms(&s, values->fault_sites, error);
+    arena_free(&s.scratch);
+    return status;
+}
+
+stochsim_status sites_check(const stochsim_circuit *circuit, const settings *values,
+                            uint32_t length, stochsim_error *error) {
+    if (same(values->fault_sites, "default"))
+        return STOCHSIM_OK;
+    arena memory = {0};
+    stochsim_status status = sites_select(circuit, values, length, &memory, &(site_map){0}, error);
+    arena_free(&memory);
+    return status;
+}
+
+bool sites_may_need_length(const settings *values) {
+    static const char *const SIGNS[] = {"all", "counter", "source", "value", "gate", "."};
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++)
+        if (strstr(values->fault_sites, SIGNS[i]))
+            return true;
+    return false;
+}
+
+bool stochsim_may_share_faults(const stochsim_options *options) {
+    const settings *values = &options->values;
+    return values->fault_rate > 0 &&
+           (values->is_one_chip || strstr(values->fault_sites, "source") ||
+            strchr(values->fault_sites, '.'));
+}
+
+stochsim_status stochsim_each_site(const stochsim_circuit *circuit, const stochsim_options *options,
+                                   stochsim_site_visitor *visit, void *context,
+                                   stochsim_error *error) {
+    arena memory = {0};
+    site_map sites;
+    stochsim_status status = sites_select(circuit, &options->values,
+                                          circuit_length(circuit, options), &memory, &sites, error);
+    EACH (s, sites.list)
+        if (s->selected && status == STOCHSIM_OK)
+            visit(context, site_full_name(s, &memory), s->class_name);
+    status = status == STOCHSIM_OK ? arena_status(&memory, error) : status;
+    arena_free(&memory);
+    return status;
+}
