@@ -199,3 +199,16 @@ double covariance_of(const uint64_t *a, const uint64_t *b, size_t n) {
 double correlation_of(const uint64_t *a, const uint64_t *b, size_t n) {
     return covariance_of(a, b, n) / sqrt(covariance_of(a, a, n) * covariance_of(b, b, n));
 }
+
+static void list_site(void *names, const char *name, const char *site_class) {
+    (void)site_class;
+    *(const char **)names = text("%s%s ", *(const char **)names, name);
+}
+
+const char *sites_of_run(const stochsim_circuit *circuit, const char *settings) {
+    stochsim_error error;
+    const char *names = "";
+    stochsim_status status =
+        stochsim_each_site(circuit, options_of(settings), list_site, &names, &error);
+    return status == STOCHSIM_OK ? names : text("%s", error.message);
+}

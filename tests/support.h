@@ -35,6 +35,9 @@ counted run_on(stochsim_engine *engine, const stochsim_circuit *circuit, const c
 counted run_lanes(const char *circuit, const char *settings, size_t n_lanes, const double *values);
 void expect_equal_counts(counted found, counted wanted, const char *what);
 
+/* The selected sites, each followed by a space; or why the settings are refused. */
+const char *sites_of_run(const stochsim_circuit *circuit, const char *settings);
+
 /* Engine settings for each vector path and several thread counts, ending with NULL. */
 const char *const *cpu_engines(void);
 /* Skips the test where there is no device. */

@@ -152,18 +152,9 @@ Test(faults, states_and_counters_are_plain_binary) {
         5);
 }
 
-static void list_site(void *names, const char *name, const char *site_class) {
-    (void)site_class;
-    *(const char **)names = text("%s%s ", *(const char **)names, name);
-}
-
 static const char *selected(const char *patterns) {
-    stochsim_error error;
-    const char *names = "";
-    stochsim_status status = stochsim_each_site(
-        build("apps/circuits/fsm.lua", "states=4"),
-        options_of(text("length=3 fault-sites=%s", patterns)), list_site, &names, &error);
-    return status == STOCHSIM_OK ? names : text("%s", error.message);
+    return sites_of_run(build("apps/circuits/fsm.lua", "states=4"),
+                        text("length=3 fault-sites=%s", patterns));
 }
 
 Test(faults, sites_are_chosen_by_name_glob_and_class) {
