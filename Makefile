@@ -62,7 +62,8 @@ UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) 
     apps/io/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/study/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
 VECTOR_PATHS := $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
-LIBRARY_PARTS := sim sce apps/io/pictures apps/io/tables apps/jobs apps/study/sensitivity.c apps/study/statistics.c
+LIBRARY_PARTS := sim sce apps/io/pictures apps/io/tables apps/jobs apps/study/sensitivity.c apps/study/statistics.c \
+    apps/study/upsets
 VECTOR_OBJECTS := $(foreach name,tile items,$(VECTOR_PATHS:%=$(BUILD)/objects/$(name)_%.o))
 LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_OBJECTS) $(BUILD)/objects/library_files.o
 APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))

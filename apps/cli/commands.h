@@ -5,7 +5,7 @@
 #include "apps/cli/arguments.h"
 #include "apps/jobs/prepared.h"
 
-/* Which commands take a flag. A sweep or a sensitivity report also takes those of its job. */
+/* Which commands take a flag. A study also takes those of its job. */
 enum {
     FOR_SEGMENT = 1 << 0,
     FOR_FILTER = 1 << 1,
@@ -23,7 +23,8 @@ enum {
     FOR_EVAL_ROWS = 1 << 13,
     FOR_PICTURE_STUDY = 1 << 14,
     FOR_PLAIN_MASKS = 1 << 15,
-    FOR_ANY = 1 << 16
+    FOR_UPSETS = 1 << 16,
+    FOR_ANY = 1 << 17
 };
 
 /* Ends with an empty one. */
@@ -50,6 +51,7 @@ void command_filter(const arguments *args);
 void command_eval(const arguments *args);
 void command_sweep(const arguments *args, job_kind kind);
 void command_sensitivity(const arguments *args, job_kind kind);
+void command_upsets(const arguments *args, job_kind kind);
 void command_trace(const arguments *args);
 void command_list(const arguments *args);
 void command_show(const arguments *args);

@@ -58,6 +58,7 @@ static const flag_spec OWN_FLAGS[] = {
     {"sheet-frame", "N", FOR_PICTURE_SWEEP,
      "the position of the frame that it shows (default: the last)"},
     {"memory", "MB", FOR_PICTURE_STUDY, "keep decoded frames up to this size (default 1024)"},
+    {"map", "FILE", FOR_UPSETS, "draw the mean error by site and cycle, as PNG"},
 
     {"case", "LIST", FOR_BENCH, "elements and circuits to time (default: a study of them all)"},
     {"layer", "LIST", FOR_BENCH,
@@ -83,7 +84,7 @@ static const unsigned COMMANDS_OF_SCOPE[] = {
     [STOCHSIM_FOR_RUNS] = FAULTS,        [STOCHSIM_FOR_POINTS] = FOR_EVAL,
     [STOCHSIM_FOR_ROWS] = FOR_EVAL_ROWS, [STOCHSIM_FOR_FRAMES] = PICTURES,
     [STOCHSIM_FOR_MASKS] = FOR_SEGMENT,  [STOCHSIM_FOR_FILTERS] = FOR_FILTER,
-    [STOCHSIM_FOR_ENGINES] = JOBS};
+    [STOCHSIM_FOR_ENGINES] = JOBS,       [STOCHSIM_FOR_UPSETS] = FOR_UPSETS};
 
 /* Commands that take a setting beyond its scope. */
 static const struct {
@@ -91,7 +92,7 @@ static const struct {
     unsigned commands;
 } FURTHER_USES[] = {{"seed", FOR_COST | FOR_SHOW},
                     {"fault-sites", FOR_SHOW},
-                    {"trials", FOR_SWEEP | FOR_SENSITIVITY},
+                    {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS},
                     {"device", FOR_BENCH},
                     {"vector", FOR_BENCH}};
 
@@ -149,6 +150,10 @@ const command COMMANDS[] = {
      "rank fault sites by the error that they cause, by default at a rate of 0.01",
      "stochsim sensitivity segment frames --fault-rate 0.05 --length 1024", FOR_SENSITIVITY,
      .study = command_sensitivity},
+    {"upsets", "segment|filter|eval ...",
+     "inject one fault at each site and cycle, and see what it changes",
+     "stochsim upsets eval stanh --in x=0.2 --length 256 --fault-sites all", FOR_UPSETS,
+     .study = command_upsets},
     {"trace", "CIRCUIT", "show one lane's wires, cycle by cycle",
      "stochsim trace mul --in a=0.25,b=0.5 --length 32", FOR_TRACE, .run = command_trace},
     {"list", "[elements|sources|circuits]", "list what is built in", "stochsim list elements", 0,

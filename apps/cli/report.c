@@ -44,6 +44,8 @@ void print_settings(const run_choices *c, FILE *file) {
     if (c->summary->uses_run_source)
         fprintf(file, ", %s sources", option(c, "source"));
     fprintf(file, ", %u cycle%s, seed %s", length, length == 1 ? "" : "s", option(c, "seed"));
+    if (!same(option(c, "protect"), "none"))
+        fprintf(file, ", protected by %s", option(c, "protect"));
     if (!same(option(c, "fault-rate"), "0"))
         print_faults(c, file);
     fprintf(file, "\n%s", c->data_lines);
@@ -56,4 +58,13 @@ void print_engine(const stochsim_engine *engine, double seconds, double lane_cyc
         fprintf(file, ", %u thread%s", report->n_threads, report->n_threads == 1 ? "" : "s");
     fprintf(file, "): %.2f s, %.3g lane-cycles a second\n", seconds,
             lane_cycles / MAX(seconds, 1e-9));
+}
+
+const char *text_at(const stochsim_table *table, size_t row, const char *column) {
+    return stochsim_cell_at(table, row, stochsim_find_column(table, column)).as.text;
+}
+
+mean_text mean_at(const stochsim_table *table, size_t row, const char *mean, const char *interval) {
+    return text_of_mean(stochsim_number_at(table, row, mean),
+                        stochsim_number_at(table, row, interval));
 }

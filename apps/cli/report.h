@@ -3,6 +3,7 @@
 #define APPS_REPORT_H
 
 #include "apps/cli/choices.h"
+#include "apps/study/statistics.h"
 
 /* Text visitors, which take no context. */
 void show_note(void *unused, const char *text);
@@ -15,5 +16,8 @@ FILE *summary_stream(const arguments *args);
 /* A line such as "fsm, random sources, 8192 cycles, seed 1", with any faults and data. */
 void print_settings(const run_choices *c, FILE *file);
 void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file);
+
+const char *text_at(const stochsim_table *table, size_t row, const char *column);
+mean_text mean_at(const stochsim_table *table, size_t row, const char *mean, const char *interval);
 
 #endif

@@ -5,19 +5,8 @@
 #include "apps/cli/commands.h"
 #include "apps/cli/report.h"
 #include "apps/cli/workload.h"
-#include "apps/study/statistics.h"
 
 enum { MOST_SHOWN = 50 };
-
-static const char *text_at(const stochsim_table *table, size_t row, const char *column) {
-    return stochsim_cell_at(table, row, stochsim_find_column(table, column)).as.text;
-}
-
-static mean_text mean_at(const stochsim_table *table, size_t row, const char *mean,
-                         const char *interval) {
-    return text_of_mean(stochsim_number_at(table, row, mean),
-                        stochsim_number_at(table, row, interval));
-}
 
 static void print_ranking(const stochsim_result *result, FILE *file) {
     const stochsim_table *rows = stochsim_result_rows(result),

@@ -12,13 +12,13 @@ workload workload_open(const arguments *args, job_kind kind, bool is_study) {
     if (is_study && !flag(args, "rows"))
         set_option(w.choices.defaults, "rows", "summary");
     if (is_study && same(flag_or(args, "inputs", ""), "-"))
-        die("--inputs: a sweep reads its inputs more than once, so they must be in a file");
+        die("--inputs: a study reads its inputs more than once, so they must be in a file");
     if (kind == JOB_EVAL || !is_study)
         return w;
     size_t most_megabytes = whole_flag(args, "memory", DEFAULT_MEGABYTES, 0, UINT32_MAX);
     w.frames = given_frames_open(args, &w.choices, &most_megabytes);
     if (w.frames->is_stream)
-        die("a sweep reads its frames more than once, so they must be files or a video");
+        die("a study reads its frames more than once, so they must be files or a video");
     stochsim_keep_frames(w.frames->frames, most_megabytes << 20);
     return w;
 }

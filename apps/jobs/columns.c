@@ -39,11 +39,14 @@ static void describe_params(const stochsim_circuit *circuit, stochsim_table *row
     }
 }
 
-/* Sets a cell that is already there, so that a new column still follows the one set before. */
-static void correct_whole(stochsim_table *row, const char *column, uint64_t value) {
+void correct_cell(stochsim_table *row, const char *column, stochsim_cell cell) {
     size_t next = row->next;
-    set_whole(row, column, value);
+    set_cell(row, column, cell);
     row->next = next;
+}
+
+static void correct_whole(stochsim_table *row, const char *column, uint64_t value) {
+    correct_cell(row, column, (stochsim_cell){STOCHSIM_WHOLE, {.whole = value}});
 }
 
 void describe_circuit(const stochsim_experiment *e, stochsim_table *row) {
@@ -95,6 +98,11 @@ void describe_settings(const prepared_job *job, stochsim_table *row) {
 void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row) {
     correct_whole(row, "length", length);
     correct_whole(row, "trial", trial);
+}
+
+void describe_trials(const prepared_job *job, const stochsim_experiment *study,
+                     stochsim_table *row) {
+    (job->kind == JOB_EVAL ? correct_whole : set_whole)(row, "trials", study->n_trials);
 }
 
 void describe_frames(const prepared_job *job, stochsim_table *row) {

@@ -15,6 +15,11 @@ void describe_cost(const stochsim_cost *cost, stochsim_table *row);
 void describe_settings(const prepared_job *job, stochsim_table *row);
 /* Changes those two. */
 void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row);
+/* After describe_settings, for a row that covers all the trials of a study. */
+void describe_trials(const prepared_job *job, const stochsim_experiment *study,
+                     stochsim_table *row);
+/* Sets a cell that is already there, so that a new column still follows the one set before. */
+void correct_cell(stochsim_table *row, const char *column, stochsim_cell cell);
 /* The background, and the settings that say how to read frames. */
 void describe_frames(const prepared_job *job, stochsim_table *row);
 /* `sites` and `exact_model`. */

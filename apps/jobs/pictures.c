@@ -63,12 +63,11 @@ void start_decoding(const running_job *run) {
     frames_request(run->job->frames, first_frame_with_result(run) - n_earlier, n_earlier + 1);
 }
 
-/* *found is NULL past the end. `is_first` says that the frame before it is not at hand. */
-static stochsim_status get_checked_frame(const picture_pass *p, size_t index, bool is_first,
-                                         frame **found, stochsim_error *error) {
-    stochsim_frames *frames = p->frames;
+stochsim_status get_checked_frame(const prepared_job *job, size_t index, bool is_first,
+                                  frame **found, stochsim_error *error) {
+    stochsim_frames *frames = job->frames;
     TRY(frames_get(frames, index, found, error));
-    bool must_match = p->run->job->model.history || p->run->job->model.makes_masks;
+    bool must_match = job->model.history || job->model.makes_masks;
     if (!*found || !must_match || (is_first && !has_background(frames)))
         return STOCHSIM_OK;
     const given_picture *own = &(*found)->given;
@@ -103,7 +102,7 @@ static stochsim_status gather_frames(picture_pass *p, frame_batch *b, stochsim_e
         size_t index = b->first + b->n_frames;
         frame *f = NULL;
         if (index < p->end)
-            TRY(get_checked_frame(p, index, false, &f, error));
+            TRY(get_checked_frame(p->run->job, index, false, &f, error));
         if (!f)
             break;
         size_t frame_lanes = f->given.picture.width * f->given.picture.height * n_copies;
@@ -200,7 +199,7 @@ static stochsim_status pass_over_done_frames(picture_pass *p, stochsim_error *er
         frame *f = NULL;
         tally scores = {0};
         frames_request(p->frames, p->next, 2 * p->n_threads);
-        TRY(get_checked_frame(p, p->next, false, &f, error));
+        TRY(get_checked_frame(p->run->job, p->next, false, &f, error));
         if (!f || !e->is_done(e->done_context, p->next, &scores))
             break;
         tally_add(p->rows.pooled, &scores);
@@ -211,7 +210,7 @@ static stochsim_status pass_over_done_frames(picture_pass *p, stochsim_error *er
 
 static stochsim_status run_all_frames(picture_pass *p, stochsim_error *error) {
     for (size_t index = p->oldest; index < p->next; index++)
-        TRY(get_checked_frame(p, index, index == p->oldest, &(frame *){NULL}, error));
+        TRY(get_checked_frame(p->run->job, index, index == p->oldest, &(frame *){NULL}, error));
     TRY(pass_over_done_frames(p, error));
     frame_batch batches[2] = {0};
     stochsim_status status = run_batches(p, batches, error);

@@ -7,6 +7,9 @@
 
 stochsim_status prepare_pictures(prepared_job *job, stochsim_error *error);
 stochsim_status count_pixels(const prepared_job *job, double *n_pixels, stochsim_error *error);
+/* *found is NULL past the end. `is_first` says that the frame before it is not at hand. */
+stochsim_status get_checked_frame(const prepared_job *job, size_t index, bool is_first,
+                                  frame **found, stochsim_error *error);
 void start_decoding(const running_job *run);
 stochsim_status run_pictures(running_job *run, stochsim_error *error);
 

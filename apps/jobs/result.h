@@ -11,6 +11,8 @@ struct stochsim_result {
     stochsim_table rows, totals;
     LIST(stochsim_picture) pictures;
     name_set warnings, notes;
+    const double *upset_map;
+    size_t n_map_columns;
 };
 
 /* NULL when memory runs out. */

@@ -137,9 +137,7 @@ static stochsim_status add_rows(site_study *s, double seconds, stochsim_error *e
         set_number(row, "increase", site->increase.mean);
         set_number(row, "increase_interval", mean_interval(&site->increase));
         describe_settings(&s->job, row);
-        set_whole(row, "trials", s->whole->n_trials);
-        if (s->job.kind == JOB_EVAL) /* Its `trials` come before `trial`. */
-            set_whole(row, "trial", s->whole->first_trial);
+        describe_trials(&s->job, s->whole, row);
         describe_run(stochsim_engine_describe(s->engine)->name, seconds / (double)s->sites.count,
                      row);
         TRY(result_add_row(s->result, error));

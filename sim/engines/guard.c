@@ -43,3 +43,19 @@ stochsim_work guarded_work(work_guard *guard) {
     work.context = guard;
     return work;
 }
+
+stochsim_status check_work(const stochsim_work *work, bool *has_lanes, stochsim_error *error) {
+    for (size_t i = 0; i < work->n_lengths; i++)
+        if (work->lengths[i] <= (i ? work->lengths[i - 1] : 0) ||
+            work->lengths[i] > STOCHSIM_MAX_LENGTH)
+            return INVALID(error, "lengths must ascend, from 1 to %u", STOCHSIM_MAX_LENGTH);
+    for (size_t b = 0; b < work->n_blocks; b++) {
+        const stochsim_block *block = &work->blocks[b];
+        if (block->first_lane % STOCHSIM_UNIT_LANES || block->first_lane > STOCHSIM_MAX_LANES ||
+            block->n_lanes > STOCHSIM_MAX_LANES - block->first_lane)
+            return INVALID(error,
+                           "a block must start on a multiple of 32 lanes, and end by lane 2^37");
+        *has_lanes |= block->n_lanes > 0;
+    }
+    return STOCHSIM_OK;
+}

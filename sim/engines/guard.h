@@ -20,4 +20,7 @@ typedef struct {
 /* The work to give an engine. A bad code cancels it, and no count is handed over after that. */
 stochsim_work guarded_work(work_guard *guard);
 
+/* Checks its blocks and lengths, and sets *has_lanes if it has any. */
+stochsim_status check_work(const stochsim_work *work, bool *has_lanes, stochsim_error *error);
+
 #endif

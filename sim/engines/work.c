@@ -1,5 +1,6 @@
 /* Work from reset: one pass, or one for each length where the length changes the bits. */
 #include "sim/engines/engine.h"
+#include "sim/engines/guard.h"
 
 typedef struct {
     const stochsim_circuit *circuit;
@@ -31,23 +32,6 @@ static bool report_one(void *context, double share) {
     const one_length *part = context;
     return !part->whole->progress ||
            part->whole->progress(part->whole->context, part->share_before + part->share * share);
-}
-
-static stochsim_status check_work(const stochsim_work *work, bool *has_lanes,
-                                  stochsim_error *error) {
-    for (size_t i = 0; i < work->n_lengths; i++)
-        if (work->lengths[i] <= (i ? work->lengths[i - 1] : 0) ||
-            work->lengths[i] > STOCHSIM_MAX_LENGTH)
-            return INVALID(error, "lengths must ascend, from 1 to %u", STOCHSIM_MAX_LENGTH);
-    for (size_t b = 0; b < work->n_blocks; b++) {
-        const stochsim_block *block = &work->blocks[b];
-        if (block->first_lane % STOCHSIM_UNIT_LANES || block->first_lane > STOCHSIM_MAX_LANES ||
-            block->n_lanes > STOCHSIM_MAX_LANES - block->first_lane)
-            return INVALID(error,
-                           "a block must start on a multiple of 32 lanes, and end by lane 2^37");
-        *has_lanes |= block->n_lanes > 0;
-    }
-    return STOCHSIM_OK;
 }
 
 /* Sets *is_done to false, and runs nothing, if these lengths cannot share a pass. */

@@ -19,5 +19,6 @@
 #include "stochsim/jobs.h"
 #include "stochsim/networks.h"
 #include "stochsim/simulation.h"
+#include "stochsim/upsets.h"
 
 #endif

@@ -73,6 +73,11 @@ SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of on
 SETTING(bool, is_colour, "colour", FILTERS, SWITCH("filter red, green and blue, each on its own"),
         OPTIONAL_COLUMN("colour"))
 
+SETTING(uint32_t, n_sampled_upsets, "sample", UPSETS,
+        WHOLE("N", "auto", 1, UINT32_MAX, "the most upsets to inject in a trial; auto is all, or a million of more than ten million"))
+SETTING(bool, tries_both_stucks, "stuck-at", UPSETS,
+        SWITCH("hold each site at 0 and then at 1, in place of the fault model"))
+
 SETTING(const char *, engine, "engine", ENGINES,
         CHOICE("NAME", "what runs the circuit", "auto", "reference", "single", "openmp", "opencl"),
         .parse = keep_choice)

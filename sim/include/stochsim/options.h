@@ -16,7 +16,8 @@ typedef enum {
     STOCHSIM_FOR_FRAMES,  /* stochsim_segment and stochsim_filter, and the reading of pictures */
     STOCHSIM_FOR_MASKS,   /* stochsim_segment */
     STOCHSIM_FOR_FILTERS, /* stochsim_filter, and the reading of pictures */
-    STOCHSIM_FOR_ENGINES  /* stochsim_engine_new */
+    STOCHSIM_FOR_ENGINES, /* stochsim_engine_new */
+    STOCHSIM_FOR_UPSETS   /* the studies of upsets */
 } stochsim_scope;
 
 /* The library owns it; later versions may add members at its end. */

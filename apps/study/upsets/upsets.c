@@ -1,0 +1,224 @@
+/* One thread adds the outcomes up in order, so that no sum depends on the engine. */
+#include "apps/study/upsets/upsets.h"
+
+#include "apps/jobs/job.h"
+#include "apps/jobs/result.h"
+#include "apps/study/upsets/batch.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    MOST_MADE_UNASKED = 10000000,
+    USUAL_SAMPLE = 1000000,
+    MOST_MAP_COLUMNS = 256,
+    MOST_MAP_CELLS = 1 << 22
+};
+
+typedef struct {
+    const char *name, *class_name;
+} site_name;
+
+/* A row is one site under one model. */
+typedef struct {
+    prepared_job job;
+    stochsim_result *result;
+    stochsim_options *options; /* The experiment's, with the model at hand. */
+    arena memory;
+    LIST(site_name) sites;
+    const char *models[2];
+    size_t n_models;
+    subjects subjects;
+    upset_batch batch;
+    outcome_tally *tallies, total;
+    double *map, *map_counts;
+} upset_study;
+
+static void add_site(void *context, const char *name, const char *site_class) {
+    upset_study *s = context;
+    site_name added = {arena_text(&s->memory, name), site_class};
+    APPEND(&s->memory, s->sites, added);
+}
+
+static stochsim_status choose_models(upset_study *s, stochsim_error *error) {
+    const stochsim_options *given = s->job.experiment->options;
+    s->n_models = 1 + stochsim_options_whole(given, "stuck-at");
+    s->models[0] = s->n_models > 1 ? "stuck0" : stochsim_options_get(given, "fault-model");
+    s->models[1] = "stuck1";
+    if (s->n_models > 1 && stochsim_options_is_set(given, "fault-model"))
+        return INVALID(error, "give either stuck-at or a fault-model");
+    return stochsim_options_set(s->options, "fault-model", s->models[0], error);
+}
+
+static stochsim_status lay_out(upset_study *s, upset_space *space, stochsim_error *error) {
+    const stochsim_experiment *e = s->job.experiment;
+    if (e->n_lengths > 1)
+        return INVALID(error, "upsets take one length");
+    TRY(choose_models(s, error));
+    TRY(stochsim_options_set_whole(s->options, "length", e->lengths[0], error));
+    TRY(stochsim_each_site(e->circuit, s->options, add_site, s, error));
+    TRY(arena_status(&s->memory, error));
+    if (!s->sites.count)
+        return INVALID(error, "%s has no such sites for upsets", e->summary->name);
+    TRY(subjects_open(&s->job, &s->subjects, error));
+    *space = (upset_space){s->sites.count,
+                           .n_cycles = stochsim_count_upset_cycles(s->options, e->lengths[0])};
+    if (space->n_cycles > UINT32_MAX ||
+        __builtin_mul_overflow(space->n_sites * space->n_cycles, s->subjects.n_points,
+                               &space->n_possible))
+        return INVALID(error, "upsets take up to 2^32 cycles in all the runs of a repeat, and 2^64 "
+                              "points times sites times cycles");
+    uint64_t asked = stochsim_options_whole(s->options, "sample");
+    space->n_made =
+        MIN(space->n_possible, asked                                   ? asked
+                               : space->n_possible > MOST_MADE_UNASKED ? USUAL_SAMPLE
+                                                                       : MOST_MADE_UNASKED);
+    return STOCHSIM_OK;
+}
+
+static void add_outcomes(upset_study *s, size_t model) {
+    const upset_batch *b = &s->batch;
+    size_t n_columns = s->result->n_map_columns;
+    for (size_t lane = 0; lane < b->block.n_lanes; lane++) {
+        upset_outcome outcome = outcome_of_lane(b, lane);
+        size_t row = b->upsets[lane].site * s->n_models + model;
+        size_t cell = row * n_columns + b->upsets[lane].cycle * n_columns / b->space.n_cycles;
+        add_outcome(&s->tallies[row], outcome);
+        add_outcome(&s->total, outcome);
+        s->map[cell] += outcome.error;
+        s->map_counts[cell]++;
+    }
+}
+
+static stochsim_status run_experiments(upset_study *s, stochsim_error *error) {
+    const stochsim_experiment *e = s->job.experiment;
+    upset_batch *b = &s->batch;
+    size_t n_rounds = s->n_models * e->n_trials;
+    double share = 1 / (double)n_rounds;
+    stochsim_engine_expect(b->engine, e->circuit,
+                           2 * (double)b->space.n_made * (double)n_rounds * e->lengths[0]);
+    for (size_t round = 0; round < n_rounds; round++) {
+        size_t model = round / e->n_trials;
+        TRY(stochsim_options_set(s->options, "fault-model", s->models[model], error));
+        for (uint64_t first = 0; first < b->space.n_made; first += b->block.n_lanes) {
+            TRY(upset_batch_run(b, s->options, e->first_trial + (uint32_t)(round % e->n_trials),
+                                first, (progress_part){(double)round * share, share}, error));
+            add_outcomes(s, model);
+        }
+    }
+    result_add_note(s->result, stochsim_engine_describe(b->engine)->note);
+    return STOCHSIM_OK;
+}
+
+static bool is_detected(const outcome_tally *tally) {
+    return tally->n_masked < tally->n_upsets;
+}
+
+static void describe_study(const upset_study *s, const char *model, double coverage, double seconds,
+                           stochsim_table *row) {
+    set_number(row, "coverage", coverage);
+    set_whole(row, "points", s->subjects.n_points);
+    set_whole(row, "upset_cycles", s->batch.space.n_cycles);
+    describe_settings(&s->job, row);
+    correct_cell(row, "fault_model", text_cell(model));
+    describe_trials(&s->job, s->job.experiment, row);
+    describe_run(stochsim_engine_describe(s->batch.engine)->name, seconds, row);
+}
+
+static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *error) {
+    size_t n_rows = s->sites.count * s->n_models, n_detected = 0;
+    bool is_stuck = starts_with(s->models[0], "stuck");
+    for (size_t i = 0; i < n_rows; i++)
+        n_detected += is_detected(&s->tallies[i]);
+    double coverage = is_stuck ? (double)n_detected / (double)n_rows : NAN;
+    stochsim_table *row = &s->result->rows, *totals = &s->result->totals;
+    for (size_t i = 0; i < n_rows; i++) {
+        set_text(row, "site", s->sites.items[i / s->n_models].name);
+        set_text(row, "class", s->sites.items[i / s->n_models].class_name);
+        describe_outcomes(&s->tallies[i], s->batch.has_masks, row);
+        set_cell(row, "detected",
+                 (stochsim_cell){is_stuck ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
+                                 {.whole = is_detected(&s->tallies[i])}});
+        describe_study(s, s->models[i % s->n_models], coverage, seconds / (double)n_rows, row);
+        TRY(result_add_row(s->result, error));
+    }
+    set_whole(totals, "sites", s->sites.count);
+    describe_outcomes(&s->total, s->batch.has_masks, totals);
+    describe_study(s, s->n_models > 1 ? "stuck0+stuck1" : s->models[0], coverage, seconds, totals);
+    table_add_row(totals);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status run_study(upset_study *s, stochsim_error *error) {
+    stochsim_result *result = s->result;
+    double start = seconds_now();
+    if (!result || !s->options)
+        return NO_MEMORY(error);
+    TRY(job_prepare(&s->job, error));
+    TRY(lay_out(s, &s->batch.space, error));
+    TRY(result_review_run(result, error));
+    upset_space space = s->batch.space;
+    if (space.n_made < space.n_possible && !stochsim_options_whole(s->options, "sample"))
+        result_add_note(result, arena_printf(&s->memory,
+                                             "a sample of %" PRIu64 " of the %" PRIu64
+                                             " possible upsets; --sample sets its size",
+                                             space.n_made, space.n_possible));
+    size_t n_rows = s->sites.count * s->n_models;
+    result->n_map_columns = MIN(MIN(space.n_cycles, MOST_MAP_COLUMNS), MOST_MAP_CELLS / n_rows + 1);
+    result->upset_map = s->map =
+        ARENA_ARRAY(&result->memory, double, n_rows * result->n_map_columns);
+    s->map_counts = ARENA_ARRAY(&s->memory, double, n_rows * result->n_map_columns);
+    s->tallies = ARENA_ARRAY(&s->memory, outcome_tally, n_rows);
+    if (!s->map || !s->map_counts || !s->tallies)
+        return NO_MEMORY(error);
+    TRY(upset_batch_start(&s->batch, &s->memory, error));
+    TRY(run_experiments(s, error));
+    for (size_t i = 0; i < n_rows * result->n_map_columns; i++)
+        s->map[i] = s->map_counts[i] > 0 ? s->map[i] / s->map_counts[i] : NAN;
+    return add_rows(s, seconds_now() - start, error);
+}
+
+stochsim_status study_upsets(prepared_job job, stochsim_engine *engine, stochsim_result **result,
+                             stochsim_error *error) {
+    stochsim_experiment own = *job.experiment;
+    own.rows = ROWS_SUMMARY; /* So that no column of the user's displaces a setting's. */
+    *result = result_new(job.experiment);
+    upset_study s = {job, *result, .options = stochsim_options_copy(own.options)};
+    s.job.experiment = &own;
+    s.batch = (upset_batch){&s.job, engine, .subjects = &s.subjects};
+    stochsim_status status = run_study(&s, error);
+    if (job.frames)
+        frames_end(job.frames);
+    stochsim_options_free(s.options);
+    arena_free(&s.memory);
+    return result_finish(result, status, error);
+}
+
+stochsim_status stochsim_evaluate_upsets(stochsim_engine *engine,
+                                         const stochsim_experiment *experiment,
+                                         stochsim_points *points, stochsim_result **result,
+                                         stochsim_error *error) {
+    return study_upsets((prepared_job){JOB_EVAL, experiment, .points = points}, engine, result,
+                        error);
+}
+
+stochsim_status stochsim_segment_upsets(stochsim_engine *engine,
+                                        const stochsim_experiment *experiment,
+                                        stochsim_frames *frames, stochsim_result **result,
+                                        stochsim_error *error) {
+    return study_upsets((prepared_job){JOB_SEGMENT, experiment, .frames = frames}, engine, result,
+                        error);
+}
+
+stochsim_status stochsim_filter_upsets(stochsim_engine *engine,
+                                       const stochsim_experiment *experiment,
+                                       stochsim_frames *frames, stochsim_result **result,
+                                       stochsim_error *error) {
+    return study_upsets((prepared_job){JOB_FILTER, experiment, .frames = frames}, engine, result,
+                        error);
+}
+
+const double *stochsim_result_upset_map(const stochsim_result *result, size_t *n_columns) {
+    *n_columns = result->n_map_columns;
+    return result->upset_map;
+}
