@@ -229,10 +229,10 @@ def test_the_declared_types_are_those_of_the_headers():
                 checks.append(f"offsetof({struct}, {member}) == {place.offset}")
                 checks.append(f"sizeof((({struct} *)0)->{member}) == {place.size}")
     for module, prefix, words in [
-        (sc._settings, "FOR_", "BUILDING NUMBERS RUNS FRAMES MASKS FILTERS ENGINES"),
+        (sc._settings, "FOR_", "BUILDING NUMBERS RUNS FRAMES MASKS FILTERS ENGINES UPSETS"),
         (sc._builder, "ITEM_", "NOTHING STREAM BUS INPUT SOURCE NUMBER FLAG TEXT LIST NUMBERS CURVE FOREIGN"),
         (sc._frames, "", "AS_FRAME AS_TRUTH AS_BACKGROUND"),
-        (sc._pictures, "", "TEXT WHOLE NUMBER"),
+        (sc._results, "", "TEXT WHOLE NUMBER"),
         (sc.nn._layers, "", "DENSE CONVOLUTION AVERAGE_POOL MAX_POOL RELU TANH SIGMOID CLIP ACTIVATION FLATTEN ADD"),
         (sc.nn._layers, "", "RESCALE PAD_AS_GIVEN PAD_ROUNDING_UP PAD_SAME_UPPER PAD_SAME_LOWER"),
         (_native, "", "INVALID NO_MEMORY CURVE_POINTS MAX_LENGTH"),

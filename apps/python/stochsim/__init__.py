@@ -39,16 +39,17 @@ from ._pictures import PictureResult, filter, segment
 from ._results import Output, Result
 from ._simulation import Simulation
 from ._sweep import sweep
+from ._upsets import UpsetResult, upsets
 
 if _TYPE_CHECKING:
     from . import nn
     from .nn._matmul import matmul
 
 __all__ = [
-    "Bus", "Circuit", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning", "Wire",
-    "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert", "load", "matmul",
-    "nn", "output", "param", "permute", "pixel", "plot", "progressive_error", "register", "scc", "segment",
-    "source", "stability", "stream", "sweep", "wire", "zce",
+    "Bus", "Circuit", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning", "UpsetResult",
+    "Wire", "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert", "load",
+    "matmul", "nn", "output", "param", "permute", "pixel", "plot", "progressive_error", "register", "scc",
+    "segment", "source", "stability", "stream", "sweep", "upsets", "wire", "zce",
 ]  # fmt: skip
 __version__ = _native.decode(_native.c.version())
 

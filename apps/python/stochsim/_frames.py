@@ -82,14 +82,19 @@ class Frames:
     """The library's frames. Files are decoded ahead by its threads, and other pictures are pulled as it needs them."""
 
     def __init__(
-        self, pictures: Iterable[Any], truths: Iterable[Any] | None, first_position: int, is_colour: bool
+        self,
+        pictures: Iterable[Any],
+        truths: Iterable[Any] | None,
+        first_position: int,
+        is_colour: bool,
+        are_kept: bool = False,
     ) -> None:
         self.handle = Handle(c.frames_new(), c.frames_free)
         self.count = len(pictures) if isinstance(pictures, Sized) else None
         self.n_added, self._first_position, self._is_colour = 0, first_position, is_colour
         self._pictures: Iterator[Any] = iter(pictures)
         self._truths = None if truths is None else iter(truths)
-        are_pulled = not (isinstance(pictures, list | tuple) and all(map(is_path, pictures)))
+        are_pulled = not are_kept and not (isinstance(pictures, list | tuple) and all(map(is_path, pictures)))
         self._puller = _native.FramePuller(self._pull)
         if are_pulled:
             c.pull_frames(self.handle, self._puller, None, truths is not None)

@@ -164,6 +164,8 @@ SIGNATURES = """
     correlate !pppp  progressive_error !pbpp  stability !pbpdpp
     frames_new p  frames_free -p  add_frame !ptp  add_truth !ptp  set_background !ptp  add_encoded !pwttn
     pull_frames !pppb  expect_frames -pn  segment !pppp  filter !pppp
+    points_new pp  points_free -p  list_input !pnpn
+    evaluate_upsets !pppp  segment_upsets !pppp  filter_upsets !pppp  result_upset_map ppp
     result_free -p  result_rows pp  result_totals pp  result_warning_at tpn  result_note_at tpn
     count_rows np  column_at tpn  cell_at Cpnn
     design_new !tp  design_free -p  design_set !ptt  network_new !pspnpnp  network_free -p  layer_at Lpn

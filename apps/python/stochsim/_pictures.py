@@ -1,8 +1,6 @@
 """segment and filter."""
 
-import ctypes
 import os
-import struct
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +13,7 @@ from ._circuit import BUILT_IN, FOR_RUNS, Circuit, load
 from ._frames import AS_BACKGROUND, Frames, check_numbers_agree, is_path, pictures_in
 from ._messages import unknown_name, warn
 from ._native import Handle, Monitor, c, decode, each
-from ._results import Row, data_frame
+from ._results import Row, data_frame, rows_of
 from ._settings import FILTERS, FRAMES, MASKS, Settings, keywords_of
 from ._waiting import borrowed_engine, interruptibly
 
@@ -23,21 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FOR_SEGMENT, FOR_FILTER = FOR_RUNS | keywords_of(FRAMES, MASKS), FOR_RUNS | keywords_of(FRAMES, FILTERS)
-EMPTY, TEXT, WHOLE, NUMBER = range(4)
-
-
-def _value_in(cell: _native.Cell) -> object:
-    if cell.type == NUMBER:
-        return struct.unpack("d", struct.pack("Q", cell.bits))[0]
-    return decode(ctypes.string_at(cell.bits)) if cell.type == TEXT else cell.bits if cell.type == WHOLE else None
-
-
-def _rows_of(table: int) -> list[Row]:
-    names = [decode(name) for name in each(c.column_at, table)]
-    return [
-        {name: _value_in(c.cell_at(table, row, column)) for column, name in enumerate(names)}
-        for row in range(c.count_rows(table))
-    ]
 
 
 class PictureResult:
@@ -142,9 +125,7 @@ def _run(job: Any, prepared: Prepared, settings: Settings, given: Any, truth: An
         with borrowed_engine(prepared.engine) as engine:
             result = Handle.made_by(job, c.result_free, engine, experiment, frames.handle)
         notes = [decode(note) for note in each(c.result_note_at, result)]
-        return PictureResult(
-            album.arranged(), _rows_of(c.result_rows(result)), _rows_of(c.result_totals(result)), notes
-        )
+        return PictureResult(album.arranged(), rows_of(c.result_rows(result)), rows_of(c.result_totals(result)), notes)
 
     found = interruptibly(work, settings.shows_progress)
     warn(found.warnings)

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import struct
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,12 +13,27 @@ from . import _native
 from ._arrays import Array, Shape, address
 from ._built import Prepared
 from ._messages import unknown_name
-from ._native import c
+from ._native import c, decode, each
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
+EMPTY, TEXT, WHOLE, NUMBER = range(4)
+
+
+def _value_in(cell: _native.Cell) -> object:
+    if cell.type == NUMBER:
+        return struct.unpack("d", struct.pack("Q", cell.bits))[0]
+    return decode(ctypes.string_at(cell.bits)) if cell.type == TEXT else cell.bits if cell.type == WHOLE else None
+
+
+def rows_of(table: int) -> list[Row]:
+    names = [decode(name) for name in each(c.column_at, table)]
+    return [
+        {name: _value_in(c.cell_at(table, row, column)) for column, name in enumerate(names)}
+        for row in range(c.count_rows(table))
+    ]
 
 
 def data_frame(rows: list[Row]) -> "pd.DataFrame":

@@ -85,6 +85,27 @@ def streams(bits: Any, ax: Any = None) -> Any:
     return ax
 
 
+def upsets(result: Any, most: int = 60, ax: Any = None) -> Any:
+    """Site against cycle, for the sites of `sc.upsets` with the largest mean error."""
+    table = result.table
+    shown = table.nlargest(most, "mean_error").sort_index()
+    ax = ax or _pyplot().figure(figsize=(8, 0.18 * len(shown) + 1.2), layout="constrained").gca()
+    extent = (0, table["upset_cycles"][0], len(shown) - 0.5, -0.5)
+    errors = result.map[shown.index]
+    drawn = ax.imshow(
+        errors,
+        aspect="auto",
+        extent=extent,
+        cmap="magma_r",
+        norm="log" if (errors > 0).any() else None,
+        interpolation="nearest",
+    )
+    ax.figure.colorbar(drawn, ax=ax, label="mean error")
+    stuck_at = shown["fault_model"].str.extract(r"stuck(\d)")[0].map(" at {}".format, na_action="ignore").fillna("")
+    ax.set(xlabel="cycle", yticks=range(len(shown)), yticklabels=list(shown["site"] + stuck_at))
+    return ax
+
+
 def masks(frames: Any, result: Any, most: int = 4) -> Any:
     """Some frames, spread over the sequence, each beside its mask or filtered picture from `result`."""
     pyplot, made = _pyplot(), getattr(result, "pictures", result)

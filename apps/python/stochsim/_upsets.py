@@ -1,0 +1,109 @@
+"""Single upsets."""
+
+import ctypes
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._arrays import Array, address, view_of
+from ._built import GivenInputs, Prepared
+from ._circuit import FOR_RUNS, Circuit, load
+from ._frames import AS_BACKGROUND, Frames, pictures_in
+from ._messages import warn
+from ._native import Handle, Monitor, c, decode, each
+from ._pictures import FOR_FILTER, FOR_SEGMENT
+from ._results import Row, data_frame, rows_of
+from ._settings import UPSETS, keywords_of
+from ._waiting import borrowed_engine, interruptibly
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class UpsetResult:
+    """What `upsets` gives. `map` has the mean error by the table's row, and by up to 256 equal stretches of time."""
+
+    def __init__(self, site_rows: list[Row], rows: list[Row], map: Array, warnings: list[str]) -> None:
+        self._site_rows, self._rows, self.map, self.warnings = site_rows, rows, map, warnings
+
+    def __repr__(self) -> str:
+        return f"<UpsetResult of {self._rows[0]['upsets']} upsets, {self._rows[0]['masked']} masked>"
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each site, with the columns of the command's CSV."""
+        return data_frame(self._site_rows)
+
+    @cached_property
+    def totals(self) -> "pd.DataFrame":
+        """One row, for all the sites."""
+        return data_frame(self._rows)
+
+
+def _points(prepared: Prepared, inputs: Any) -> Handle:
+    built = prepared.built
+    points = Handle(c.points_new(built.handle), c.points_free)
+    if inputs is None:
+        return points
+    given = GivenInputs(built, inputs, built.inputs)
+    if given.bits:
+        raise ValueError("upsets take values for their inputs, not bits")
+    for index, (declared, codes) in enumerate(zip(built.inputs.values(), given.spread(given.shape), strict=True)):
+        values = np.empty(codes.size)
+        c.decode_all(ctypes.byref(declared), address(codes), codes.size, address(values))
+        c.list_input(points, index, address(values), values.size)
+    return points
+
+
+def _frames(prepared: Prepared, given: Any, is_filter: bool, background: Any) -> Handle:
+    position, is_colour = (c.options_whole(prepared.options, name) for name in (b"first-frame", b"colour"))
+    frames = Frames(pictures_in(given, is_filter), None, position, is_colour, are_kept=True)
+    if background is not None:
+        frames.add(AS_BACKGROUND, background, "background")
+    return frames.handle
+
+
+def upsets(
+    circuit: str | os.PathLike[str] | Circuit,
+    inputs: Any = None,
+    *,
+    frames: Any = None,
+    pictures: Any = None,
+    background: Any = None,
+    **settings: Any,
+) -> UpsetResult:
+    """Injects one fault for each point, site and cycle, as `stochsim upsets` does, and takes its flags as keywords.
+
+    The points are `inputs`, as in `Circuit.run`; or the pixels of `frames`, as in `segment`; or those of `pictures`,
+    as in `filter`; or else a grid.
+    """
+    if sum(given is not None for given in (inputs, frames, pictures)) > 1 or (
+        background is not None and frames is None
+    ):
+        raise TypeError("give one of inputs, frames and pictures; a background goes with frames")
+    loaded = load(circuit)
+    allowed = FOR_SEGMENT if frames is not None else FOR_FILTER if pictures is not None else FOR_RUNS | {"grid"}
+    chosen = loaded._settings(settings, allowed | keywords_of(UPSETS))
+    prepared = loaded._prepared(chosen)
+    if frames is not None:
+        study, subjects = c.segment_upsets, _frames(prepared, frames, False, background)
+    elif pictures is not None:
+        study, subjects = c.filter_upsets, _frames(prepared, pictures, True, None)
+    else:
+        study, subjects = c.evaluate_upsets, _points(prepared, inputs)
+
+    def work(monitor: Monitor) -> UpsetResult:
+        with borrowed_engine(prepared.engine) as engine:
+            result = Handle.made_by(study, c.result_free, engine, prepared.experiment(monitor), subjects)
+        rows, n_columns = rows_of(c.result_rows(result)), ctypes.c_size_t()
+        cells = c.result_upset_map(result, ctypes.byref(n_columns))
+        by_time = view_of(cells, (len(rows), n_columns.value), np.float64).copy()
+        notes = [decode(note) for note in each(c.result_note_at, result)]
+        return UpsetResult(rows, rows_of(c.result_totals(result)), by_time, notes)
+
+    found = interruptibly(work, chosen.shows_progress)
+    warn(found.warnings)
+    found.warnings = prepared.warnings + found.warnings
+    return found
