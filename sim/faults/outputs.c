@@ -1,6 +1,6 @@
 #include "sim/faults/outputs.h"
 
-#include "sim/netlist/arithmetic.h"
+#include "sim/netlist/registers.h"
 
 typedef struct {
     striker *striker;
@@ -55,21 +55,15 @@ static stochsim_status place_part(output_stage *o, const gate_netlist *part, con
 /* Gives the count after each cycle's update and faults. */
 static stochsim_status count(output_stage *o, const bus *added, uint32_t n_cycles, uint32_t start,
                              const fault_site **gates, const fault_site *bits, bus *sum) {
-    wire flip_flops[MAX_BUS_BITS];
-    bus held = {.n_bits = counter_bits(added, n_cycles)};
+    held_number held = hold_number(o->net, n_cycles > 1 ? counter_bits(added, n_cycles) : 0, start);
     *sum = *added;
     if (n_cycles > 1) {
-        for (unsigned i = 0; i < held.n_bits; i++) {
-            flip_flops[i] = netlist_state(o->net, NODE_REGISTER, 2, start >> i & 1U);
-            held.bits[i] = netlist_state_bits(o->net, flip_flops[i]).bits[0];
-        }
         gate_netlist adder;
-        TRY(adder_part(held.n_bits, added->n_bits, &o->scratch, &adder, o->error));
-        TRY(place_part(o, &adder, (bus[]){held, *added}, gates, sum));
+        TRY(adder_part(held.bits.n_bits, added->n_bits, &o->scratch, &adder, o->error));
+        TRY(place_part(o, &adder, (bus[]){held.bits, *added}, gates, sum));
     }
     *sum = strike_bus(o, strike_bus(o, *sum, gates), &bits);
-    for (unsigned i = 0; n_cycles > 1 && i < held.n_bits; i++)
-        netlist_connect(o->net, flip_flops[i], &sum->bits[i]);
+    load_if(o->net, &held, WIRE_1, sum);
     return STOCHSIM_OK;
 }
 
