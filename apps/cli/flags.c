@@ -79,12 +79,17 @@ static const flag_spec OWN_FLAGS[] = {
      "check only this engine; opencl then checks every result, which takes longer"},
     {"print", NULL, FOR_SELFTEST, "print the reference engine's digests, and check nothing"}};
 
-static const unsigned COMMANDS_OF_SCOPE[] = {
-    [STOCHSIM_FOR_BUILDING] = CIRCUITS,  [STOCHSIM_FOR_NUMBERS] = CIRCUITS,
-    [STOCHSIM_FOR_RUNS] = FAULTS,        [STOCHSIM_FOR_POINTS] = FOR_EVAL,
-    [STOCHSIM_FOR_ROWS] = FOR_EVAL_ROWS, [STOCHSIM_FOR_FRAMES] = PICTURES,
-    [STOCHSIM_FOR_MASKS] = FOR_SEGMENT,  [STOCHSIM_FOR_FILTERS] = FOR_FILTER,
-    [STOCHSIM_FOR_ENGINES] = JOBS,       [STOCHSIM_FOR_UPSETS] = FOR_UPSETS};
+static const unsigned COMMANDS_OF_SCOPE[] = {[STOCHSIM_FOR_BUILDING] = CIRCUITS,
+                                             [STOCHSIM_FOR_NUMBERS] = CIRCUITS,
+                                             [STOCHSIM_FOR_RUNS] = FAULTS,
+                                             [STOCHSIM_FOR_POINTS] = FOR_EVAL,
+                                             [STOCHSIM_FOR_ROWS] = FOR_EVAL_ROWS,
+                                             [STOCHSIM_FOR_FRAMES] = PICTURES,
+                                             [STOCHSIM_FOR_MASKS] = FOR_SEGMENT,
+                                             [STOCHSIM_FOR_FILTERS] = FOR_FILTER,
+                                             [STOCHSIM_FOR_ENGINES] = JOBS,
+                                             [STOCHSIM_FOR_UPSETS] = FOR_UPSETS,
+                                             [STOCHSIM_FOR_COSTS] = FOR_COST | FOR_SWEEP};
 
 /* Commands that take a setting beyond its scope. */
 static const struct {

@@ -54,23 +54,43 @@ static void print_cost(const stochsim_cost *cost, FILE *file) {
             cost->toggles_per_cycle, cost->toggles_per_cycle * (double)cost->cycles);
     if (cost->ideal_sources)
         fprintf(file,
-                "Ideal sources, and bases other than 2, are not estimated. They count as nothing, "
-                "and there are %" PRIu64 "; try --source lfsr.\n",
+                "That table has no estimate for %" PRIu64
+                " of the sources, which count as nothing.\n",
                 cost->ideal_sources);
+}
+
+static void print_shared_cost(const stochsim_shared_cost *cost, FILE *file) {
+    fprintf(file,
+            "\nWith the sources built from gates, and shared by %" PRIu64
+            " lane%s:\n%-16s %10s %10s\n",
+            cost->lanes, cost->lanes == 1 ? "" : "s", "", "a lane", "sources");
+    fprintf(file, "%-16s %10.6g %10" PRIu64 "\n", "gates", cost->gates_per_lane,
+            cost->shared_gates);
+    fprintf(file, "%-16s %10.6g %10" PRIu64 "\n", "flip-flops", cost->flip_flops_per_lane,
+            cost->shared_flip_flops);
+    fprintf(file, "%-16s %10.4g %10.4g\n", "toggles a cycle", cost->toggles_per_lane_cycle,
+            cost->shared_toggles_per_cycle);
+    if (cost->uncosted_sources)
+        fprintf(file,
+                "Ideal sources have no hardware. They count as nothing, and there are %" PRIu64
+                "; try --source lfsr.\n",
+                cost->uncosted_sources);
 }
 
 void command_cost(const arguments *args) {
     stochsim_error error;
     stochsim_cost cost;
+    stochsim_shared_cost shared;
     run_choices c = choices_from(args, JOB_EVAL);
     warn_of_run(&c);
-    must(stochsim_estimate_cost(c.circuit, c.options, &cost, &error), &error);
+    must(stochsim_estimate_shared_cost(c.circuit, c.options, &cost, &shared, &error), &error);
     output *csv = output_claim(flag(args, "csv"));
     if (csv) {
         stochsim_table row = {0};
         stochsim_experiment *e = present(stochsim_experiment_new(c.circuit, c.options));
         describe_circuit(e, &row);
         describe_cost(&cost, &row);
+        describe_shared_cost(NULL, &shared, &row);
         output_open_row(csv, &row);
         table_free(&row);
         stochsim_experiment_free(e);
@@ -78,5 +98,6 @@ void command_cost(const arguments *args) {
     }
     print_settings(&c, summary_stream(args));
     print_cost(&cost, summary_stream(args));
+    print_shared_cost(&shared, summary_stream(args));
     choices_free(&c);
 }

@@ -66,6 +66,38 @@ void describe_cost(const stochsim_cost *cost, stochsim_table *row) {
     set_number(row, "toggles_per_cycle", cost->toggles_per_cycle);
 }
 
+static const char *const SHARED_COST_COLUMNS[] = {"lanes",
+                                                  "shared_gates",
+                                                  "shared_flip_flops",
+                                                  "uncosted_sources",
+                                                  "shared_toggles_per_cycle",
+                                                  "gates_per_lane",
+                                                  "flip_flops_per_lane",
+                                                  "toggles_per_lane_cycle"};
+
+void describe_shared_cost(const prepared_job *job, const stochsim_shared_cost *cost,
+                          stochsim_table *row) {
+    const uint64_t wholes[] = {cost->lanes, cost->shared_gates, cost->shared_flip_flops,
+                               cost->uncosted_sources};
+    const double numbers[] = {cost->shared_toggles_per_cycle, cost->gates_per_lane,
+                              cost->flip_flops_per_lane, cost->toggles_per_lane_cycle};
+    for (size_t i = 0; i < COUNT_OF(SHARED_COST_COLUMNS); i++) {
+        column_name column =
+            later_column(job ? user_columns_of(job) : NULL, SHARED_COST_COLUMNS[i]);
+        if (i < COUNT_OF(wholes))
+            set_whole(row, column.text, wholes[i]);
+        else
+            set_number(row, column.text, numbers[i - COUNT_OF(wholes)]);
+    }
+}
+
+bool is_shared_cost_column(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(SHARED_COST_COLUMNS); i++)
+        if (is_form_of_column(name, SHARED_COST_COLUMNS[i]))
+            return true;
+    return false;
+}
+
 static void describe_names(const prepared_job *job, stochsim_table *row) {
     const char *name = job->experiment->summary->name;
     const built_in *origin =

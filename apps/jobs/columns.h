@@ -10,6 +10,10 @@
 /* `circuit`, the settings that need no run, and the parameters. */
 void describe_circuit(const stochsim_experiment *e, stochsim_table *row);
 void describe_cost(const stochsim_cost *cost, stochsim_table *row);
+/* In a job's rows, a user's column keeps such a name; `job` may be NULL. */
+void describe_shared_cost(const prepared_job *job, const stochsim_shared_cost *cost,
+                          stochsim_table *row);
+bool is_shared_cost_column(const char *name);
 
 /* From `job` to `trial`, for the experiment's first length and trial. */
 void describe_settings(const prepared_job *job, stochsim_table *row);

@@ -77,6 +77,8 @@ SETTING(uint32_t, n_sampled_upsets, "sample", UPSETS,
         WHOLE("N", "auto", 1, UINT32_MAX, "the most upsets to inject in a trial; auto is all, or a million of more than ten million"))
 SETTING(bool, tries_both_stucks, "stuck-at", UPSETS,
         SWITCH("hold each site at 0 and then at 1, in place of the fault model"))
+SETTING(uint32_t, n_sharing_lanes, "lanes", COSTS,
+        WHOLE("N", "1", 1, UINT32_MAX, "the lanes that share the cost of one set of sources"))
 
 SETTING(const char *, engine, "engine", ENGINES,
         CHOICE("NAME", "what runs the circuit", "auto", "reference", "single", "openmp", "opencl"),

@@ -81,6 +81,8 @@ typedef struct {
     void *context;
 } source_verilog;
 
+struct source_gates;
+
 /* Members that are not needed stay 0. */
 typedef struct source_kind {
     stochsim_topic topic;
@@ -129,7 +131,9 @@ typedef struct source_kind {
     /* Without this, the number is a port of the exported module. */
     void (*write_verilog)(const sequence *start, const source_verilog *v);
     bool reads_cycle;
-    /* Adds to source_gates and source_flip_flops, or returns false if there is no estimate. */
+    void (*make_gates)(const sequence *start, struct source_gates *g);
+    /* Release 1.0's estimate. Adds to source_gates and source_flip_flops, or returns false if there
+     * is no estimate. */
     bool (*add_cost)(const sequence *start, unsigned cycle_bits, stochsim_cost *cost);
 } source_kind;
 

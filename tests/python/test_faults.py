@@ -193,3 +193,12 @@ def test_upsets_are_swept_and_drawn():
 def test_upsets_refuse(flags, cause):
     pd.DataFrame({"a": [0.5], "b": [0.5]}).to_csv("points.csv", index=False)
     assert cause in refusal("upsets eval mul --length 8", flags)
+
+
+def test_shared_costs_are_the_same_in_the_command_a_sweep_and_python():
+    wanted = sc.load("fsm").cost(source="halton", length=64, lanes=16, protect="tmr")
+    flags = "fsm --source halton --length 64 --lanes 16 --protect tmr"
+    for row in rows("cost", flags) + rows("sweep eval", flags, "--grid 2 --cost"):
+        assert {name: float(row[name]) for name in wanted} == wanted
+    assert wanted["ideal_sources"] == 4 and wanted["uncosted_sources"] == 0
+    assert "lanes" not in rows("sweep eval mul --length 8 --cost")[0]

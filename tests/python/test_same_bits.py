@@ -219,7 +219,7 @@ def test_measures_follow_their_definitions():
 
 def test_the_declared_types_are_those_of_the_headers():
     names = {"Topic": "topic", "ModelBatch": "model_batch", "FrameResult": "frame_result"}
-    names |= {"LayerSummary": "layer_summary", "LayerResult": "layer_result"}
+    names |= {"LayerSummary": "layer_summary", "LayerResult": "layer_result", "SharedCost": "shared_cost"}
     checks = []
     for kind in ctypes.Structure.__subclasses__():
         if kind.__module__ == _native.__name__:
@@ -229,7 +229,7 @@ def test_the_declared_types_are_those_of_the_headers():
                 checks.append(f"offsetof({struct}, {member}) == {place.offset}")
                 checks.append(f"sizeof((({struct} *)0)->{member}) == {place.size}")
     for module, prefix, words in [
-        (sc._settings, "FOR_", "BUILDING NUMBERS RUNS FRAMES MASKS FILTERS ENGINES UPSETS"),
+        (sc._settings, "FOR_", "BUILDING NUMBERS RUNS FRAMES MASKS FILTERS ENGINES UPSETS COSTS"),
         (sc._builder, "ITEM_", "NOTHING STREAM BUS INPUT SOURCE NUMBER FLAG TEXT LIST NUMBERS CURVE FOREIGN"),
         (sc._frames, "", "AS_FRAME AS_TRUTH AS_BACKGROUND"),
         (sc._results, "", "TEXT WHOLE NUMBER"),

@@ -26,10 +26,12 @@ void enter_combination(sweep_plan *plan, size_t index) {
     require_memory(&plan->layout.memory);
 }
 
-void describe_origin(sweep_plan *plan, const stochsim_cost *cost) {
+void describe_origin(sweep_plan *plan, const row_cost *cost) {
     const workload *w = &plan->workload;
     if (cost)
-        describe_cost(cost, &plan->layout);
+        describe_cost(&cost->lane, &plan->layout);
+    if (cost && flag(w->args, "lanes"))
+        describe_shared_cost(&w->job, &cost->shared, &plan->layout);
     set_text(&plan->layout, "inputs_digest",
              text_of_digest(w->frames ? plan->frames_digest : w->points_digest).text);
     set_text(&plan->layout, "circuit_digest", text_of_digest(w->choices.circuit_digest).text);
@@ -42,7 +44,7 @@ void describe_warnings(sweep_plan *plan, const char *warnings) {
 
 static bool may_displace_a_column(const char *user_column) {
     bool may = is_form_of_column(user_column, WARNING_COLUMN) ||
-               is_form_of_column(user_column, SAMPLE_COLUMN);
+               is_form_of_column(user_column, SAMPLE_COLUMN) || is_shared_cost_column(user_column);
     for (size_t i = 0; stochsim_setting_at(i); i++)
         may |= stochsim_setting_at(i)->column &&
                is_form_of_column(user_column, stochsim_setting_at(i)->column);
@@ -76,7 +78,7 @@ static void declare_other_columns(sweep_plan *plan) {
     const workload *w = &plan->workload;
     job_declare_results(&w->job, &plan->layout);
     describe_scoring(&w->job, 0, &plan->layout);
-    describe_origin(plan, flag(w->args, "cost") ? &(stochsim_cost){0} : NULL);
+    describe_origin(plan, flag(w->args, "cost") ? &(row_cost){0} : NULL);
     describe_run("", 0, &plan->layout);
     describe_warnings(plan, "");
     require_memory(&plan->layout.memory);
@@ -132,6 +134,8 @@ void plan_sweep(sweep_plan *plan) {
     name_set keys = {0};
     named_list site_lists = {0};
     double n_rows = 0;
+    if (flag(w->args, "lanes") && !flag(w->args, "cost"))
+        die("--lanes shares out the sources' cost, so it needs --cost");
     set_option(w->choices.defaults, "summaries", "each-trial");
     set_option(w->choices.defaults, "empty-classes", "allow");
     plan->frames_digest = w->frames ? given_frames_digest(w->frames) : 0;

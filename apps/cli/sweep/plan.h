@@ -28,8 +28,13 @@ double work_in_a_trial(const sweep_plan *plan);
 /* The trials that one row stands for. */
 uint32_t trials_in_a_row(const sweep_plan *plan);
 
+typedef struct {
+    stochsim_cost lane;
+    stochsim_shared_cost shared; /* Only with --lanes, so that older files keep their columns. */
+} row_cost;
+
 /* Sets the sweep's own columns. `cost` is NULL without --cost. */
-void describe_origin(sweep_plan *plan, const stochsim_cost *cost);
+void describe_origin(sweep_plan *plan, const row_cost *cost);
 void describe_warnings(sweep_plan *plan, const char *warnings);
 /* Every value that a stored row's identifying columns may hold. */
 void list_planned_values(sweep_plan *plan, resume_plan *stored);

@@ -32,10 +32,10 @@ typedef struct {
     /* The combination and batch at hand. */
     stochsim_experiment *experiment;
     progress_part progress;
-    stochsim_cost *costs; /* By length. */
-    size_t *n_stored;     /* By trial, then length: rows that the file has. */
-    char **folders;       /* Likewise. */
-    size_t described;     /* The trial and length that the sweep's own columns are set for. */
+    row_cost *costs;  /* By length. */
+    size_t *n_stored; /* By trial, then length: rows that the file has. */
+    char **folders;   /* Likewise. */
+    size_t described; /* The trial and length that the sweep's own columns are set for. */
 } sweep;
 
 /* By trial, then length. */
@@ -163,13 +163,16 @@ static bool find_missing(sweep *s) {
 
 static void estimate_costs(sweep *s) {
     const stochsim_experiment *e = s->experiment;
-    s->costs = NEW(stochsim_cost, e->n_lengths);
+    s->costs = NEW(row_cost, e->n_lengths);
     for (size_t i = 0; i < e->n_lengths; i++) {
         stochsim_error error;
         stochsim_options *options = NULL;
         must(options_at_length(e, e->lengths[i], &options, &error), &error);
-        must(stochsim_estimate_cost(e->circuit, options, &s->costs[i], &error), &error);
-        if (s->costs[i].ideal_sources)
+        must(stochsim_estimate_shared_cost(e->circuit, options, &s->costs[i].lane,
+                                           flag(s->args, "lanes") ? &s->costs[i].shared : NULL,
+                                           &error),
+             &error);
+        if (s->costs[i].lane.ideal_sources)
             note("note: the costs leave out sources that have no estimate; the column "
                  "ideal_sources counts them");
         stochsim_options_free(options);

@@ -23,7 +23,7 @@ from ._drawing import draw_svg
 from ._messages import unknown_name, warn
 from ._native import Handle, Monitor, c, decode, each, encode, written_by
 from ._results import Counts, Result
-from ._settings import ENGINES, RUNS, Settings, as_text, as_whole, keywords_of
+from ._settings import COSTS, ENGINES, RUNS, Settings, as_text, as_whole, keywords_of
 from ._simulation import Batch, Passes, Simulation
 from ._waiting import awaited, borrowed_engine, interruptibly
 
@@ -235,8 +235,8 @@ class Circuit:
         batch = _batch(math.prod(shape), first_lane, total_lanes, prepared)
         return Simulation(prepared, shape, batch, length, sample_length, chosen.shows_progress)
 
-    def _at_one_length(self, keywords: dict[str, Any]) -> Prepared:
-        settings = self._settings(keywords, FOR_HARDWARE)
+    def _at_one_length(self, keywords: dict[str, Any], allowed: frozenset[str] = FOR_HARDWARE) -> Prepared:
+        settings = self._settings(keywords, allowed)
         if settings.lengths:
             raise ValueError("this takes one length")
         return self._prepared(settings)
@@ -248,9 +248,10 @@ class Circuit:
 
     def cost(self, **settings: Any) -> dict[str, float]:
         """Estimates of gates, flip-flops and switching for one lane, as in the command's CSV."""
-        prepared, cost = self._at_one_length(settings), _native.Cost()
-        awaited(c.estimate_cost, prepared.built.handle, prepared.options, ctypes.byref(cost))
-        return {field[0]: getattr(cost, field[0]) for field in cost._fields_}
+        prepared = self._at_one_length(settings, keywords_of(RUNS, COSTS))
+        costs = _native.Cost(), _native.SharedCost()
+        awaited(c.estimate_shared_cost, prepared.built.handle, prepared.options, *map(ctypes.byref, costs))
+        return {field[0]: getattr(cost, field[0]) for cost in costs for field in cost._fields_}
 
     def sites(self, **settings: Any) -> dict[str, str]:
         """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""

@@ -89,6 +89,14 @@ class Cost(Structure):
     )  # fmt: skip
 
 
+class SharedCost(Structure):
+    _fields_ = _fields(
+        lanes=c_uint64, shared_gates=c_uint64, shared_flip_flops=c_uint64, uncosted_sources=c_uint64,
+        shared_toggles_per_cycle=c_double, gates_per_lane=c_double, flip_flops_per_lane=c_double,
+        toggles_per_lane_cycle=c_double,
+    )  # fmt: skip
+
+
 class Errors(Structure):
     _fields_ = _fields(n_scored=c_uint64, bias=c_double, mae=c_double, rmse=c_double, max_error=c_double)
 
@@ -152,7 +160,7 @@ SIGNATURES = """
     add_param iptii  read_data iptp  set_model -pppp  fit_bernstein !pwp
     circuit_from_name !tpp  circuit_from_lua !ttnpp  circuit_free -p  circuit_summary Up  input_at Ipn
     output_at Opn  param_at Tpn  wire_at tpn  printed_at tpn  output_wire npnw  find_wire npt  exact_batch !pp
-    value_of_truth !pbp  each_site !pppp  write_verilog !pptppp  write_dot -pp  estimate_cost !ppp
+    value_of_truth !pbp  each_site !pppp  write_verilog !pptppp  write_dot -pp  estimate_shared_cost !pppp
     encode_all !ppnpp  decode_all -ppnp  output_values -ppnwp  count !ppnqqpp  review !ppp  measure_errors -ppnp
     interval dpn  tell_monitor bpd
     engine_new !pp  engine_free -p

@@ -13,7 +13,7 @@ from ._arrays import address, as_doubles
 from ._messages import unknown_name
 from ._native import MAX_LENGTH, Handle, c, decode, each, encode
 
-BUILDING, NUMBERS, RUNS, POINTS, ROWS, FRAMES, MASKS, FILTERS, ENGINES, UPSETS = range(10)
+BUILDING, NUMBERS, RUNS, POINTS, ROWS, FRAMES, MASKS, FILTERS, ENGINES, UPSETS, COSTS = range(11)
 SCOPES = {decode(setting.name).replace("-", "_"): setting.scope for setting in each(c.setting_at)}
 JOINED = ("fault_sites", "truth_moving", "truth_unscored")  # One value of these is a list.
 SHORTCUTS = ("threshold", "states", "history")

@@ -17,7 +17,8 @@ typedef enum {
     STOCHSIM_FOR_MASKS,   /* stochsim_segment */
     STOCHSIM_FOR_FILTERS, /* stochsim_filter, and the reading of pictures */
     STOCHSIM_FOR_ENGINES, /* stochsim_engine_new */
-    STOCHSIM_FOR_UPSETS   /* the studies of upsets */
+    STOCHSIM_FOR_UPSETS,  /* the studies of upsets */
+    STOCHSIM_FOR_COSTS    /* stochsim_estimate_shared_cost */
 } stochsim_scope;
 
 /* The library owns it; later versions may add members at its end. */

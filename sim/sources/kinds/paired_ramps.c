@@ -1,5 +1,5 @@
 /* Jenson and Riedel's two ways to pair every bit of one ramp with every bit of the others. */
-#include "sim/sources/kind.h"
+#include "sim/sources/gates.h"
 
 #include <math.h>
 
@@ -34,6 +34,29 @@ static double period_of(const sequence *start, const char **why) {
     return pow(start->source->options[PERIOD], start->source->options[OPERAND]);
 }
 
+/* 1 in the cycles after which slow_cycle moves on. */
+static wire slow_tick(const sequence *start, netlist *net) {
+    wire tick = WIRE_1;
+    for (uint32_t operand = 1; operand < start->source->options[OPERAND]; operand++)
+        count_digit(net, &tick, start->source->options[PERIOD]);
+    return tick;
+}
+
+static void count_while(const sequence *start, source_gates *g, wire enable) {
+    bus index = count_digit(g->net, &enable, start->source->options[PERIOD]);
+    add_fraction(g, &index, start->source->options[PERIOD], start->source->n_bits_used);
+}
+
+static void make_divided(const sequence *start, source_gates *g) {
+    count_while(start, g, slow_tick(start, g->net));
+}
+
+static void make_rotated(const sequence *start, source_gates *g) {
+    count_while(start, g,
+                start->source->options[OPERAND] > 1 ? netlist_not(g->net, slow_tick(start, g->net))
+                                                    : WIRE_1);
+}
+
 #define PAIRED                                                    \
     {[PERIOD] = {"period", 1, STOCHSIM_MAX_LENGTH, .usual = 256}, \
      [OPERAND] = {"operand", 1, 32, .is_for_first_only = true}},  \
@@ -42,7 +65,11 @@ static double period_of(const sequence *start, const char **why) {
 const source_kind CLOCK_DIVISION_SOURCE = {
     {"clockdiv", "ramps, each slower than the last: period, operand"},
     PAIRED,
-    .next = next_divided};
+    .next = next_divided,
+    .make_gates = make_divided};
 
 const source_kind ROTATION_SOURCE = {
-    {"rotation", "ramps that stall once a period: period, operand"}, PAIRED, .next = next_rotated};
+    {"rotation", "ramps that stall once a period: period, operand"},
+    PAIRED,
+    .next = next_rotated,
+    .make_gates = make_rotated};

@@ -1,5 +1,5 @@
 /* The cycle's digits, mirrored about the point: van der Corput's and Halton's sequences. */
-#include "sim/sources/kind.h"
+#include "sim/sources/gates.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -68,6 +68,16 @@ static void write_reversal(const sequence *start, const source_verilog *v) {
         write_digit_reversal(start, v);
 }
 
+/* A counter for each digit, and adders that weigh them. */
+static void make_gates(const sequence *start, source_gates *g) {
+    uint32_t base = start->source->options[BASE];
+    wire enable = WIRE_1;
+    for (uint64_t place = 1, i = 0; place < MAX(start->length, 2); place *= base, i++) {
+        bus digit = base == 2 ? bus_of_wire(g->cycle.bits[i]) : count_digit(g->net, &enable, base);
+        add_fraction(g, &digit, (double)place * base, start->source->n_bits_used);
+    }
+}
+
 /* In base 2 it is only wires. The dividers for other bases are not how one would build it. */
 static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
     (void)cycle_bits, (void)cost;
@@ -76,7 +86,7 @@ static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *
 
 #define MIRRORED                                                                             \
     .next = next_mirrored, .is_linear_in_cycle = is_binary, .write_verilog = write_reversal, \
-    .reads_cycle = true, .has_index = true, .add_cost = add_cost
+    .reads_cycle = true, .has_index = true, .make_gates = make_gates, .add_cost = add_cost
 
 const source_kind HALTON_SOURCE = {
     {"halton", "Halton sequence, on a new prime for each source: base"},

@@ -1,5 +1,5 @@
 /* A counter. */
-#include "sim/sources/kind.h"
+#include "sim/sources/gates.h"
 
 #include <inttypes.h>
 
@@ -53,6 +53,11 @@ static void write_ramp(const sequence *start, const source_verilog *v) {
             v->name, v->n_bits, v->name, carries, v->n_bits, (step + 1) % whole, v->n_bits, step);
 }
 
+static void make_gates(const sequence *start, source_gates *g) {
+    bus index = count_digit(g->net, &(wire){WIRE_1}, cycles_in(start));
+    add_fraction(g, &index, cycles_in(start), start->source->n_bits_used);
+}
+
 /* An adder is taken as two gates a bit. */
 static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
     (void)cycle_bits;
@@ -73,4 +78,5 @@ const source_kind RAMP_SOURCE = {{"ramp", "a counter, (t mod period) / period: p
                                  .is_linear_in_cycle = has_binary_period,
                                  .has_index = true,
                                  .write_verilog = write_ramp,
+                                 .make_gates = make_gates,
                                  .add_cost = add_cost};

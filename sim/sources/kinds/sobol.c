@@ -1,6 +1,6 @@
 /* Sobol's sequence, in Gray order. A sequence's `words` are the direction numbers, and its `state`
  * is the next number. */
-#include "sim/sources/kind.h"
+#include "sim/sources/gates.h"
 
 enum { DIMENSION, SCRAMBLE, START };
 enum { SOBOL_DIMENSIONS = 1024, MAX_SOBOL_DEGREE = 13 };
@@ -103,6 +103,25 @@ static void write_sobol(const sequence *start, const source_verilog *v) {
                 v->name, v->n_bits, start->words[i] >> shift);
 }
 
+static void make_gates(const sequence *start, source_gates *g) {
+    unsigned n_bits = start->source->n_bits_used, shift = SOURCE_BITS - n_bits;
+    bus marks = g->lowest_zero;
+    if (start->source->options[START]) {
+        held_number index =
+            hold_number(g->net, index_bits(start, g->cycle.n_bits), start->source->options[START]);
+        bus next = bus_add(g->net, &index.bits, &(bus){0}, WIRE_1);
+        load_if(g->net, &index, WIRE_1, &next);
+        marks = mark_lowest_zero(g->net, &index.bits);
+    }
+    held_number state = hold_number(g->net, n_bits, start->state >> shift);
+    bus next = g->number = state.bits;
+    for (unsigned bit = 0; bit < n_bits; bit++)
+        for (unsigned i = 0; i < marks.n_bits; i++)
+            if (start->words[i] >> (shift + bit) & 1U)
+                next.bits[bit] = netlist_xor(g->net, next.bits[bit], marks.bits[i]);
+    load_if(g->net, &state, WIRE_1, &next);
+}
+
 static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
     unsigned n_bits = start->source->n_bits_used, n_index_bits = index_bits(start, cycle_bits);
     cost->source_flip_flops += n_bits;
@@ -129,4 +148,5 @@ const source_kind SOBOL_SOURCE = {
     .has_index = true,
     .write_verilog = write_sobol,
     .reads_cycle = true,
+    .make_gates = make_gates,
     .add_cost = add_cost};

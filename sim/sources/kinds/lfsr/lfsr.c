@@ -1,4 +1,5 @@
 /* The linear-feedback shift register as a source. */
+#include "sim/sources/gates.h"
 #include "sim/sources/kinds/lfsr/register.h"
 #include "sim/sources/kinds/lfsr/starts.h"
 
@@ -102,6 +103,30 @@ static void write_lfsr(const sequence *start, const source_verilog *v) {
                 width - v->n_bits);
 }
 
+static bus shift_once(netlist *net, lfsr r, const bus *state) {
+    bus next = *state;
+    wire feedback = WIRE_0, has_high_one = r.has_zero ? WIRE_0 : WIRE_1;
+    for (unsigned i = 0; i < r.width; i++) {
+        feedback = netlist_xor(net, feedback, r.feedback_mask >> i & 1U ? state->bits[i] : WIRE_0);
+        has_high_one = netlist_or(net, has_high_one, i ? state->bits[i] : WIRE_0);
+        next.bits[i] = state->bits[MIN(i + 1, r.width - 1)];
+    }
+    next.bits[r.width - 1] = netlist_gate(net, IN_A ^ ~IN_B, feedback, has_high_one, WIRE_0);
+    return next;
+}
+
+static void make_gates(const sequence *start, source_gates *g) {
+    lfsr r = lfsr_of(start);
+    held_number state = hold_number(g->net, r.width, start->state);
+    bus next = state.bits;
+    for (uint32_t step = 0; step < r.steps; step++)
+        next = shift_once(g->net, r, &next);
+    load_if(g->net, &state, WIRE_1, &next);
+    g->number.n_bits = start->source->n_bits_used;
+    for (unsigned depth = 0; depth < MIN(g->number.n_bits, r.width); depth++)
+        g->number.bits[g->number.n_bits - 1 - depth] = state.bits.bits[r.width - 1 - depth];
+}
+
 static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
     (void)cycle_bits;
     lfsr r = lfsr_of(start);
@@ -132,4 +157,5 @@ const source_kind LFSR_SOURCE = {
     .linear_width = linear_width,
     .state_bits = state_bits,
     .write_verilog = write_lfsr,
+    .make_gates = make_gates,
     .add_cost = add_cost};
