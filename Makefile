@@ -45,7 +45,7 @@ LEFT_OUT := $(strip $(if $(call on,OPENMP),,OpenMP) $(if $(call on,OPENCL),,Open
 
 # Other versions of Lua differ in their numbers and operators, and so would the circuits.
 LUA := $(firstword $(foreach name,lua5.4 lua-5.4 lua54 lua,$(if $(filter 1,$(call has,'$(name) >= 5.4 $(name) < 5.5')),$(name))))
-PACKAGES := $(LUA) libpng libisal libjpeg libexif $(if $(call on,TIFF),libtiff-4)
+PACKAGES := $(LUA) libpng libisal libjpeg libexif libcjson $(if $(call on,TIFF),libtiff-4)
 package_flags = $(shell for package in $(2); do $(PKG_CONFIG) $(1) $$package 2>/dev/null; done)
 INCLUDES := -I. -Isim/include \
     $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES) stb libxxhash))

@@ -82,10 +82,10 @@ const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c) {
     return c->element;
 }
 
-void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, bool is_of_bus) {
+void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, naming how) {
     const char *kept = name_set_add(&circuit->wire_names, &circuit->memory, name);
     APPEND(&circuit->memory, circuit->named,
-           (wire_name){(uint32_t)(s - circuit->sites.items), is_of_bus});
+           (wire_name){(uint32_t)(s - circuit->sites.items), how});
     if (!s->name)
         s->name = kept;
 }
@@ -142,7 +142,7 @@ static void name_other_sites(stochsim_circuit *circuit, bool *input_is_named) {
         }
         while (find_entry(circuit, name))
             memcpy(name + strlen(name), "_", 2);
-        circuit_name_site(circuit, s, name, false);
+        circuit_name_site(circuit, s, name, NAMED_ALONE);
     }
 }
 
@@ -231,10 +231,14 @@ size_t stochsim_find_output(const stochsim_circuit *circuit, const char *name) {
 }
 
 size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit) {
-    char full[2 * MAX_NAME_BYTES];
+    char full[MAX_PATH_NAME_BYTES + 2 * MAX_NAME_BYTES];
     snprintf(full, sizeof full, "%s_%u", name, bit);
     const wire_name *found = find_entry(circuit, full);
-    return found && found->is_of_bus ? found->site : SIZE_MAX;
+    if (found && found->how == NAMED_IN_BUS)
+        return found->site;
+    snprintf(full, sizeof full, "%s[%u]", name, bit);
+    found = find_entry(circuit, full);
+    return found && found->how == NAMED_IN_MODULE ? found->site : SIZE_MAX;
 }
 
 size_t stochsim_output_wire(const stochsim_circuit *circuit, size_t output, unsigned bit) {

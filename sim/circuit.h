@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-enum { MAX_PRIMITIVES = 10000000, MAX_NAME_BYTES = 64 };
+enum { MAX_PRIMITIVES = 10000000, MAX_NAME_BYTES = 64, MAX_PATH_NAME_BYTES = 1024 };
 
 /* A wire that users can name, watch and fault. Its node is a buffer that all its readers read. */
 typedef struct {
@@ -32,9 +32,12 @@ typedef struct {
     int line;
 } cell;
 
+/* A bus's bit is BUS_3, and a module's vector's is VECTOR[3]. */
+typedef enum { NAMED_ALONE, NAMED_IN_BUS, NAMED_IN_MODULE } naming;
+
 typedef struct {
     uint32_t site;
-    bool is_of_bus; /* Then it is BUS_BIT. */
+    naming how;
 } wire_name;
 
 /* What a later stage keeps with a circuit, and frees with it. */
@@ -80,7 +83,7 @@ site *circuit_site_of(const stochsim_circuit *circuit, wire w);
 const cell *circuit_cell_of(const stochsim_circuit *circuit, wire w);
 /* The name of a cell's first output, which also names its state. */
 const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c);
-void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, bool is_of_bus);
+void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, naming how);
 /* NAME:LINE, or with a line of 0, NAME. */
 stochsim_error circuit_place(const stochsim_circuit *circuit, int line);
 PRINTF_LIKE(2) void circuit_warn(stochsim_circuit *circuit, const char *format, ...);

@@ -20,7 +20,7 @@ struct stochsim_builder {
     arena memory, scratch; /* The second lasts for one call. */
     LIST(open_register) registers;
     LIST(number_view *) sources;
-    name_set element_names;
+    name_set element_names, instance_names;
     LIST(const element *) elements;
     uint32_t last_wholes[MAX_PARAMS]; /* The parameters of the last element, as it settled them. */
 };
@@ -40,6 +40,9 @@ stochsim_item builder_result(const stochsim_builder *b, stochsim_item item);
 /* Fails once the circuit is finished. */
 stochsim_status check_is_open(stochsim_builder *b);
 stochsim_item made_item(const stochsim_builder *b, stochsim_item_kind kind, uint32_t index);
+/* A unipolar input, which may be wider than an element takes. */
+stochsim_status add_input_of_width(stochsim_builder *b, const char *name, unsigned n_bits,
+                                   stochsim_item *result);
 /* Checks the registers, and gives outputs' names to their wires. */
 stochsim_status finish_wires(stochsim_builder *b);
 /* The element `delay` on a source. */

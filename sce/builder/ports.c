@@ -51,13 +51,28 @@ static stochsim_status find_or_add(stochsim_builder *b, stochsim_input wanted,
     return STOCHSIM_OK;
 }
 
+static stochsim_input usual_input(const char *name) {
+    stochsim_input input = {name, .age = same(name, "previous")};
+    input.is_pixel = input.age || same(name, "current");
+    input.n_bits = input.is_pixel ? PIXEL_BITS : MAX_VALUE_BITS;
+    return input;
+}
+
+stochsim_status add_input_of_width(stochsim_builder *b, const char *name, unsigned n_bits,
+                                   stochsim_item *result) {
+    TRY(check_name(b, name, "input"));
+    stochsim_input input = usual_input(name);
+    input.is_pixel &= n_bits == PIXEL_BITS;
+    input.age *= input.is_pixel;
+    input.n_bits = n_bits;
+    return find_or_add(b, input, result);
+}
+
 static stochsim_status add_input(stochsim_builder *b, const char *name, stochsim_item params,
                                  stochsim_item *result) {
     TRY(check_name(b, name, "input"));
     TRY(check_params(b, params, "input", (const char *[]){"bits", "coding", NULL}));
-    stochsim_input input = {name, .age = same(name, "previous")};
-    input.is_pixel = input.age || same(name, "current");
-    input.n_bits = input.is_pixel ? PIXEL_BITS : MAX_VALUE_BITS;
+    stochsim_input input = usual_input(name);
     TRY(read_coding(b, params, &input.bipolar));
     TRY(read_optional(b, param_of(params, "bits"), "input: bits", 1, MAX_VALUE_BITS,
                       &input.n_bits));

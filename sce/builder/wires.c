@@ -25,7 +25,7 @@ static stochsim_status name_bit(stochsim_builder *b, wire w, const char *name, b
         return INVALID(FAILURE(b), "a bare 0 or 1 cannot be named; use constant()");
     if (circuit->named.count >= MAX_PRIMITIVES)
         return INVALID(FAILURE(b), "the circuit has more than %d names", MAX_PRIMITIVES);
-    circuit_name_site(circuit, found, name, is_of_bus);
+    circuit_name_site(circuit, found, name, is_of_bus ? NAMED_IN_BUS : NAMED_ALONE);
     return STOCHSIM_OK;
 }
 

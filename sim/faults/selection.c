@@ -125,6 +125,23 @@ static void name_bus(selector *s, const char *name) {
     }
 }
 
+/* A module's vector selects all its bits. */
+static void name_vector(selector *s, const char *pattern) {
+    const stochsim_circuit *circuit = s->circuit;
+    const char *bits = arena_printf(&s->scratch, "%s\\[*]", pattern);
+    for (size_t i = 0; i < circuit->named.count; i++)
+        if (circuit->named.items[i].how == NAMED_IN_MODULE &&
+            glob_matches(bits, circuit->wire_names.names.items[i]))
+            s->named[circuit->named.items[i].site] = OF_BUS;
+}
+
+static bool names_a_wire(selector *s, const char *name) {
+    memset(s->named, OF_NOTHING, s->circuit->sites.count);
+    name_vector(s, name);
+    return memchr(s->named, OF_BUS, s->circuit->sites.count) ||
+           stochsim_find_wire(s->circuit, name) != SIZE_MAX;
+}
+
 static void mark_named(selector *s, void (*name)(selector *s, const char *pattern),
                        const char *pattern) {
     memset(s->named, OF_NOTHING, s->circuit->sites.count);
@@ -145,12 +162,14 @@ static void mark_first_sites(selector *s, const char *pattern) {
         mark_dotted(s, pattern, SITE_STATE, SITE_VALUE);
     mark_named(s, name_wires, pattern);
     if (!s->is_found)
+        mark_named(s, name_vector, pattern);
+    if (!s->is_found)
         mark_named(s, name_bus, pattern);
     s->is_found |= is_default;
 }
 
 static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_error *error) {
-    if (is_first_class(pattern) && stochsim_find_wire(s->circuit, pattern) != SIZE_MAX)
+    if (is_first_class(pattern) && names_a_wire(s, pattern))
         return INVALID(error,
                        "fault-sites '%s' is both a class and a wire of %s; write [[:%s:]] for the "
                        "class, or \\%s for the wire",
@@ -170,17 +189,32 @@ static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_e
     return STOCHSIM_OK;
 }
 
+/* Where there are modules, the brackets of acc[3] are an index, and a glob's only if no net has
+ * them. */
+static stochsim_status mark_indexed(selector *s, const char *pattern, stochsim_error *error) {
+    if (s->circuit->summary.modules_digest && strchr(pattern, '[')) {
+        char *escaped = ARENA_ARRAY(&s->scratch, char, 2 * strlen(pattern) + 1), *end = escaped;
+        if (!escaped)
+            return NO_MEMORY(error);
+        for (const char *c = pattern; *c; *end++ = *c++)
+            if (*c == '[' && (c == pattern || c[-1] != '\\'))
+                *end++ = '\\';
+        TRY(mark_pattern(s, escaped, error));
+    }
+    return s->is_found ? STOCHSIM_OK : mark_pattern(s, pattern, error);
+}
+
 /* PATTERN, or PATTERN#COPY. */
 static stochsim_status mark_copies(selector *s, char *pattern, stochsim_error *error) {
     s->only_copy = 0;
-    TRY(mark_pattern(s, pattern, error));
+    TRY(mark_indexed(s, pattern, error));
     const char *sign = strrchr(pattern, '#');
     if (s->is_found || !s->sites->protect.is_tmr || !sign || sign[1] < '1' || sign[1] > '3' ||
         sign[2])
         return STOCHSIM_OK;
     s->only_copy = (uint8_t)(sign[1] - '0');
     int n_bytes = (int)(sign - pattern) - (sign > pattern && sign[-1] == '\\');
-    return mark_pattern(s, arena_printf(&s->scratch, "%.*s", n_bytes, pattern), error);
+    return mark_indexed(s, arena_printf(&s->scratch, "%.*s", n_bytes, pattern), error);
 }
 
 static stochsim_status report_no_match(const stochsim_circuit *circuit, const char *pattern,

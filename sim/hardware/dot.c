@@ -49,7 +49,9 @@ static void put_edge(const stochsim_circuit *circuit, wire from, char to_kind, s
 static void put_cell(const stochsim_circuit *circuit, size_t index, FILE *file) {
     const netlist *net = &circuit->net;
     const cell *c = &circuit->cells.items[index];
-    fprintf(file, "    c%zu [label=\"%s\"];\n", index, c->element);
+    fprintf(file, "    c%zu [", index);
+    put_label(c->element, file);
+    fputs("];\n", file);
     wire end = index + 1 < circuit->cells.count ? c[1].first_node : (wire)net->nodes.count;
     for (wire w = c->first_node; w < end; w++) {
         const node *n = &net->nodes.items[w];

@@ -99,7 +99,7 @@ static stochsim_status write_both(verilog_export *d, const char *module_name, ar
     }
     if (!memory->failed)
         write_module(d, memory, module);
-    if (!memory->failed)
+    if (!memory->failed && bench)
         write_test_bench(d, memory, bench);
     return memory->failed ? NO_MEMORY(error) : STOCHSIM_OK;
 }
@@ -108,7 +108,7 @@ stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
                                        const stochsim_options *options, const char *module_name,
                                        const uint32_t *codes, FILE *module, FILE *bench,
                                        stochsim_error *error) {
-    if (circuit_length(circuit, options) > MAX_EXPORT_LENGTH)
+    if (bench && circuit_length(circuit, options) > MAX_EXPORT_LENGTH)
         return INVALID(error, "a test bench lists every cycle, so its length is limited to %d",
                        MAX_EXPORT_LENGTH);
     arena memory = {0};

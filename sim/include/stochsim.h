@@ -17,6 +17,7 @@
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
 #include "stochsim/jobs.h"
+#include "stochsim/modules.h"
 #include "stochsim/networks.h"
 #include "stochsim/simulation.h"
 #include "stochsim/upsets.h"

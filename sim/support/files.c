@@ -38,7 +38,7 @@ stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *cont
     return status;
 }
 
-static bool has_extension(const char *path, const char *extension) {
+bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
 }
@@ -54,6 +54,21 @@ const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
         (strstr(bytes, "module") || *first == '/' || *first == '`'))
         return "Verilog";
     return NULL;
+}
+
+bool has_design_extension(const char *path) {
+    return has_extension(path, ".v") || has_extension(path, ".sv") ||
+           has_extension(path, ".blif") || has_extension(path, ".json");
+}
+
+/* Release 1.0 took Lua under any name. */
+bool is_hardware_design(const char *path, const char *bytes, size_t n_bytes) {
+    const char *first = bytes + (starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
+    first += strspn(first, " \t\r\n");
+    if (!has_design_extension(path) || starts_with(first, "--") || starts_with(first, "#!"))
+        return false;
+    return strlen(bytes) != n_bytes || strchr("{[/`(.#", *first) ||
+           (strstr(bytes, "module") && !strstr(bytes, "output(")) || strstr(bytes, "endmodule");
 }
 
 const char *base_name(const char *path) {

@@ -17,6 +17,10 @@ stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *cont
 /* "Verilog", "JSON" or "a NumPy array", for a file that is plainly one of those; otherwise NULL.
  * `bytes` is its start, followed by a NUL. */
 const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes);
+bool has_extension(const char *path, const char *extension);
+bool has_design_extension(const char *path);
+/* Whether it is meant as Verilog, BLIF or Yosys's JSON; the arguments are as above. */
+bool is_hardware_design(const char *path, const char *bytes, size_t n_bytes);
 const char *base_name(const char *path);
 
 #endif

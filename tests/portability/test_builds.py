@@ -67,9 +67,10 @@ def test_aarch64():
     apt = "apt-get -qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64"
     apt += " -oDir::State::Lists=$PWD/lists -oDir::Cache=$PWD/lists -oAPT::Sandbox::User=$(id -un)"
     shell(f"""mkdir -p lists/partial; {apt} update
-        {apt} download libpng-dev zlib1g-dev libisal-dev libisal2 liblua5.4-dev libexif-dev \\
+        {apt} download libpng-dev zlib1g-dev libisal-dev libisal2 libcjson-dev libcjson1 liblua5.4-dev libexif-dev \\
             $(dpkg -S '/usr/include/jerror.h' | cut -d: -f1) libstb-dev libxxhash-dev librandom123-dev
-        for package in *.deb; do dpkg -x $package root; done; find root -name '*.so' ! -name 'libisal*' -delete
+        for package in *.deb; do dpkg -x $package root; done
+        find root -name '*.so' ! -name 'libisal*' ! -name 'libcjson*' -delete
         export PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$PWD/root/usr/lib/aarch64-linux-gnu/pkgconfig
         {MAKE} -C {ROOT} BUILD=$PWD/build CC=aarch64-linux-gnu-gcc OPENCL=0 PKG_CONFIG='pkg-config --static' \\
             CPPFLAGS="-isystem $PWD/root/usr/include -isystem $PWD/root/usr/include/aarch64-linux-gnu" \\

@@ -31,7 +31,8 @@ typedef struct {
     bool has_sized_adder;   /* The option `adder-depths` does. */
     uint64_t model_digest;  /* Equal for circuits with the same ports and exact model. */
     const char *name;
-    uint64_t text_digest; /* Of its Lua text; 0 if it has none. */
+    uint64_t text_digest;    /* Of its Lua text; 0 if it has none. */
+    uint64_t modules_digest; /* Of its imported modules; 0 if it has none. */
 } stochsim_summary;
 
 typedef struct {
@@ -73,7 +74,8 @@ bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_ci
 size_t stochsim_find_input(const stochsim_circuit *circuit, const char *name);
 size_t stochsim_find_output(const stochsim_circuit *circuit, const char *name);
 size_t stochsim_find_wire(const stochsim_circuit *circuit, const char *name);
-/* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on. */
+/* The same for one bit of a bus that was named whole; its wires are NAME_0, NAME_1 and so on, or in
+ * a module, NAME[0]. */
 size_t stochsim_find_bus_wire(const stochsim_circuit *circuit, const char *name, unsigned bit);
 /* The wire behind one bit of an output; SIZE_MAX if that bit is the constant 0 or 1. */
 size_t stochsim_output_wire(const stochsim_circuit *circuit, size_t output, unsigned bit);

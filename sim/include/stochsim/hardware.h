@@ -6,7 +6,8 @@
 
 STOCHSIM_BEGIN
 
-/* Writes the module, and a test bench that replays stochsim_trace on `codes`. */
+/* Writes the module, and a test bench that replays stochsim_trace on `codes`, unless `bench` is
+ * NULL. */
 stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
                                        const stochsim_options *options, const char *module_name,
                                        const uint32_t *codes, FILE *module, FILE *bench,

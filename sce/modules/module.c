@@ -1,0 +1,46 @@
+#include "sce/modules/module.h"
+
+#include <stdlib.h>
+
+net_id module_add_net(stochsim_module *m) {
+    if (m->nets.count < MAX_NETS)
+        APPEND(&m->memory, m->nets, (module_net){.start = LEVEL_UNKNOWN});
+    return module_status(m, NULL) == STOCHSIM_OK ? (net_id)m->nets.count - 1 : NET_0;
+}
+
+net_id module_add_gate(stochsim_module *m, int table, net_id a, net_id b, net_id c) {
+    net_id added = module_add_net(m);
+    module_drive(m, added, (module_net){BY_GATE, (uint8_t)table, .in = {a, b, c}});
+    return added;
+}
+
+void module_drive(stochsim_module *m, net_id id, module_net driver) {
+    if (id <= NET_FLOATING)
+        return;
+    module_net *n = &m->nets.items[id];
+    if (n->kind != BY_NOTHING)
+        driver = (module_net){BY_REFUSED, .problem = "has several drivers, as a tri-state bus has"};
+    driver.name = n->name;
+    driver.start = n->start;
+    *n = driver;
+}
+
+stochsim_status module_status(const stochsim_module *m, stochsim_error *error) {
+    if (m->nets.count >= MAX_NETS || m->names.count >= MAX_NETS)
+        return INVALID(error, "the design has more than 2^23 nets or names");
+    return arena_status(&m->memory, error);
+}
+
+void stochsim_module_free(stochsim_module *m) {
+    if (m)
+        arena_free(&m->memory);
+    free(m);
+}
+
+const stochsim_module_summary *stochsim_describe_module(const stochsim_module *m) {
+    return &m->summary;
+}
+
+const stochsim_port *stochsim_port_at(const stochsim_module *m, size_t index) {
+    return index < m->ports.count ? &m->ports.items[index].about : NULL;
+}

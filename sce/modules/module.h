@@ -1,0 +1,63 @@
+/* An imported module, flattened into nets. reader.c makes it, settle.c checks it and finds its
+ * clock, reset and first state, and place.c copies it into circuits. */
+#ifndef SCE_MODULE_H
+#define SCE_MODULE_H
+
+#include "sim/netlist/netlist.h"
+#include "sim/support/name_set.h"
+
+typedef uint32_t net_id;
+enum { NET_0, NET_1, NET_FLOATING, MAX_NETS = 1 << 23 };
+enum { LEVEL_UNKNOWN = 2 };
+
+typedef enum { BY_NOTHING, BY_CONSTANT, BY_PORT, BY_GATE, BY_FLIP_FLOP, BY_REFUSED } driver_kind;
+/* A flip-flop shows FORCED_TO at once while FORCED is 1, as for an asynchronous reset. */
+enum { FORCED, FORCED_TO, NEXT };
+
+typedef struct {
+    driver_kind kind;
+    uint8_t table; /* Of a gate. */
+    uint8_t start; /* Of a flip-flop: 0, 1 or LEVEL_UNKNOWN. */
+    bool is_on_falling_edge;
+    net_id in[3], clock; /* NET_0 stands for the one clock that BLIF need not name. */
+    const char *name;    /* Its first, or NULL. */
+    const char *problem; /* Why it is refused, if an output needs it. */
+} module_net;
+
+typedef struct {
+    stochsim_port about;
+    net_id *nets;
+} module_port;
+
+typedef struct {
+    net_id net;
+    const char *name;
+} net_name;
+
+struct stochsim_module {
+    arena memory;
+    const char *path;
+    stochsim_module_summary summary;
+    LIST(module_net) nets;
+    LIST(module_port) ports;
+    LIST(net_name) names;
+    /* Once it is settled: the nets that the outputs need, each after those that it follows at once.
+     */
+    LIST(net_id) order;
+    net_id reset; /* NET_0 if there is none. */
+    const char *warning;
+};
+
+/* How many of its first operands a net follows within a cycle. */
+static inline unsigned count_direct_operands(const module_net *n) {
+    return n->kind == BY_GATE ? 3 : n->kind == BY_FLIP_FLOP ? NEXT : 0;
+}
+
+/* Past the limit, or out of memory, these give NET_0, and module_status reports it. */
+net_id module_add_net(stochsim_module *m);
+net_id module_add_gate(stochsim_module *m, int table, net_id a, net_id b, net_id c);
+/* Takes the kind and the operands from `driver`. A second driver makes the net a refused one. */
+void module_drive(stochsim_module *m, net_id id, module_net driver);
+stochsim_status module_status(const stochsim_module *m, stochsim_error *error);
+
+#endif

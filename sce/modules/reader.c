@@ -1,0 +1,363 @@
+/* Each module numbers its own bits. An instance maps those to nets, and its ports to its parent's.
+ */
+#include "sce/modules/reader.h"
+
+#include "sce/modules/cells.h"
+#include "sim/circuit.h"
+
+#include <cJSON.h>
+#include <string.h>
+
+enum { MOST_DEPTH = 64, MOST_STEPS = 1 << 25, STEPS_OF_AN_INSTANCE = 16 };
+
+typedef struct {
+    stochsim_module *m;
+    arena scratch;
+    name_set module_names;
+    LIST(const cJSON *) modules;
+    size_t n_steps; /* A hierarchy can multiply a small file's work without end. */
+    bool is_malformed;
+    stochsim_error *error;
+} reader;
+
+typedef struct {
+    reader *reader;
+    const cJSON *module;
+    const char *prefix;
+    unsigned depth;
+    LIST(net_id) nets;        /* By bit; NET_0 until it is used, and 1 + the net from then on. */
+    const cJSON *connections; /* Of the cell at hand. */
+} instance;
+
+static const cJSON *member(const cJSON *object, const char *name) {
+    return cJSON_GetObjectItemCaseSensitive(cJSON_IsObject(object) ? object : NULL, name);
+}
+
+/* The first of its members, all of which have names. */
+static const cJSON *members(const cJSON *object, const char *name) {
+    return cJSON_IsObject(member(object, name)) ? member(object, name)->child : NULL;
+}
+
+static const cJSON *first_bit(const cJSON *bits) {
+    return cJSON_IsArray(bits) ? bits->child : NULL;
+}
+
+static const char *text_of(const cJSON *object, const char *name) {
+    const char *text = cJSON_GetStringValue(member(object, name));
+    return text ? text : "";
+}
+
+static int whole_of(const cJSON *object, const char *name) {
+    return cJSON_IsNumber(member(object, name)) ? member(object, name)->valueint : 0;
+}
+
+/* A constant is written as its bits, the highest first, or as a number. */
+static const char *bits_of(reader *r, const cJSON *constant) {
+    if (!cJSON_IsNumber(constant))
+        return cJSON_IsString(constant) ? constant->valuestring : "";
+    char bits[33] = "";
+    for (size_t i = 0; i < 32; i++)
+        bits[i] =
+            (uint64_t)(int64_t)MAX(MIN(constant->valuedouble, 0x1p32), -0x1p32) >> (31 - i) & 1U
+                ? '1'
+                : '0';
+    return arena_text(&r->scratch, bits);
+}
+
+/* NULL for a constant. */
+static net_id *place_of(instance *in, const cJSON *bit) {
+    reader *r = in->reader;
+    r->n_steps++;
+    if (!cJSON_IsNumber(bit) || bit->valueint < 0 || bit->valueint >= MAX_NETS) {
+        r->is_malformed |= !bit || !cJSON_IsString(bit);
+        return NULL;
+    }
+    for (; in->nets.count <= (size_t)bit->valueint && !r->scratch.failed; r->n_steps++)
+        APPEND(&r->scratch, in->nets, NET_0);
+    return r->scratch.failed ? NULL : &in->nets.items[bit->valueint];
+}
+
+/* An x is taken as 0. */
+static net_id net_of(instance *in, const cJSON *bit) {
+    net_id *place = place_of(in, bit);
+    if (!place) {
+        const char *level = bit && cJSON_IsString(bit) ? bit->valuestring : "";
+        return same(level, "1") ? NET_1 : same(level, "z") ? NET_FLOATING : NET_0;
+    }
+    if (!*place)
+        *place = 1 + module_add_net(in->reader->m);
+    return *place - 1;
+}
+
+static net_id pin_of(void *context, const char *port, size_t index) {
+    instance *in = context;
+    const cJSON *bit = first_bit(member(in->connections, port));
+    for (; bit && index; index--)
+        bit = bit->next;
+    return net_of(in, bit);
+}
+
+static stochsim_status reader_status(const reader *r) {
+    TRY(arena_status(&r->scratch, r->error));
+    if (r->is_malformed)
+        return INVALID(r->error,
+                       "a cell lacks one of its ports, or a bit is not a number from 0 to 2^23");
+    if (r->n_steps > MOST_STEPS)
+        return INVALID(r->error, "the flattened design has more than 2^25 connections");
+    return module_status(r->m, r->error);
+}
+
+static stochsim_status check_text(const reader *r, const char *prefix, const char *name) {
+    bool is_plain = *name && strlen(prefix) + strlen(name) <= MAX_PATH_NAME_BYTES;
+    for (const char *c = name; is_plain && *c; c++)
+        is_plain = (unsigned char)*c >= ' ' && *c != '\x7f';
+    if (!is_plain)
+        return INVALID(r->error,
+                       "a name must have 1 to %d bytes with its path, and no control characters",
+                       MAX_PATH_NAME_BYTES);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status read_net_name(instance *in, const cJSON *entry) {
+    stochsim_module *m = in->reader->m;
+    const char *start = bits_of(in->reader, member(member(entry, "attributes"), "init"));
+    bool is_shown = !whole_of(entry, "hide_name") && entry->string[0] != '$' &&
+                    !strstr(entry->string, "$func$");
+    if (is_shown)
+        TRY(check_text(in->reader, in->prefix, entry->string));
+    size_t n_bits = (size_t)cJSON_GetArraySize(member(entry, "bits")), n_starts = strlen(start),
+           i = 0;
+    long offset = whole_of(entry, "offset");
+    bool counts_up = whole_of(entry, "upto");
+    for (const cJSON *bit = first_bit(member(entry, "bits")); bit && (is_shown || n_starts);
+         bit = bit->next, i++) {
+        net_id id = net_of(in, bit);
+        TRY(reader_status(in->reader));
+        module_net *n = &m->nets.items[id];
+        if (id > NET_FLOATING && i < n_starts && strchr("01", start[n_starts - 1 - i]))
+            n->start = start[n_starts - 1 - i] == '1';
+        if (id <= NET_FLOATING || !is_shown)
+            continue;
+        const char *name =
+            arena_printf(&m->memory, n_bits > 1 || offset ? "%s%s[%ld]" : "%s%s", in->prefix,
+                         entry->string, offset + (long)(counts_up ? n_bits - 1 - i : i));
+        n->name = n->name ? n->name : name;
+        APPEND(&m->memory, m->names, (net_name){id, name});
+    }
+    return STOCHSIM_OK;
+}
+
+static bool is_output(const cJSON *port) {
+    return same(text_of(port, "direction"), "output");
+}
+
+/* A bit of the child becomes its parent's net, unless it is already another. Inputs go first, so
+ * that can happen only to an output, which then drives the parent's net. */
+static void connect_port(instance *parent, instance *child, const cJSON *port) {
+    const cJSON *outer = first_bit(member(parent->connections, port->string));
+    for (const cJSON *inner = first_bit(member(port, "bits")); inner && outer;
+         inner = inner->next, outer = outer->next) {
+        net_id given = net_of(parent, outer), *place = place_of(child, inner);
+        if (place && !*place && !(is_output(port) && given <= NET_FLOATING))
+            *place = 1 + given;
+        else if (is_output(port))
+            module_drive(parent->reader->m, given,
+                         (module_net){BY_GATE, IN_A, .in = {net_of(child, inner)}});
+    }
+}
+
+static const cJSON *find_module(const reader *r, const char *name) {
+    size_t index = name_set_find(&r->module_names, name);
+    return index < r->modules.count ? r->modules.items[index] : NULL;
+}
+
+static bool is_black_box(const cJSON *module) {
+    return member(member(module, "attributes"), "blackbox");
+}
+
+/* It is refused once an output is found to need it. */
+static stochsim_status refuse_cell(instance *in, const cJSON *cell) {
+    stochsim_module *m = in->reader->m;
+    const char *problem = problem_of_cell(text_of(cell, "type"), &m->memory);
+    if (!member(cell, "port_directions") && members(cell, "connections"))
+        return INVALID(in->reader->error, "%s%s %s", in->prefix, cell->string, problem);
+    for (const cJSON *port = members(cell, "port_directions"); port; port = port->next)
+        if (!cJSON_IsString(port) || !same(port->valuestring, "input"))
+            for (const cJSON *bit = first_bit(member(in->connections, port->string)); bit;
+                 bit = bit->next)
+                module_drive(m, net_of(in, bit), (module_net){BY_REFUSED, .problem = problem});
+    return STOCHSIM_OK;
+}
+
+static stochsim_status read_simple_cell(instance *in, const cJSON *cell) {
+    yosys_cell simple = {text_of(cell, "type"), pin_of, .context = in};
+    simple.n_inputs = same(simple.type, "$lut")
+                          ? (size_t)cJSON_GetArraySize(member(in->connections, "A"))
+                          : SIZE_MAX;
+    if (simple.n_inputs <= MOST_TABLE_INPUTS) {
+        simple.rows = bits_of(in->reader, member(member(cell, "parameters"), "LUT"));
+        in->reader->n_steps += (size_t)1 << simple.n_inputs;
+    }
+    return add_cell(in->reader->m, &simple) ? STOCHSIM_OK : refuse_cell(in, cell);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): the depth is limited. */
+static stochsim_status read_body(instance *in);
+
+static stochsim_status read_instance(instance *parent, const cJSON *cell, const cJSON *module) {
+    reader *r = parent->reader;
+    if (parent->depth == MOST_DEPTH)
+        return INVALID(r->error, "modules are nested more than %d deep at %.200s", MOST_DEPTH,
+                       module->string);
+    TRY(check_text(r, parent->prefix, cell->string));
+    char prefix[2 * MAX_PATH_NAME_BYTES + 4];
+    snprintf(prefix, sizeof prefix, "%.1024s%.1024s.", parent->prefix, cell->string);
+    r->n_steps += STEPS_OF_AN_INSTANCE;
+    instance child = {r, module, prefix, .depth = parent->depth + 1};
+    for (int are_outputs = 0; are_outputs < 2; are_outputs++)
+        for (const cJSON *port = members(module, "ports"); port; port = port->next, r->n_steps++)
+            if (is_output(port) == are_outputs)
+                connect_port(parent, &child, port);
+    return read_body(&child);
+}
+
+static stochsim_status read_body(instance *in) {
+    reader *r = in->reader;
+    for (const cJSON *entry = members(in->module, "netnames"); entry;
+         entry = entry->next, r->n_steps++)
+        TRY(read_net_name(in, entry));
+    for (const cJSON *cell = members(in->module, "cells"); cell; cell = cell->next, r->n_steps++) {
+        const cJSON *module = find_module(r, text_of(cell, "type"));
+        in->connections = member(cell, "connections");
+        TRY(module && !is_black_box(module) ? read_instance(in, cell, module)
+                                            : read_simple_cell(in, cell));
+        TRY(reader_status(r));
+    }
+    arena_release(&r->scratch, in->nets.items);
+    return STOCHSIM_OK;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static stochsim_status read_top_port(instance *top, const cJSON *given) {
+    stochsim_module *m = top->reader->m;
+    TRY(check_text(top->reader, "", given->string));
+    if (!is_output(given) && !same(text_of(given, "direction"), "input"))
+        return INVALID(top->reader->error,
+                       "the port %s is an inout, which is a tri-state; split it in two",
+                       given->string);
+    module_port port = {
+        {arena_text(&m->memory, given->string), .is_output = is_output(given)},
+        ARENA_ARRAY(&m->memory, net_id, (size_t)cJSON_GetArraySize(member(given, "bits")))};
+    for (const cJSON *bit = first_bit(member(given, "bits")); bit && port.nets; bit = bit->next) {
+        net_id id = net_of(top, bit);
+        bool is_constant_output = port.about.is_output && id <= NET_FLOATING;
+        port.nets[port.about.n_bits++] =
+            is_constant_output ? module_add_gate(m, IN_A, id, NET_0, NET_0) : id;
+        if (!port.about.is_output)
+            module_drive(m, id, (module_net){.kind = BY_PORT});
+    }
+    if (port.about.n_bits)
+        APPEND(&m->memory, m->ports, port);
+    return reader_status(top->reader);
+}
+
+/* Yosys names a module's form for some parameters $paramod...\NAME, or that and \PARAMETERS. */
+static void note_use(reader *r, const char *type, bool *is_used) {
+    char plain[MAX_PATH_NAME_BYTES + 1];
+    const char *start = starts_with(type, "$paramod") ? strchr(type, '\\') : NULL;
+    if (start)
+        snprintf(plain, sizeof plain, "%.*s", (int)strcspn(start + 1, "\\"), start + 1);
+    size_t index = name_set_find(&r->module_names, start ? plain : type);
+    if (index < r->modules.count)
+        is_used[index] = true;
+}
+
+/* The one that is named, or that Yosys has marked, or that no other uses. */
+static stochsim_status choose_top(reader *r, const char *name, const cJSON **top) {
+    bool *is_used = ARENA_ARRAY(&r->scratch, bool, r->modules.count);
+    if (!is_used)
+        return NO_MEMORY(r->error);
+    *top = name ? find_module(r, name) : NULL;
+    for (size_t i = 0; i < r->modules.count && !name; i++) {
+        for (const cJSON *cell = members(r->modules.items[i], "cells"); cell; cell = cell->next)
+            note_use(r, text_of(cell, "type"), is_used);
+        *top =
+            member(member(r->modules.items[i], "attributes"), "top") ? r->modules.items[i] : *top;
+    }
+    if (*top)
+        return STOCHSIM_OK;
+    size_t n_found = 0;
+    stochsim_error found = {""};
+    for (size_t i = 0; i < r->modules.count; i++) {
+        if (is_used[i] || is_black_box(r->modules.items[i]) ||
+            starts_with(r->modules.items[i]->string, "$paramod"))
+            continue;
+        *top = r->modules.items[i];
+        extend_error(&found, "%s%s", n_found++ ? ", " : "", (*top)->string);
+    }
+    if (!n_found)
+        return INVALID(r->error, "there is no top module in it");
+    if (name)
+        return INVALID(r->error, "there is no module '%s'; there are %s", name, found.message);
+    return n_found == 1
+               ? STOCHSIM_OK
+               : INVALID(r->error, "name the top module with --top; there are %s", found.message);
+}
+
+static stochsim_status read_design(reader *r, const cJSON *json, const char *top_name) {
+    stochsim_module *m = r->m;
+    if (!cJSON_IsObject(member(json, "modules")))
+        return INVALID(r->error, "this JSON has no modules, so it is not from Yosys's write_json");
+    for (const cJSON *module = members(json, "modules"); module; module = module->next) {
+        if (name_set_find(&r->module_names, module->string) != SIZE_MAX)
+            return INVALID(r->error, "there are two modules '%s'", module->string);
+        name_set_add(&r->module_names, &r->scratch, module->string);
+        APPEND(&r->scratch, r->modules, module);
+    }
+    APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
+    APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
+    APPEND(&m->memory, m->nets,
+           (module_net){BY_REFUSED, .problem = "can be z, as a tri-state is; use a multiplexer"});
+    TRY(reader_status(r));
+    instance top = {r, .prefix = ""};
+    TRY(choose_top(r, top_name, &top.module));
+    TRY(check_text(r, "", top.module->string));
+    m->summary.name = arena_text(&m->memory, top.module->string);
+    for (const cJSON *port = members(top.module, "ports"); port; port = port->next)
+        TRY(read_top_port(&top, port));
+    TRY(read_body(&top));
+    return reader_status(r);
+}
+
+static stochsim_status parse(const char *text, size_t n_bytes, cJSON **json,
+                             stochsim_error *error) {
+    const char *end = text;
+    locale_t hosts_locale = enter_c_locale();
+    *json = cJSON_ParseWithLengthOpts(text, n_bytes, &end, false);
+    leave_c_locale(hosts_locale);
+    return *json ? STOCHSIM_OK
+                 : INVALID(error, "this cannot be read as JSON beyond byte %zu",
+                           (size_t)(end - text));
+}
+
+stochsim_status count_json_cells(const char *text, size_t n_bytes, uint64_t *n_gates,
+                                 uint64_t *n_flip_flops, stochsim_error *error) {
+    cJSON *json = NULL;
+    TRY(parse(text, n_bytes, &json, error));
+    *n_gates = *n_flip_flops = 0;
+    for (const cJSON *each = members(members(json, "modules"), "cells"); each; each = each->next)
+        ++*(strstr(text_of(each, "type"), "DFF") ? n_flip_flops : n_gates);
+    cJSON_Delete(json);
+    return STOCHSIM_OK;
+}
+
+stochsim_status module_from_json(stochsim_module *m, const char *text, size_t n_bytes,
+                                 const char *top, stochsim_error *error) {
+    cJSON *json = NULL;
+    TRY(parse(text, n_bytes, &json, error));
+    reader r = {m, .error = error};
+    stochsim_status status = read_design(&r, json, top);
+    cJSON_Delete(json);
+    arena_free(&r.scratch);
+    return status;
+}

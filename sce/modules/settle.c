@@ -1,0 +1,287 @@
+#include "sce/modules/settle.h"
+
+#include "sce/modules/order.h"
+#include "sim/support/digest.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef struct {
+    stochsim_module *m;
+    module_net *nets;
+    arena scratch;
+    uint8_t *levels; /* By net: 0, 1 or LEVEL_UNKNOWN. */
+    bool *is_needed;
+    net_id *origins; /* By net, once it is known: twice where it comes from, and 1 if inverted. */
+    stochsim_error *error;
+} settler;
+
+/* Follows buffers and inverters back. A ring of them ends anywhere. */
+static net_id origin_of(settler *s, net_id id, bool *is_inverted) {
+    net_id found = 2 * id;
+    for (size_t n_steps = 0; !s->origins[found / 2] && n_steps < s->m->nets.count; n_steps++) {
+        const module_net *n = &s->nets[found / 2];
+        if (n->kind != BY_GATE || (n->table != IN_A && n->table != (~IN_A & TABLE_MASK)))
+            break;
+        found = 2 * n->in[0] + (found % 2 ^ (n->table != IN_A));
+    }
+    s->origins[id] = found = s->origins[found / 2] ? s->origins[found / 2] ^ found % 2 : found;
+    *is_inverted ^= found % 2;
+    return found / 2;
+}
+
+static const char *name_of(const settler *s, net_id id) {
+    return s->nets[id].name ? s->nets[id].name : "an unnamed net";
+}
+
+static bool is_one_input(const module_port *port) {
+    return !port->about.is_output && port->about.n_bits == 1;
+}
+
+static module_port *input_on(const settler *s, net_id id) {
+    EACH (port, s->m->ports)
+        if (is_one_input(port) && *port->nets == id)
+            return port;
+    return NULL;
+}
+
+static stochsim_status input_named(const settler *s, const char *role, const char *name,
+                                   module_port **found) {
+    EACH (port, s->m->ports)
+        if (is_one_input(*found = port) && same(port->about.name, name))
+            return STOCHSIM_OK;
+    describe_error(s->error, "the %s '%s' is not among the inputs of one bit:", role, name);
+    EACH (port, s->m->ports)
+        if (is_one_input(port))
+            extend_error(s->error, " %s", port->about.name);
+    return STOCHSIM_INVALID;
+}
+
+static void drop_port(stochsim_module *m, module_port *port) {
+    memmove(port, port + 1, (size_t)(m->ports.items + --m->ports.count - port) * sizeof *port);
+}
+
+/* Whether the name, without a mark of direction and underscores, is among the words. */
+static bool is_called(const char *name, const char *words) {
+    char plain[32] = " ", *end = plain + 1;
+    size_t n_bytes = strlen(name);
+    if (n_bytes > 2 && strncasecmp(name + n_bytes - 2, "_i", 2) == 0)
+        n_bytes -= 2;
+    size_t start = strncasecmp(name, "i_", 2) == 0 ? 2 : strncasecmp(name, "sys_", 4) == 0 ? 4 : 0;
+    for (size_t i = start; i < n_bytes && end < plain + sizeof plain - 2; i++)
+        if (name[i] != '_')
+            *end++ = (char)tolower((unsigned char)name[i]);
+    *end = ' ';
+    return strstr(words, plain);
+}
+
+static const char HIGH_RESETS[] = " rst reset arst areset srst sreset ";
+static const char LOW_RESETS[] =
+    " rstn resetn arstn aresetn srstn nrst nreset rstb resetb rstni resetni ";
+
+static stochsim_status trace_clock(settler *s, net_id *clock) {
+    const module_net *first = NULL;
+    bool is_first_inverted = false;
+    EACH (id, s->m->order) {
+        const module_net *n = &s->nets[*id];
+        bool is_inverted = n->is_on_falling_edge;
+        if (n->kind != BY_FLIP_FLOP || n->clock == NET_0)
+            continue;
+        net_id own = origin_of(s, n->clock, &is_inverted);
+        if (first && own != *clock)
+            return INVALID(s->error, "there are several clocks, %s and %s; use one, with enables",
+                           name_of(s, s->nets[*clock].name ? *clock : first->clock),
+                           name_of(s, s->nets[own].name ? own : n->clock));
+        if (!first && !input_on(s, own))
+            return INVALID(s->error,
+                           "the clock of %s is %s, not an input of one bit; for a gated or divided "
+                           "clock, use an enable",
+                           name_of(s, *id), name_of(s, n->clock));
+        if (first && is_inverted != is_first_inverted)
+            return INVALID(
+                s->error,
+                "both edges of %s are used, which makes several clocks; %s has the other edge",
+                name_of(s, own), name_of(s, *id));
+        first = n;
+        *clock = own;
+        is_first_inverted = is_inverted;
+    }
+    return STOCHSIM_OK;
+}
+
+static stochsim_status settle_clock(settler *s, const char *name) {
+    net_id traced = NET_0;
+    TRY(trace_clock(s, &traced));
+    module_port *clock = traced == NET_0 ? NULL : input_on(s, traced);
+    if (name)
+        TRY(input_named(s, "clock", name, &clock));
+    if (traced != NET_0 && *clock->nets != traced)
+        return INVALID(s->error, "the flip-flops are clocked by %s, not by %s", name_of(s, traced),
+                       name);
+    EACH (port, s->m->ports)
+        if (!clock && is_one_input(port) && !s->is_needed[*port->nets] &&
+            is_called(port->about.name, " clk clock aclk "))
+            clock = port;
+    if (!clock)
+        return STOCHSIM_OK;
+    if (s->is_needed[*clock->nets])
+        return INVALID(s->error, "the clock %s is also read as data", clock->about.name);
+    s->m->summary.clock = clock->about.name;
+    drop_port(s->m, clock);
+    return STOCHSIM_OK;
+}
+
+/* Known if all the rows that the operands allow agree. */
+static uint8_t level_of(int table, uint8_t a, uint8_t b, uint8_t c) {
+    const int rows[3][3] = {{~IN_A, IN_A, ~0}, {~IN_B, IN_B, ~0}, {~IN_C, IN_C, ~0}};
+    int allowed = rows[0][a] & rows[1][b] & rows[2][c] & TABLE_MASK;
+    return (table & allowed) == 0 ? 0 : (table & allowed) == allowed ? 1 : LEVEL_UNKNOWN;
+}
+
+/* One cycle, with the reset at a level. A flip-flop with no start, or any if starts are not used,
+ * is at `otherwise`. */
+static void evaluate(settler *s, uint8_t reset, uint8_t inputs, bool uses_starts,
+                     uint8_t otherwise) {
+    uint8_t *levels = s->levels;
+    EACH (id, s->m->order) {
+        const module_net *n = &s->nets[*id];
+        uint8_t held = uses_starts && n->start != LEVEL_UNKNOWN ? n->start : otherwise;
+        if (n->kind == BY_PORT)
+            levels[*id] = *id == s->m->reset ? reset : inputs;
+        else if (n->kind == BY_GATE)
+            levels[*id] = level_of(n->table, levels[n->in[0]], levels[n->in[1]], levels[n->in[2]]);
+        else
+            levels[*id] = level_of((IN_A & IN_B) | (~IN_A & IN_C), levels[n->in[FORCED]],
+                                   levels[n->in[FORCED_TO]], held);
+    }
+}
+
+static size_t count_reset_by(settler *s, uint8_t level) {
+    size_t n_known = 0;
+    evaluate(s, level, LEVEL_UNKNOWN, false, LEVEL_UNKNOWN);
+    EACH (id, s->m->order)
+        n_known +=
+            s->nets[*id].kind == BY_FLIP_FLOP && s->levels[s->nets[*id].in[NEXT]] != LEVEL_UNKNOWN;
+    return n_known;
+}
+
+static stochsim_status offer_reset(const settler *s, module_port *offered, module_port **reset) {
+    if (offered && *reset && *reset != offered)
+        return INVALID(
+            s->error,
+            "%s and %s both look like a reset; name one with --reset, or give --reset none",
+            (*reset)->about.name, offered->about.name);
+    *reset = offered ? offered : *reset;
+    return STOCHSIM_OK;
+}
+
+/* By its name, or else as the input that resets flip-flops at once. */
+static stochsim_status recognise_reset(settler *s, module_port **reset) {
+    EACH (port, s->m->ports)
+        if (is_one_input(port) &&
+            (is_called(port->about.name, HIGH_RESETS) || is_called(port->about.name, LOW_RESETS)))
+            TRY(offer_reset(s, port, reset));
+    if (*reset)
+        return STOCHSIM_OK;
+    EACH (id, s->m->order) {
+        net_id origin = s->nets[*id].kind == BY_FLIP_FLOP
+                            ? origin_of(s, s->nets[*id].in[FORCED], &(bool){false})
+                            : NET_0;
+        if (s->nets[origin].kind == BY_PORT)
+            TRY(offer_reset(s, input_on(s, origin), reset));
+    }
+    return STOCHSIM_OK;
+}
+
+/* The active level is the one that decides more flip-flops, whatever the name suggests. */
+static stochsim_status settle_reset(settler *s, const char *given) {
+    stochsim_module *m = s->m;
+    module_port *reset = NULL;
+    const char *sign = given ? strrchr(given, '=') : NULL;
+    sign = sign && (same(sign, "=0") || same(sign, "=1")) ? sign : NULL;
+    if (!given)
+        TRY(recognise_reset(s, &reset));
+    else if (!same(given, "none"))
+        TRY(input_named(
+            s, "reset",
+            sign ? arena_printf(&s->scratch, "%.*s", (int)(sign - given), given) : given, &reset));
+    if (!reset)
+        return STOCHSIM_OK;
+    m->reset = *reset->nets;
+    m->summary.reset = reset->about.name;
+    size_t n_by_0 = count_reset_by(s, 0), n_by_1 = count_reset_by(s, 1);
+    m->summary.is_reset_low = sign               ? sign[1] == '0'
+                              : n_by_0 != n_by_1 ? n_by_0 > n_by_1
+                                                 : is_called(reset->about.name, LOW_RESETS);
+    drop_port(m, reset);
+    return STOCHSIM_OK;
+}
+
+/* What one clock edge leaves, with the reset active and the other inputs at 0. */
+static void settle_starts(settler *s) {
+    stochsim_module *m = s->m;
+    bool has_reset = m->summary.reset;
+    size_t n_unknown = 0;
+    net_id example = NET_0;
+    evaluate(s, !m->summary.is_reset_low, 0, true, LEVEL_UNKNOWN);
+    EACH (id, m->order) {
+        const module_net *n = &s->nets[*id];
+        if (n->kind == BY_FLIP_FLOP &&
+            (has_reset ? s->levels[n->in[NEXT]] : n->start) == LEVEL_UNKNOWN && !n_unknown++)
+            example = *id;
+    }
+    if (n_unknown)
+        m->warning =
+            arena_printf(&m->memory,
+                         "%s: no reset or initial value decides %zu flip-flop%s, such as %s; here "
+                         "they power up at 0",
+                         m->path, n_unknown, n_unknown == 1 ? "" : "s", name_of(s, example));
+    evaluate(s, !m->summary.is_reset_low, 0, true, 0);
+    EACH (id, m->order) {
+        module_net *n = &s->nets[*id];
+        n->start = n->kind == BY_FLIP_FLOP && (has_reset ? s->levels[n->in[NEXT]] : n->start) == 1;
+    }
+}
+
+static void summarise(const settler *s) {
+    stochsim_module *m = s->m;
+    uint64_t digest = digest_text(m->summary.is_reset_low, m->summary.name);
+    EACH (id, m->order) {
+        const module_net *n = &s->nets[*id];
+        const uint32_t traits[] = {*id, n->kind, n->table, n->start, n->in[0], n->in[1], n->in[2]};
+        digest = digest_bytes(digest, traits, sizeof traits);
+        m->summary.n_gates += n->kind == BY_GATE && n->table != IN_A;
+        m->summary.n_flip_flops += n->kind == BY_FLIP_FLOP;
+    }
+    EACH (named, m->names)
+        digest = digest_text(digest + named->net, named->name);
+    EACH (port, m->ports)
+        digest = digest_bytes(digest_text(digest, port->about.name), port->nets,
+                              port->about.n_bits * sizeof(net_id));
+    m->summary.digest = digest;
+}
+
+static stochsim_status settle(settler *s, const char *clock, const char *reset) {
+    if (!s->levels || !s->is_needed || !s->origins)
+        return NO_MEMORY(s->error);
+    TRY(module_order(s->m, s->error));
+    s->levels[NET_1] = 1;
+    EACH (id, s->m->order)
+        s->is_needed[*id] = true;
+    TRY(settle_clock(s, clock));
+    TRY(settle_reset(s, reset));
+    settle_starts(s);
+    summarise(s);
+    return module_status(s->m, s->error);
+}
+
+stochsim_status module_settle(stochsim_module *m, const char *clock, const char *reset,
+                              stochsim_error *error) {
+    settler s = {m, m->nets.items, .error = error};
+    s.levels = ARENA_ARRAY(&s.scratch, uint8_t, m->nets.count);
+    s.is_needed = ARENA_ARRAY(&s.scratch, bool, m->nets.count);
+    s.origins = ARENA_ARRAY(&s.scratch, net_id, m->nets.count);
+    stochsim_status status = settle(&s, clock, reset);
+    arena_free(&s.scratch);
+    return status;
+}

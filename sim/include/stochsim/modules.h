@@ -1,0 +1,60 @@
+/* The user's own hardware: Verilog, SystemVerilog and BLIF through Yosys, which must be on the
+ * PATH, and Yosys's JSON without it. The manual's page on importing gives the rules. */
+#ifndef STOCHSIM_MODULES_H
+#define STOCHSIM_MODULES_H
+
+#include "builder.h"
+
+STOCHSIM_BEGIN
+
+typedef struct stochsim_module stochsim_module;
+
+/* Whether the file's name and first bytes are those of such a design. */
+bool stochsim_is_module_file(const char *path);
+/* Sets *module, to NULL on failure; free it with stochsim_module_free. `top`, `clock` and `reset`
+ * are names, or NULL to have them found. A reset may also be NAME=0 or NAME=1 for its active level,
+ * or "none". */
+stochsim_status stochsim_module_read(const char *path, const char *top, const char *clock,
+                                     const char *reset, stochsim_module **module,
+                                     stochsim_error *error);
+void stochsim_module_free(stochsim_module *module);
+
+/* The library owns the next two structures; later versions may add members at their ends. */
+typedef struct {
+    const char *name;
+    const char *clock, *reset; /* NULL if it has none. */
+    bool is_reset_low;
+    size_t n_gates, n_flip_flops;
+    uint64_t digest; /* Equal for equal netlists. */
+} stochsim_module_summary;
+
+typedef struct {
+    const char *name;
+    size_t n_bits;
+    bool is_output;
+} stochsim_port;
+
+const stochsim_module_summary *stochsim_describe_module(const stochsim_module *module);
+/* NULL past the end. The clock and the reset are not among them. */
+const stochsim_port *stochsim_port_at(const stochsim_module *module, size_t index);
+
+/* Makes a copy of the module, whose nets are named INSTANCE.NET. With NULL, the instance takes the
+ * module's name, and a later one a number too. `inputs` is a list of named streams and buses. The
+ * result lists the outputs by name, and lasts as long as the builder. */
+stochsim_item stochsim_add_module(stochsim_builder *builder, const stochsim_module *module,
+                                  const char *instance, stochsim_item inputs);
+
+/* The module as a whole circuit. An input of one bit gets a generator, and a wider one its value's
+ * bits. */
+stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
+                                             const stochsim_options *options,
+                                             stochsim_circuit **circuit, stochsim_error *error);
+
+/* Has Yosys synthesise a circuit's exported module, sources included, and counts the gates that
+ * stochsim_cost counts. A protected circuit is refused, since synthesis would merge its copies. */
+stochsim_status stochsim_synthesise(const stochsim_circuit *circuit,
+                                    const stochsim_options *options, uint64_t *n_gates,
+                                    uint64_t *n_flip_flops, stochsim_error *error);
+
+STOCHSIM_END
+#endif
