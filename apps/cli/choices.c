@@ -1,5 +1,6 @@
 #include "apps/cli/choices.h"
 
+#include "apps/base/output.h"
 #include "apps/cli/circuit_names.h"
 #include "apps/io/csv_read.h"
 #include "sim/support/digest.h"
@@ -102,7 +103,8 @@ static void load_data(run_choices *c, const char *name, const char *path) {
 }
 
 run_choices choices_new(const arguments *args, job_kind kind) {
-    run_choices c = {kind, .defaults = present(stochsim_options_new()), .data_lines = ""};
+    run_choices c = {kind, .defaults = present(stochsim_options_new()), .data_lines = "",
+                     .args = args};
     const stochsim_setting *setting = NULL;
     for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
         const char *value = flag(args, setting->name);
@@ -134,7 +136,7 @@ static void build_from_file(run_choices *c, const char *path) {
         file_contents file = read_circuit_file(path);
         text = keep(file.bytes);
         n_bytes = file.n_bytes;
-        if (foreign_kind(path, text, n_bytes))
+        if (foreign_kind(path, text, n_bytes) && !has_design_extension(path))
             die("%s: this is %s, not a circuit in Lua", path, foreign_kind(path, text, n_bytes));
         if (c->kind == JOB_FILTER && strlen(text) != n_bytes && !strcasestr(path, ".lua"))
             die("%s: is not a circuit; name the filter first: edges, median, contrast, gamma or a "
@@ -146,17 +148,39 @@ static void build_from_file(run_choices *c, const char *path) {
     must(stochsim_circuit_from_lua(path, text, n_bytes, c->options, &c->circuit, &error), &error);
 }
 
+/* NULL if the file is no module. */
+static const stochsim_module *module_in(run_choices *c, const char *path) {
+    stochsim_error error;
+    EACH (known, c->modules)
+        if (same(known->path, path))
+            return known->module;
+    if (!stochsim_is_module_file(path))
+        return NULL;
+    loaded_module read = {.path = KEPT_TEXT("%s", path)};
+    guard_input(path);
+    must(stochsim_module_read(path, flag(c->args, "top"), flag(c->args, "clock"),
+                              flag(c->args, "reset"), &read.module, &error),
+         &error);
+    PUSH(c->modules, read);
+    return read.module;
+}
+
 /* A built-in circuit's digest is of its name: its results never change, though its comments may. */
 static void build_circuit(run_choices *c, const char *name, const char *form) {
     stochsim_error error;
     const char *built_in = built_in_meant(name, form);
-    if (built_in) {
+    c->module = built_in ? NULL : module_in(c, name);
+    if (c->module) {
+        c->circuit_digest = 0;
+        must(stochsim_circuit_from_module(c->module, c->options, &c->circuit, &error), &error);
+    } else if (built_in) {
         c->circuit_digest = digest_text(c->data_digest, built_in);
         must(stochsim_circuit_from_name(built_in, c->options, &c->circuit, &error), &error);
     } else {
         build_from_file(c, name);
     }
     c->summary = stochsim_circuit_summary(c->circuit);
+    c->circuit_digest += c->summary->modules_digest;
 }
 
 static bool is_listed(text_list names, const char *name) {
@@ -208,6 +232,9 @@ void choices_apply(run_choices *c, named_list settings) {
 }
 
 void choices_check_params(const run_choices *c, const arguments *args, named_list settings) {
+    if (!c->modules.count && (flag(args, "top") || flag(args, "clock") || flag(args, "reset")))
+        die("--top, --clock and --reset are for a Verilog, BLIF or JSON file; in Lua, module() "
+            "takes them");
     EACH (given, settings) {
         const char *name = param_name(given->name);
         if (!name || is_listed(c->declared, name))
@@ -247,6 +274,9 @@ void choices_free(run_choices *c) {
     stochsim_options_free(c->options);
     stochsim_options_free(c->defaults);
     free(c->files.items);
+    EACH (known, c->modules)
+        stochsim_module_free(known->module);
+    free(c->modules.items);
     free(c->declared.items);
 }
 

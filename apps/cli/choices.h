@@ -19,6 +19,11 @@ bool is_shortcut(const char *name);
 /* Those that the command line gives, as typed, in that order. The result is kept. */
 named_list settings_given(const arguments *args, job_kind kind);
 
+typedef struct {
+    const char *path;
+    stochsim_module *module;
+} loaded_module;
+
 /* Turns one list of choices after another into options and a circuit, which is built again only
  * when it must be. */
 typedef struct {
@@ -26,13 +31,16 @@ typedef struct {
     stochsim_options *options;
     stochsim_circuit *circuit;
     const stochsim_summary *summary;
-    uint64_t circuit_digest; /* Of its text and data. */
+    uint64_t circuit_digest; /* Of its text, data and modules. */
     const char *data_lines;  /* What was read for --data, for the terminal. */
 
     stochsim_options *defaults; /* With the data, and the flags that take no lists. */
     uint64_t data_digest, building_key;
     named_list files;
-    text_list declared; /* Every parameter that a circuit has had. */
+    const arguments *args;
+    VECTOR(loaded_module) modules;
+    const stochsim_module *module; /* NULL unless the circuit is one. */
+    text_list declared;            /* Every parameter that a circuit has had. */
 } run_choices;
 
 /* All of these die on bad input. */

@@ -84,6 +84,10 @@ void command_cost(const arguments *args) {
     run_choices c = choices_from(args, JOB_EVAL);
     warn_of_run(&c);
     must(stochsim_estimate_shared_cost(c.circuit, c.options, &cost, &shared, &error), &error);
+    uint64_t n_gates = 0, n_flip_flops = 0;
+    bool synthesises = flag(args, "synthesise");
+    if (synthesises)
+        must(stochsim_synthesise(c.circuit, c.options, &n_gates, &n_flip_flops, &error), &error);
     output *csv = output_claim(flag(args, "csv"));
     if (csv) {
         stochsim_table row = {0};
@@ -91,6 +95,10 @@ void command_cost(const arguments *args) {
         describe_circuit(e, &row);
         describe_cost(&cost, &row);
         describe_shared_cost(NULL, &shared, &row);
+        if (synthesises) {
+            set_whole(&row, "synthesised_gates", n_gates);
+            set_whole(&row, "synthesised_flip_flops", n_flip_flops);
+        }
         output_open_row(csv, &row);
         table_free(&row);
         stochsim_experiment_free(e);
@@ -98,6 +106,10 @@ void command_cost(const arguments *args) {
     }
     print_settings(&c, summary_stream(args));
     print_cost(&cost, summary_stream(args));
+    if (synthesises)
+        fprintf(summary_stream(args),
+                "synthesised by Yosys: %" PRIu64 " gates and %" PRIu64 " flip-flops in total\n",
+                n_gates, n_flip_flops);
     print_shared_cost(&shared, summary_stream(args));
     choices_free(&c);
 }

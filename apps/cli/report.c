@@ -38,6 +38,13 @@ static void print_faults(const run_choices *c, FILE *file) {
             option(c, "fault-rate"), n_sites);
 }
 
+static void print_module(const stochsim_module_summary *module, FILE *file) {
+    fprintf(file, "module %s: %zu flip-flop%s, clock %s, reset %s", module->name,
+            module->n_flip_flops, module->n_flip_flops == 1 ? "" : "s",
+            module->clock ? module->clock : "none", module->reset ? module->reset : "none");
+    fprintf(file, module->reset ? ", active at %d\n" : "\n", !module->is_reset_low);
+}
+
 void print_settings(const run_choices *c, FILE *file) {
     uint32_t length = chosen_length(c);
     fputs(c->summary->name, file);
@@ -49,6 +56,8 @@ void print_settings(const run_choices *c, FILE *file) {
     if (!same(option(c, "fault-rate"), "0"))
         print_faults(c, file);
     fprintf(file, "\n%s", c->data_lines);
+    if (c->module)
+        print_module(stochsim_describe_module(c->module), file);
 }
 
 void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file) {
