@@ -2,8 +2,7 @@
 #include "sce/elements/bernstein.h"
 #include "sce/lua/script.h"
 
-/* The builder, told which line is calling. */
-static stochsim_builder *builder_of(lua_State *lua) {
+stochsim_builder *builder_of(lua_State *lua) {
     script *s = script_of(lua);
     s->n_builder_calls++;
     if (!s->builder->is_finished)
@@ -11,7 +10,7 @@ static stochsim_builder *builder_of(lua_State *lua) {
     return s->builder;
 }
 
-static int check_builder(lua_State *lua) {
+int check_builder(lua_State *lua) {
     stochsim_error error;
     script_check(lua, stochsim_builder_status(script_of(lua)->builder, &error), &error);
     return 0;

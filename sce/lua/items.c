@@ -92,8 +92,8 @@ const double *sample_curve(lua_State *lua, int index) {
     return curve;
 }
 
-stochsim_item params_at(lua_State *lua, int index, const char *curve_name) {
-    enum { MOST_READ = 32 }; /* More than anything takes, so the builder refuses one of these. */
+static stochsim_item named_items_at(lua_State *lua, int index, const char *curve_name,
+                                    size_t most_read) {
     if (!lua_istable(lua, index))
         return plain_item(lua, index);
     /* The function may change the table, so it runs before anything is taken from that. */
@@ -103,7 +103,7 @@ stochsim_item params_at(lua_State *lua, int index, const char *curve_name) {
     size_t n_items = 0;
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1))
         n_items++;
-    n_items = MIN(n_items, MOST_READ);
+    n_items = MIN(n_items, most_read);
     stochsim_item *items = push_items(lua, n_items);
     lua_pushnil(lua);
     for (size_t i = 0; i < n_items && lua_next(lua, index); i++) {
@@ -117,6 +117,15 @@ stochsim_item params_at(lua_State *lua, int index, const char *curve_name) {
         lua_pushvalue(lua, key);
     }
     return stochsim_list(items, n_items);
+}
+
+/* These read more than anything takes, so the builder refuses one of what they read. */
+stochsim_item params_at(lua_State *lua, int index, const char *curve_name) {
+    return named_items_at(lua, index, curve_name, 32);
+}
+
+stochsim_item ports_at(lua_State *lua, int index, size_t n_ports) {
+    return named_items_at(lua, index, NULL, n_ports + 1);
 }
 
 const char *name_at(lua_State *lua, int index) {

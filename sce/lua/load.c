@@ -35,6 +35,7 @@ static int build(lua_State *lua) {
     const origin *from = lua_touserdata(lua, 1);
     sandbox_open_libraries(lua);
     bind_builder(lua);
+    bind_modules(lua);
     if (from->element) {
         sandbox_load_embedded(lua, "sce/lua/element_circuit.lua");
         push_element_description(lua, from->element);
@@ -54,7 +55,7 @@ static void free_script(void *model) {
 }
 
 static uint64_t digest_of_model(const script *s, const origin *from) {
-    uint64_t digest = options_data_digest(s->builder->options);
+    uint64_t digest = options_data_digest(s->builder->options) + s->circuit->summary.modules_digest;
     digest = from->element ? digest_text(digest, from->element->topic.name)
                            : digest_bytes(digest, from->text, from->n_bytes);
     EACH (param, s->circuit->params)

@@ -24,7 +24,7 @@ typedef struct {
 
     /* The sandbox's accounts. */
     size_t bytes_held;
-    uint64_t bytes_taken, n_hooks, n_builder_calls;
+    uint64_t bytes_taken, n_hooks, n_builder_calls, n_modules;
     double deadline, cpu_deadline;
     bool is_over_memory, has_run_out; /* Of its own allowance; of the machine's memory. */
 } script;
@@ -56,6 +56,7 @@ void script_check(lua_State *lua, stochsim_status status, const stochsim_error *
 stochsim_item item_at(lua_State *lua, int index);
 /* The same for a table of parameters. The function under `curve_name`, if any, is sampled. */
 stochsim_item params_at(lua_State *lua, int index, const char *curve_name);
+stochsim_item ports_at(lua_State *lua, int index, size_t n_ports);
 /* Pushes a function's samples. */
 const double *sample_curve(lua_State *lua, int index);
 /* NULL unless it is a string without NULs. */
@@ -64,6 +65,12 @@ void push_item(lua_State *lua, stochsim_item item);
 
 /* bind.c adds the builder's functions to the globals. */
 void bind_builder(lua_State *lua);
+/* The builder, told which line is calling. */
+stochsim_builder *builder_of(lua_State *lua);
+/* Fails if the builder has. */
+int check_builder(lua_State *lua);
+/* modules.c adds `module`. */
+void bind_modules(lua_State *lua);
 /* model.c */
 stochsim_model run_lua_model;
 /* describe.c pushes what element_circuit.lua needs to know. */

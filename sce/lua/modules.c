@@ -1,0 +1,82 @@
+/* module(FILE) gives a function from a table of inputs to a table of outputs. */
+#include "sce/lua/script.h"
+#include "sce/modules/module.h"
+#include "sim/support/files.h"
+
+#define MODULE_TYPE "stochsim.module"
+enum { MOST_MODULES = 64 };
+
+static int free_module(lua_State *lua) {
+    stochsim_module_free(*(stochsim_module **)lua_touserdata(lua, 1));
+    return 0;
+}
+
+static int call_module(lua_State *lua) {
+    const stochsim_module *module = *(stochsim_module **)lua_touserdata(lua, lua_upvalueindex(1));
+    lua_settop(lua, 2);
+    if (!lua_isnil(lua, 2) && !name_at(lua, 2))
+        script_fail(lua,
+                    "%s takes a table of its inputs, and then perhaps a name for this instance",
+                    module->summary.name);
+    script_of(lua)->n_builder_calls += module->order.count;
+    stochsim_item outputs = stochsim_add_module(builder_of(lua), module, name_at(lua, 2),
+                                                ports_at(lua, 1, module->ports.count));
+    check_builder(lua);
+    lua_newtable(lua);
+    for (size_t i = 0; i < outputs.n_items; i++) {
+        push_item(lua, outputs.as.items[i]);
+        lua_setfield(lua, -2, outputs.as.items[i].name);
+    }
+    return 1;
+}
+
+static const char *text_option(lua_State *lua, stochsim_item options, const char *name) {
+    stochsim_item given = param_of(options, name);
+    if (given.kind != STOCHSIM_ITEM_NOTHING && given.kind != STOCHSIM_ITEM_TEXT)
+        script_fail(lua, "module: %s must be a name, not %s", name, describe_item(given).message);
+    return given.kind == STOCHSIM_ITEM_TEXT ? given.as.text : NULL;
+}
+
+/* A relative path starts from the folder of the circuit's file. */
+static const char *path_from_script(lua_State *lua, const char *file) {
+    const char *own = script_of(lua)->circuit->name;
+    lua_pushlstring(lua, own, file[0] == '/' ? 0 : (size_t)(base_name(own) - own));
+    return lua_pushfstring(lua, "%s%s", lua_tostring(lua, -1), file);
+}
+
+static int read_module(lua_State *lua) {
+    script *s = script_of(lua);
+    lua_settop(lua, 2);
+    if (!name_at(lua, 1))
+        script_fail(lua, "module needs the name of a Verilog, BLIF or JSON file");
+    if (++s->n_modules > MOST_MODULES)
+        script_fail(lua, "a circuit may read %d modules; read each once, and call it many times",
+                    MOST_MODULES);
+    stochsim_item options = params_at(lua, 2, NULL);
+    script_check(lua, check_is_open(s->builder), FAILURE(s->builder));
+    script_check(lua,
+                 check_params(s->builder, options, "module",
+                              (const char *[]){"top", "clock", "reset", NULL}),
+                 FAILURE(s->builder));
+    const char *path = path_from_script(lua, name_at(lua, 1));
+    stochsim_module **module = lua_newuserdatauv(lua, sizeof(stochsim_module *), 0);
+    *module = NULL;
+    luaL_setmetatable(lua, MODULE_TYPE);
+    stochsim_error error;
+    script_check(lua,
+                 stochsim_module_read(path, text_option(lua, options, "top"),
+                                      text_option(lua, options, "clock"),
+                                      text_option(lua, options, "reset"), module, &error),
+                 &error);
+    s->n_builder_calls += (*module)->nets.count;
+    lua_pushcclosure(lua, call_module, 1);
+    return 1;
+}
+
+void bind_modules(lua_State *lua) {
+    luaL_newmetatable(lua, MODULE_TYPE);
+    lua_pushcfunction(lua, free_module);
+    lua_setfield(lua, -2, "__gc");
+    lua_pop(lua, 1);
+    lua_register(lua, "module", read_module);
+}
