@@ -35,6 +35,7 @@ from ._builder import (
 from ._circuit import Circuit, circuit, load
 from ._messages import StochsimWarning
 from ._metrics import progressive_error, scc, stability, zce
+from ._modules import Module, module
 from ._pictures import PictureResult, filter, segment
 from ._results import Output, Result
 from ._simulation import Simulation
@@ -46,10 +47,10 @@ if _TYPE_CHECKING:
     from .nn._matmul import matmul
 
 __all__ = [
-    "Bus", "Circuit", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning", "UpsetResult",
-    "Wire", "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert", "load",
-    "matmul", "nn", "output", "param", "permute", "pixel", "plot", "progressive_error", "register", "scc",
-    "segment", "source", "stability", "stream", "sweep", "upsets", "wire", "zce",
+    "Bus", "Circuit", "Module", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning",
+    "UpsetResult", "Wire", "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert",
+    "load", "matmul", "module", "nn", "output", "param", "permute", "pixel", "plot", "progressive_error", "register",
+    "scc", "segment", "source", "stability", "stream", "sweep", "upsets", "wire", "zce",
 ]  # fmt: skip
 __version__ = _native.decode(_native.c.version())
 

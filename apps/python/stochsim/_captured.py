@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ._modules import Module
 from ._settings import identity_of
 
 
@@ -27,7 +28,7 @@ def _is_plain(value: object) -> bool:
 
 
 def watch_captured(function: object) -> Callable[[], Hashable]:
-    """The result gives the present numbers, texts, tuples and arrays that the function reads but does not set."""
+    """The result gives the present numbers, texts, tuples, arrays and modules that the function reads but does not set."""
     if not isinstance(function, FunctionType):
         return tuple
     steps = list(_steps_of(function.__code__))
@@ -41,6 +42,7 @@ def watch_captured(function: object) -> Callable[[], Hashable]:
         for name in sorted(cells.keys() - written):
             with suppress(ValueError):  # The cell is still empty.
                 values[name] = cells[name].cell_contents
+        values = {name: value.digest if isinstance(value, Module) else value for name, value in values.items()}
         return tuple((name, identity_of(value)) for name, value in values.items() if _is_plain(value))
 
     return now

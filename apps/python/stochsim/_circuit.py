@@ -21,6 +21,7 @@ from ._built import Built, GivenInputs, Prepared
 from ._captured import watch_captured
 from ._drawing import draw_svg
 from ._messages import unknown_name, warn
+from ._modules import Module, module
 from ._native import Handle, Monitor, c, decode, each, encode, written_by
 from ._results import Counts, Result
 from ._settings import COSTS, ENGINES, RUNS, Settings, as_text, as_whole, keywords_of
@@ -54,13 +55,13 @@ class Circuit:
     gives the same bits on every engine and machine.
     """
 
-    def __init__(self, name: str, origin: Callable[..., object] | bytes | None) -> None:
+    def __init__(self, name: str, origin: Callable[..., object] | Module | bytes | None) -> None:
         self.name, self._origin = name, origin
         self._build = functools.lru_cache(64)(self._build_anew)
         self._prepare = functools.lru_cache(64)(self._prepare_anew)
         self._captured_now = watch_captured(origin)
         self._captured = self._captured_now()
-        if callable(origin):
+        if callable(origin) and not isinstance(origin, Module):
             self.__doc__ = origin.__doc__ or self.__doc__
 
     def __repr__(self) -> str:
@@ -108,6 +109,10 @@ class Circuit:
 
     def _build_anew(self, settings: Settings) -> Built:
         options, origin, name = settings.options(), self._origin, encode(self.name)
+        if isinstance(origin, Module):
+            return Built(
+                self.name, awaited(Handle.made_by, c.circuit_from_module, c.circuit_free, origin.handle, options)
+            )
         if callable(origin):
             return self._describe(origin, settings, options)
         for param, value in settings.params.items():
@@ -246,12 +251,17 @@ class Circuit:
         built = self._build(self._settings(settings, FOR_HARDWARE).for_building())
         return list(built.inputs), list(built.outputs)
 
-    def cost(self, **settings: Any) -> dict[str, float]:
-        """Estimates of gates, flip-flops and switching for one lane, as in the command's CSV."""
+    def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
+        """Estimates of gates, flip-flops and switching, as in the command's CSV; if asked, with Yosys's counts."""
         prepared = self._at_one_length(settings, keywords_of(RUNS, COSTS))
         costs = _native.Cost(), _native.SharedCost()
         awaited(c.estimate_shared_cost, prepared.built.handle, prepared.options, *map(ctypes.byref, costs))
-        return {field[0]: getattr(cost, field[0]) for cost in costs for field in cost._fields_}
+        found = {field[0]: getattr(cost, field[0]) for cost in costs for field in cost._fields_}
+        if synthesise:
+            counts = {"synthesised_gates": ctypes.c_uint64(), "synthesised_flip_flops": ctypes.c_uint64()}
+            awaited(c.synthesise, prepared.built.handle, prepared.options, *map(ctypes.byref, counts.values()))
+            found |= {name: count.value for name, count in counts.items()}
+        return found
 
     def sites(self, **settings: Any) -> dict[str, str]:
         """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
@@ -308,8 +318,13 @@ def circuit(function: Callable[..., object]) -> Circuit:
     return Circuit(getattr(function, "__name__", "circuit"), function)
 
 
-def load(name: str | os.PathLike[str] | Circuit) -> Circuit:
-    """An element or a built-in circuit by its name, or a Lua file, which is read now."""
+def load(name: str | os.PathLike[str] | Circuit, **module_options: str | None) -> Circuit:
+    """An element or a built-in circuit by its name, or a file, which is read now.
+
+    That is Lua, or else Verilog, BLIF or Yosys's JSON, which take the keywords of `sc.module`.
+    """
+    if module_options or (not isinstance(name, Circuit) and c.is_module_file(encode(os.fspath(name)))):
+        return Circuit(os.fspath(name), module(name, **module_options))  # type: ignore[arg-type]
     if isinstance(name, Circuit):
         return name
     if isinstance(name, str) and name in BUILT_IN:

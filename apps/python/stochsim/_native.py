@@ -97,6 +97,17 @@ class SharedCost(Structure):
     )  # fmt: skip
 
 
+class ModuleSummary(Structure):
+    _fields_ = _fields(
+        name=c_char_p, clock=c_char_p, reset=c_char_p, is_reset_low=c_bool, n_gates=c_size_t, n_flip_flops=c_size_t,
+        digest=c_uint64,
+    )  # fmt: skip
+
+
+class Port(Structure):
+    _fields_ = _fields(name=c_char_p, n_bits=c_size_t, is_output=c_bool)
+
+
 class Errors(Structure):
     _fields_ = _fields(n_scored=c_uint64, bias=c_double, mae=c_double, rmse=c_double, max_error=c_double)
 
@@ -147,7 +158,7 @@ PictureVisitor = CFUNCTYPE(c_bool, Pointer, POINTER(FrameResult))
 _LETTERS: dict[str, Any] = {
     "-": None, "p": Pointer, "t": c_char_p, "n": c_size_t, "w": c_uint32, "q": c_uint64, "d": c_double, "b": c_bool,
     "i": Item, "C": Cell, "S": POINTER(Setting), "U": POINTER(Summary), "I": POINTER(Input), "O": POINTER(Output),
-    "T": POINTER(Topic), "s": Shape, "L": POINTER(LayerSummary),
+    "T": POINTER(Topic), "s": Shape, "L": POINTER(LayerSummary), "M": POINTER(ModuleSummary), "P": POINTER(Port),
 }  # fmt: skip
 SIGNATURES = """
     version t  name_distance ntt  setting_at Sn  each_device -pp  element_at Tn  built_in_at Tn  source_at Tn
@@ -163,6 +174,8 @@ SIGNATURES = """
     value_of_truth !pbp  each_site !pppp  write_verilog !pptppp  write_dot -pp  estimate_shared_cost !pppp
     encode_all !ppnpp  decode_all -ppnp  output_values -ppnwp  count !ppnqqpp  review !ppp  measure_errors -ppnp
     interval dpn  tell_monitor bpd
+    is_module_file bt  module_read !ttttp  module_free -p  describe_module Mp  port_at Ppn  add_module ippti
+    circuit_from_module !ppp  synthesise !pppp
     engine_new !pp  engine_free -p
     experiment_new ppp  experiment_free -p  experiment_set_lengths !ppn  experiment_on_progress -ppp
     experiment_on_picture -ppp

@@ -1,0 +1,57 @@
+"""The user's own Verilog, BLIF or Yosys JSON."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ._builder import current
+from ._native import Handle, Item, c, decode, each, encode
+from ._waiting import awaited
+
+
+class Module:
+    """A function on wires, from `sc.module`. `inputs` and `outputs` give each port's width."""
+
+    def __init__(self, path: str, top: str | None, clock: str | None, reset: str | None) -> None:
+        self._origin = (os.path.abspath(path), top, clock, reset)
+        names = (None if name is None else encode(name) for name in (path, top, clock, reset))
+        self.handle = awaited(Handle.made_by, c.module_read, c.module_free, *names)
+        summary, ports = c.describe_module(self.handle).contents, list(each(c.port_at, self.handle))
+        self.name, self.digest = decode(summary.name), int(summary.digest)
+        self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
+        self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
+        self.outputs = {decode(port.name): int(port.n_bits) for port in ports if port.is_output}
+
+    def __repr__(self) -> str:
+        return f"<Module {self.name} {self.digest:016x}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _read_again, (self._origin, self.digest)
+
+    def __call__(self, instance: str | None = None, /, **inputs: Any) -> dict[str, Any]:
+        """Places a copy, whose nets are named INSTANCE.NET, and gives its outputs by name."""
+        if isinstance(instance, Mapping):
+            raise TypeError(f"give the inputs of {self.name} as keywords, or as **a_dict")
+
+        def add(builder: Handle, given: Item) -> Item:
+            outputs: Item = c.add_module(builder, self.handle, None if instance is None else encode(instance), given)
+            return outputs
+
+        return dict(zip(self.outputs, current().call(add, inputs), strict=True))
+
+
+def _read_again(origin: tuple[str, str | None, str | None, str | None], digest: int) -> Module:
+    found = Module(*origin)
+    if found.digest != digest:
+        raise ValueError(f"{origin[0]} gives another netlist here; it has changed, or Yosys differs")
+    return found
+
+
+def module(
+    path: str | os.PathLike[str], *, top: str | None = None, clock: str | None = None, reset: str | None = None
+) -> Module:
+    """Reads a module now, through Yosys unless it is Yosys's JSON. Call the result under `@sc.circuit`.
+
+    The keywords are names, and are found if they are left out. A reset may be "NAME=0" for its level, or "none".
+    """
+    return Module(os.fspath(path), top, clock, reset)
