@@ -80,6 +80,20 @@ def test_faults_are_replayed(circuit, model):
     assert f"moving ones={rows('eval', job, '--rows trial')[0]['count']}\n" in check(job)
 
 
+@pytest.mark.parametrize(
+    "faults",
+    [
+        "--protect tmr",
+        "--protect tmr --fault-rate 0.01 --fault-sites all+gate+value",
+        "--fault-rate 0.01 --fault-sites source+value --fault-model burst",
+        "--fault-rate 0.05 --fault-sites source+gate --fault-model stuck1 --fault-scope chip",
+    ],
+)
+def test_protection_and_later_classes_are_replayed(faults):
+    job = f"fsm --in current=0.25,previous=0.5 --length 100 --trial 45 --source sobol {faults}"
+    assert f"moving ones={rows('eval', job, '--rows trial')[0]['count']}\n" in check(job)
+
+
 def test_a_count_holds_all_ones():
     assert "y ones=256\n" in check("sng --in x=1 --length 256")
 
@@ -122,27 +136,17 @@ def test_a_broken_module_fails(right, wrong):
     assert result.returncode != 0 and "FAIL" in result.stdout and "PASS" not in result.stdout
 
 
-def synthesise(*parts):
-    """Returns Yosys's gates and flip-flops, with the cells that `stochsim cost` counts."""
-    module, _ = export(*parts)
-    mapping = "abc -g AND,NAND,OR,NOR,XOR,XNOR,ANDNOT,ORNOT,MUX; opt_clean"
-    log = tool("yosys", "-p", f"read_verilog {module}; synth -flatten; check -assert; {mapping}; stat")
-    assert log.returncode == 0, log.stdout
-    cells = {
-        name: int(n) for name, n in re.findall(r"\$_(\w+)_ +(\d+)", log.stdout.rpartition("Printing statistics")[2])
-    }
-    assert not [name for name in cells if "LATCH" in name]
-    flip_flops = sum(n for name, n in cells.items() if "DFF" in name)
-    return sum(cells.values()) - flip_flops, flip_flops
-
-
 @pytest.mark.parametrize("name", listed("circuits")[:14])
 def test_yosys_finds_no_latch_and_about_the_estimated_cost(name):
     job = f"{name} --source lfsr --length 1024"
-    (estimate,), (gates, flip_flops) = rows("cost", job), synthesise(job)
-    print(f"\n| `{name}` | {estimate['gates']} | {gates} | {estimate['flip_flops']} | {flip_flops} |")
-    assert int(estimate["flip_flops"]) == pytest.approx(flip_flops, rel=0.05, abs=2)
-    assert 0.5 < int(estimate["gates"]) / gates < 2
+    module, _ = export(job)
+    log = tool("yosys", "-p", f"read_verilog {module}; proc; check -assert; select -assert-none t:$dlatch")
+    assert log.returncode == 0, log.stdout
+    (cost,) = rows("cost", job, "--synthesise")
+    gates, flip_flops = int(cost["synthesised_gates"]), int(cost["synthesised_flip_flops"])
+    print(f"\n| `{name}` | {cost['gates']} | {gates} | {cost['flip_flops']} | {flip_flops} |")
+    assert int(cost["flip_flops"]) == pytest.approx(flip_flops, rel=0.05, abs=2)
+    assert 0.5 < int(cost["gates"]) / gates < 2
 
 
 def test_the_bench_is_verilog_2005():

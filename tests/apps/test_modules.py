@@ -1,0 +1,96 @@
+"""Yosys's JSON, which needs no Yosys. tests/hdl/test_import.py has the rest."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from conftest import refusal, rows, run
+
+NO_YOSYS = os.environ | {"PATH": "/nowhere"}
+
+
+def cell(kind, **pins):
+    directions = {pin: "output" if pin in "YQ" else "input" for pin in pins}
+    return {"type": kind, "port_directions": directions, "connections": {pin: [bit] for pin, bit in pins.items()}}
+
+
+def save(cells, more_modules=None):
+    """The inputs are bits 2 to 4, the output is 5, and 6 is named."""
+    ports = {name: {"direction": "input", "bits": [bit]} for bit, name in enumerate(["clk", "rst", "a"], 2)}
+    ports["y"] = {"direction": "output", "bits": [5]}
+    names = {name: {"bits": port["bits"]} for name, port in ports.items()} | {"state": {"bits": [6], "offset": 3}}
+    module = {"ports": ports, "cells": {f"c{i}": given for i, given in enumerate(cells)}, "netnames": names}
+    Path("m.json").write_text(json.dumps({"modules": {"m": module} | (more_modules or {})}))
+
+
+TOGGLER = [cell("$_SDFFE_PP1P_", C=2, R=3, E=4, D=5, Q=6), cell("$_NOT_", A=6, Y=5)]
+
+
+def test_json_runs_without_yosys():
+    save(TOGGLER)
+    assert [rows(f"eval m.json --in a={a} --length 7 --rows trial", env=NO_YOSYS)[0]["count"] for a in (0, 1)] == [
+        "0",
+        "3",
+    ]
+    assert "module m: 1 flip-flop, clock clk, reset rst, active at 1" in run("eval m.json").stdout
+    Path("m.v").write_text("module m(output y); assign y = 1; endmodule")
+    assert "needs Yosys" in refusal("eval m.v", env=NO_YOSYS)
+
+
+def test_nets_keep_their_names_as_sites():
+    save(TOGGLER)
+    for term, site in [
+        ("state[3]", "state[3]"),
+        ("\\state", "state[3]"),
+        ("[[:state:]]", "state[3].state0"),
+        ("state[3].next.*", "state[3].next.gate0"),
+    ]:
+        assert run("show m.json --sites --fault-sites", term).stdout.split()[::2] == [site]
+    assert "both a class and a wire" in refusal("show m.json --sites --fault-sites state")
+
+
+def test_lua_keeps_a_designs_extension():
+    Path("old.v").write_text("-- a module of mine\noutput('y', constant(1))")
+    assert rows("eval old.v --length 4 --rows trial")[0]["count"] == "4"
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ([cell("$add", A=4, B=4, Y=5)], "y comes from the unknown cell $add; in Yosys, run synth"),
+        ([cell("$_DLATCH_P_", E=4, D=4, Q=5)], "y is a latch"),
+        ([cell("$_TBUF_", E=4, A=4, Y=5)], "y is a tri-state"),
+        ([cell("$_AND_", A=4, Y=5)], "lacks one of its ports"),
+        ([cell("$_NOT_", A=2**30, Y=5)], "from 0 to 2^23"),
+        ([cell("m", a=4, y=5)], "no top module"),
+    ],
+)
+def test_refusals(cells, cause):
+    save(cells)
+    assert cause in refusal("eval m.json")
+
+
+def test_a_hierarchy_that_doubles_without_end_is_refused():
+    save(
+        [cell("n0")],
+        {f"n{i}": {"cells": {"a": cell(f"n{i + 1}"), "b": cell(f"n{i + 1}")}} for i in range(60)} | {"n60": {}},
+    )
+    assert "2^25 connections" in refusal("eval m.json", timeout=100)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("m{}", "the input a is missing"),
+        ("m{a = 1, b = 1}", "'b'"),
+        ("m{a = {0, 1}}", "has 1 bits, not 2"),
+        ("m({a = 1}, 'u') m({a = 1}, 'u')", "already an instance"),
+        ("module('none.v')", "No such file"),
+    ],
+)
+def test_slips_in_lua(call, cause):
+    save(TOGGLER)
+    Path("mine.lua").write_text(f"local m = module('m.json')\n{call}")
+    message = refusal("eval mine.lua")
+    assert "mine.lua:2" in message and cause in message
