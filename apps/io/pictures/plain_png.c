@@ -171,22 +171,23 @@ typedef struct {
     uint8_t lines[];
 } packer;
 
-/* Returns the packed size, or 0. The first byte goes alone, since ISA-L 2.30 otherwise hashes an
- * address with it, and equal pictures give files that differ. */
+/* Returns the packed size, or 0. The first few bytes go alone, since ISA-L 2.30 otherwise hashes an
+ * address with them, and equal pictures give files that differ. One byte is too few. */
 static size_t deflate_lines(packer *p, size_t n_bytes, uint8_t *packed, size_t room) {
     struct isal_zstream *stream = &p->stream;
+    uint32_t n_first = (uint32_t)MIN(n_bytes - 1, 8);
     isal_deflate_init(stream);
     stream->level = 1;
     stream->level_buf = p->tables;
     stream->level_buf_size = sizeof p->tables;
     stream->gzip_flag = IGZIP_ZLIB;
     stream->next_in = p->lines;
-    stream->avail_in = 1;
+    stream->avail_in = n_first;
     stream->next_out = packed;
     stream->avail_out = (uint32_t)room;
     stream->flush = SYNC_FLUSH;
     bool is_packed = isal_deflate(stream) == COMP_OK;
-    stream->avail_in = (uint32_t)n_bytes - 1;
+    stream->avail_in = (uint32_t)n_bytes - n_first;
     stream->flush = NO_FLUSH;
     stream->end_of_stream = 1;
     is_packed = is_packed && isal_deflate(stream) == COMP_OK;
