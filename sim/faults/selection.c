@@ -249,6 +249,7 @@ static stochsim_status mark_term(selector *s, char *term, stochsim_error *error)
                            term);
         *sign = '\0';
         TRY(mark_copies(s, term, error));
+        s->is_found |= s->allows_empty_classes && s->multiple == 0;
     }
     return s->is_found ? STOCHSIM_OK : report_no_match(s->circuit, term, error);
 }
