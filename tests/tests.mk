@@ -2,6 +2,7 @@
 # make sanitize    the same under AddressSanitizer and UBSan
 # make compatibility    holds the last release against this build
 # make installs, torch, hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
+# make fault-study    prints the table of docs/comparison.md
 # make docs        writes the element reference and the figures again
 
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -14,7 +15,7 @@ UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce tests/jobs
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
 
-.PHONY: test run-tests sanitize compatibility installs torch hdl mpi notebook docs fuzz run-fuzzers portability lint
+.PHONY: test run-tests sanitize compatibility installs torch hdl mpi notebook fault-study docs fuzz run-fuzzers portability lint
 
 $(UNIT_OBJECTS): FILE_FLAGS = $(call package_flags,--cflags,criterion)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
@@ -72,9 +73,16 @@ notebook:
 	$(WITH_PACKAGE) FIGURES=$(abspath $(FIGURES)) $(PYTHON) -m nbconvert --to notebook --execute \
 	    --ExecutePreprocessor.timeout=1800 --output-dir $(BUILD) apps/notebook/*.ipynb
 
+TRIALS ?= 30
+fault-study:
+	@.ci/packages build notebook
+	@$(AGAIN) all
+	@mkdir -p $(FIGURES)
+	$(WITH_PACKAGE) $(PYTHON) apps/notebook/fair_study.py $(FIGURES)/faults.png $(BUILD)/fault-study.csv --trials $(TRIALS)
+
 docs:
 	@.ci/packages build test hdl
-	@$(AGAIN) notebook FIGURES=docs/figures
+	@$(AGAIN) notebook fault-study FIGURES=docs/figures
 	@$(AGAIN) demo && cp $(BUILD)/demo.png docs/figures
 	STOCHSIM_REWRITE_DOCS=1 $(PYTEST) tests/apps/test_docs.py
 	for name in fsm xor; do $(BUILD)/stochsim show $$name --dot | dot -Tsvg -o docs/figures/$$name.svg; done
