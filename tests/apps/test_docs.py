@@ -74,6 +74,8 @@ def test_each_commands_example_runs(name):
         "eval mul --rows trial",
         "sweep eval mul",
         "sensitivity eval mul",
+        "upsets eval mul",
+        "cost mul --protect tmr",
         "bench --case mul --engine single --size 8x8",
     ],
     ids=lambda job: job.split(" /")[0],

@@ -252,7 +252,8 @@ def test_a_file_in_the_wrong_place_is_called_what_it_is(place):
     Path("w.v").write_text("module top(input a); endmodule")
     Path("p").write_bytes(b"P5 1 1 255 x")
     for name, kind in [("w.npy", "NumPy"), ("w.json", "JSON"), ("w.v", "Verilog")]:
-        assert kind in refusal(place.format(name))
+        is_in_its_place = kind == "Verilog" and place.split()[1] == "{}"
+        assert is_in_its_place or kind in refusal(place.format(name))
 
 
 def test_points_outside_a_formulas_domain_get_a_note():

@@ -1,12 +1,13 @@
 """Imported modules, held to Icarus Verilog and to the circuits that they were exported from."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import stochsim as sc
-from conftest import attempt, grey, listed, make_frames, read_rows, refusal, rows, run, shell
+from conftest import ROOT, attempt, grey, listed, make_frames, read_rows, refusal, rows, run, shell
 
 pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
 N_CYCLES = 40
@@ -252,3 +253,12 @@ def test_a_sweep_does_not_resume_on_a_changed_module(circuit):
     run(job, "0.1,0.2 --resume")
     Path("moved.v").write_text(DIFFERENCE.replace("25", "26"))
     assert attempt(job, "0.1,0.2,0.3 --resume").returncode == 1 and len(read_rows("out.csv")) == 2
+
+
+def test_the_manuals_examples():
+    page = (ROOT / "docs/import.md").read_text()
+    for text, name in re.findall(r"```(?:verilog|lua)\n((?://|--) (\w+\.\w+).*?)```", page, re.S):
+        Path(name).write_text(text)
+    for line in re.findall(r"^stochsim (.*)", page, re.M):
+        run(line)
+    assert float(rows("eval quarter.lua --rows summary")[0]["mae"]) < 0.003

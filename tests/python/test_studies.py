@@ -121,7 +121,7 @@ def test_waveforms_frames_and_circuits_are_drawn():
 
 
 @pytest.mark.filterwarnings("error::stochsim.StochsimWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/networks.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/networks.md", "docs/upsets.md"])
 def test_the_manuals_examples_run_and_print_what_it_shows(page, capsys):
     os.symlink(ROOT / "images", "images")
     names = {}
