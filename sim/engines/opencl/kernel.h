@@ -5,10 +5,7 @@
 #ifndef SIM_OPENCL_KERNEL_H
 #define SIM_OPENCL_KERNEL_H
 
-#include "sim/engines/planes.h"
-
-/* The planes of the buffer `given`: the identities, where the unit's table starts, the inputs. */
-enum { GIVEN_TABLE = N_ID_PLANES, GIVEN_INPUTS };
+#include "sim/engines/opencl/statements.h"
 
 /* Whether the source also has the kernel of kernels/pixels.cl. */
 bool has_pixel_kernel(const schedule *program, unsigned vector_units);
