@@ -50,6 +50,9 @@ typedef struct {
     op_list set_up; /* Run once; these write held slots. */
     op_list cycle;
     LIST(slot) slots;
+    /* For each out in `slots`: the last place there that reads it. Places follow the operations'
+     * order, and those of the set-up come first. */
+    uint32_t *last_reads;
     uint32_t n_held, n_streams;
     /* Input i's bits are in the held slots from input_slots[i] to before input_slots[i + 1]. */
     uint32_t *input_slots;
@@ -74,6 +77,11 @@ stochsim_status schedule_make(const stochsim_circuit *circuit, const netlist *ne
                               stochsim_error *error);
 /* The second half of schedule_make: turns the wires in `slots` into slots. */
 void schedule_assign_slots(schedule *program, arena *memory);
+
+/* The place in `slots` that follows this operation's. */
+static inline uint32_t op_end(const op *o) {
+    return o->first_out + o->n_outs;
+}
 
 static inline uint32_t schedule_input_planes(const schedule *program) {
     return program->input_slots[program->net.n_inputs] - FIRST_INPUT_SLOT;

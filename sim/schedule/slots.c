@@ -53,6 +53,7 @@ static void place_outs(allocator *a, const op *o) {
         else
             a->slot_of[w] = a->program->n_streams++;
         a->program->slots.items[i] = a->slot_of[w];
+        a->program->last_reads[i] = a->last_use[w];
     }
 }
 
@@ -81,6 +82,7 @@ void schedule_assign_slots(schedule *program, arena *memory) {
     allocator a = {program, ARENA_ARRAY(&scratch, slot, n_nodes),
                    ARENA_ARRAY(&scratch, uint32_t, n_nodes),
                    .spare = ARENA_ARRAY(&scratch, slot, n_nodes)};
+    program->last_reads = ARENA_ARRAY(memory, uint32_t, program->slots.count);
     memory->failed |= scratch.failed;
     if (!memory->failed) {
         place_inputs(&a);
