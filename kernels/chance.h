@@ -8,7 +8,7 @@
 #define KERNELS_CHANCE_H
 
 /* For a rate with RATE_DENSE. Like draw_sparse, it leaves RATE_INVERT to the caller. */
-BULKY void draw_dense(generator *g, CONSTANT uint *rate, word *mask) {
+KERNEL void draw_dense(generator *g, CONSTANT uint *rate, word *mask) {
     EACH_WAY (w)
         mask[w] = splat(0);
     UNROLL
@@ -71,7 +71,8 @@ KERNEL void place_other_hits(generator *g, CONSTANT uint *rate, uint thinning, i
 }
 
 /* Fills WAYS masks from WAYS generators. */
-BULKY void draw_sparse(generator *g, CONSTANT uint *rate, uint thinning, int n_likely, word *mask) {
+KERNEL void draw_sparse(generator *g, CONSTANT uint *rate, uint thinning, int n_likely,
+                        word *mask) {
     word first[WAYS], places[WAYS];
     place_likely_hits(g, rate, n_likely, first, places, mask);
     word lowest = first[0];

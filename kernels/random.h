@@ -32,8 +32,8 @@ KERNEL word draw_less_step(generator *g, word less, word value_bit) {
     return majority(less, draw(g), value_bit);
 }
 
-BULKY generator start_generator(uint key0, uint key1, word unit, word frame, word trial,
-                                uint stream) {
+KERNEL generator start_generator(uint key0, uint key1, word unit, word frame, word trial,
+                                 uint stream) {
     word c0 = unit, c1 = frame, c2 = trial, c3 = splat(stream);
     ROLLED
     for (int round = 0; round < 10; round++) {

@@ -9,7 +9,7 @@
 #define START(frame_mask, stream) \
     start_generator(key0, key1, GIVEN(0), GIVEN(1) & (frame_mask), GIVEN(2), stream)
 #define START_OF_CHIP(stream) start_generator(key0, key1, splat(0), splat(0), GIVEN(3), stream)
-#define STREAM(index) streams[(index)*n_cycles * stride]
+#define STREAM(index) streams[(size_t)(index)*n_cycles * stride]
 #define CELLS ((__global const volatile uint *)row)
 #define COUNT_PLANES(n_bits) (64 - clz(length * ((1UL << (n_bits)) - 1)))
 

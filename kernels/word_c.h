@@ -13,7 +13,6 @@ typedef uint32_t uint;
 typedef uint word __attribute__((vector_size(4 * VECTOR_UNITS), may_alias));
 
 #define KERNEL static inline __attribute__((always_inline, unused))
-#define BULKY KERNEL /* Long enough that a large OpenCL kernel calls it, and does not copy it. */
 #define CONSTANT const
 #define UNROLL _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")

@@ -1,13 +1,9 @@
 /* What the kernels need from OpenCL C: a `word` of VECTOR_UNITS 32-lane units.
- * The host defines VECTOR_UNITS, `word` and IS_LARGE.
+ * The host defines VECTOR_UNITS and `word`.
  * word_c.h is the C twin and describes each function. */
 #define WAYS 1
 #define KERNEL static inline __attribute__((always_inline))
-#if IS_LARGE
-#define BULKY static __attribute__((noinline))
-#else
-#define BULKY KERNEL
-#endif
+#define CALLED static __attribute__((noinline))
 #define CONSTANT __constant
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")

@@ -69,6 +69,18 @@ Test(engines, opencl_matches_reference_on_random_netlists) {
     check_random_netlists(opencl_or_skip(), COUNT_OF(FAULTS));
 }
 
+/* These do not fit a work item's registers. The second has its set-up cut too. */
+Test(engines, opencl_matches_reference_on_circuits_in_parts) {
+    const char *deep = "local w = bits(input('a', {bits = 16})) "
+                       "for i = 1, 4100 do w[i % 16 + 1] = w[i % 16 + 1] ~ "
+                       "(w[(i + 3) % 16 + 1] & ~w[(i * 7 + 5) % 16 + 1]) end "
+                       "output('y', mux(w[1], w[2], sng(0.3)))";
+    const uint32_t lengths[] = {31, 32, 33, 100};
+    const layout shape = {&(stochsim_block){1, 2, 32, 70}, 1, lengths, COUNT_OF(lengths), NULL};
+    expect_agreement(opencl_or_skip(), "apps/circuits/kde.lua", "history=8 source=sobol", shape);
+    expect_agreement(opencl_or_skip(), deep, "", shape);
+}
+
 Test(engines, switching_an_optimisation_off_changes_nothing) {
     const char *const names[] = {"merging", "hoisting", "carry-save", "wide-loads", "batching"};
     const stochsim_block blocks[] = {{0, 0, 0, 100}, {0, 1, 0, 3000}};

@@ -1,12 +1,28 @@
 #include "sim/engines/opencl/kernel.h"
 
+#include "sim/engines/opencl/cuts.h"
 #include "sim/engines/opencl/fused.h"
+#include "sim/engines/opencl/parts.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>
 
-/* With more generators than this, a copy of the code for each would take minutes to compile. */
-enum { MOST_COPIED_ON_A_CPU = 8, MOST_COPIED_ON_A_GPU = 80 };
+/* In words of the state that a work item keeps. A circuit up to the first size is fused, and any
+ * other is cut into parts of the second. */
+enum {
+    GPU_FUSED_REGISTERS = 200,
+    GPU_PART_REGISTERS = 80,
+    CPU_FUSED_REGISTERS = 64,
+    CPU_PART_REGISTERS = 48
+};
+enum { MOST_FUSED_OPERATIONS = 4000 };
+
+static bool fits_registers(const schedule *program, unsigned most_registers) {
+    size_t n_registers = program->n_streams;
+    EACH (o, program->cycle)
+        n_registers += registers_of(program, o);
+    return n_registers <= most_registers && schedule_size(program) <= MOST_FUSED_OPERATIONS;
+}
 
 uint64_t kernel_key(const engine_pass *pass) {
     int ways[N_RATES][3];
@@ -39,14 +55,16 @@ char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation
         return NULL;
     fprintf(p.file, "#define VECTOR_UNITS %u\ntypedef uint%.0u word;\n", vector_units,
             vector_units > 1 ? vector_units : 0);
-    size_t most_copies = vector_units > 1 ? MOST_COPIED_ON_A_CPU : MOST_COPIED_ON_A_GPU;
-    fprintf(p.file, "#define IS_LARGE %d\n", program->generators.count > most_copies);
     for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
         fputs(embedded_text(PRIMITIVES[i]), p.file);
-    print_fused(&p, without);
+    bool is_gpu = vector_units == 1, failed = false;
+    if (fits_registers(program, is_gpu ? GPU_FUSED_REGISTERS : CPU_FUSED_REGISTERS))
+        print_fused(&p, without);
+    else
+        failed = !print_parts(&p, is_gpu ? GPU_PART_REGISTERS : CPU_PART_REGISTERS);
     if (has_pixel_kernel(program, vector_units))
         fputs(embedded_text("kernels/pixels.cl"), p.file);
-    bool failed = ferror(p.file);
+    failed |= ferror(p.file);
     if (fclose(p.file) != 0 || failed) {
         free(source);
         return NULL;

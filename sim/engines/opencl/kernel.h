@@ -1,4 +1,4 @@
-/* Prints a schedule as one OpenCL kernel, with all its state in registers. Nothing that a user
+/* Prints a schedule as one OpenCL kernel, fused or in parts. Nothing that a user
  * typed goes into the source, and neither do seed, length or shared numbers. A fault rate only
  * chooses among a few ways to draw a mask.
  * kernels/simulate.cl is the frame around it, and describes the arguments. */

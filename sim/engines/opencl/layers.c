@@ -93,10 +93,8 @@ static stochsim_status compile(device_layers *layers, layer_kernel kernel, stoch
         "kernels/layers/launch.cl"};
     char head[128];
     const char *texts[1 + COUNT_OF(FILES)] = {head};
-    snprintf(
-        head, sizeof head,
-        "#define VECTOR_UNITS %d\ntypedef uint%d word;\n#define IS_LARGE 0\n#define WHICH %d\n",
-        UNITS, UNITS, (int)kernel);
+    snprintf(head, sizeof head, "#define VECTOR_UNITS %d\ntypedef uint%d word;\n#define WHICH %d\n",
+             UNITS, UNITS, (int)kernel);
     for (size_t i = 0; i < COUNT_OF(FILES); i++)
         texts[1 + i] = embedded_text(FILES[i]);
     return device_compile(layers->device, texts, COUNT_OF(texts), &layers->programs[kernel], error);
