@@ -40,7 +40,8 @@ typedef struct {
 static tile_layout lay_out(const engine_pass *pass, const unit_line *line, arena *memory) {
     const schedule *program = pass->program;
     place *places = ARENA_ARRAY(memory, place, program->slots.count);
-    tile_layout layout = {program, places, pass, line->count_planes, .generators = program->n_held};
+    tile_layout layout = {program, places, pass, line->count_planes, .ladders = program->n_held};
+    layout.generators = layout.ladders + program->n_ladders * LADDER_RUNGS;
     layout.states = layout.generators + 3 * (uint32_t)program->generators.count;
     layout.counts = layout.states + (uint32_t)program->state_starts.count;
     layout.identities = layout.counts + line->n_count_planes;
@@ -193,7 +194,8 @@ static size_t tiles_in_a_group(const engine_pass *pass, size_t tile_units, unsig
     for (size_t b = 0; b < pass->work->n_blocks; b++)
         n_lanes += pass->work->blocks[b].n_lanes;
     uint64_t thread_tiles = n_lanes / STOCHSIM_UNIT_LANES / tile_units / n_threads;
-    size_t parked_rows = program->n_held + schedule_carried_planes(program) +
+    size_t parked_rows = program->n_held + program->n_ladders * LADDER_RUNGS +
+                         schedule_carried_planes(program) +
                          program->net.outputs.count * bits_for(pass_cycles(pass));
     size_t fitting = GROUP_BYTES / (parked_rows * tile_units * sizeof(uint32_t));
     return (size_t)MAX(MIN(MIN(thread_tiles / 2, fitting), MOST_GROUP_TILES), 1);

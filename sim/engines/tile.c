@@ -18,6 +18,7 @@
 /* clang-format off */
 #include "kernels/word_c.h"
 #include "kernels/logic.h"
+#include "kernels/ladder.h"
 #include "kernels/random.h"
 #include "kernels/chance.h"
 /* clang-format on */
@@ -115,6 +116,32 @@ OPERATION run_table_less(const tile *t, const op *o) {
         UNROLL
         for (size_t k = 0; k < CYCLES; k++)
             copy_row(out[cycle + k], less[k]);
+    }
+}
+
+KERNEL row *ladder_of(const tile *t, const op *o) {
+    return t->rows + t->layout->ladders + (size_t)o->position * LADDER_RUNGS;
+}
+
+static void make_ladder(const tile *t, const op *o) {
+    for (int w = 0; w < WAYS; w++) {
+        word value[2 * DIGIT_BITS] = {{0}};
+        for (uint32_t i = 0; i < o->n_bits; i++)
+            value[i] = t->rows[t->places[o->first_in + i].row][w];
+        UNROLL
+        for (uint k = 0; k < LADDER_RUNGS; k++)
+            ladder_of(t, o)[k][w] = make_rung(value, k);
+    }
+}
+
+OPERATION run_climb(const tile *t, const op *o) {
+    size_t n_columns = t->layout->program->columns.count;
+    const uint *rungs = t->table + o->value;
+    row *ladder = ladder_of(t, o), *out = cursor_at(t, o->first_out).at;
+    for (row *end = out + t->end; out < end; out++, rungs += n_columns) {
+        row *high = ladder + rungs[0], *low = ladder + rungs[1];
+        EACH_WAY (w)
+            (*out)[w] = climb(high[0][w], high[1][w], (*low)[w]);
     }
 }
 
@@ -382,22 +409,15 @@ OPERATION run_count(const tile *t, const op *o) {
 }
 
 /* Only gates, comparators and states can be in a loop, so the others may take `first` to be 0. */
-static void (*const OPERATIONS[OP_LOOP])(const tile *,
-                                         const op *) = {[OP_TABLE] = run_table,
-                                                        [OP_TABLE_LESS] = run_table_less,
-                                                        [OP_DRAW] = run_draw,
-                                                        [OP_DRAW_LESS] = run_draw_less,
-                                                        [OP_DRAW_BELOW] = run_draw_below,
-                                                        [OP_CHANCE] = run_chance,
-                                                        [OP_SPREAD] = run_spread,
-                                                        [OP_LOAD] = run_load,
-                                                        [OP_STORE] = run_store,
-                                                        [OP_GATE] = run_gate,
-                                                        [OP_LESS] = run_less,
-                                                        [OP_PEEK] = run_register,
-                                                        [OP_REGISTER] = run_register,
-                                                        [OP_COUNTER] = run_counter,
-                                                        [OP_COUNT] = run_count};
+static void (*const OPERATIONS[OP_LOOP])(const tile *, const op *) = {
+    [OP_TABLE] = run_table,         [OP_TABLE_LESS] = run_table_less,
+    [OP_CLIMB] = run_climb,         [OP_DRAW] = run_draw,
+    [OP_DRAW_LESS] = run_draw_less, [OP_DRAW_BELOW] = run_draw_below,
+    [OP_CHANCE] = run_chance,       [OP_SPREAD] = run_spread,
+    [OP_LOAD] = run_load,           [OP_STORE] = run_store,
+    [OP_GATE] = run_gate,           [OP_LESS] = run_less,
+    [OP_PEEK] = run_register,       [OP_REGISTER] = run_register,
+    [OP_COUNTER] = run_counter,     [OP_COUNT] = run_count};
 
 static void run_block(const tile *t, const op_list *ops) {
     for (size_t i = 0; i < ops->count; i++) {
@@ -438,6 +458,9 @@ static void start(const tile_layout *layout, uint32_t *memory) {
         fill_row(t.rows[layout->states + i], 0U - program->state_starts.items[i]);
     memset(t.rows + layout->counts, 0, (layout->identities - layout->counts) * sizeof(row));
     run_block(&t, &program->set_up);
+    for (size_t i = 0; program->n_ladders && i < program->cycle.count; i++)
+        if (program->cycle.items[i].kind == OP_CLIMB)
+            make_ladder(&t, &program->cycle.items[i]);
 }
 
 static void run(const tile_layout *layout, uint32_t *memory, const uint32_t *table,

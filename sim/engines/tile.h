@@ -17,7 +17,7 @@ typedef struct {
     const place *places; /* For each of program->slots. */
     const engine_pass *pass;
     const uint32_t *count_planes;
-    uint32_t generators, states, counts, identities, streams, n_rows;
+    uint32_t ladders, generators, states, counts, identities, streams, n_rows;
     uint32_t block_cycles; /* A multiple of TABLE_SLACK_ROWS. */
 } tile_layout;
 

@@ -8,6 +8,10 @@
 /* Where a node's value differs; a constant has neither bit. */
 enum { BY_LANE = 1, BY_CYCLE = 2, STREAM = BY_LANE | BY_CYCLE };
 
+/* Two ladders fill the 32 KB that a GPU's work group can count on, and most of a CPU's first cache.
+ * They pay in small circuits, where comparators are much of a cycle. */
+enum { MOST_LADDERS = 2, SMALL_CIRCUIT_STREAMS = 32, SMALL_CIRCUIT_SET_UP = 1000 };
+
 typedef struct {
     schedule *program;
     const netlist *net;
@@ -15,6 +19,7 @@ typedef struct {
     const uint32_t *n_readers;
     uint8_t *varies;
     bool *is_leaf;
+    uint32_t most_ladders;
     uint32_t *note;    /* For a shared node, 1 + its column; for a state, its first bit. */
     wire *source_bits; /* SOURCE_BITS for each source, by depth; NO_SLOT if unread or drawn. */
 } scheduler;
@@ -91,17 +96,35 @@ static uint32_t add_generator(scheduler *p, uint32_t stream) {
 
 static uint32_t column_of(scheduler *p, wire w) {
     if (!p->note[w]) {
-        APPEND(p->memory, p->program->columns, w);
+        APPEND(p->memory, p->program->columns, (table_column){COLUMN_MASK, {w}});
         p->note[w] = (uint32_t)p->program->columns.count;
     }
     return p->note[w] - 1;
+}
+
+static bool takes_ladder(const scheduler *p, const op *less) {
+    return less->kind == OP_TABLE_LESS && less->n_bits > DIGIT_BITS &&
+           less->n_bits <= 2 * DIGIT_BITS && p->program->n_ladders < p->most_ladders;
+}
+
+static void put_on_ladder(scheduler *p, op *less, const wire *number) {
+    table_column high = {COLUMN_HIGH_RUNG, {WIRE_0}}, low = {COLUMN_LOW_RUNG, {WIRE_0}};
+    for (uint32_t i = 0; i < less->n_bits; i++)
+        (i < DIGIT_BITS ? &low : &high)->bits[i % DIGIT_BITS] = number[i];
+    less->kind = OP_CLIMB;
+    less->position = p->program->n_ladders++;
+    less->value = (uint32_t)p->program->columns.count;
+    APPEND(p->memory, p->program->columns, high);
+    APPEND(p->memory, p->program->columns, low);
 }
 
 static void emit_comparator(scheduler *p, op_list *list, wire w) {
     const wire *ins = netlist_operands(p->net, w);
     uint32_t n_bits = p->net->nodes.items[w].n_operands / 2;
     op less = {comparator_kind(p, w), n_bits, .n_ins = 2 * n_bits, .n_outs = 1};
-    if (less.kind == OP_TABLE_LESS) {
+    if (takes_ladder(p, &less)) {
+        put_on_ladder(p, &less, ins);
+    } else if (less.kind == OP_TABLE_LESS) {
         less.value = (uint32_t)p->program->column_lists.count;
         for (uint32_t i = 0; i < n_bits; i++)
             APPEND(p->memory, p->program->column_lists, column_of(p, ins[i]));
@@ -193,17 +216,19 @@ static void emit_loop(scheduler *p, const wire *members, uint32_t n_members) {
 }
 
 /* Sorts out what is held and what is shared, which the order of a cycle then treats as given. */
-static void classify_nodes(scheduler *p, bool hoist) {
+static void classify_nodes(scheduler *p, optimisation_off without) {
     schedule *program = p->program;
+    size_t n_streams = 0;
     for (size_t i = 0; i < p->net->sources.count * SOURCE_BITS; i++)
         p->source_bits[i] = NO_SLOT;
     for (wire w = 0; w < p->net->nodes.count; w++) {
         const node *n = &p->net->nodes.items[w];
-        p->varies[w] = variation(p, w, hoist);
+        p->varies[w] = variation(p, w, without != WITHOUT_HOISTING);
         if (!p->n_readers[w])
             continue;
         p->is_leaf[w] =
             p->varies[w] != STREAM || (n->kind == NODE_LESS && comparator_kind(p, w) != OP_LESS);
+        n_streams += p->varies[w] == STREAM;
         if (p->varies[w] == BY_LANE)
             emit_node(p, &program->set_up, w);
         if (p->varies[w] == BY_CYCLE)
@@ -215,6 +240,10 @@ static void classify_nodes(scheduler *p, bool hoist) {
         }
     }
     program->n_set_up_generators = program->generators.count;
+    bool is_small =
+        n_streams <= SMALL_CIRCUIT_STREAMS && program->set_up.count <= SMALL_CIRCUIT_SET_UP;
+    if (is_small && without != WITHOUT_LADDERS)
+        p->most_ladders = MOST_LADDERS;
 }
 
 static void emit_cycle(scheduler *p, arena *scratch) {
@@ -240,7 +269,7 @@ static void emit_cycle(scheduler *p, arena *scratch) {
         emit(p, &program->cycle, (op){OP_STORE, .value = i, .n_ins = 1}, &p->net->probes.items[i],
              NULL);
     while (program->columns.count % COLUMN_GROUP && !p->memory->failed)
-        APPEND(p->memory, program->columns, WIRE_0);
+        APPEND(p->memory, program->columns, (table_column){COLUMN_MASK, {WIRE_0}});
 }
 
 /* A draw is a multiply, two subtractions and two rotations; counting is a full adder a cycle. */
@@ -251,7 +280,7 @@ static void count_operations(schedule *program) {
         [OP_TABLE_LESS] = {0, 1}, [OP_DRAW] = {0, 5},    [OP_DRAW_LESS] = {0, 6},
         [OP_DRAW_BELOW] = {0, 6}, [OP_CHANCE] = {8, 0},  [OP_GATE] = {1, 0},
         [OP_LESS] = {0, 1},       [OP_COUNTER] = {0, 2}, [OP_COUNT] = {2, 0},
-        [OP_LOAD] = {1, 0},       [OP_STORE] = {1, 0}};
+        [OP_LOAD] = {1, 0},       [OP_STORE] = {1, 0},   [OP_CLIMB] = {1, 0}};
     for (size_t i = 0; i < program->cycle.count; i++) {
         const op *o = &program->cycle.items[i];
         program->operations += COSTS[o->kind].fixed + COSTS[o->kind].for_each_bit * o->n_bits;
@@ -287,12 +316,12 @@ stochsim_status schedule_make(const stochsim_circuit *circuit, const netlist *ne
                    netlist_count_readers(net, &scratch),
                    ARENA_ARRAY(&scratch, uint8_t, net->nodes.count),
                    ARENA_ARRAY(&scratch, bool, net->nodes.count),
-                   ARENA_ARRAY(&scratch, uint32_t, net->nodes.count),
+                   .note = ARENA_ARRAY(&scratch, uint32_t, net->nodes.count),
                    ARENA_ARRAY(&scratch, wire, SOURCE_BITS * net->sources.count)};
     program->input_slots = ARENA_ARRAY(memory, uint32_t, net->n_inputs + 1);
     memory->failed |= scratch.failed;
     if (!memory->failed) {
-        classify_nodes(&p, without != WITHOUT_HOISTING);
+        classify_nodes(&p, without);
         emit_cycle(&p, &scratch);
     }
     arena_free(&scratch);

@@ -9,6 +9,7 @@
 #ifndef SIM_SCHEDULE_H
 #define SIM_SCHEDULE_H
 
+#include "kernels/rungs.h"
 #include "sim/circuit.h"
 
 typedef uint32_t slot;
@@ -20,6 +21,7 @@ typedef uint32_t slot;
 typedef enum {
     OP_TABLE,      /* out = column `value` */
     OP_TABLE_LESS, /* out = the number in the columns column_lists[value...] < the held ins */
+    OP_CLIMB,      /* the same on ladder `position`; columns `value` and the next name its rungs */
     OP_DRAW,       /* outs = the next number of generator `position` */
     OP_DRAW_LESS,  /* out = the next number of generator `position` < the held ins */
     OP_DRAW_BELOW, /* out = the next number of generator `position` < `value` */
@@ -44,6 +46,13 @@ typedef struct {
 
 typedef LIST(op) op_list;
 
+/* A shared wire, as a word of all zeros or all ones; or else the rung for a digit
+ * (kernels/ladder.h). */
+typedef struct {
+    enum { COLUMN_MASK, COLUMN_HIGH_RUNG, COLUMN_LOW_RUNG } kind;
+    wire bits[DIGIT_BITS];
+} table_column;
+
 typedef struct {
     const stochsim_circuit *circuit;
     netlist net;    /* Simplified. */
@@ -60,9 +69,10 @@ typedef struct {
     size_t n_set_up_generators;
     LIST(bool) state_starts; /* Each state bit's first value. */
 
-    LIST(wire) shared_nodes; /* What the host evaluates, in order. */
-    LIST(wire) columns;      /* Padded to a multiple of COLUMN_GROUP. */
+    LIST(wire) shared_nodes;    /* What the host evaluates, in order. */
+    LIST(table_column) columns; /* Padded to a multiple of COLUMN_GROUP. */
     LIST(uint32_t) column_lists;
+    uint32_t n_ladders;
     bool table_varies; /* From one frame or trial to another. */
 
     double operations; /* For one cycle of one word, counting a three-input gate as one. */

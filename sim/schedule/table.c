@@ -53,6 +53,22 @@ static uint32_t evaluate(const table_maker *maker, wire w) {
     return result;
 }
 
+static void fill_column(const table_maker *maker, const table_column *column, uint32_t n_cycles,
+                        uint32_t *words) {
+    size_t n_columns = maker->program->columns.count;
+    if (column->kind == COLUMN_MASK) {
+        for (uint32_t t = 0, bits = maker->bits[column->bits[0]]; t < n_cycles; t++, bits >>= 1)
+            words[t * n_columns] = 0U - (bits & 1U);
+        return;
+    }
+    for (uint32_t t = 0; t < n_cycles; t++) {
+        uint32_t digit = 0;
+        for (unsigned i = 0; i < DIGIT_BITS; i++)
+            digit |= (maker->bits[column->bits[i]] >> t & 1U) << i;
+        words[t * n_columns] = column->kind == COLUMN_HIGH_RUNG ? digit : LADDER_RUNGS - 1 - digit;
+    }
+}
+
 void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows) {
     const schedule *program = maker->program;
     size_t n_columns = program->columns.count;
@@ -65,10 +81,8 @@ void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows) {
         for (size_t i = 0; i < program->shared_nodes.count; i++)
             maker->bits[program->shared_nodes.items[i]] =
                 evaluate(maker, program->shared_nodes.items[i]);
-        for (size_t column = 0; column < n_columns; column++) {
-            uint32_t bits = maker->bits[program->columns.items[column]];
-            for (size_t t = 0; t < n_cycles; t++, bits >>= 1)
-                rows[(first + t) * n_columns + column] = 0U - (bits & 1U);
-        }
+        for (size_t column = 0; column < n_columns; column++)
+            fill_column(maker, &program->columns.items[column], n_cycles,
+                        rows + first * n_columns + column);
     }
 }

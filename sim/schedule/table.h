@@ -1,5 +1,4 @@
-/* The table of what all lanes share: a row for each cycle, of words that are all zeros or all ones.
- */
+/* The table of what all lanes share: a row for each cycle, with a word for each table_column. */
 #ifndef SIM_TABLE_H
 #define SIM_TABLE_H
 

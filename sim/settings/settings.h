@@ -41,7 +41,8 @@ typedef enum {
     WITHOUT_HOISTING,
     WITHOUT_CARRY_SAVE,
     WITHOUT_WIDE_LOADS,
-    WITHOUT_BATCHING
+    WITHOUT_BATCHING,
+    WITHOUT_LADDERS
 } optimisation_off;
 
 typedef enum { DEPTHS_SIZED, DEPTHS_LEGACY } depth_rule;

@@ -69,6 +69,27 @@ Test(engines, opencl_matches_reference_on_random_netlists) {
     check_random_netlists(opencl_or_skip(), COUNT_OF(FAULTS));
 }
 
+/* A ramp takes each number once in its period, so a generator's count is its value. */
+Test(engines, ladders_compare_every_number_with_every_value) {
+    for (unsigned n_bits = 4; n_bits <= 9; n_bits++) {
+        size_t n_codes = 1U << n_bits;
+        double *x = test_alloc(n_codes, sizeof *x);
+        for (size_t code = 0; code < n_codes; code++)
+            x[code] = (double)code / (double)n_codes;
+        const char *circuit = text("output('y', sng(input('x', {bits = %u})))", n_bits);
+        const char *settings = text("source=ramp length=%zu", n_codes);
+        uint64_t *counts = test_alloc(n_codes, sizeof *counts);
+        for (const char *const *engine = cpu_engines(); *engine; engine++) {
+            cr_assert_eq(stochsim_run(engine_of(*engine), build(circuit, settings),
+                                      options_of(settings), n_codes, (const double *[]){x}, &counts,
+                                      NULL),
+                         STOCHSIM_OK);
+            for (size_t code = 0; code < n_codes; code++)
+                cr_assert_eq(counts[code], code, "%u bits, %s", n_bits, *engine);
+        }
+    }
+}
+
 /* These do not fit a work item's registers. The second has its set-up cut too. */
 Test(engines, opencl_matches_reference_on_circuits_in_parts) {
     const char *deep = "local w = bits(input('a', {bits = 16})) "
@@ -82,7 +103,8 @@ Test(engines, opencl_matches_reference_on_circuits_in_parts) {
 }
 
 Test(engines, switching_an_optimisation_off_changes_nothing) {
-    const char *const names[] = {"merging", "hoisting", "carry-save", "wide-loads", "batching"};
+    const char *const names[] = {"merging",    "hoisting", "carry-save",
+                                 "wide-loads", "batching", "ladders"};
     const stochsim_block blocks[] = {{0, 0, 0, 100}, {0, 1, 0, 3000}};
     opencl_or_skip();
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -90,8 +112,8 @@ Test(engines, switching_an_optimisation_off_changes_nothing) {
                          "source=shared length=30", (layout){blocks, .n_blocks = 2});
 }
 
-/* This table has 80 bytes a cycle, so the CPU takes it in chunks and groups its tiles. The last
- * lanes are compared, as a block of their own, to keep the reference quick. */
+/* This table has 80 bytes a cycle without ladders, so the CPU takes it in chunks and groups its
+ * tiles. The last lanes are compared, as a block of their own, to keep the reference quick. */
 Test(engines, long_runs_carry_their_state) {
     enum { N_LANES = 9000, LAST = N_LANES / 32 * 32 };
     const uint32_t lengths[] = {52416, 60000, 110001};
@@ -101,8 +123,8 @@ Test(engines, long_runs_carry_their_state) {
                (layout){&(stochsim_block){1, 1, LAST, N_LANES - LAST}, 1, lengths, 3, NULL});
     const stochsim_block blocks[] = {{0, 0, 0, 5}, {1, 1, 0, N_LANES}};
     for (size_t e = 0; e < 2; e++) {
-        counted found = run_on(e ? opencl_or_skip() : engine_of("engine=single"), circuit,
-                               "fault-rate=1e-3", (layout){blocks, 2, lengths, 3, NULL});
+        counted found = run_on(e ? opencl_or_skip() : engine_of("engine=single without=ladders"),
+                               circuit, "fault-rate=1e-3", (layout){blocks, 2, lengths, 3, NULL});
         for (size_t l = 0; l < 3; l++)
             cr_expect_arr_eq(found.counts + l * found.n_lanes + 5 + LAST,
                              wanted.counts + l * wanted.n_lanes, wanted.n_lanes * sizeof(uint64_t));

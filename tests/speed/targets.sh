@@ -35,7 +35,7 @@ gpu_round() {
     bench '' --case fsm --engine opencl --source random,shared
     bench '' --case fsm --engine opencl --fault-rate "$rates"
     bench '' --case kde,median --engine opencl --frames 4
-    for off in merging hoisting carry-save wide-loads; do
+    for off in merging hoisting carry-save wide-loads ladders; do
         bench "without-$off:" --case fsm --engine opencl --source random,shared --without "$off"
     done
     bench small: --case fsm --engine opencl --size 320x240
@@ -53,7 +53,7 @@ else
     ratios='opencl/fsm/random opencl/random;opencl/fsm/shared opencl/shared'
     for rate in ${rates//,/ }; do ratios+=";opencl/fsm/random opencl/fsm/random/$rate"; done
     for case in kde median-fsm; do ratios+=";opencl/fsm/random/draws opencl/$case/random/draws"; done
-    for off in merging hoisting carry-save wide-loads; do
+    for off in merging hoisting carry-save wide-loads ladders; do
         for source in random shared; do ratios+=";without-$off:opencl/fsm/$source opencl/fsm/$source"; done
     done
     ratios+=';small:opencl/fsm/random opencl/fsm/random;small-without-batching:opencl/fsm/random small:opencl/fsm/random'

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GPU_GROUP_SIZE = 128, MOST_THREADS = 8 };
+enum { MOST_THREADS = 8 };
 /* A kernel that spills is many times slower for each operation, so each one starts small. */
 static const double FIRST_LAUNCH_OPERATIONS = 5e8;
 
@@ -41,7 +41,7 @@ static stochsim_status build(const open_device *device, compiled_kernel *k, stoc
                               &largest, NULL);
     cl.GetKernelWorkGroupInfo(k->simulate, device->id, CL_KERNEL_PRIVATE_MEM_SIZE,
                               sizeof k->private_bytes, &k->private_bytes, NULL);
-    k->group_size = device->vector_units > 1 ? 1 : MIN(largest, GPU_GROUP_SIZE);
+    k->group_size = MIN(largest, most_group_size(device->vector_units));
     k->launch_operations = FIRST_LAUNCH_OPERATIONS;
     return STOCHSIM_OK;
 }

@@ -8,6 +8,20 @@ static void print_start(const printer *p, size_t generator) {
     line(p, "g%zu = %s;", generator, generator_start(p, generator).text);
 }
 
+static void print_ladders(const printer *p) {
+    if (!p->program->n_ladders)
+        return;
+    line(p, "DECLARE_LADDERS(%u);", p->program->n_ladders);
+    EACH (o, p->program->cycle) {
+        if (o->kind != OP_CLIMB)
+            continue;
+        line(p, "MAKE_LADDER(%u", o->position);
+        for (uint32_t i = 0; i < o->n_bits; i++)
+            fprintf(p->file, ", %s", variable(p, o->first_in + i).text);
+        fputs(")", p->file);
+    }
+}
+
 static void print_set_up(const printer *p) {
     const schedule *program = p->program;
     fputs("\n#define SET_UP", p->file);
@@ -35,6 +49,7 @@ static void print_set_up(const printer *p) {
         print_start(p, i);
     for (size_t i = 0; i < program->set_up.count; i++)
         print_op(p, &program->set_up.items[i]);
+    print_ladders(p);
 }
 
 static void print_carried(const printer *p) {

@@ -18,6 +18,8 @@ enum {
 enum { MOST_FUSED_OPERATIONS = 4000 };
 
 static bool fits_registers(const schedule *program, unsigned most_registers) {
+    if (program->n_ladders) /* Only small circuits have them. */
+        return true;
     size_t n_registers = program->n_streams;
     EACH (o, program->cycle)
         n_registers += registers_of(program, o);
@@ -44,9 +46,9 @@ bool has_pixel_kernel(const schedule *program, unsigned vector_units) {
 
 char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation_off without) {
     const schedule *program = pass->program;
-    static const char *const PRIMITIVES[] = {"kernels/word_opencl.cl", "kernels/logic.h",
-                                             "kernels/random.h",       "kernels/rate.h",
-                                             "kernels/chance.h",       "kernels/simulate.cl"};
+    static const char *const PRIMITIVES[] = {
+        "kernels/word_opencl.cl", "kernels/logic.h", "kernels/random.h", "kernels/rate.h",
+        "kernels/chance.h",       "kernels/rungs.h", "kernels/ladder.h", "kernels/simulate.cl"};
     char *source = NULL;
     size_t n_bytes = 0;
     printer p = {open_memstream(&source, &n_bytes), program, program->slots.items, &pass->numbers,
@@ -55,6 +57,7 @@ char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation
         return NULL;
     fprintf(p.file, "#define VECTOR_UNITS %u\ntypedef uint%.0u word;\n", vector_units,
             vector_units > 1 ? vector_units : 0);
+    fprintf(p.file, "#define MOST_GROUP_SIZE %u\n", most_group_size(vector_units));
     for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++)
         fputs(embedded_text(PRIMITIVES[i]), p.file);
     bool is_gpu = vector_units == 1, failed = false;

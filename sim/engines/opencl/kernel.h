@@ -14,4 +14,9 @@ char *kernel_source(const engine_pass *pass, unsigned vector_units, optimisation
 /* On one engine, passes with equal keys have equal sources. */
 uint64_t kernel_key(const engine_pass *pass);
 
+/* Of work items. A CPU's vectors are in the words themselves. */
+static inline unsigned most_group_size(unsigned vector_units) {
+    return vector_units > 1 ? 1 : 128;
+}
+
 #endif

@@ -19,14 +19,14 @@ term variable(const printer *p, uint32_t slot_index) {
     return result;
 }
 
-static term column(const printer *p, uint32_t index) {
+static term table_word(const printer *p, uint32_t index) {
     term result;
     index -= p->first_column;
     if (p->wide_loads)
-        snprintf(result.text, sizeof result.text, "splat(c%u.s%u)", index / COLUMN_GROUP,
+        snprintf(result.text, sizeof result.text, "c%u.s%u", index / COLUMN_GROUP,
                  index % COLUMN_GROUP);
     else
-        snprintf(result.text, sizeof result.text, "splat(CELLS[%u])", index);
+        snprintf(result.text, sizeof result.text, "CELLS[%u]", index);
     return result;
 }
 
@@ -37,8 +37,8 @@ static void print_comparator(const printer *p, const op *o) {
     line(p, "less = h0;");
     for (uint32_t i = 0; i < o->n_bits; i++) {
         if (o->kind == OP_TABLE_LESS)
-            line(p, "less = less_step(less, %s, %s);",
-                 column(p, p->program->column_lists.items[o->value + i]).text, IN(i));
+            line(p, "less = less_step(less, splat(%s), %s);",
+                 table_word(p, p->program->column_lists.items[o->value + i]).text, IN(i));
         else if (o->kind == OP_DRAW_LESS)
             line(p, "less = draw_less_step(&g%u, less, %s);", o->position - p->first_generator,
                  IN(i));
@@ -124,7 +124,11 @@ static void print_state(const printer *p, const op *o) {
 void print_op(const printer *p, const op *o) {
     switch (o->kind) {
     case OP_TABLE:
-        line(p, "%s = %s;", OUT(0), column(p, o->value).text);
+        line(p, "%s = splat(%s);", OUT(0), table_word(p, o->value).text);
+        break;
+    case OP_CLIMB:
+        line(p, "%s = CLIMB(%u, %s, %s);", OUT(0), o->position, table_word(p, o->value).text,
+             table_word(p, o->value + 1).text);
         break;
     case OP_DRAW:
         for (uint32_t i = 0; i < o->n_bits; i++)
