@@ -1,32 +1,10 @@
 /* Each operation runs for a block of cycles before the next begins, so that its own state stays in
  * registers and the cost of choosing it is spread thin. */
-#include "sim/engines/tile.h"
-
-#include "sim/engines/planes.h"
+#include "sim/engines/tile_rows.h"
 #include "sim/sources/generator.h"
 
 #include <assert.h>
 #include <string.h>
-
-#ifndef VECTOR_UNITS
-#define VECTOR_UNITS 4
-#define PATH baseline
-#endif
-/* As many as the generators' state leaves registers for. */
-#define WAYS (VECTOR_UNITS == 16 ? 4 : 3)
-
-/* clang-format off */
-#include "kernels/word_c.h"
-#include "kernels/logic.h"
-#include "kernels/ladder.h"
-#include "kernels/random.h"
-#include "kernels/chance.h"
-/* clang-format on */
-
-#define OPERATION static __attribute__((noinline)) void
-
-typedef word row[WAYS];
-enum { TILE_UNITS = WAYS * VECTOR_UNITS };
 
 /* The cycles from `first` to before `end` of one block. */
 typedef struct {
@@ -59,16 +37,6 @@ KERNEL row *optional_out(const tile *t, const op *o, uint32_t i) {
     if (i >= o->n_outs || t->places[o->first_out + i].row == NO_SLOT)
         return NULL;
     return cursor_at(t, o->first_out + i).at;
-}
-
-KERNEL void copy_row(word *to, const word *from) {
-    EACH_WAY (w)
-        to[w] = from[w];
-}
-
-KERNEL void fill_row(word *to, uint value) {
-    EACH_WAY (w)
-        to[w] = splat(value);
 }
 
 KERNEL void load_generators(const tile *t, size_t index, generator *g) {
@@ -264,17 +232,6 @@ OPERATION run_store(const tile *t, const op *o) {
         } while (++out < end);                                                               \
     }
 #define LIST_GATE(table) run_gate_##table,
-
-/* clang-format off */
-#define SIXTEEN(X, top) \
-    X(top##0) X(top##1) X(top##2) X(top##3) X(top##4) X(top##5) X(top##6) X(top##7) \
-    X(top##8) X(top##9) X(top##a) X(top##b) X(top##c) X(top##d) X(top##e) X(top##f)
-#define EACH_TABLE(X) \
-    SIXTEEN(X, 0x0) SIXTEEN(X, 0x1) SIXTEEN(X, 0x2) SIXTEEN(X, 0x3) \
-    SIXTEEN(X, 0x4) SIXTEEN(X, 0x5) SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) \
-    SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
-    SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
-/* clang-format on */
 
 EACH_TABLE(DEFINE_GATE)
 
