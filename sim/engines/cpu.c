@@ -211,7 +211,7 @@ stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *del
     arena memory = {0};
     tiled_run r = {shift->path, .is_relieved = shift->is_relieved};
     divide_work(&r, pass, shift->team->most_threads, &memory);
-    r.layout = lay_out_tile(pass, &r.line, &memory);
+    r.layout = lay_out_tile(pass, &r.line, r.path->n_units, &memory);
     if (memory.failed)
         r.status = STOCHSIM_NO_MEMORY;
     else

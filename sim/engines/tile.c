@@ -1,18 +1,18 @@
 /* Each operation runs for a block of cycles before the next begins, so that its own state stays in
  * registers and the cost of choosing it is spread thin. */
-#include "sim/engines/tile_rows.h"
+#include "sim/engines/tile_chain.h"
 #include "sim/sources/generator.h"
 
 #include <assert.h>
 #include <string.h>
 
-/* The cycles from `first` to before `end` of one block. */
+/* One block of cycles. */
 typedef struct {
     const tile_layout *layout;
     const place *places;
     row *rows;
     const uint *table;
-    size_t first, end;
+    size_t n_cycles;
     stream_place streams;
 } tile;
 
@@ -24,7 +24,7 @@ typedef struct {
 
 KERNEL cursor cursor_at(const tile *t, uint32_t slot_index) {
     place p = t->places[slot_index];
-    return (cursor){t->rows + p.row + t->first * p.step, p.step};
+    return (cursor){t->rows + p.row, p.step};
 }
 
 KERNEL word *next(cursor *c) {
@@ -58,7 +58,7 @@ OPERATION run_table(const tile *t, const op *o) {
     size_t n_columns = t->layout->program->columns.count;
     const uint *column = t->table + o->value;
     row *out = cursor_at(t, o->first_out).at;
-    for (size_t cycle = 0, end = t->end; cycle < end; cycle++)
+    for (size_t cycle = 0, end = t->n_cycles; cycle < end; cycle++)
         fill_row(out[cycle], column[cycle * n_columns]);
 }
 
@@ -71,7 +71,7 @@ OPERATION run_table_less(const tile *t, const op *o) {
     const place *values = t->places + o->first_in;
     row *rows = t->rows, *out = cursor_at(t, o->first_out).at;
     const uint *table = t->table;
-    for (size_t cycle = 0, end = t->end, n_bits = o->n_bits; cycle < end; cycle += CYCLES) {
+    for (size_t cycle = 0, end = t->n_cycles, n_bits = o->n_bits; cycle < end; cycle += CYCLES) {
         row less[CYCLES] = {{{0}}};
         for (size_t i = 0; i < n_bits; i++) {
             UNROLL
@@ -106,7 +106,7 @@ OPERATION run_climb(const tile *t, const op *o) {
     size_t n_columns = t->layout->program->columns.count;
     const uint *rungs = t->table + o->value;
     row *ladder = ladder_of(t, o), *out = cursor_at(t, o->first_out).at;
-    for (row *end = out + t->end; out < end; out++, rungs += n_columns) {
+    for (row *end = out + t->n_cycles; out < end; out++, rungs += n_columns) {
         row *high = ladder + rungs[0], *low = ladder + rungs[1];
         EACH_WAY (w)
             (*out)[w] = climb(high[0][w], high[1][w], (*low)[w]);
@@ -120,7 +120,7 @@ OPERATION run_draw(const tile *t, const op *o) {
     for (uint32_t i = 0; i < n_bits; i++)
         outs[i] = optional_out(t, o, i);
     load_generators(t, o->position, g);
-    for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
+    for (size_t cycle = 0, end = t->n_cycles; cycle < end; cycle++) {
         for (uint32_t i = 0; i < n_bits; i++) {
             row bit;
             EACH_WAY (w)
@@ -137,7 +137,7 @@ KERNEL void draw_less_bits(const tile *t, const op *o, size_t n_bits) {
     const place *values = t->places + o->first_in;
     row *rows = t->rows, *out = cursor_at(t, o->first_out).at;
     load_generators(t, o->position, g);
-    for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
+    for (size_t cycle = 0, end = t->n_cycles; cycle < end; cycle++) {
         row less;
         EACH_WAY (w)
             less[w] = draw(&g[w]) & rows[values[0].row][w];
@@ -161,7 +161,7 @@ OPERATION run_draw_below(const tile *t, const op *o) {
     row *out = cursor_at(t, o->first_out).at;
     uint32_t value = o->value, n_bits = o->n_bits;
     load_generators(t, o->position, g);
-    for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
+    for (size_t cycle = 0, end = t->n_cycles; cycle < end; cycle++) {
         row less;
         EACH_WAY (w)
             less[w] = draw(&g[w]) & (0U - (value & 1U));
@@ -186,7 +186,7 @@ OPERATION run_chance(const tile *t, const op *o) {
                invert = rate[RATE_INVERT];
     row *out = cursor_at(t, o->first_out).at;
     load_generators(t, o->position, g);
-    for (size_t cycle = 0, end = t->end; cycle < end; cycle++) {
+    for (size_t cycle = 0, end = t->n_cycles; cycle < end; cycle++) {
         row mask;
         if (is_dense)
             draw_dense(g, rate, mask);
@@ -208,7 +208,7 @@ OPERATION run_spread(const tile *t, const op *o) {
 OPERATION run_load(const tile *t, const op *o) {
     const carried_state *carried = t->layout->pass->carried;
     planes_copy((uint *)cursor_at(t, o->first_out).at, TILE_UNITS,
-                carried->fed[o->value] + t->streams.offset, carried->n_units, t->end,
+                carried->fed[o->value] + t->streams.offset, carried->n_units, t->n_cycles,
                 t->streams.n_units);
 }
 
@@ -216,20 +216,20 @@ OPERATION run_store(const tile *t, const op *o) {
     const carried_state *carried = t->layout->pass->carried;
     cursor in = cursor_at(t, o->first_in);
     planes_copy(carried->watched[o->value] + t->streams.offset, carried->n_units,
-                (const uint *)in.at, in.step * TILE_UNITS, t->end, t->streams.n_units);
+                (const uint *)in.at, in.step * TILE_UNITS, t->n_cycles, t->streams.n_units);
 }
 
 /* The instruction needs its truth table as a constant, so each table has a function of its own. */
-#define DEFINE_GATE(table)                                                                   \
-    OPERATION run_gate_##table(const tile *t, const op *o) {                                 \
-        cursor a = cursor_at(t, o->first_in), b = cursor_at(t, o->first_in + 1);             \
-        cursor c = cursor_at(t, o->first_in + 2);                                            \
-        row *out = cursor_at(t, o->first_out).at, *end = out + (t->end - t->first);          \
-        do {                                                                                 \
-            const word *x = next(&a), *y = next(&b), *z = next(&c);                          \
-            EACH_WAY (w)                                                                     \
-                (*out)[w] = LOGIC3(table, x[w], y[w], z[w], gate3(table, x[w], y[w], z[w])); \
-        } while (++out < end);                                                               \
+#define DEFINE_GATE(table)                                                       \
+    OPERATION run_gate_##table(const tile *t, const op *o) {                     \
+        cursor a = cursor_at(t, o->first_in), b = cursor_at(t, o->first_in + 1); \
+        cursor c = cursor_at(t, o->first_in + 2);                                \
+        row *out = cursor_at(t, o->first_out).at, *end = out + t->n_cycles;      \
+        do {                                                                     \
+            const word *x = next(&a), *y = next(&b), *z = next(&c);              \
+            EACH_WAY (w)                                                         \
+                (*out)[w] = GATE(table, x[w], y[w], z[w]);                       \
+        } while (++out < end);                                                   \
     }
 #define LIST_GATE(table) run_gate_##table,
 
@@ -244,7 +244,7 @@ OPERATION run_less(const tile *t, const op *o) {
     const place *a = t->places + o->first_in, *b = a + o->n_bits;
     row *rows = t->rows;
     cursor out = cursor_at(t, o->first_out);
-    for (size_t cycle = t->first, end = t->end, n_bits = o->n_bits; cycle < end; cycle++) {
+    for (size_t cycle = 0, end = t->n_cycles, n_bits = o->n_bits; cycle < end; cycle++) {
         row less = {{0}};
         for (size_t i = 0; i < n_bits; i++)
             EACH_WAY (w)
@@ -254,17 +254,14 @@ OPERATION run_less(const tile *t, const op *o) {
     }
 }
 
-/* Also OP_PEEK, which has no ins. */
 OPERATION run_register(const tile *t, const op *o) {
     assert(t->rows);
-    size_t n_cycles = t->end - t->first;
+    size_t n_cycles = t->n_cycles;
     for (uint32_t i = 0; i < o->n_bits; i++) {
         word *state = t->rows[t->layout->states + o->position + i];
         row *out = optional_out(t, o, i);
         if (out)
             copy_row(out[0], state);
-        if (!o->n_ins)
-            continue;
         cursor in = cursor_at(t, o->first_in + i);
         for (size_t cycle = 1; out && cycle < n_cycles; cycle++)
             copy_row(out[cycle], in.at[(cycle - 1) * in.step]);
@@ -282,7 +279,7 @@ KERNEL void count_up_and_down(const tile *t, const op *o, int n_bits, uint top) 
         EACH_WAY (w)
             state[w][i] = kept[i][w];
     }
-    for (size_t cycle = 0, n_cycles = t->end - t->first; cycle < n_cycles; cycle++) {
+    for (size_t cycle = 0, n_cycles = t->n_cycles; cycle < n_cycles; cycle++) {
         UNROLL
         for (int i = 0; i < n_bits; i++)
             if (outs[i])
@@ -298,23 +295,10 @@ KERNEL void count_up_and_down(const tile *t, const op *o, int n_bits, uint top) 
             kept[i][w] = state[w][i];
 }
 
-#define COUNTER(n_bits)                                        \
-    case (1U << (n_bits)) - 1:                                 \
-        count_up_and_down(t, o, n_bits, (1U << (n_bits)) - 1); \
-        break
-
-/* The usual sizes get loops whose state fits in registers. */
-OPERATION run_counter(const tile *t, const op *o) {
-    switch (o->value) {
-        COUNTER(2);
-        COUNTER(3);
-        COUNTER(4);
-        COUNTER(5);
-        COUNTER(6);
-        COUNTER(7);
-    default:
-        count_up_and_down(t, o, (int)MIN(o->n_bits, MAX_STATE_BITS), o->value);
-    }
+OPERATION run_counter(const tile *t, const op *o){
+#define COUNT(n_bits, top) count_up_and_down(t, o, n_bits, top)
+    WITH_COUNTER_SIZE(o->value, COUNT)
+#undef COUNT
 }
 
 KERNEL void add_carry(row *plane, row *end, word *carry) {
@@ -353,7 +337,7 @@ OPERATION run_count(const tile *t, const op *o) {
     row *planes = t->rows + t->layout->counts + first[0] + o->position;
     row *end = t->rows + t->layout->counts + first[1];
     cursor in = cursor_at(t, o->first_in);
-    size_t n_cycles = t->end;
+    size_t n_cycles = t->n_cycles;
     for (; n_cycles >= 16; n_cycles -= 16, in.at += 16 * in.step)
         count_many(planes, end, in, 2);
     for (; n_cycles >= 4; n_cycles -= 4, in.at += 4 * in.step)
@@ -365,7 +349,7 @@ OPERATION run_count(const tile *t, const op *o) {
     }
 }
 
-/* Only gates, comparators and states can be in a loop, so the others may take `first` to be 0. */
+/* OP_PEEK and OP_LOOP are only found in chains. */
 static void (*const OPERATIONS[OP_LOOP])(const tile *, const op *) = {
     [OP_TABLE] = run_table,         [OP_TABLE_LESS] = run_table_less,
     [OP_CLIMB] = run_climb,         [OP_DRAW] = run_draw,
@@ -373,27 +357,28 @@ static void (*const OPERATIONS[OP_LOOP])(const tile *, const op *) = {
     [OP_CHANCE] = run_chance,       [OP_SPREAD] = run_spread,
     [OP_LOAD] = run_load,           [OP_STORE] = run_store,
     [OP_GATE] = run_gate,           [OP_LESS] = run_less,
-    [OP_PEEK] = run_register,       [OP_REGISTER] = run_register,
-    [OP_COUNTER] = run_counter,     [OP_COUNT] = run_count};
+    [OP_REGISTER] = run_register,   [OP_COUNTER] = run_counter,
+    [OP_COUNT] = run_count};
 
-static void run_block(const tile *t, const op_list *ops) {
-    for (size_t i = 0; i < ops->count; i++) {
-        const op *o = &ops->items[i];
-        if (o->kind != OP_LOOP) {
-            OPERATIONS[o->kind](t, o);
-            continue;
-        }
-        tile one = *t;
-        for (one.end = 1; one.end <= t->end; one.first = one.end++)
-            for (const op *inner = o + 1; inner <= o + o->value; inner++)
-                OPERATIONS[inner->kind](&one, inner);
-        i += o->value;
+static void run_operations(const tile *t, const op_list *ops, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++)
+        OPERATIONS[ops->items[i].kind](t, &ops->items[i]);
+}
+
+static void run_block(const tile *t) {
+    const op_list *ops = &t->layout->program->cycle;
+    size_t next = 0;
+    EACH (c, t->layout->chained.chains) {
+        run_operations(t, ops, next, c->first_op);
+        run_chain(t->layout, c, t->rows, t->n_cycles);
+        next = c->end_op;
     }
+    run_operations(t, ops, next, ops->count);
 }
 
 static void start(const tile_layout *layout, uint32_t *memory) {
     const schedule *program = layout->program;
-    tile t = {layout, layout->places, (row *)memory, .end = 1};
+    tile t = {layout, layout->places, (row *)memory, .n_cycles = 1};
     row *id = t.rows + layout->identities;
     uint64_t seed = layout->pass->numbers.seed;
     bool resumes = pass_resumes(layout->pass);
@@ -414,7 +399,7 @@ static void start(const tile_layout *layout, uint32_t *memory) {
     for (size_t i = 0; !resumes && i < program->state_starts.count; i++)
         fill_row(t.rows[layout->states + i], 0U - program->state_starts.items[i]);
     memset(t.rows + layout->counts, 0, (layout->identities - layout->counts) * sizeof(row));
-    run_block(&t, &program->set_up);
+    run_operations(&t, &program->set_up, 0, program->set_up.count);
     for (size_t i = 0; program->n_ladders && i < program->cycle.count; i++)
         if (program->cycle.items[i].kind == OP_CLIMB)
             make_ladder(&t, &program->cycle.items[i]);
@@ -423,12 +408,12 @@ static void start(const tile_layout *layout, uint32_t *memory) {
 static void run(const tile_layout *layout, uint32_t *memory, const uint32_t *table,
                 stream_place streams, uint32_t n_cycles) {
     size_t row_words = layout->pass->carried ? layout->pass->carried->n_units : 0;
-    tile t = {layout, layout->places, (row *)memory, table, 0, 0, streams};
-    for (; n_cycles; n_cycles -= (uint32_t)t.end) {
-        t.end = MIN(n_cycles, layout->block_cycles);
-        run_block(&t, &layout->program->cycle);
-        t.table += t.end * layout->program->columns.count;
-        t.streams.offset += t.end * row_words;
+    tile t = {layout, layout->places, (row *)memory, table, 0, streams};
+    for (; n_cycles; n_cycles -= (uint32_t)t.n_cycles) {
+        t.n_cycles = MIN(n_cycles, layout->block_cycles);
+        run_block(&t);
+        t.table += t.n_cycles * layout->program->columns.count;
+        t.streams.offset += t.n_cycles * row_words;
     }
 }
 

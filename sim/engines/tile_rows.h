@@ -34,6 +34,22 @@ KERNEL void fill_row(word *to, uint value) {
         to[w] = splat(value);
 }
 
+/* For a constant table. One that ignores `c` does not load it. */
+#define GATE(table, a, b, c) \
+    LOGIC3(table, a, b, (table) >> 4 == ((table)&15) ? (b) : (c), gate3(table, a, b, c))
+
+/* Calls X(n_bits, top). The usual sizes of counter get code whose state fits in registers. */
+#define COUNTER_CASE(n_bits, X)          \
+    case (1U << (n_bits)) - 1:           \
+        X(n_bits, (1U << (n_bits)) - 1); \
+        break;
+#define WITH_COUNTER_SIZE(top, X)                                                         \
+    switch (top) {                                                                        \
+        COUNTER_CASE(2, X)                                                                \
+        COUNTER_CASE(3, X) COUNTER_CASE(4, X) COUNTER_CASE(5, X) COUNTER_CASE(6, X)       \
+            COUNTER_CASE(7, X) default : X((int)MIN(bits_for(top), MAX_STATE_BITS), top); \
+    }
+
 /* clang-format off */
 #define SIXTEEN(X, top) \
     X(top##0) X(top##1) X(top##2) X(top##3) X(top##4) X(top##5) X(top##6) X(top##7) \

@@ -88,6 +88,11 @@ stochsim_status schedule_make(const stochsim_circuit *circuit, const netlist *ne
 /* The second half of schedule_make: turns the wires in `slots` into slots. */
 void schedule_assign_slots(schedule *program, arena *memory);
 
+/* True for the one operation of each state that shows its bits. */
+static inline bool declares_state(const op *o) {
+    return o->kind >= OP_PEEK && o->kind <= OP_COUNTER && o->n_outs;
+}
+
 /* The place in `slots` that follows this operation's. */
 static inline uint32_t op_end(const op *o) {
     return o->first_out + o->n_outs;

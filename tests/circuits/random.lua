@@ -13,7 +13,7 @@ table.insert(sources, permute(pick(sources), { 3, 1, 4, 2 }))
 table.insert(sources, delay(pick(sources), math.random(3)))
 
 local wires, registers = { constant(math.random(0, 1)), pick(bits(pick(values))) }, {}
-for i = 1, math.random(0, 4) do
+for i = 1, math.random(0, param("registers", 4)) do
   registers[i] = register(math.random(0, 1))
   table.insert(wires, registers[i])
 end

@@ -65,6 +65,17 @@ Test(engines, cpu_matches_reference_on_random_netlists) {
     check_random_netlists(NULL, 300);
 }
 
+/* These have many values alive at once, so their gates are chained like their loops. */
+Test(engines, cpu_matches_reference_on_large_random_netlists) {
+    const uint32_t lengths[] = {1, 4, 23};
+    for (size_t i = 0; i < 40; i++)
+        expect_agreement(
+            NULL, RANDOM,
+            text("case=%zu size=%zu registers=%zu %s", i, 100 + 5 * i, 2 * i,
+                 i % 4 ? "" : FAULTS[i % COUNT_OF(FAULTS)]),
+            (layout){&(stochsim_block){.n_lanes = 70}, 1, lengths, COUNT_OF(lengths), NULL});
+}
+
 Test(engines, opencl_matches_reference_on_random_netlists) {
     check_random_netlists(opencl_or_skip(), COUNT_OF(FAULTS));
 }

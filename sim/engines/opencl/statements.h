@@ -36,9 +36,4 @@ void print_op(const printer *p, const op *o);
 /* The expression for a generator's first state. */
 term generator_start(const printer *p, size_t generator);
 
-/* True for the one operation of each state that shows its bits. */
-static inline bool declares_state(const op *o) {
-    return o->kind >= OP_PEEK && o->kind <= OP_COUNTER && o->n_outs;
-}
-
 #endif
