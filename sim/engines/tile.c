@@ -269,34 +269,51 @@ OPERATION run_register(const tile *t, const op *o) {
     }
 }
 
-KERNEL void count_up_and_down(const tile *t, const op *o, int n_bits, uint top) {
+/* Without AVX-512 there are registers for one way's counter at a time. */
+enum { COUNTER_WAYS = VECTOR_UNITS == 16 ? WAYS : 1 };
+#define EACH_COUNTER_WAY(way) \
+    UNROLL                    \
+    for (int way = 0; way < COUNTER_WAYS; way++) /* NOLINT(*-parentheses) */
+
+/* A plain counter is always enabled, and only its first and last bits may be read. */
+KERNEL void count_up_and_down(const tile *t, const op *o, bool is_plain, int n_bits, uint top) {
     row *kept = t->rows + t->layout->states + o->position, *outs[MAX_STATE_BITS] = {NULL};
-    word state[WAYS][MAX_STATE_BITS] = {{{0}}};
-    cursor up = cursor_at(t, o->first_in), enable = cursor_at(t, o->first_in + 1);
-    UNROLL
-    for (int i = 0; i < n_bits; i++) {
-        outs[i] = optional_out(t, o, (uint32_t)i);
-        EACH_WAY (w)
-            state[w][i] = kept[i][w];
-    }
-    for (size_t cycle = 0, n_cycles = t->n_cycles; cycle < n_cycles; cycle++) {
-        UNROLL
-        for (int i = 0; i < n_bits; i++)
-            if (outs[i])
-                EACH_WAY (w)
-                    outs[i][cycle][w] = state[w][i];
-        const word *ups = next(&up), *enables = next(&enable);
-        EACH_WAY (w)
-            counter_step(state[w], n_bits, top, ups[w], enables[w]);
-    }
     UNROLL
     for (int i = 0; i < n_bits; i++)
-        EACH_WAY (w)
-            kept[i][w] = state[w][i];
+        if (!is_plain || i == 0 || i == n_bits - 1)
+            outs[i] = optional_out(t, o, (uint32_t)i);
+    for (int first = 0; first < WAYS; first += COUNTER_WAYS) {
+        word state[COUNTER_WAYS][MAX_STATE_BITS] = {{{0}}};
+        cursor up = cursor_at(t, o->first_in), enable = cursor_at(t, o->first_in + 1);
+        UNROLL
+        for (int i = 0; i < n_bits; i++)
+            EACH_COUNTER_WAY (w)
+                state[w][i] = kept[i][first + w];
+        for (size_t cycle = 0, n_cycles = t->n_cycles; cycle < n_cycles; cycle++) {
+            UNROLL
+            for (int i = 0; i < n_bits; i++)
+                if (outs[i])
+                    EACH_COUNTER_WAY (w)
+                        outs[i][cycle][first + w] = state[w][i];
+            const word *ups = next(&up) + first, *enables = next(&enable) + first;
+            EACH_COUNTER_WAY (w)
+                counter_step(state[w], n_bits, top, ups[w], is_plain ? splat(~0U) : enables[w]);
+        }
+        UNROLL
+        for (int i = 0; i < n_bits; i++)
+            EACH_COUNTER_WAY (w)
+                kept[i][first + w] = state[w][i];
+    }
 }
 
-OPERATION run_counter(const tile *t, const op *o){
-#define COUNT(n_bits, top) count_up_and_down(t, o, n_bits, top)
+OPERATION run_counter(const tile *t, const op *o) {
+    const slot *slots = t->layout->program->slots.items;
+    bool is_plain = slots[o->first_in + 1] == (SLOT_HELD | WIRE_1);
+    for (uint32_t i = 1; i + 1 < o->n_outs; i++)
+        is_plain &= slots[o->first_out + i] == NO_SLOT;
+#define COUNT(n_bits, top)                                \
+    is_plain ? count_up_and_down(t, o, true, n_bits, top) \
+             : count_up_and_down(t, o, false, n_bits, top)
     WITH_COUNTER_SIZE(o->value, COUNT)
 #undef COUNT
 }
