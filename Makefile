@@ -64,7 +64,8 @@ objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $
 VECTOR_PATHS := $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
 LIBRARY_PARTS := sim sce apps/io/pictures apps/io/tables apps/jobs apps/study/sensitivity.c apps/study/statistics.c \
     apps/study/upsets
-VECTOR_OBJECTS := $(foreach name,tile items,$(VECTOR_PATHS:%=$(BUILD)/objects/$(name)_%.o))
+TILE_OBJECTS := $(patsubst %,$(BUILD)/objects/tile_%.o,scalar $(VECTOR_PATHS))
+VECTOR_OBJECTS := $(TILE_OBJECTS) $(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o)
 LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_OBJECTS) $(BUILD)/objects/library_files.o
 APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))
 LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
@@ -86,13 +87,14 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags
 	@echo '  CC $<'
 	@$(if $(findstring _mpi,$<),$(MPICC),$(CC)) $(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
+$(filter %_scalar.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -fno-tree-vectorize -DVECTOR_UNITS=1
 $(filter %_avx2.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx2 -DVECTOR_UNITS=8
 $(filter %_avx512.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx512f -DVECTOR_UNITS=16
 define COMPILE_FOR_PATH
 @echo '  CC $< for $*'
 @$(CC) $(COMPILE) $(FILE_FLAGS) -DPATH=$* -MMD -MP -c $< -o $@
 endef
-$(VECTOR_PATHS:%=$(BUILD)/objects/tile_%.o): $(BUILD)/objects/tile_%.o: sim/engines/tile.c $(BUILD)/flags
+$(TILE_OBJECTS): $(BUILD)/objects/tile_%.o: sim/engines/tile.c $(BUILD)/flags
 	$(COMPILE_FOR_PATH)
 $(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o): $(BUILD)/objects/items_%.o: sim/engines/layers/items.c $(BUILD)/flags
 	$(COMPILE_FOR_PATH)

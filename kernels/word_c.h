@@ -10,7 +10,11 @@
 #endif
 
 typedef uint32_t uint;
+#if VECTOR_UNITS == 1
+typedef uint word;
+#else
 typedef uint word __attribute__((vector_size(4 * VECTOR_UNITS), may_alias));
+#endif
 
 #define KERNEL static inline __attribute__((always_inline, unused))
 #define CONSTANT const
@@ -31,6 +35,8 @@ KERNEL word if_below(word a, uint b, word value) {
 #if VECTOR_UNITS == 16
     __mmask16 below = _mm512_cmplt_epu32_mask((__m512i)a, (__m512i)splat(b));
     return (word)_mm512_maskz_mov_epi32(below, (__m512i)value);
+#elif VECTOR_UNITS == 1
+    return a < b ? value : 0;
 #else
     return (word)(a < b) & value;
 #endif
@@ -41,6 +47,8 @@ KERNEL int any_below(word a, uint b) {
     return _mm512_cmplt_epu32_mask((__m512i)a, (__m512i)splat(b)) != 0;
 #elif VECTOR_UNITS == 8
     return _mm256_movemask_epi8((__m256i)(a < b)) != 0;
+#elif VECTOR_UNITS == 1
+    return a < b;
 #else
     int found = 0;
     for (int unit = 0; unit < VECTOR_UNITS; unit++)
@@ -54,6 +62,8 @@ KERNEL word smaller(word a, word b) {
     return (word)_mm512_min_epu32((__m512i)a, (__m512i)b);
 #elif VECTOR_UNITS == 8
     return (word)_mm256_min_epu32((__m256i)a, (__m256i)b);
+#elif VECTOR_UNITS == 1
+    return a < b ? a : b;
 #else
     return b ^ ((a ^ b) & (word)(a < b));
 #endif
@@ -69,8 +79,12 @@ KERNEL word bit_at(word place) {
 }
 
 KERNEL word multiply_high(word a, uint b) {
+#if VECTOR_UNITS == 1
+    return (word)((uint64_t)a * b >> 32);
+#else
     typedef uint64_t wide __attribute__((vector_size(8 * VECTOR_UNITS)));
     return __builtin_convertvector((__builtin_convertvector(a, wide) * b) >> 32, word);
+#endif
 }
 
 /* Compilers do not always find the one instruction that AVX-512 has for any three-input gate. It

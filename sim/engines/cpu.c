@@ -14,6 +14,7 @@ enum {
     TABLE_BYTES = 4 << 20,
     GROUP_BYTES = 4 << 20,
     MOST_GROUP_TILES = 32,
+    SCALAR_TILES_TO_ONE = 2, /* So many are still faster than one tile of vectors. */
     OPERATIONS_BETWEEN_REPORTS = 1 << 23
 };
 
@@ -23,7 +24,7 @@ typedef struct {
     tile_layout layout;
     unit_line line;
     size_t group_tiles;
-    uint64_t n_groups;
+    uint64_t n_groups, most_threads;
     uint32_t chunk_cycles, report_cycles;
     atomic_uint_fast64_t next_group, tile_cycles_done;
     _Atomic stochsim_status status;
@@ -200,16 +201,32 @@ static void work_shift(tiled_run *r, cpu_shift *shift, delivery *delivered) {
     n_threads -= shift->is_relieved && n_threads > 2;
     r->next_group = line_unit_at(&r->line, delivered->start) / group_units;
     r->tile_cycles_done = r->next_group * r->group_tiles * pass_cycles(r->layout.pass);
-    shift->n_threads = team_run(shift->team, (unsigned)MIN(n_threads, r->n_groups),
-                                (team_work){work_on, report_progress, r});
+    shift->n_threads =
+        team_run(shift->team, (unsigned)MIN(n_threads, MIN(r->n_groups, r->most_threads)),
+                 (team_work){work_on, report_progress, r});
     lane_place end = line_place_of(&r->line, MIN(r->next_group * group_units, r->line.n_units));
     *delivered = (delivery){end, end, 0};
+}
+
+/* The tiles of a path that a pass would take. Blocks with tables of their own cannot share one. */
+static uint64_t count_tiles(const engine_pass *pass, const vector_path *path) {
+    uint64_t n_tiles = 0, n_units = 0;
+    for (size_t b = 0; b < pass->work->n_blocks; b++) {
+        uint64_t block_units = divide_up(pass->work->blocks[b].n_lanes, STOCHSIM_UNIT_LANES);
+        n_units += block_units;
+        n_tiles += divide_up(block_units, path->n_units);
+    }
+    return pass->program->table_varies ? n_tiles : divide_up(n_units, path->n_units);
 }
 
 stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *delivered,
                         stochsim_error *error) {
     arena memory = {0};
     tiled_run r = {shift->path, .is_relieved = shift->is_relieved};
+    r.most_threads = count_tiles(pass, shift->path);
+    if (shift->may_go_scalar &&
+        count_tiles(pass, &path_scalar) <= SCALAR_TILES_TO_ONE * r.most_threads)
+        r.path = &path_scalar;
     divide_work(&r, pass, shift->team->most_threads, &memory);
     r.layout = lay_out_tile(pass, &r.line, r.path->n_units, &memory);
     if (memory.failed)
@@ -221,6 +238,6 @@ stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *del
 }
 
 stochsim_status cpu_run_alone(const engine_pass *pass, stochsim_error *error) {
-    cpu_shift alone = {vector_path_at(0), .team = &(thread_team){.most_threads = 1}};
+    cpu_shift alone = {vector_path_at(0), &(thread_team){.most_threads = 1}, .may_go_scalar = true};
     return cpu_run(&alone, pass, &(delivery){0}, error);
 }

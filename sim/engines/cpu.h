@@ -13,6 +13,7 @@ typedef struct {
     thread_team *team;
     /* NULL, or a flag that says when another engine can take over. No tile is begun after that. */
     const atomic_bool *is_relieved;
+    bool may_go_scalar; /* Where the path's tiles would be nearly empty. */
     unsigned n_threads; /* Set to those that took part. */
 } cpu_shift;
 

@@ -27,7 +27,7 @@ typedef struct {
 
 struct stochsim_engine {
     const engine_kind *kind; /* For `auto`, what it runs on the CPU. */
-    bool is_auto, works_between_runs;
+    bool is_auto, works_between_runs, may_go_scalar;
     optimisation_off without;
     const vector_path *path;
     thread_team team;
@@ -66,7 +66,8 @@ static stochsim_status run_tiles_until(const atomic_bool *is_relieved, stochsim_
                                        const engine_pass *pass, delivery *delivered,
                                        stochsim_error *error) {
     double start = seconds_now();
-    cpu_shift shift = {engine->path, &engine->team, is_relieved, engine->report.n_threads};
+    cpu_shift shift = {engine->path, &engine->team, is_relieved, engine->may_go_scalar,
+                       engine->report.n_threads};
     stochsim_status status = cpu_run(&shift, pass, delivered, error);
     engine->report.n_threads = shift.n_threads;
     engine->report.kernel_seconds += seconds_now() - start;
@@ -114,6 +115,7 @@ static void report_engine(stochsim_engine *engine, const engine_kind *kind) {
 
 static stochsim_status choose_path(stochsim_engine *engine, const char *vector,
                                    stochsim_error *error) {
+    engine->may_go_scalar = same(vector, "auto");
     for (size_t i = 0; (engine->path = vector_path_at(i)); i++)
         if (same(vector, "auto") || same(vector, engine->path->name))
             return STOCHSIM_OK;
@@ -366,5 +368,6 @@ workspace *engine_workspace(stochsim_engine *engine, layer_placement placement, 
                             bool is_alone) {
     return placement.is_on_device
                ? opencl_workspace(engine->opencl, index)
-               : host_workspace(engine->path->vector_units, is_alone ? &engine->team : NULL);
+               : host_workspace(MAX(engine->path->vector_units, path_baseline.vector_units),
+                                is_alone ? &engine->team : NULL);
 }

@@ -1,7 +1,7 @@
 #include "sim/engines/machine.h"
 
 const vector_path *vector_path_at(size_t index) {
-    const vector_path *paths[3];
+    const vector_path *paths[4];
     size_t n_paths = 0;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f"))
@@ -10,5 +10,6 @@ const vector_path *vector_path_at(size_t index) {
         paths[n_paths++] = &path_avx2;
 #endif
     paths[n_paths++] = &path_baseline;
+    paths[n_paths++] = &path_scalar;
     return index < n_paths ? paths[index] : NULL;
 }

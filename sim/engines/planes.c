@@ -160,18 +160,37 @@ ALSO_FOR_AVX2 static void unpack(const uint32_t *planes, size_t stride, uint32_t
     }
 }
 
+/* A unit alone goes through planes that are a whole group wide. */
+static void pack_alone(const uint32_t *codes, uint32_t n_planes, uint32_t *planes, size_t stride) {
+    uint32_t wide[LANES * UNIT_GROUP];
+    pack(codes, UNIT_GROUP, n_planes, wide, UNIT_GROUP);
+    for (size_t i = 0; i < n_planes; i++)
+        planes[i * stride] = wide[i * UNIT_GROUP];
+}
+
+static void unpack_alone(const uint32_t *planes, size_t stride, uint32_t n_planes,
+                         uint64_t *counts) {
+    uint32_t wide[2 * LANES * UNIT_GROUP] = {0};
+    for (size_t i = 0; i < n_planes; i++)
+        wide[i * UNIT_GROUP] = planes[i * stride];
+    unpack(wide, UNIT_GROUP, n_planes, UNIT_GROUP, counts);
+}
+
 void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
     const uint32_t *slots = line->program->input_slots;
     uint32_t codes[PIECE_LANES];
     piece p;
     for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
         find_spans(line, units, start, &p);
-        memset(codes, 0, p.n_units * LANES * sizeof *codes);
+        memset(codes, 0, MAX(p.n_units, UNIT_GROUP) * LANES * sizeof *codes);
         for (size_t i = 0; i < line->program->net.n_inputs; i++) {
             for (size_t s = 0; s < p.n_spans; s++)
                 line->work->read(line->work->context, p.spans[s], i, codes + p.offsets[s]);
-            pack(codes, p.n_units, slots[i + 1] - slots[i],
-                 planes + (slots[i] - FIRST_INPUT_SLOT) * units.stride + start, units.stride);
+            uint32_t *first = planes + (slots[i] - FIRST_INPUT_SLOT) * units.stride + start;
+            if (p.n_units == 1)
+                pack_alone(codes, slots[i + 1] - slots[i], first, units.stride);
+            else
+                pack(codes, p.n_units, slots[i + 1] - slots[i], first, units.stride);
         }
     }
 }
@@ -184,8 +203,11 @@ void planes_write(const unit_line *line, stretch units, size_t length_index,
     for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
         find_spans(line, units, start, &p);
         for (size_t o = 0; p.n_spans && o < line->program->net.outputs.count; o++) {
-            unpack(planes + first[o] * units.stride + start, units.stride, first[o + 1] - first[o],
-                   p.n_units, counts);
+            const uint32_t *own = planes + first[o] * units.stride + start;
+            if (p.n_units == 1)
+                unpack_alone(own, units.stride, first[o + 1] - first[o], counts);
+            else
+                unpack(own, units.stride, first[o + 1] - first[o], p.n_units, counts);
             for (size_t s = 0; s < p.n_spans; s++)
                 line->work->write(line->work->context, p.spans[s], length_index, o,
                                   counts + p.offsets[s]);

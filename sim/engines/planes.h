@@ -19,8 +19,8 @@ typedef struct {
     uint32_t n_count_planes;
 } unit_line;
 
-/* A stretch's size is a multiple of UNIT_GROUP. Units outside every block, or from `end` on, are
- * idle. */
+/* A stretch's size is 1 or a multiple of UNIT_GROUP. Units outside every block, or from `end` on,
+ * are idle. */
 typedef struct {
     uint64_t first;
     size_t n_units, stride;

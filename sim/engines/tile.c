@@ -72,7 +72,7 @@ OPERATION run_table_less(const tile *t, const op *o) {
     row *rows = t->rows, *out = cursor_at(t, o->first_out).at;
     const uint *table = t->table;
     for (size_t cycle = 0, end = t->n_cycles, n_bits = o->n_bits; cycle < end; cycle += CYCLES) {
-        row less[CYCLES] = {{{0}}};
+        row less[CYCLES] = {0};
         for (size_t i = 0; i < n_bits; i++) {
             UNROLL
             for (size_t k = 0; k < CYCLES; k++) {
@@ -93,7 +93,7 @@ KERNEL row *ladder_of(const tile *t, const op *o) {
 
 static void make_ladder(const tile *t, const op *o) {
     for (int w = 0; w < WAYS; w++) {
-        word value[2 * DIGIT_BITS] = {{0}};
+        word value[2 * DIGIT_BITS] = {0};
         for (uint32_t i = 0; i < o->n_bits; i++)
             value[i] = t->rows[t->places[o->first_in + i].row][w];
         UNROLL
@@ -245,7 +245,7 @@ OPERATION run_less(const tile *t, const op *o) {
     row *rows = t->rows;
     cursor out = cursor_at(t, o->first_out);
     for (size_t cycle = 0, end = t->n_cycles, n_bits = o->n_bits; cycle < end; cycle++) {
-        row less = {{0}};
+        row less = {0};
         for (size_t i = 0; i < n_bits; i++)
             EACH_WAY (w)
                 less[w] = less_step(less[w], rows[a[i].row + cycle * a[i].step][w],
@@ -283,7 +283,7 @@ KERNEL void count_up_and_down(const tile *t, const op *o, bool is_plain, int n_b
         if (!is_plain || i == 0 || i == n_bits - 1)
             outs[i] = optional_out(t, o, (uint32_t)i);
     for (int first = 0; first < WAYS; first += COUNTER_WAYS) {
-        word state[COUNTER_WAYS][MAX_STATE_BITS] = {{{0}}};
+        word state[COUNTER_WAYS][MAX_STATE_BITS] = {0};
         cursor up = cursor_at(t, o->first_in), enable = cursor_at(t, o->first_in + 1);
         UNROLL
         for (int i = 0; i < n_bits; i++)

@@ -19,6 +19,6 @@ typedef struct {
                 stream_place streams, uint32_t n_cycles);
 } vector_path;
 
-extern const vector_path path_baseline, path_avx2, path_avx512;
+extern const vector_path path_scalar, path_baseline, path_avx2, path_avx512;
 
 #endif

@@ -74,7 +74,7 @@ OPERATION run_chain(const tile_layout *layout, const chain *c, row *rows, size_t
         set_base(&bases, FROM_STATE, now);
         set_base(&bases, FROM_NEXT_STATE, next);
         for (const chain_link *l = first; l < end;) {
-            row result = {{0}};
+            row result = {0};
             for (; l < end && l->table != LINK_COUNTER; l++)
                 run_gate_link(l, &bases, result);
             if (l < end)

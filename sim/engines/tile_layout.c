@@ -40,10 +40,11 @@ static void place_operations(placer *p, const chain_set *chained) {
         place_slots(p, &ops[next], 0);
 }
 
-static void place_streams(const placer *p, tile_layout *layout) {
+static void place_streams(const placer *p, bool is_scalar, tile_layout *layout) {
     const schedule *program = p->program;
     bool has_chains = layout->chained.chains.count;
     layout->block_cycles = p->n_blocks <= FEW_STREAMS ? 16 : p->n_blocks <= 256 ? 8 : 4;
+    layout->block_cycles *= is_scalar ? 8 : 1;
     /* Slots exactly 4 KiB apart would make the processor mistake loads for recent stores. */
     uint32_t block_rows = layout->block_cycles + 1;
     uint32_t first_chained = layout->streams + p->n_blocks * block_rows;
@@ -74,7 +75,7 @@ tile_layout lay_out_tile(const engine_pass *pass, const unit_line *line, unsigne
     if (memory->failed)
         return layout;
     place_operations(&p, &layout.chained);
-    place_streams(&p, &layout);
+    place_streams(&p, tile_units == 1, &layout);
     chains_link(&layout.chained, program, p.places, memory);
     return layout;
 }

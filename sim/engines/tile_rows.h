@@ -9,7 +9,7 @@
 #define PATH baseline
 #endif
 /* As many as the generators' state leaves registers for. */
-#define WAYS (VECTOR_UNITS == 16 ? 4 : 3)
+#define WAYS (VECTOR_UNITS == 16 ? 4 : VECTOR_UNITS == 1 ? 1 : 3)
 
 /* clang-format off */
 #include "kernels/word_c.h"
@@ -43,11 +43,12 @@ KERNEL void fill_row(word *to, uint value) {
     case (1U << (n_bits)) - 1:           \
         X(n_bits, (1U << (n_bits)) - 1); \
         break;
-#define WITH_COUNTER_SIZE(top, X)                                                         \
-    switch (top) {                                                                        \
-        COUNTER_CASE(2, X)                                                                \
-        COUNTER_CASE(3, X) COUNTER_CASE(4, X) COUNTER_CASE(5, X) COUNTER_CASE(6, X)       \
-            COUNTER_CASE(7, X) default : X((int)MIN(bits_for(top), MAX_STATE_BITS), top); \
+#define WITH_COUNTER_SIZE(top, X)                                                           \
+    switch (top) {                                                                          \
+        COUNTER_CASE(2, X)                                                                  \
+        COUNTER_CASE(3, X)                                                                  \
+        COUNTER_CASE(4, X) COUNTER_CASE(5, X) COUNTER_CASE(6, X) COUNTER_CASE(7, X) default \
+            : X((int)MIN(bits_for(top), MAX_STATE_BITS), top);                              \
     }
 
 /* clang-format off */

@@ -88,7 +88,7 @@ SETTING(unsigned, n_threads, "threads", ENGINES,
 SETTING(const char *, device, "device", ENGINES,
         TEXT("NAME", "auto", "an OpenCL device, by part of its name or its number in `devices`"))
 SETTING(const char *, vector, "vector", ENGINES,
-        CHOICE("PATH", "the CPU's code", "auto", "baseline", "avx2", "avx512"), .parse = keep_choice)
+        CHOICE("PATH", "the CPU's code", "auto", "baseline", "avx2", "avx512", "scalar"), .parse = keep_choice)
 SETTING(uint32_t, local_rank, "local-rank", ENGINES,
         WHOLE("K", "0", 0, UINT32_MAX, "by this, processes take turns among GPUs"), .about.is_for_programs = true)
 SETTING(bool, launches_alone, "launches", ENGINES,
