@@ -26,16 +26,20 @@ void table_restart(table_maker *maker, sequence_origin origin, const sequence *r
     maker->bits[WIRE_1] = UINT32_MAX;
 }
 
+ALSO_FOR_AVX2 static uint32_t gather_bit(const uint32_t *numbers, uint32_t bit) {
+    uint32_t cycles = 0;
+    for (uint32_t t = 0; t < WORD_CYCLES; t++)
+        cycles |= (numbers[t] >> bit & 1U) << t;
+    return cycles;
+}
+
 static uint32_t evaluate(const table_maker *maker, wire w) {
     const node *n = &maker->program->net.nodes.items[w];
     const uint32_t *bits = maker->bits;
     uint32_t result = 0;
-    if (n->kind == NODE_SOURCE) {
-        const uint32_t *numbers = maker->numbers + (size_t)n->index * WORD_CYCLES;
-        for (unsigned t = 0; t < WORD_CYCLES; t++)
-            result = result >> 1 | (numbers[t] << n->detail & 1U << (SOURCE_BITS - 1));
-        return result;
-    }
+    if (n->kind == NODE_SOURCE)
+        return gather_bit(maker->numbers + (size_t)n->index * WORD_CYCLES,
+                          SOURCE_BITS - 1 - n->detail);
     const wire *in = netlist_operands(&maker->program->net, w);
     if (n->kind == NODE_LESS) {
         for (uint32_t i = 0, n_bits = n->n_operands / 2; i < n_bits; i++) {
@@ -53,19 +57,18 @@ static uint32_t evaluate(const table_maker *maker, wire w) {
     return result;
 }
 
-static void fill_column(const table_maker *maker, const table_column *column, uint32_t n_cycles,
-                        uint32_t *words) {
-    size_t n_columns = maker->program->columns.count;
+ALSO_FOR_AVX2 static void make_column(const uint32_t *bits, const table_column *column,
+                                      uint32_t *restrict words) {
     if (column->kind == COLUMN_MASK) {
-        for (uint32_t t = 0, bits = maker->bits[column->bits[0]]; t < n_cycles; t++, bits >>= 1)
-            words[t * n_columns] = 0U - (bits & 1U);
+        for (uint32_t t = 0; t < WORD_CYCLES; t++)
+            words[t] = 0U - (bits[column->bits[0]] >> t & 1U);
         return;
     }
-    for (uint32_t t = 0; t < n_cycles; t++) {
+    for (uint32_t t = 0; t < WORD_CYCLES; t++) {
         uint32_t digit = 0;
         for (unsigned i = 0; i < DIGIT_BITS; i++)
-            digit |= (maker->bits[column->bits[i]] >> t & 1U) << i;
-        words[t * n_columns] = column->kind == COLUMN_HIGH_RUNG ? digit : LADDER_RUNGS - 1 - digit;
+            digit |= (bits[column->bits[i]] >> t & 1U) << i;
+        words[t] = column->kind == COLUMN_HIGH_RUNG ? digit : LADDER_RUNGS - 1 - digit;
     }
 }
 
@@ -81,8 +84,11 @@ void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows) {
         for (size_t i = 0; i < program->shared_nodes.count; i++)
             maker->bits[program->shared_nodes.items[i]] =
                 evaluate(maker, program->shared_nodes.items[i]);
-        for (size_t column = 0; column < n_columns; column++)
-            fill_column(maker, &program->columns.items[column], n_cycles,
-                        rows + first * n_columns + column);
+        for (size_t column = 0; column < n_columns; column++) {
+            uint32_t words[WORD_CYCLES];
+            make_column(maker->bits, &program->columns.items[column], words);
+            for (size_t t = 0; t < n_cycles; t++)
+                rows[(first + t) * n_columns + column] = words[t];
+        }
     }
 }
