@@ -14,13 +14,10 @@
 #define DECLARE_LADDERS(n) \
     __local word ladders[(n)*LADDER_RUNGS * MOST_GROUP_SIZE], *own_rungs = ladders + get_local_id(0)
 #define RUNG(ladder, k) (own_rungs + (k)*MOST_GROUP_SIZE)[(ladder)*LADDER_RUNGS * MOST_GROUP_SIZE]
-#define MAKE_LADDER(ladder, ...)                          \
-    {                                                     \
-        const word value[2 * DIGIT_BITS] = {__VA_ARGS__}; \
-        UNROLL                                            \
-        for (uint k = 0; k < LADDER_RUNGS; k++)           \
-            RUNG(ladder, k) = make_rung(value, k);        \
-    }
+#define MAKE_LADDER(ladder, value)          \
+    UNROLL                                  \
+    for (uint k = 0; k < LADDER_RUNGS; k++) \
+    RUNG(ladder, k) = make_rung(value, k)
 #define CLIMB(ladder, high, low) \
     climb(RUNG(ladder, high), (&RUNG(ladder, high))[MOST_GROUP_SIZE], RUNG(ladder, low))
 

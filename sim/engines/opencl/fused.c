@@ -15,10 +15,10 @@ static void print_ladders(const printer *p) {
     EACH (o, p->program->cycle) {
         if (o->kind != OP_CLIMB)
             continue;
-        line(p, "MAKE_LADDER(%u", o->position);
+        line(p, "const word value%u[2 * DIGIT_BITS] = {", o->position);
         for (uint32_t i = 0; i < o->n_bits; i++)
-            fprintf(p->file, ", %s", variable(p, o->first_in + i).text);
-        fputs(")", p->file);
+            fprintf(p->file, "%s, ", variable(p, o->first_in + i).text);
+        line(p, "}; MAKE_LADDER(%u, value%u);", o->position, o->position);
     }
 }
 
