@@ -18,8 +18,11 @@
     UNROLL                                  \
     for (uint k = 0; k < LADDER_RUNGS; k++) \
     RUNG(ladder, k) = make_rung(value, k)
-#define CLIMB(ladder, high, low) \
-    climb(RUNG(ladder, high), (&RUNG(ladder, high))[MOST_GROUP_SIZE], RUNG(ladder, low))
+#define HIGH_RUNG(ladder, rungs) RUNG(ladder, (rungs) >> HIGH_RUNG_SHIFT(ladder) & 255U)
+#define LOW_RUNG(ladder, rungs) RUNG(ladder, (rungs) >> LOW_RUNG_SHIFT(ladder) & 255U)
+#define CLIMB(ladder, rungs)                                                      \
+    climb(HIGH_RUNG(ladder, rungs), (&HIGH_RUNG(ladder, rungs))[MOST_GROUP_SIZE], \
+          LOW_RUNG(ladder, rungs))
 
 __kernel void simulate(SIMULATE_ARGUMENTS) {
     FIND_OWN_WORDS

@@ -104,10 +104,11 @@ static void make_ladder(const tile *t, const op *o) {
 
 OPERATION run_climb(const tile *t, const op *o) {
     size_t n_columns = t->layout->program->columns.count;
-    const uint *rungs = t->table + o->value;
+    const uint *rungs = t->table + t->layout->program->rung_column, position = o->position;
     row *ladder = ladder_of(t, o), *out = cursor_at(t, o->first_out).at;
     for (row *end = out + t->n_cycles; out < end; out++, rungs += n_columns) {
-        row *high = ladder + rungs[0], *low = ladder + rungs[1];
+        row *high = ladder + (uint8_t)(*rungs >> HIGH_RUNG_SHIFT(position));
+        row *low = ladder + (uint8_t)(*rungs >> LOW_RUNG_SHIFT(position));
         EACH_WAY (w)
             (*out)[w] = climb(high[0][w], high[1][w], (*low)[w]);
     }

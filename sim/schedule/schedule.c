@@ -8,9 +8,8 @@
 /* Where a node's value differs; a constant has neither bit. */
 enum { BY_LANE = 1, BY_CYCLE = 2, STREAM = BY_LANE | BY_CYCLE };
 
-/* Two ladders fill the 32 KB that a GPU's work group can count on, and most of a CPU's first cache.
- * They pay in small circuits, where comparators are much of a cycle. */
-enum { MOST_LADDERS = 2, SMALL_CIRCUIT_STREAMS = 32, SMALL_CIRCUIT_SET_UP = 1000 };
+/* Ladders pay in small circuits, where comparators are much of a cycle. */
+enum { SMALL_CIRCUIT_STREAMS = 32, SMALL_CIRCUIT_SET_UP = 1000 };
 
 typedef struct {
     schedule *program;
@@ -96,7 +95,7 @@ static uint32_t add_generator(scheduler *p, uint32_t stream) {
 
 static uint32_t column_of(scheduler *p, wire w) {
     if (!p->note[w]) {
-        APPEND(p->memory, p->program->columns, (table_column){COLUMN_MASK, {w}});
+        APPEND(p->memory, p->program->columns, w);
         p->note[w] = (uint32_t)p->program->columns.count;
     }
     return p->note[w] - 1;
@@ -108,14 +107,15 @@ static bool takes_ladder(const scheduler *p, const op *less) {
 }
 
 static void put_on_ladder(scheduler *p, op *less, const wire *number) {
-    table_column high = {COLUMN_HIGH_RUNG, {WIRE_0}}, low = {COLUMN_LOW_RUNG, {WIRE_0}};
-    for (uint32_t i = 0; i < less->n_bits; i++)
-        (i < DIGIT_BITS ? &low : &high)->bits[i % DIGIT_BITS] = number[i];
+    schedule *program = p->program;
+    if (!program->n_ladders) {
+        program->rung_column = (uint32_t)program->columns.count;
+        APPEND(p->memory, program->columns, WIRE_0);
+    }
     less->kind = OP_CLIMB;
-    less->position = p->program->n_ladders++;
-    less->value = (uint32_t)p->program->columns.count;
-    APPEND(p->memory, p->program->columns, high);
-    APPEND(p->memory, p->program->columns, low);
+    less->position = program->n_ladders++;
+    for (uint32_t i = 0; i < less->n_bits; i++)
+        program->ladder_numbers[less->position][i] = number[i];
 }
 
 static void emit_comparator(scheduler *p, op_list *list, wire w) {
@@ -269,7 +269,7 @@ static void emit_cycle(scheduler *p, arena *scratch) {
         emit(p, &program->cycle, (op){OP_STORE, .value = i, .n_ins = 1}, &p->net->probes.items[i],
              NULL);
     while (program->columns.count % COLUMN_GROUP && !p->memory->failed)
-        APPEND(p->memory, program->columns, (table_column){COLUMN_MASK, {WIRE_0}});
+        APPEND(p->memory, program->columns, WIRE_0);
 }
 
 /* A draw is a multiply, two subtractions and two rotations; counting is a full adder a cycle. */

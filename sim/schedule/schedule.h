@@ -21,7 +21,7 @@ typedef uint32_t slot;
 typedef enum {
     OP_TABLE,      /* out = column `value` */
     OP_TABLE_LESS, /* out = the number in the columns column_lists[value...] < the held ins */
-    OP_CLIMB,      /* the same on ladder `position`; columns `value` and the next name its rungs */
+    OP_CLIMB,      /* the same, on ladder `position` (kernels/ladder.h) */
     OP_DRAW,       /* outs = the next number of generator `position` */
     OP_DRAW_LESS,  /* out = the next number of generator `position` < the held ins */
     OP_DRAW_BELOW, /* out = the next number of generator `position` < `value` */
@@ -46,12 +46,9 @@ typedef struct {
 
 typedef LIST(op) op_list;
 
-/* A shared wire, as a word of all zeros or all ones; or else the rung for a digit
- * (kernels/ladder.h). */
-typedef struct {
-    enum { COLUMN_MASK, COLUMN_HIGH_RUNG, COLUMN_LOW_RUNG } kind;
-    wire bits[DIGIT_BITS];
-} table_column;
+/* Two ladders fill the 32 KB that a GPU's work group can count on, and most of a CPU's first cache.
+ */
+enum { MOST_LADDERS = 2 };
 
 typedef struct {
     const stochsim_circuit *circuit;
@@ -69,10 +66,12 @@ typedef struct {
     size_t n_set_up_generators;
     LIST(bool) state_starts; /* Each state bit's first value. */
 
-    LIST(wire) shared_nodes;    /* What the host evaluates, in order. */
-    LIST(table_column) columns; /* Padded to a multiple of COLUMN_GROUP. */
+    LIST(wire) shared_nodes; /* What the host evaluates, in order. */
+    LIST(wire) columns;      /* Padded to a multiple of COLUMN_GROUP. */
     LIST(uint32_t) column_lists;
-    uint32_t n_ladders;
+    /* The numbers that climb ladders. One column has a byte for each of their digits: its rung. */
+    wire ladder_numbers[MOST_LADDERS][2 * DIGIT_BITS];
+    uint32_t n_ladders, rung_column;
     bool table_varies; /* From one frame or trial to another. */
 
     double operations; /* For one cycle of one word, counting a three-input gate as one. */

@@ -57,18 +57,23 @@ static uint32_t evaluate(const table_maker *maker, wire w) {
     return result;
 }
 
-ALSO_FOR_AVX2 static void make_column(const uint32_t *bits, const table_column *column,
-                                      uint32_t *restrict words) {
-    if (column->kind == COLUMN_MASK) {
-        for (uint32_t t = 0; t < WORD_CYCLES; t++)
-            words[t] = 0U - (bits[column->bits[0]] >> t & 1U);
-        return;
-    }
-    for (uint32_t t = 0; t < WORD_CYCLES; t++) {
-        uint32_t digit = 0;
-        for (unsigned i = 0; i < DIGIT_BITS; i++)
-            digit |= (bits[column->bits[i]] >> t & 1U) << i;
-        words[t] = column->kind == COLUMN_HIGH_RUNG ? digit : LADDER_RUNGS - 1 - digit;
+ALSO_FOR_AVX2 static void make_masks(uint32_t cycles, uint32_t *words) {
+    for (uint32_t t = 0; t < WORD_CYCLES; t++)
+        words[t] = 0U - (cycles >> t & 1U);
+}
+
+ALSO_FOR_AVX2 static void make_rungs(const table_maker *maker, uint32_t *restrict words) {
+    memset(words, 0, WORD_CYCLES * sizeof *words);
+    for (uint32_t ladder = 0; ladder < maker->program->n_ladders; ladder++) {
+        const wire *number = maker->program->ladder_numbers[ladder];
+        for (uint32_t t = 0; t < WORD_CYCLES; t++) {
+            uint32_t value = 0;
+            for (unsigned i = 0; i < 2 * DIGIT_BITS; i++)
+                value |= (maker->bits[number[i]] >> t & 1U) << i;
+            uint32_t high = value >> DIGIT_BITS,
+                     low = LADDER_RUNGS - 1 - (value & low_bits(DIGIT_BITS));
+            words[t] |= high << HIGH_RUNG_SHIFT(ladder) | low << LOW_RUNG_SHIFT(ladder);
+        }
     }
 }
 
@@ -86,7 +91,10 @@ void table_next_rows(table_maker *maker, uint32_t n_rows, uint32_t *rows) {
                 evaluate(maker, program->shared_nodes.items[i]);
         for (size_t column = 0; column < n_columns; column++) {
             uint32_t words[WORD_CYCLES];
-            make_column(maker->bits, &program->columns.items[column], words);
+            if (program->n_ladders && column == program->rung_column)
+                make_rungs(maker, words);
+            else
+                make_masks(maker->bits[program->columns.items[column]], words);
             for (size_t t = 0; t < n_cycles; t++)
                 rows[(first + t) * n_columns + column] = words[t];
         }

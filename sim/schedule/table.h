@@ -1,4 +1,5 @@
-/* The table of what all lanes share: a row for each cycle, with a word for each table_column. */
+/* The table of what all lanes share: a row for each cycle. But for the ladders' rungs, its words
+ * are all zeros or all ones. */
 #ifndef SIM_TABLE_H
 #define SIM_TABLE_H
 

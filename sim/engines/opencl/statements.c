@@ -127,8 +127,8 @@ void print_op(const printer *p, const op *o) {
         line(p, "%s = splat(%s);", OUT(0), table_word(p, o->value).text);
         break;
     case OP_CLIMB:
-        line(p, "%s = CLIMB(%u, %s, %s);", OUT(0), o->position, table_word(p, o->value).text,
-             table_word(p, o->value + 1).text);
+        line(p, "%s = CLIMB(%u, %s);", OUT(0), o->position,
+             table_word(p, p->program->rung_column).text);
         break;
     case OP_DRAW:
         for (uint32_t i = 0; i < o->n_bits; i++)
