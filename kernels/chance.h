@@ -41,22 +41,31 @@ KERNEL void place_hit(generator *g, uint thinning, bool needs_places, uint tail,
         places[w] >>= 5;
 }
 
+enum { MOST_LIKELY_HITS = 1 + PLACES_IN_A_DRAW };
+
+/* Copies what nearly every mask needs of a rate, so that a loop can keep it in registers. */
+KERNEL void copy_tails(CONSTANT uint *rate, int n_likely, uint *tails) {
+    UNROLL
+    for (int k = 0; k <= n_likely; k++)
+        tails[k] = rate[RATE_TAIL + k];
+}
+
 /* A sparse mask has two parts. The first n_likely hits are placed without a branch, which changes
  * only the speed; it is a constant, and 1 with thinning. `thinning` is RATE_THINNING. */
-KERNEL void place_likely_hits(generator *g, CONSTANT uint *rate, int n_likely, word *first,
+KERNEL void place_likely_hits(generator *g, const uint *tails, int n_likely, word *first,
                               word *places, word *mask) {
     EACH_WAY (w) {
         places[w] = first[w] = draw(&g[w]);
-        mask[w] = if_below(first[w], rate[RATE_TAIL], bit_at(first[w]));
+        mask[w] = if_below(first[w], tails[0], bit_at(first[w]));
     }
     UNROLL
     for (int k = 1; k < n_likely; k++)
-        place_hit(g, 0, k % PLACES_IN_A_DRAW == 1, rate[RATE_TAIL + k], first, places, mask);
+        place_hit(g, 0, k % PLACES_IN_A_DRAW == 1, tails[k], first, places, mask);
 }
 
 /* `lowest` is the smallest of the first draws, here and below. */
-KERNEL int has_other_hits(CONSTANT uint *rate, uint thinning, int n_likely, word lowest) {
-    return any_below(lowest, rate[RATE_TAIL + (thinning ? 0 : n_likely)]);
+KERNEL int has_other_hits(const uint *tails, uint thinning, int n_likely, word lowest) {
+    return any_below(lowest, thinning ? tails[0] : tails[n_likely]);
 }
 
 KERNEL void place_other_hits(generator *g, CONSTANT uint *rate, uint thinning, int n_likely,
@@ -74,11 +83,13 @@ KERNEL void place_other_hits(generator *g, CONSTANT uint *rate, uint thinning, i
 KERNEL void draw_sparse(generator *g, CONSTANT uint *rate, uint thinning, int n_likely,
                         word *mask) {
     word first[WAYS], places[WAYS];
-    place_likely_hits(g, rate, n_likely, first, places, mask);
+    uint tails[MOST_LIKELY_HITS + 1];
+    copy_tails(rate, n_likely, tails);
+    place_likely_hits(g, tails, n_likely, first, places, mask);
     word lowest = first[0];
     EACH_WAY (w)
         lowest = w ? smaller(lowest, first[w]) : lowest;
-    if (RARELY(has_other_hits(rate, thinning, n_likely, lowest)))
+    if (RARELY(has_other_hits(tails, thinning, n_likely, lowest)))
         place_other_hits(g, rate, thinning, n_likely, lowest, first, places, mask);
 }
 

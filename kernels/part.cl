@@ -45,7 +45,9 @@ CALLED drawn_mask with_dense_mask(drawn_mask d, __constant uint *rate) {
 
 KERNEL void call_other_hits(generator *g, __constant uint *rate, uint thinning, int n_likely,
                             word lowest, const word *first, word *places, word *mask) {
-    if (has_other_hits(rate, thinning, n_likely, lowest)) {
+    uint tails[MOST_LIKELY_HITS + 1];
+    copy_tails(rate, n_likely, tails);
+    if (has_other_hits(tails, thinning, n_likely, lowest)) {
         drawn_mask d =
             with_other_hits((drawn_mask){*g, *mask}, rate, thinning, n_likely, *first, *places);
         *g = d.g;

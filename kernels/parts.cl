@@ -1,5 +1,9 @@
 /* A large circuit, as parts that take turns on each block of cycles. sim/engines/opencl/parts.c
  * defines the capitalised names that simulate.cl does not. */
+
+/* So that several loads are under way at once. */
+#define IN_EIGHTS _Pragma("unroll 8")
+
 __kernel void simulate(SIMULATE_ARGUMENTS) {
     FIND_OWN_WORDS
     word kept[N_KEPT];
@@ -10,12 +14,12 @@ __kernel void simulate(SIMULATE_ARGUMENTS) {
     ROLLED
     for (uint i = 0; are_counts_new && i < count_planes[N_OUTPUTS]; i++)
         counts[i * stride] = splat(0);
-    ROLLED
+    IN_EIGHTS
     for (uint i = 0; i < N_INPUTS; i++)
         kept[FIRST_INPUT + i] = GIVEN(GIVEN_INPUTS + i);
     START_SET_UP
     SET_UP
-    ROLLED
+    IN_EIGHTS
     for (uint i = CARRIED; i < CUTS; i++)
         kept[i] = is_first ? splat(0) : carried[(i - CARRIED) * stride];
     if (is_first) {
@@ -26,7 +30,7 @@ __kernel void simulate(SIMULATE_ARGUMENTS) {
         n = min(n_cycles - done, (uint)BLOCK_CYCLES);
         RUN_PARTS
     }
-    ROLLED
+    IN_EIGHTS
     for (uint i = CARRIED; !is_last && i < CUTS; i++)
         carried[(i - CARRIED) * stride] = kept[i];
 }

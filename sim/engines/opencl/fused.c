@@ -72,12 +72,12 @@ static void print_carried(const printer *p) {
             line(p, "MOVE(q%u[%u], %zu);", ops[i].position, bit, plane++);
 }
 
-static void print_cycle(printer *p) {
+static void print_cycle(const printer *p) {
     size_t n_groups = p->program->columns.count / COLUMN_GROUP;
     fputs("\n#define CYCLE(k) {", p->file);
     for (size_t i = 0; p->wide_loads && i < n_groups; i++)
         line(p, "const uint4 c%zu = row[%zu];", i, i);
-    print_chance_group(p, p->program->cycle.items, p->program->cycle.count);
+    print_chance_group(p);
     EACH (o, p->program->cycle) {
         print_op(p, o);
         if (o->kind == OP_COUNT)
@@ -107,6 +107,7 @@ static void print_counting(const printer *p, bool four_at_once) {
 void print_fused(printer *p, optimisation_off without) {
     const schedule *program = p->program;
     print_set_up(p);
+    choose_chance_group(p, program->cycle.items, program->cycle.count);
     print_carried(p);
     print_cycle(p);
     print_counting(p, false);

@@ -27,12 +27,13 @@ static bool fits_registers(const schedule *program, unsigned most_registers) {
 }
 
 uint64_t kernel_key(const engine_pass *pass) {
-    int ways[N_RATES][3];
+    int ways[N_RATES][4];
     for (size_t i = 0; i < N_RATES; i++) {
         const uint32_t *rate = pass->numbers.rates[i];
         ways[i][0] = rate[RATE_DENSE] != 0;
         ways[i][1] = rate[RATE_THINNING] != 0;
         ways[i][2] = likely_hits(rate);
+        ways[i][3] = rate[RATE_INVERT] != 0;
     }
     return digest_bytes(pass->plan_identity, ways, sizeof ways);
 }

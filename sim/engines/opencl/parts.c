@@ -156,6 +156,7 @@ static void print_body(part_printer *k, const op *ops, size_t n_ops, bool is_set
     printer *p = k->printer;
     line(p, "word less, unused, h0 = splat(0), h1 = ~h0;");
     print_moves(p, ops, n_ops, true);
+    choose_chance_group(p, ops, n_ops);
     for (size_t i = 0; i < n_ops && !is_set_up; i++)
         load_ins(k, &ops[i], true);
     line(p, is_set_up
@@ -165,7 +166,7 @@ static void print_body(part_printer *k, const op *ops, size_t n_ops, bool is_set
          column += COLUMN_GROUP)
         line(p, "const uint4 c%u = row[%u];", (column - p->first_column) / COLUMN_GROUP,
              (column - p->first_column) / COLUMN_GROUP);
-    print_chance_group(p, ops, n_ops);
+    print_chance_group(p);
     for (size_t i = 0; i < n_ops; i++)
         print_with_slots(k, &ops[i], i);
     line(p, "}");

@@ -70,7 +70,7 @@ static term sparse_rate(const printer *p, uint32_t index) {
 
 /* A branch costs a GPU about as much as a draw, so masks of one rate share the one for rare hits.
  */
-void print_chance_group(printer *p, const op *ops, size_t n_ops) {
+void choose_chance_group(printer *p, const op *ops, size_t n_ops) {
     const op *const *group = p->group;
     p->n_grouped = 0;
     for (const op *o = ops; o < ops + n_ops; o++)
@@ -81,15 +81,26 @@ void print_chance_group(printer *p, const op *ops, size_t n_ops) {
     if (!p->n_grouped)
         return;
     uint32_t rate = group[0]->value;
+    line(p, "uint tails[MOST_LIKELY_HITS + 1], thinning = %d * rates[%u];",
+         p->numbers->rates[rate][RATE_THINNING] != 0, rate * RATE_WORDS + RATE_THINNING);
+    line(p, "copy_tails(rates + %u, %d, tails);", rate * RATE_WORDS,
+         likely_hits(p->numbers->rates[rate]));
+}
+
+void print_chance_group(const printer *p) {
+    const op *const *group = p->group;
+    if (!p->n_grouped)
+        return;
+    uint32_t rate = group[0]->value;
+    int n_likely = likely_hits(p->numbers->rates[rate]);
     line(p, "word first[%d], places[%d], masks[%d], lowest = h1;", MOST_GROUPED, MOST_GROUPED,
          MOST_GROUPED);
     for (size_t i = 0; i < p->n_grouped; i++) {
-        line(p, "place_likely_hits(&g%u, rates + %u, %d, first + %zu, places + %zu, masks + %zu);",
-             group[i]->position - p->first_generator, rate * RATE_WORDS,
-             likely_hits(p->numbers->rates[rate]), i, i, i);
+        line(p, "place_likely_hits(&g%u, tails, %d, first + %zu, places + %zu, masks + %zu);",
+             group[i]->position - p->first_generator, n_likely, i, i, i);
         line(p, "lowest = smaller(lowest, first[%zu]);", i);
     }
-    line(p, "if (has_other_hits(%s, lowest)) {", sparse_rate(p, rate).text);
+    line(p, "if (has_other_hits(tails, thinning, %d, lowest)) {", n_likely);
     for (size_t i = 0; i < p->n_grouped; i++)
         line(p, "place_other_hits(&g%u, %s, first[%zu], first + %zu, places + %zu, masks + %zu);",
              group[i]->position - p->first_generator, sparse_rate(p, rate).text, i, i, i, i);
@@ -108,7 +119,7 @@ static void print_chance(const printer *p, const op *o) {
     else
         line(p, "draw_sparse(&g%u, %s, &less);", o->position - p->first_generator,
              sparse_rate(p, o->value).text);
-    line(p, "%s = less ^ rates[%u];", OUT(0), o->value * RATE_WORDS + RATE_INVERT);
+    line(p, "%s = %sless;", OUT(0), p->numbers->rates[o->value][RATE_INVERT] ? "~" : "");
 }
 
 static void print_state(const printer *p, const op *o) {

@@ -29,8 +29,9 @@ PRINTF_LIKE(2) void line(const printer *p, const char *format, ...);
 term variable(const printer *p, uint32_t slot_index);
 /* A few values serve all rates, so a sweep compiles few kernels. */
 int likely_hits(const uint32_t *rate);
-/* Comes first in a cycle, for all its operations. */
-void print_chance_group(printer *p, const op *ops, size_t n_ops);
+/* The first comes before the loop over these operations, and the second begins each cycle. */
+void choose_chance_group(printer *p, const op *ops, size_t n_ops);
+void print_chance_group(const printer *p);
 /* Prints nothing for OP_COUNT. */
 void print_op(const printer *p, const op *o);
 /* The expression for a generator's first state. */
