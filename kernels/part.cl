@@ -1,17 +1,19 @@
 /* What a part of a large circuit uses. It runs for the n cycles of one block. */
 
+/* The bases are constants in each call. Pointers made from them there would all be kept in
+ * registers. */
 #define PART_ARGUMENTS                                                                             \
-    word *restrict held, generator *restrict generators, word *restrict states,                    \
-        word *restrict cuts, __global const uint4 *restrict row, __constant uint *rates,           \
+    word *kept, __global const uint4 *restrict row, __constant uint *rates,                        \
         __global word *restrict streams, __global word *restrict counts, const uint *count_planes, \
-        uint stride, uint n_cycles, uint n
-#define GIVEN_TO_PART(first_held, first_generator, first_state, first_group)                       \
-    kept + (first_held), generators + (first_generator), kept + STATES + (first_state),            \
-        kept + CUTS, row + (first_group), rates, streams, counts, count_planes, n_items, n_cycles, \
-        n
+        uint stride, uint n_cycles, uint n, uint first_held, uint first_generator,                 \
+        uint first_state, uint first_group
+#define GIVEN_TO_PART kept, row, rates, streams, counts, count_planes, n_items, n_cycles, n
+#define BEGIN_PART                                                                              \
+    word *held = kept + first_held, *states = kept + STATES + first_state, *cuts = kept + CUTS; \
+    generator *generators = (generator *)(kept + GENERATORS) + first_generator;                 \
+    word less, unused, h0 = splat(0), h1 = ~h0;                                                 \
+    row += first_group
 #define CUT(index) cuts[(index)*BLOCK_CYCLES + t]
-
-enum { TALLY_PLANES = 6 };
 
 typedef struct {
     word planes[TALLY_PLANES];
@@ -25,38 +27,36 @@ CALLED void add_tally(block_tally tally, __global word *counts, uint n_planes, s
     add_tally(tally, counts + (size_t)(count_planes[output] + (bit)) * stride, \
               count_planes[(output) + 1] - count_planes[output] - (bit), stride)
 
-/* Copies of these in every part would take most of the compiler's time. They go by value, which
- * keeps the generators in registers. */
+/* Copies of these in every part would take most of the compiler's time. They take a generator word
+ * by word, since NVIDIA's compiler would pass the whole through memory. */
 typedef struct {
     generator g;
     word mask;
 } drawn_mask;
 
-CALLED drawn_mask with_other_hits(drawn_mask d, __constant uint *rate, uint thinning, int n_likely,
-                                  word first, word places) {
+CALLED drawn_mask with_other_hits(word x, word y, word z, word mask, __constant uint *rate,
+                                  uint thinning, int n_likely, word first, word places) {
+    drawn_mask d = {{x, y, z}, mask};
     place_other_hits(&d.g, rate, thinning, n_likely, first, &first, &places, &d.mask);
     return d;
 }
 
-CALLED drawn_mask with_dense_mask(drawn_mask d, __constant uint *rate) {
+CALLED drawn_mask with_dense_mask(word x, word y, word z, __constant uint *rate) {
+    drawn_mask d = {{x, y, z}, splat(0)};
     draw_dense(&d.g, rate, &d.mask);
     return d;
 }
 
 KERNEL void call_other_hits(generator *g, __constant uint *rate, uint thinning, int n_likely,
                             word lowest, const word *first, word *places, word *mask) {
-    uint tails[MOST_LIKELY_HITS + 1];
-    copy_tails(rate, n_likely, tails);
-    if (has_other_hits(tails, thinning, n_likely, lowest)) {
-        drawn_mask d =
-            with_other_hits((drawn_mask){*g, *mask}, rate, thinning, n_likely, *first, *places);
-        *g = d.g;
-        *mask = d.mask;
-    }
+    drawn_mask d =
+        with_other_hits(g->x, g->y, g->z, *mask, rate, thinning, n_likely, *first, *places);
+    *g = d.g;
+    *mask = d.mask;
 }
 
 KERNEL void call_dense(generator *g, __constant uint *rate, word *mask) {
-    drawn_mask d = with_dense_mask((drawn_mask){*g, splat(0)}, rate);
+    drawn_mask d = with_dense_mask(g->x, g->y, g->z, rate);
     *g = d.g;
     *mask = d.mask;
 }

@@ -5,7 +5,7 @@ enum { MOST_PART_OPERATIONS = 1000 };
 
 unsigned registers_of(const schedule *program, const op *o) {
     static const uint8_t OWN[OP_LOOP + 1] = {
-        [OP_DRAW] = 3, [OP_DRAW_LESS] = 3, [OP_DRAW_BELOW] = 3, [OP_CHANCE] = 5, [OP_COUNT] = 6};
+        [OP_DRAW] = 3, [OP_DRAW_LESS] = 3, [OP_DRAW_BELOW] = 3, [OP_CHANCE] = 5, [OP_COUNT] = 8};
     unsigned n_words = OWN[o->kind] + (o->kind >= OP_PEEK && o->kind <= OP_COUNTER ? o->n_outs : 0);
     for (uint32_t i = o->first_in; i < o->first_in + o->n_ins; i++)
         n_words += program->slots.items[i] >= (SLOT_HELD | FIRST_INPUT_SLOT);

@@ -10,8 +10,8 @@
 /* In words of the state that a work item keeps. A circuit up to the first size is fused, and any
  * other is cut into parts of the second. */
 enum {
-    GPU_FUSED_REGISTERS = 200,
-    GPU_PART_REGISTERS = 80,
+    GPU_FUSED_REGISTERS = 300,
+    GPU_PART_REGISTERS = 72,
     CPU_FUSED_REGISTERS = 64,
     CPU_PART_REGISTERS = 48
 };

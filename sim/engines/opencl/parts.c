@@ -10,15 +10,17 @@
 #include <stdlib.h>
 
 enum {
-    MOST_BLOCK_CYCLES = 32,
+    MOST_BLOCK_CYCLES = 128,
     FEWEST_BLOCK_CYCLES = 4,
-    MOST_CUT_WORDS = 1 << 13,
-    MOST_CUT_ARGUMENTS = 16
+    MOST_CUT_WORDS = 1 << 12,
+    MOST_CUT_ARGUMENTS = 16,
+    MOST_FETCHED = 16
 };
 
 typedef struct {
     uint32_t part; /* The one in which `name` holds this slot's value. */
     slot name;
+    uint32_t writing_part;
     uint32_t cut, argument_part, argument; /* 1 + its block in `kept`; which argument gives that. */
 } slot_use;
 
@@ -93,6 +95,43 @@ static void load_ins(part_printer *k, const op *o, bool only_held) {
     }
 }
 
+/* Cuts are in a device's slow memory, so a part asks for its first few a cycle before it needs
+ * them. */
+static uint32_t fetch_ahead(part_printer *k, const op *ops, size_t n_ops, term *places) {
+    uint32_t n_fetched = 0;
+    for (const op *o = ops; o < ops + n_ops; o++) {
+        for (uint32_t i = o->first_in; i < op_end(o); i++) {
+            slot s = k->program->slots.items[i];
+            if (s & SLOT_HELD)
+                continue;
+            slot_use *use = use_of(k, s);
+            if (i >= o->first_out)
+                use->writing_part = k->part;
+            if (use->writing_part != k->part && use->part != k->part && n_fetched < MOST_FETCHED) {
+                places[n_fetched] = place_of(k, s);
+                line(k->printer, "word ahead%u = %s;", new_name(k, s), places[n_fetched++].text);
+            }
+        }
+    }
+    return n_fetched;
+}
+
+static void print_loop_head(part_printer *k, const op *ops, size_t n_ops) {
+    const printer *p = k->printer;
+    term places[MOST_FETCHED];
+    for (size_t i = 0; i < n_ops; i++)
+        load_ins(k, &ops[i], true);
+    line(p, "uint t = 0;");
+    uint32_t first_name = k->n_names, n_fetched = fetch_ahead(k, ops, n_ops, places);
+    line(p, "ROLLED for (; t < n; t++, row += ROW_GROUPS, streams += stride) {");
+    for (uint32_t i = 0, name = first_name; i < n_fetched; i++, name++)
+        line(p, "word s%u = ahead%u; ahead%u = (&%s)[1];", name, name, name, places[i].text);
+    for (uint32_t group = 0;
+         p->wide_loads && k->end_column && p->first_column + group * COLUMN_GROUP < k->end_column;
+         group++)
+        line(p, "const uint4 c%u = row[%u];", group, group);
+}
+
 static void print_with_slots(part_printer *k, const op *o, size_t index) {
     const slot *slots = k->program->slots.items;
     load_ins(k, o, false);
@@ -154,18 +193,13 @@ static void print_moves(const printer *p, const op *ops, size_t n_ops, bool is_l
 
 static void print_body(part_printer *k, const op *ops, size_t n_ops, bool is_set_up) {
     printer *p = k->printer;
-    line(p, "word less, unused, h0 = splat(0), h1 = ~h0;");
+    line(p, "BEGIN_PART;");
     print_moves(p, ops, n_ops, true);
     choose_chance_group(p, ops, n_ops);
-    for (size_t i = 0; i < n_ops && !is_set_up; i++)
-        load_ins(k, &ops[i], true);
-    line(p, is_set_up
-                ? "{"
-                : "ROLLED for (uint t = 0; t < n; t++, row += ROW_GROUPS, streams += stride) {");
-    for (uint32_t column = p->first_column; p->wide_loads && column < k->end_column;
-         column += COLUMN_GROUP)
-        line(p, "const uint4 c%u = row[%u];", (column - p->first_column) / COLUMN_GROUP,
-             (column - p->first_column) / COLUMN_GROUP);
+    if (is_set_up)
+        line(p, "{");
+    else
+        print_loop_head(k, ops, n_ops);
     print_chance_group(p);
     for (size_t i = 0; i < n_ops; i++)
         print_with_slots(k, &ops[i], i);
@@ -189,7 +223,7 @@ static void print_call(part_printer *k, const char *body) {
             fprintf(k->functions, ", uint cut%u", i);
         fprintf(k->functions, ") {%s\n}", body);
     }
-    fprintf(k->calls, " \\\n    part%zu(GIVEN_TO_PART(%u, %u, %u, %u)", function,
+    fprintf(k->calls, " \\\n    part%zu(GIVEN_TO_PART, %u, %u, %u, %u", function,
             base_or_0(k->first_held), base_or_0(p->first_generator), base_or_0(p->first_state),
             base_or_0(p->first_column) / COLUMN_GROUP);
     for (uint32_t i = 0; i < k->n_arguments; i++)
@@ -245,14 +279,25 @@ static void print_sizes(const part_printer *k, FILE *file) {
     uint32_t cuts = states_place(program) + (uint32_t)program->state_starts.count;
     uint32_t block_cycles =
         MAX(MIN(MOST_CUT_WORDS / MAX(k->n_cuts, 1), MOST_BLOCK_CYCLES), FEWEST_BLOCK_CYCLES);
-    fprintf(file,
-            "\nenum { FIRST_INPUT = %d, N_INPUTS = %u, GIVEN_INPUTS = %d, GENERATORS = %u, CARRIED "
-            "= %zu, STATES = %u, CUTS = %u, N_KEPT = %u, BLOCK_CYCLES = %u, ROW_GROUPS = %zu, "
-            "N_OUTPUTS = %zu };\n",
-            FIRST_INPUT_SLOT, schedule_input_planes(program), GIVEN_INPUTS,
-            generators_place(program), cuts - schedule_carried_planes(program),
-            states_place(program), cuts, cuts + k->n_cuts * block_cycles, block_cycles,
-            program->columns.count / COLUMN_GROUP, program->net.outputs.count);
+    const struct {
+        const char *name;
+        size_t value;
+    } sizes[] = {{"FIRST_INPUT", FIRST_INPUT_SLOT},
+                 {"N_INPUTS", schedule_input_planes(program)},
+                 {"GIVEN_INPUTS", GIVEN_INPUTS},
+                 {"GENERATORS", generators_place(program)},
+                 {"CARRIED", cuts - schedule_carried_planes(program)},
+                 {"STATES", states_place(program)},
+                 {"CUTS", cuts},
+                 /* The last cut is fetched one cycle past its end. */
+                 {"N_KEPT", cuts + k->n_cuts * block_cycles + 1},
+                 {"BLOCK_CYCLES", block_cycles},
+                 {"TALLY_PLANES", bits_for(block_cycles)},
+                 {"ROW_GROUPS", program->columns.count / COLUMN_GROUP},
+                 {"N_OUTPUTS", program->net.outputs.count}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        fprintf(file, "\nenum { %s = %zu };", sizes[i].name, sizes[i].value);
+    fputc('\n', file);
 }
 
 bool print_parts(printer *p, unsigned most_registers) {

@@ -102,8 +102,11 @@ void print_chance_group(const printer *p) {
     }
     line(p, "if (has_other_hits(tails, thinning, %d, lowest)) {", n_likely);
     for (size_t i = 0; i < p->n_grouped; i++)
-        line(p, "place_other_hits(&g%u, %s, first[%zu], first + %zu, places + %zu, masks + %zu);",
-             group[i]->position - p->first_generator, sparse_rate(p, rate).text, i, i, i, i);
+        line(p,
+             "if (has_other_hits(tails, thinning, %d, first[%zu])) place_other_hits(&g%u, %s, "
+             "first[%zu], first + %zu, places + %zu, masks + %zu);",
+             n_likely, i, group[i]->position - p->first_generator, sparse_rate(p, rate).text, i, i,
+             i, i);
     line(p, "}");
 }
 

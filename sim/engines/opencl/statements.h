@@ -7,7 +7,7 @@
 
 /* The planes of the buffer `given`: the identities, where the unit's table starts, the inputs. */
 enum { GIVEN_TABLE = N_ID_PLANES, GIVEN_INPUTS };
-enum { MOST_GROUPED = 12 };
+enum { MOST_GROUPED = 16 };
 
 typedef struct {
     FILE *file;
