@@ -146,6 +146,17 @@ def test_a_samples_intervals_hold_the_whole_truth():
     assert np.mean([abs(part.mean_error - whole.mean_error) <= part.mean_error_interval for part in parts]) > 0.88
 
 
+@pytest.mark.parametrize("sample", [1200, 2000, 2400, 2999])
+def test_a_sample_favours_no_cycle(sample):
+    @sc.circuit
+    def late():
+        sc.output("y", sc.delay(sc.sng(sc.input("x")), 2))
+
+    # Only a flip in the first of three cycles reaches the output. The share's deviation is below 0.014.
+    totals = sc.upsets(late, grid=1000, length=3, fault_sites="x", sample=sample).totals
+    assert totals.masked_share[0] == pytest.approx(2 / 3, abs=0.04)
+
+
 def test_upsets_on_pictures_are_those_on_their_pixels():
     frames = make_frames(n_frames=3, shape=(4, 5))
     settings, padded = {"length": 16, "fault_sites": "all"}, np.pad(frames, ((0, 0), (0, 1), (0, 1)), "edge") / 256

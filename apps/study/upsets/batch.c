@@ -34,14 +34,16 @@ stochsim_status upset_batch_start(upset_batch *b, arena *memory, stochsim_error 
     return arena_status(memory, error);
 }
 
-/* A sample cuts the experiments into equal stretches, and takes one at random from each. */
+/* A sample cuts the experiments into equal stretches, and takes one at random from each. An
+ * experiment that straddles two is shared between them, so that all are equally likely: this is
+ * (lane * n_possible + offset) / n_made, without overflow. */
 static uint64_t experiment_in_lane(upset_space space, uint64_t lane, uint64_t key) {
     if (space.n_made == space.n_possible)
         return lane;
     uint64_t size = space.n_possible / space.n_made, spare = space.n_possible % space.n_made;
-    uint64_t start = lane * size + lane * spare / space.n_made;
-    size += lane * spare % space.n_made + spare >= space.n_made;
-    return start + digest_bytes(key, &lane, sizeof lane) % size;
+    uint64_t offset = digest_bytes(key, &lane, sizeof lane) % space.n_possible;
+    return lane * size + offset / space.n_made +
+           (lane * spare + offset % space.n_made) / space.n_made;
 }
 
 static stochsim_status choose_upsets(upset_batch *b, stochsim_error *error) {
