@@ -157,6 +157,19 @@ def test_a_sample_favours_no_cycle(sample):
     assert totals.masked_share[0] == pytest.approx(2 / 3, abs=0.04)
 
 
+def test_intervals_hold_where_a_trials_upsets_share_their_numbers():
+    study = {"circuit": "stanh", "inputs": {"x": 0.2}, "length": 128, "source": "shared", "fault_sites": "x+state"}
+    parts = pd.concat(sc.upsets(**study, trials=20, seed=seed).table for seed in range(30))
+    truth = parts.groupby("site")[["mean_error", "masked_share"]].transform("mean")
+    # Intervals over the experiments would hold it a fifth of the time.
+    assert (abs(parts.mean_error - truth.mean_error) <= parts.mean_error_interval).mean() > 0.85
+    assert 0.85 < truth.masked_share.between(parts.masked_share_low, parts.masked_share_high).mean() < 1
+    assert (parts.share_above_worst == 3 / 20).all()
+    one = sc.upsets(**study)
+    assert one.table[["mean_error_interval", "masked_share_low", "masked_share_high"]].isna().all(axis=None)
+    assert "more trials" in one.warnings[0]
+
+
 def test_upsets_on_pictures_are_those_on_their_pixels():
     frames = make_frames(n_frames=3, shape=(4, 5))
     settings, padded = {"length": 16, "fault_sites": "all"}, np.pad(frames, ((0, 0), (0, 1), (0, 1)), "edge") / 256

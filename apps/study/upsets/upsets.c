@@ -90,6 +90,12 @@ static void add_outcomes(upset_study *s, size_t model) {
     }
 }
 
+static void end_trials(upset_study *s) {
+    for (size_t row = 0; row < s->sites.count * s->n_models; row++)
+        end_trial(&s->tallies[row]);
+    end_trial(&s->total);
+}
+
 static stochsim_status run_experiments(upset_study *s, stochsim_error *error) {
     const stochsim_experiment *e = s->job.experiment;
     upset_batch *b = &s->batch;
@@ -98,13 +104,15 @@ static stochsim_status run_experiments(upset_study *s, stochsim_error *error) {
     stochsim_engine_expect(b->engine, e->circuit,
                            2 * (double)b->space.n_made * (double)n_rounds * e->lengths[0]);
     for (size_t round = 0; round < n_rounds; round++) {
-        size_t model = round / e->n_trials;
+        size_t model = round % s->n_models;
         TRY(stochsim_options_set(s->options, "fault-model", s->models[model], error));
         for (uint64_t first = 0; first < b->space.n_made; first += b->block.n_lanes) {
-            TRY(upset_batch_run(b, s->options, e->first_trial + (uint32_t)(round % e->n_trials),
+            TRY(upset_batch_run(b, s->options, e->first_trial + (uint32_t)(round / s->n_models),
                                 first, (progress_part){(double)round * share, share}, error));
             add_outcomes(s, model);
         }
+        if (model + 1 == s->n_models)
+            end_trials(s);
     }
     result_add_note(s->result, stochsim_engine_describe(b->engine)->note);
     return STOCHSIM_OK;
@@ -131,11 +139,12 @@ static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *
     for (size_t i = 0; i < n_rows; i++)
         n_detected += is_detected(&s->tallies[i]);
     double coverage = is_stuck ? (double)n_detected / (double)n_rows : NAN;
+    outcome_rules rules = {s->batch.has_masks, s->job.experiment->summary->numbers_per_trial};
     stochsim_table *row = &s->result->rows, *totals = &s->result->totals;
     for (size_t i = 0; i < n_rows; i++) {
         set_text(row, "site", s->sites.items[i / s->n_models].name);
         set_text(row, "class", s->sites.items[i / s->n_models].class_name);
-        describe_outcomes(&s->tallies[i], s->batch.has_masks, row);
+        describe_outcomes(&s->tallies[i], rules, row);
         set_cell(row, "detected",
                  (stochsim_cell){is_stuck ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
                                  {.whole = is_detected(&s->tallies[i])}});
@@ -143,10 +152,23 @@ static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *
         TRY(result_add_row(s->result, error));
     }
     set_whole(totals, "sites", s->sites.count);
-    describe_outcomes(&s->total, s->batch.has_masks, totals);
+    describe_outcomes(&s->total, rules, totals);
     describe_study(s, s->n_models > 1 ? "stuck0+stuck1" : s->models[0], coverage, seconds, totals);
     table_add_row(totals);
     return STOCHSIM_OK;
+}
+
+static void add_notes(upset_study *s) {
+    const stochsim_experiment *e = s->job.experiment;
+    upset_space space = s->batch.space;
+    if (space.n_made < space.n_possible && !stochsim_options_whole(s->options, "sample"))
+        result_add_note(s->result, arena_printf(&s->memory,
+                                                "a sample of %" PRIu64 " of the %" PRIu64
+                                                " possible upsets; --sample sets its size",
+                                                space.n_made, space.n_possible));
+    if (e->summary->numbers_per_trial && e->n_trials == 1)
+        result_add_note(s->result, "a trial's upsets all have the same random numbers, so "
+                                   "intervals need more trials; try --trials 30");
 }
 
 static stochsim_status run_study(upset_study *s, stochsim_error *error) {
@@ -157,12 +179,8 @@ static stochsim_status run_study(upset_study *s, stochsim_error *error) {
     TRY(job_prepare(&s->job, error));
     TRY(lay_out(s, &s->batch.space, error));
     TRY(result_review_run(result, error));
+    add_notes(s);
     upset_space space = s->batch.space;
-    if (space.n_made < space.n_possible && !stochsim_options_whole(s->options, "sample"))
-        result_add_note(result, arena_printf(&s->memory,
-                                             "a sample of %" PRIu64 " of the %" PRIu64
-                                             " possible upsets; --sample sets its size",
-                                             space.n_made, space.n_possible));
     size_t n_rows = s->sites.count * s->n_models;
     result->n_map_columns = MIN(MIN(space.n_cycles, MOST_MAP_COLUMNS), MOST_MAP_CELLS / n_rows + 1);
     result->upset_map = s->map =
