@@ -66,10 +66,13 @@ static void print_report(const stochsim_result *result, FILE *file) {
            coverage = stochsim_number_at(totals, 0, "coverage");
     if (!isnan(n_changed))
         fprintf(file, "%.0f of them changed a mask\n", n_changed);
+    bool is_lower_bound = false;
+    for (size_t i = 0; i < n_rows; i++)
+        is_lower_bound |= isnan(stochsim_number_at(rows, i, "detected"));
     if (!isnan(coverage))
-        fprintf(file,
-                "coverage %.2f%%: %.0f of %zu stuck-at faults changed a count at some point\n",
-                100 * coverage, coverage * (double)n_rows, n_rows);
+        fprintf(
+            file, "coverage %s%.2f%%: %.0f of %zu stuck-at faults changed a count at some point\n",
+            is_lower_bound ? "at least " : "", 100 * coverage, coverage * (double)n_rows, n_rows);
 }
 
 /* From white for no error to black for the worst, in equal steps over four decades. */

@@ -132,6 +132,15 @@ def test_stuck_at_coverage_finds_redundant_logic():
     assert found.totals.coverage[0] == 5 / 8
 
 
+def test_a_sample_calls_no_stuck_fault_undetectable():
+    found = sc.upsets("binary", grid=32, fault_sites="gate", stuck_at=True, sample=300)
+    assert set(found.table.detected.dropna()) == {1}
+    assert "lower bound" in found.warnings[0]
+    job = "upsets eval binary --grid 32 --fault-sites gate --stuck-at"
+    assert "coverage at least" in run(job, "--sample 300").stdout
+    assert "at least" not in run(job).stdout
+
+
 def test_a_samples_intervals_hold_the_whole_truth():
     study = {"circuit": "binary", "grid": 64, "fault_sites": "gate"}
     whole, parts = sc.upsets(**study).table, [sc.upsets(**study, sample=30000, seed=seed).table for seed in range(4)]

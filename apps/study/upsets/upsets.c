@@ -118,6 +118,14 @@ static stochsim_status run_experiments(upset_study *s, stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
+static bool is_stuck_at(const upset_study *s) {
+    return starts_with(s->models[0], "stuck");
+}
+
+static bool is_sampled(const upset_study *s) {
+    return s->batch.space.n_made < s->batch.space.n_possible;
+}
+
 static bool is_detected(const outcome_tally *tally) {
     return tally->n_masked < tally->n_upsets;
 }
@@ -135,18 +143,19 @@ static void describe_study(const upset_study *s, const char *model, double cover
 
 static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *error) {
     size_t n_rows = s->sites.count * s->n_models, n_detected = 0;
-    bool is_stuck = starts_with(s->models[0], "stuck");
     for (size_t i = 0; i < n_rows; i++)
         n_detected += is_detected(&s->tallies[i]);
-    double coverage = is_stuck ? (double)n_detected / (double)n_rows : NAN;
+    double coverage = is_stuck_at(s) ? (double)n_detected / (double)n_rows : NAN;
     outcome_rules rules = {s->batch.has_masks, s->job.experiment->summary->numbers_per_trial};
     stochsim_table *row = &s->result->rows, *totals = &s->result->totals;
     for (size_t i = 0; i < n_rows; i++) {
         set_text(row, "site", s->sites.items[i / s->n_models].name);
         set_text(row, "class", s->sites.items[i / s->n_models].class_name);
         describe_outcomes(&s->tallies[i], rules, row);
+        /* A fault that a sample did not show may be detected at a point that was left out. */
+        bool has_verdict = is_stuck_at(s) && (is_detected(&s->tallies[i]) || !is_sampled(s));
         set_cell(row, "detected",
-                 (stochsim_cell){is_stuck ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
+                 (stochsim_cell){has_verdict ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
                                  {.whole = is_detected(&s->tallies[i])}});
         describe_study(s, s->models[i % s->n_models], coverage, seconds / (double)n_rows, row);
         TRY(result_add_row(s->result, error));
@@ -161,11 +170,15 @@ static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *
 static void add_notes(upset_study *s) {
     const stochsim_experiment *e = s->job.experiment;
     upset_space space = s->batch.space;
-    if (space.n_made < space.n_possible && !stochsim_options_whole(s->options, "sample"))
+    if (is_sampled(s) && !stochsim_options_whole(s->options, "sample"))
         result_add_note(s->result, arena_printf(&s->memory,
                                                 "a sample of %" PRIu64 " of the %" PRIu64
                                                 " possible upsets; --sample sets its size",
                                                 space.n_made, space.n_possible));
+    if (is_sampled(s) && is_stuck_at(s))
+        result_add_note(
+            s->result,
+            "a sample tries each fault at only some points, so the coverage is a lower bound");
     if (e->summary->numbers_per_trial && e->n_trials == 1)
         result_add_note(s->result, "a trial's upsets all have the same random numbers, so "
                                    "intervals need more trials; try --trials 30");
