@@ -150,6 +150,29 @@ static stochsim_status add_rows(site_study *s, double seconds, stochsim_error *e
     return STOCHSIM_OK;
 }
 
+/* Only a multiple of 1 keeps both the lowest rate and the highest within their limits. */
+static stochsim_status refuse_multiples(const site_study *s, stochsim_error *error) {
+    static const char *const LIMITS[] = {"1e-15", "1"};
+    const char *sites = stochsim_options_get(s->whole->options, "fault-sites");
+    if (!strchr(sites, '@'))
+        return STOCHSIM_OK;
+    stochsim_options *options = stochsim_options_copy(s->part.options);
+    stochsim_status status =
+        options ? stochsim_options_set(options, "fault-model", "stuck0", error) : NO_MEMORY(error);
+    for (size_t i = 0; i < COUNT_OF(LIMITS) && status == STOCHSIM_OK; i++) {
+        status = stochsim_options_set(options, "fault-rate", LIMITS[i], error);
+        if (status == STOCHSIM_OK)
+            status = stochsim_check(s->whole->circuit, options, error);
+    }
+    stochsim_options_free(options);
+    if (status == STOCHSIM_INVALID)
+        return INVALID(error,
+                       "a sensitivity report faults every site at one rate, so fault-sites '%s' "
+                       "can have no multiple but @0",
+                       sites);
+    return status;
+}
+
 static stochsim_status find_sites(site_study *s, stochsim_error *error) {
     const stochsim_experiment *e = s->whole;
     if (e->n_trials > MOST_TRIALS || e->n_lengths > 1)
@@ -166,7 +189,7 @@ static stochsim_status find_sites(site_study *s, stochsim_error *error) {
     if (!s->sites.count || same(stochsim_options_get(s->part.options, "fault-rate"), "0"))
         return INVALID(error,
                        "a sensitivity report needs a fault-rate above 0, and a circuit with sites");
-    return STOCHSIM_OK;
+    return refuse_multiples(s, error);
 }
 
 static stochsim_status run_study(site_study *s, stochsim_error *error) {

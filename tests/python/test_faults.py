@@ -228,6 +228,13 @@ def test_upsets_refuse(flags, cause):
     assert cause in refusal("upsets eval mul --length 8", flags)
 
 
+def test_sensitivity_refuses_the_multiples_that_it_would_ignore():
+    job = "sensitivity eval mul --length 8 --fault-model burst --fault-sites"
+    for sites in ("default+a@0.5", "y@2"):
+        assert "one rate" in refusal(job, sites)
+    assert {row["site"] for row in rows(job, "default+a@0+b@1")} == {"b", "y"}
+
+
 def test_shared_costs_are_the_same_in_the_command_a_sweep_and_python():
     wanted = sc.load("fsm").cost(source="halton", length=64, lanes=16, protect="tmr")
     flags = "fsm --source halton --length 64 --lanes 16 --protect tmr"
