@@ -62,6 +62,7 @@ static const flag_spec OWN_FLAGS[] = {
     {"resume", NULL, FOR_SWEEP, "add the rows that the --csv file lacks"},
     {"overwrite", NULL, FOR_SWEEP, "replace the --csv file"},
     {"cost", NULL, FOR_SWEEP, "add estimates of gates, flip-flops and switching"},
+    {"upsets", NULL, FOR_SWEEP, "inject single upsets in each combination, and write their totals"},
     {"sheet", "FILE", FOR_PICTURE_SWEEP, "draw a contact sheet across two swept settings, as PNG"},
     {"sheet-frame", "N", FOR_PICTURE_SWEEP,
      "the position of the frame that it shows (default: the last)"},
@@ -96,7 +97,7 @@ static const unsigned COMMANDS_OF_SCOPE[] = {[STOCHSIM_FOR_BUILDING] = CIRCUITS,
                                              [STOCHSIM_FOR_MASKS] = FOR_SEGMENT,
                                              [STOCHSIM_FOR_FILTERS] = FOR_FILTER,
                                              [STOCHSIM_FOR_ENGINES] = JOBS,
-                                             [STOCHSIM_FOR_UPSETS] = FOR_UPSETS,
+                                             [STOCHSIM_FOR_UPSETS] = FOR_UPSETS | FOR_SWEEP,
                                              [STOCHSIM_FOR_COSTS] = FOR_COST | FOR_SWEEP};
 
 /* Commands that take a setting beyond its scope. */

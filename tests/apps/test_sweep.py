@@ -308,3 +308,49 @@ def test_a_class_that_one_circuit_lacks_is_empty_there():
     assert [int(row["sites"]) for row in rows(job, "binary,fsm")] == [42, 0, 8, 19, 10, 1]
     assert "'state' matches nothing" in refusal(job, "binary,xor")
     assert len(rows("trace binary --wires magnitude")[0]) == 1 + 2 * 8
+
+
+@pytest.mark.parametrize(
+    ("job", "flags"),
+    [("eval abs --grid 3", "--sample 500"), ("segment frames", "--stuck-at"), ("filter edges frames", "--sample 99")],
+)
+def test_a_row_of_upsets_has_the_totals_of_that_study(job, flags):
+    make_frames(shape=(3, 4))
+    table = rows("sweep", job, flags, "--upsets --length 4,9 --protect none,tmr --fault-sites all --trials 2 --cost")
+    assert len(table) == 8 and all(row["gates"] for row in table)
+    for row in table[::3]:
+        own = f"--length {row['length']} --protect {row['protect'] or 'none'} --trial {row['trial']} --fault-sites all"
+        sites = rows("upsets", job, flags, own)
+        assert int(row["sites"]) == len({site["site"] for site in sites})
+        assert (row["coverage"], row["sample"]) == (sites[0]["coverage"], sites[0]["sample"])
+        for name in ("upsets", "masked"):
+            assert int(row[name]) == sum(int(site[name]) for site in sites)
+        total = sum(float(site["mean_error"] or 0) * int(site["upsets"]) for site in sites)
+        assert float(row["mean_error"]) == pytest.approx(total / int(row["upsets"]))
+
+
+def test_a_sweep_of_upsets_resumes():
+    job = "sweep eval mul,abs --grid 2 --upsets --fault-sites default,state"
+    run(job, "--length 8 --csv out.csv")
+    run(job, "--length 4,8 --trials 2 --csv out.csv --resume")
+    whole = without_timing(rows(job, "--length 4,8 --trials 2"))
+    assert sorted(map(str, without_timing(read_rows("out.csv")))) == sorted(map(str, whole))
+    assert {(row["circuit"], row["fault_sites"]) for row in whole if row["upsets"] == "0"} == {("mul", "state")}
+    for flags in ("--sample 5", "--stuck-at", "--stuck-at"):
+        run(job, "--length 8 --csv out.csv --resume", flags)
+    assert len(read_rows("out.csv")) == len(whole) + 4 + 4
+    assert "cannot resume" in refusal(job.replace("--upsets", "--csv out.csv --resume"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--upsets --fault-rate 0,0.1", "no fault-rate"),
+        ("--upsets --fault-model flip,burst", "no bursts"),
+        ("--upsets --rows trial", "totals"),
+        ("--sample 5", "need --upsets"),
+    ],
+)
+def test_a_sweep_of_upsets_is_checked_before_any_work(flags, cause):
+    assert cause in refusal("sweep eval mul --length 8 --csv out.csv", flags)
+    assert not Path("out.csv").exists()

@@ -1,8 +1,10 @@
 #include "apps/cli/sweep/plan.h"
 
+#include "apps/study/upsets/upsets.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char WARNING_COLUMN[] = "warning";
 
@@ -10,9 +12,32 @@ uint32_t trials_in_a_row(const sweep_plan *plan) {
     return pools_trials(&plan->workload.job) ? plan->grid.n_trials : 1;
 }
 
+bool sweeps_upsets(const sweep_plan *plan) {
+    return flag(plan->workload.args, "upsets");
+}
+
+size_t rows_of_a_key(const sweep_plan *plan) {
+    return sweeps_upsets(plan) ? 1 : job_count_rows(&plan->workload.job);
+}
+
+const char *const *headlines_of(const sweep_plan *plan) {
+    static const char *const OF_FLIPS[] = {"mean_error", "masked_share", NULL};
+    static const char *const OF_STUCK_FAULTS[] = {"mean_error", "masked_share", "coverage", NULL};
+    const arguments *args = plan->workload.args;
+    if (!sweeps_upsets(plan))
+        return job_headlines(plan->workload.job.kind);
+    bool has_stuck = flag(args, "stuck-at") || strstr(flag_or(args, "fault-model", ""), "stuck");
+    return has_stuck ? OF_STUCK_FAULTS : OF_FLIPS;
+}
+
 double work_in_a_trial(const sweep_plan *plan) {
     const stochsim_experiment *e = plan->workload.experiment;
-    return workload_lanes(&plan->workload) * e->lengths[e->n_lengths - 1];
+    if (!sweeps_upsets(plan))
+        return workload_lanes(&plan->workload) * e->lengths[e->n_lengths - 1];
+    stochsim_error error;
+    double lane_cycles = 0;
+    must(foresee_upsets(&plan->workload.job, &lane_cycles, &error), &error);
+    return MAX(lane_cycles, 1);
 }
 
 void enter_combination(sweep_plan *plan, size_t index) {
@@ -22,7 +47,7 @@ void enter_combination(sweep_plan *plan, size_t index) {
     w->experiment->is_part_of_study = true;
     w->experiment->user_columns = &plan->user_columns;
     clear_open_row(&plan->layout);
-    describe_settings(&w->job, &plan->layout);
+    (sweeps_upsets(plan) ? describe_upset_settings : describe_settings)(&w->job, &plan->layout);
     require_memory(&plan->layout.memory);
 }
 
@@ -76,8 +101,12 @@ static void find_key_columns(sweep_plan *plan) {
 
 static void declare_other_columns(sweep_plan *plan) {
     const workload *w = &plan->workload;
-    job_declare_results(&w->job, &plan->layout);
-    describe_scoring(&w->job, 0, &plan->layout);
+    if (sweeps_upsets(plan)) {
+        declare_upset_totals(&w->job, &plan->layout);
+    } else {
+        job_declare_results(&w->job, &plan->layout);
+        describe_scoring(&w->job, 0, &plan->layout);
+    }
     describe_origin(plan, flag(w->args, "cost") ? &(row_cost){0} : NULL);
     describe_run("", 0, &plan->layout);
     describe_warnings(plan, "");
@@ -128,14 +157,22 @@ static void add_combination(sweep_plan *plan, size_t index) {
     plan->total_work += work_in_a_trial(plan) * e->n_trials;
 }
 
+static void check_flags(const arguments *args) {
+    if (flag(args, "lanes") && !flag(args, "cost"))
+        die("--lanes shares out the sources' cost, so it needs --cost");
+    if (!flag(args, "upsets") && (flag(args, "sample") || flag(args, "stuck-at")))
+        die("--sample and --stuck-at need --upsets");
+    if (flag(args, "upsets") && (flag(args, "output") || flag(args, "sheet") || flag(args, "rows")))
+        die("--upsets gives a row of totals and no pictures, so it takes no --rows, -o or --sheet");
+}
+
 void plan_sweep(sweep_plan *plan) {
     workload *w = &plan->workload;
     arena memory = {0};
     name_set keys = {0};
     named_list site_lists = {0};
     double n_rows = 0;
-    if (flag(w->args, "lanes") && !flag(w->args, "cost"))
-        die("--lanes shares out the sources' cost, so it needs --cost");
+    check_flags(w->args);
     set_option(w->choices.defaults, "summaries", "each-trial");
     set_option(w->choices.defaults, "empty-classes", "allow");
     plan->frames_digest = w->frames ? given_frames_digest(w->frames) : 0;
@@ -146,8 +183,8 @@ void plan_sweep(sweep_plan *plan) {
             continue;
         check_site_classes(&w->choices, &site_lists);
         add_combination(plan, index);
-        n_rows += (double)(job_count_rows(&w->job) * w->experiment->n_lengths) *
-                  plan->grid.n_trials / trials_in_a_row(plan);
+        n_rows += (double)(rows_of_a_key(plan) * w->experiment->n_lengths) * plan->grid.n_trials /
+                  trials_in_a_row(plan);
     }
     EACH (list, site_lists)
         if (list->value)
@@ -195,8 +232,9 @@ void list_planned_values(sweep_plan *plan, resume_plan *stored) {
     for (size_t index = 0; index < plan->grid.n_combinations; index++) {
         enter_combination(plan, index);
         describe_origin(plan, NULL);
-        resume_plan_add(stored, &plan->layout, job_count_rows(&w->job));
-        if (w->frames || w->points_key + w->job.points->grid == listed_points)
+        resume_plan_add(stored, &plan->layout, rows_of_a_key(plan));
+        if (w->frames || sweeps_upsets(plan) ||
+            w->points_key + w->job.points->grid == listed_points)
             continue;
         listed_points = w->points_key + w->job.points->grid;
         list_points_and_outputs(plan, stored);

@@ -24,6 +24,12 @@ void plan_sweep(sweep_plan *plan);
 void plan_free(sweep_plan *plan);
 /* Makes it the workload's job, with all its trials and lengths, and describes its first key. */
 void enter_combination(sweep_plan *plan, size_t index);
+/* With --upsets, a row has the totals of a study of them, in place of the job's results. */
+bool sweeps_upsets(const sweep_plan *plan);
+/* The rows of one length, for one trial or for those that a row stands for. */
+size_t rows_of_a_key(const sweep_plan *plan);
+/* The columns that may sum a row up, ending in NULL. */
+const char *const *headlines_of(const sweep_plan *plan);
 double work_in_a_trial(const sweep_plan *plan);
 /* The trials that one row stands for. */
 uint32_t trials_in_a_row(const sweep_plan *plan);

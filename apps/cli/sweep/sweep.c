@@ -8,6 +8,7 @@
 #include "apps/cli/sweep/sheet.h"
 #include "apps/cli/sweep/store.h"
 #include "apps/io/saving.h"
+#include "apps/study/upsets/upsets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,10 +84,11 @@ static bool adopt_row(sweep *s, const stochsim_table *rows, size_t row, const si
     stochsim_table *layout = &s->plan.layout;
     size_t place = place_in_batch(s->experiment, (uint32_t)stochsim_number_at(rows, row, "trial"),
                                   (uint32_t)stochsim_number_at(rows, row, "length"));
-    if (s->n_stored[place] >= job_count_rows(&s->plan.workload.job))
+    if (s->n_stored[place] >= rows_of_a_key(&s->plan))
         return false;
     for (size_t i = 0; i < rows->columns.count; i++)
-        set_cell_at(layout, columns[i], stochsim_cell_at(rows, row, i));
+        if (columns[i] != SIZE_MAX)
+            set_cell_at(layout, columns[i], stochsim_cell_at(rows, row, i));
     if (s->n_stored[place] && take_key(&s->done, s->n_taken, long_key_of(layout, NULL)))
         return false;
     if (place != s->described)
@@ -147,7 +149,7 @@ static bool find_missing(sweep *s) {
             describe_place(s, place);
             s->n_stored[place] = count_key(&s->done, key_of(&s->plan.layout, NULL));
         }
-        if (s->n_stored[place] < job_count_rows(&s->plan.workload.job)) {
+        if (s->n_stored[place] < rows_of_a_key(&s->plan)) {
             first = MIN(first, place / e->n_lengths);
             end = place / e->n_lengths + 1;
         }
@@ -179,6 +181,30 @@ static void estimate_costs(sweep *s) {
     }
 }
 
+/* The batch is one trial, and each length is a study of its own. */
+static void run_upsets(sweep *s) {
+    const stochsim_experiment *e = s->experiment;
+    progress_part whole = s->progress;
+    stochsim_experiment part = *e;
+    prepared_job job = s->plan.workload.job;
+    job.experiment = &part;
+    part.n_lengths = 1;
+    stochsim_experiment_on_rows(&part, NULL, NULL);
+    for (size_t i = 0; i < e->n_lengths; i++) {
+        if (s->n_stored[i])
+            continue;
+        stochsim_error error;
+        stochsim_result *result = NULL;
+        double share = 1 / (double)e->n_lengths;
+        part.lengths = &e->lengths[i];
+        s->progress = progress_within(whole, (double)i * share, share);
+        must(study_upsets(job, s->engine, &result, &error), &error);
+        take_rows(s, stochsim_result_totals(result));
+        stochsim_result_free(result);
+    }
+    s->progress = whole;
+}
+
 static void run_batch(sweep *s) {
     const char *parent = flag(s->args, "output");
     size_t n_folders = parent ? s->experiment->n_trials * s->experiment->n_lengths : 0;
@@ -194,7 +220,10 @@ static void run_batch(sweep *s) {
         claim_pictures(s->plan.workload.frames, s->folders[place]);
     }
     s->described = SIZE_MAX;
-    stochsim_result_free(workload_run(&s->plan.workload, s->engine));
+    if (sweeps_upsets(&s->plan))
+        run_upsets(s);
+    else
+        stochsim_result_free(workload_run(&s->plan.workload, s->engine));
     for (size_t place = 0; place < n_folders; place++)
         free(s->folders[place]);
     free(s->folders);
@@ -228,8 +257,9 @@ static void run_combination(sweep *s) {
     stochsim_experiment_on_rows(e, take_rows, s);
     stochsim_experiment_on_picture(e, flag(s->args, "output") ? save_picture : NULL, s);
     uint32_t first_trial = e->first_trial, n_trials = e->n_trials;
-    double fitting = MIN(BATCH_LANES / workload_lanes(&plan->workload),
-                         (double)BATCH_ROWS / (double)e->n_lengths);
+    double fitting = sweeps_upsets(plan) ? 1
+                                         : MIN(BATCH_LANES / workload_lanes(&plan->workload),
+                                               (double)BATCH_ROWS / (double)e->n_lengths);
     uint32_t most_trials = pools_trials(&plan->workload.job) ? n_trials : (uint32_t)MAX(fitting, 1);
     double trial_work = work_in_a_trial(plan);
     s->n_stored = NEW(size_t, most_trials / trials_in_a_row(plan) * e->n_lengths);
@@ -326,8 +356,8 @@ static void open_outputs(sweep *s) {
             clear_stale_files_beside(flag(s->args, "csv"));
             list_planned_values(&s->plan, &s->stored);
         }
-        s->store = store_open(s->args, &s->plan.layout, job_headlines(s->plan.workload.job.kind),
-                              &s->stored, &s->done);
+        s->store =
+            store_open(s->args, &s->plan.layout, headlines_of(&s->plan), &s->stored, &s->done);
         warn_of_older_values(s);
     }
     s->plan.layout.is_settled = true;

@@ -25,14 +25,18 @@ static stochsim_status go_to_first_frame(subjects *s, stochsim_error *error) {
     return enter_frame(s, s->job->first_result, error);
 }
 
-stochsim_status subjects_open(const prepared_job *job, subjects *s, stochsim_error *error) {
-    *s = (subjects){job, .n_points = job->points ? job->points->n_points : 0};
+stochsim_status subjects_check(const prepared_job *job, stochsim_error *error) {
     if (job->points && job->points->is_signal)
         return INVALID(error, "upsets take independent points, not a signal");
+    if (job->frames && job->frames->pull)
+        return INVALID(error, "upsets read their frames more than once, so they cannot be pulled");
+    return STOCHSIM_OK;
+}
+
+stochsim_status subjects_open(const prepared_job *job, subjects *s, stochsim_error *error) {
+    *s = (subjects){job, .n_points = job->points ? job->points->n_points : 0};
     if (job->points)
         return STOCHSIM_OK;
-    if (job->frames->pull)
-        return INVALID(error, "upsets read their frames more than once, so they cannot be pulled");
     TRY(go_to_first_frame(s, error));
     while (s->frame + 1 < count_frames(job->frames))
         TRY(enter_frame(s, s->frame + 1, error));

@@ -12,7 +12,8 @@ typedef struct {
     uint64_t first_pixel, end_pixel;
 } subjects;
 
-/* Counts the points, for which it reads every frame. */
+stochsim_status subjects_check(const prepared_job *job, stochsim_error *error);
+/* Counts the points of a job that has passed that check, for which it reads every frame. */
 stochsim_status subjects_open(const prepared_job *job, subjects *s, stochsim_error *error);
 /* Gives a code for each input. Frames are read again whenever the points do not ascend. */
 stochsim_status subjects_read(subjects *s, uint64_t point, uint32_t *codes, stochsim_error *error);

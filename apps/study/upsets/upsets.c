@@ -9,6 +9,7 @@
 #include <math.h>
 
 enum {
+    RUNS_OF_AN_UPSET = 2, /* With it, and without. */
     MOST_MADE_UNASKED = 10000000,
     USUAL_SAMPLE = 1000000,
     MOST_MAP_COLUMNS = 256,
@@ -40,13 +41,51 @@ static void add_site(void *context, const char *name, const char *site_class) {
     APPEND(&s->memory, s->sites, added);
 }
 
+static size_t count_models(const stochsim_options *options) {
+    return 1 + stochsim_options_whole(options, "stuck-at");
+}
+
+static stochsim_status check_settings(const prepared_job *job, stochsim_error *error) {
+    const stochsim_experiment *e = job->experiment;
+    if (count_models(e->options) > 1 && stochsim_options_is_set(e->options, "fault-model"))
+        return INVALID(error, "give either stuck-at or a fault-model");
+    TRY(subjects_check(job, error));
+    const stochsim_work no_lanes = {&(stochsim_block){0}, 1, e->lengths, .n_lengths = 1};
+    return stochsim_run_upsets(NULL, e->circuit, e->options, &no_lanes, NULL, error);
+}
+
+/* The most experiments to make in a trial. */
+static uint64_t sample_size(const stochsim_options *options, double n_possible) {
+    uint64_t asked = stochsim_options_whole(options, "sample");
+    if (asked)
+        return asked;
+    return n_possible > MOST_MADE_UNASKED ? USUAL_SAMPLE : MOST_MADE_UNASKED;
+}
+
+stochsim_status foresee_upsets(const prepared_job *job, double *lane_cycles,
+                               stochsim_error *error) {
+    const stochsim_experiment *e = job->experiment;
+    size_t n_models = count_models(e->options), n_sites = 0;
+    double n_points = 0;
+    *lane_cycles = 0;
+    TRY(check_settings(job, error));
+    TRY(job_count_lanes(job, &n_points, error));
+    for (size_t i = 0; i < e->n_lengths; i++) {
+        TRY(count_sites(e, e->lengths[i], &n_sites, error));
+        uint64_t n_cycles =
+            n_models > 1 ? 1 : stochsim_count_upset_cycles(e->options, e->lengths[i]);
+        double n_possible = n_points * (double)n_sites * (double)n_cycles;
+        double n_made = fmin(n_possible, (double)sample_size(e->options, n_possible));
+        *lane_cycles += RUNS_OF_AN_UPSET * (double)n_models * n_made * e->lengths[i];
+    }
+    return STOCHSIM_OK;
+}
+
 static stochsim_status choose_models(upset_study *s, stochsim_error *error) {
     const stochsim_options *given = s->job.experiment->options;
-    s->n_models = 1 + stochsim_options_whole(given, "stuck-at");
+    s->n_models = count_models(given);
     s->models[0] = s->n_models > 1 ? "stuck0" : stochsim_options_get(given, "fault-model");
     s->models[1] = "stuck1";
-    if (s->n_models > 1 && stochsim_options_is_set(given, "fault-model"))
-        return INVALID(error, "give either stuck-at or a fault-model");
     return stochsim_options_set(s->options, "fault-model", s->models[0], error);
 }
 
@@ -54,11 +93,12 @@ static stochsim_status lay_out(upset_study *s, upset_space *space, stochsim_erro
     const stochsim_experiment *e = s->job.experiment;
     if (e->n_lengths > 1)
         return INVALID(error, "upsets take one length");
+    TRY(check_settings(&s->job, error));
     TRY(choose_models(s, error));
     TRY(stochsim_options_set_whole(s->options, "length", e->lengths[0], error));
     TRY(stochsim_each_site(e->circuit, s->options, add_site, s, error));
     TRY(arena_status(&s->memory, error));
-    if (!s->sites.count)
+    if (!s->sites.count && !same(stochsim_options_get(s->options, "empty-classes"), "allow"))
         return INVALID(error, "%s has no such sites for upsets", e->summary->name);
     TRY(subjects_open(&s->job, &s->subjects, error));
     *space = (upset_space){s->sites.count,
@@ -68,11 +108,7 @@ static stochsim_status lay_out(upset_study *s, upset_space *space, stochsim_erro
                                &space->n_possible))
         return INVALID(error, "upsets take up to 2^32 cycles in all the runs of a repeat, and 2^64 "
                               "points times sites times cycles");
-    uint64_t asked = stochsim_options_whole(s->options, "sample");
-    space->n_made =
-        MIN(space->n_possible, asked                                   ? asked
-                               : space->n_possible > MOST_MADE_UNASKED ? USUAL_SAMPLE
-                                                                       : MOST_MADE_UNASKED);
+    space->n_made = MIN(space->n_possible, sample_size(s->options, (double)space->n_possible));
     return STOCHSIM_OK;
 }
 
@@ -101,8 +137,10 @@ static stochsim_status run_experiments(upset_study *s, stochsim_error *error) {
     upset_batch *b = &s->batch;
     size_t n_rounds = s->n_models * e->n_trials;
     double share = 1 / (double)n_rounds;
-    stochsim_engine_expect(b->engine, e->circuit,
-                           2 * (double)b->space.n_made * (double)n_rounds * e->lengths[0]);
+    if (!e->is_part_of_study)
+        stochsim_engine_expect(b->engine, e->circuit,
+                               RUNS_OF_AN_UPSET * (double)b->space.n_made * (double)n_rounds *
+                                   e->lengths[0]);
     for (size_t round = 0; round < n_rounds; round++) {
         size_t model = round % s->n_models;
         TRY(stochsim_options_set(s->options, "fault-model", s->models[model], error));
@@ -130,14 +168,39 @@ static bool is_detected(const outcome_tally *tally) {
     return tally->n_masked < tally->n_upsets;
 }
 
-static void describe_study(const upset_study *s, const char *model, double coverage, double seconds,
-                           stochsim_table *row) {
+void describe_upset_settings(const prepared_job *job, stochsim_table *row) {
+    const stochsim_options *options = job->experiment->options;
+    describe_settings(job, row);
+    if (count_models(options) > 1)
+        correct_cell(row, "fault_model", text_cell("stuck0+stuck1"));
+    /* The columns that identify a row end with `trial`. */
+    row->next = MIN(stochsim_find_column(row, "trial"), row->next);
+    set_cell(row, "sample", stochsim_options_cell(options, "sample"));
+    seek_column(row, "trial");
+}
+
+static void describe_extent(double coverage, uint64_t n_points, uint64_t n_cycles,
+                            stochsim_table *row) {
     set_number(row, "coverage", coverage);
-    set_whole(row, "points", s->subjects.n_points);
-    set_whole(row, "upset_cycles", s->batch.space.n_cycles);
-    describe_settings(&s->job, row);
-    correct_cell(row, "fault_model", text_cell(model));
+    set_whole(row, "points", n_points);
+    set_whole(row, "upset_cycles", n_cycles);
+}
+
+void declare_upset_totals(const prepared_job *job, stochsim_table *row) {
+    set_whole(row, "sites", 0);
+    describe_outcomes(&(outcome_tally){0}, (outcome_rules){0}, row);
+    describe_extent(NAN, 0, 0, row);
+    if (job->frames)
+        describe_frames(job, row);
+}
+
+static void describe_study(const upset_study *s, double coverage, double seconds,
+                           stochsim_table *row) {
+    describe_extent(coverage, s->subjects.n_points, s->batch.space.n_cycles, row);
+    describe_upset_settings(&s->job, row);
     describe_trials(&s->job, s->job.experiment, row);
+    if (s->job.frames)
+        describe_frames(&s->job, row);
     describe_run(stochsim_engine_describe(s->batch.engine)->name, seconds, row);
 }
 
@@ -145,7 +208,7 @@ static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *
     size_t n_rows = s->sites.count * s->n_models, n_detected = 0;
     for (size_t i = 0; i < n_rows; i++)
         n_detected += is_detected(&s->tallies[i]);
-    double coverage = is_stuck_at(s) ? (double)n_detected / (double)n_rows : NAN;
+    double coverage = is_stuck_at(s) && n_rows ? (double)n_detected / (double)n_rows : NAN;
     outcome_rules rules = {s->batch.has_masks, s->job.experiment->summary->numbers_per_trial};
     stochsim_table *row = &s->result->rows, *totals = &s->result->totals;
     for (size_t i = 0; i < n_rows; i++) {
@@ -157,12 +220,13 @@ static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *
         set_cell(row, "detected",
                  (stochsim_cell){has_verdict ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
                                  {.whole = is_detected(&s->tallies[i])}});
-        describe_study(s, s->models[i % s->n_models], coverage, seconds / (double)n_rows, row);
+        describe_study(s, coverage, seconds / (double)n_rows, row);
+        correct_cell(row, "fault_model", text_cell(s->models[i % s->n_models]));
         TRY(result_add_row(s->result, error));
     }
     set_whole(totals, "sites", s->sites.count);
     describe_outcomes(&s->total, rules, totals);
-    describe_study(s, s->n_models > 1 ? "stuck0+stuck1" : s->models[0], coverage, seconds, totals);
+    describe_study(s, coverage, seconds, totals);
     table_add_row(totals);
     return STOCHSIM_OK;
 }
@@ -179,7 +243,7 @@ static void add_notes(upset_study *s) {
         result_add_note(
             s->result,
             "a sample tries each fault at only some points, so the coverage is a lower bound");
-    if (e->summary->numbers_per_trial && e->n_trials == 1)
+    if (e->summary->numbers_per_trial && e->n_trials == 1 && !e->is_part_of_study)
         result_add_note(s->result, "a trial's upsets all have the same random numbers, so "
                                    "intervals need more trials; try --trials 30");
 }
@@ -191,11 +255,13 @@ static stochsim_status run_study(upset_study *s, stochsim_error *error) {
         return NO_MEMORY(error);
     TRY(job_prepare(&s->job, error));
     TRY(lay_out(s, &s->batch.space, error));
-    TRY(result_review_run(result, error));
+    if (!s->job.experiment->is_part_of_study)
+        TRY(result_review_run(result, error));
     add_notes(s);
     upset_space space = s->batch.space;
     size_t n_rows = s->sites.count * s->n_models;
-    result->n_map_columns = MIN(MIN(space.n_cycles, MOST_MAP_COLUMNS), MOST_MAP_CELLS / n_rows + 1);
+    result->n_map_columns =
+        MIN(MIN(space.n_cycles, MOST_MAP_COLUMNS), MOST_MAP_CELLS / MAX(n_rows, 1) + 1);
     result->upset_map = s->map =
         ARENA_ARRAY(&result->memory, double, n_rows * result->n_map_columns);
     s->map_counts = ARENA_ARRAY(&s->memory, double, n_rows * result->n_map_columns);
