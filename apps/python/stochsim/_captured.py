@@ -28,7 +28,7 @@ def _is_plain(value: object) -> bool:
 
 
 def watch_captured(function: object) -> Callable[[], Hashable]:
-    """The result gives the present numbers, texts, tuples, arrays and modules that the function reads but does not set."""
+    """The result gives the present numbers, texts, tuples, arrays and modules that the function only reads."""
     if not isinstance(function, FunctionType):
         return tuple
     steps = list(_steps_of(function.__code__))
