@@ -105,6 +105,19 @@ def test_a_chart_has_a_line_for_each_setting_with_students_interval():
     assert sc.plot.error(table, x="fault_rate").get_xscale() == "symlog"
 
 
+def test_a_chart_needs_only_one_trial_and_finds_its_column_and_scales():
+    products = sc.load("mul").run({"a": np.linspace(0, 1, 50), "b": 0.5}, length=[4, 1024])
+    axes = sc.plot.error(products)
+    assert axes.lines[0].get_ydata().tolist() == products.table["mae"].tolist() and axes.get_yscale() == "log"
+    axes = sc.plot.error(sc.sweep(lambda length, trial: {"accuracy": 1 - 1 / length}, length=[8, 64]))
+    assert (axes.get_ylabel(), axes.get_xscale(), axes.get_yscale()) == ("accuracy", "log", "linear")
+    axes = sc.plot.error(pd.DataFrame({"length": [1, 2, 3], "mae": [0, 0.001, 1]}))
+    assert axes.get_yscale() == "symlog" and -0.001 < axes.get_ylim()[0] < 0
+    assert sc.plot.error(sc.sweep(partial(sc.upsets, "mul"), length=[4, 8])).get_ylabel() == "mean error"
+    with pytest.raises(ValueError, match="give y, the column to draw; there are u, v"):
+        sc.plot.error(sc.sweep(lambda length, trial: {"u": 1, "v": 2}, length=8))
+
+
 def test_waveforms_frames_and_circuits_are_drawn():
     bits = sc.load("mul").streams({"a": [0.2, 0.8], "b": 0.5}, length=16, wires=["a", "y"])
     axes = sc.plot.streams(bits)

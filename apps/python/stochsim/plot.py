@@ -10,6 +10,9 @@ from ._frames import is_path, pictures_in, samples_of
 from ._messages import unknown_name
 from ._native import c
 
+__all__ = ["error", "masks", "streams", "upsets"]
+
+USUAL_ERRORS = ("error_rate", "mae", "mean_error")
 RESULT_KEYS = ["output", "length", "result_length"]
 TRIVIAL_ANSWERS = {"error_rate": "empty mask", "mae": "black picture"}
 
@@ -27,14 +30,35 @@ def _interval(column: Any) -> float:
     return float(c.interval(address(values), values.size))
 
 
+def _usual_result(table: Any) -> str:
+    columns = list(table.columns)
+    results = columns[columns.index("trial") + 1 :] if "trial" in columns else []
+    found = [name for name in USUAL_ERRORS if name in columns] or (results if len(results) == 1 else [])
+    if not found:
+        raise ValueError(f"give y, the column to draw; there are {', '.join(map(str, results or columns))}")
+    return str(found[0])
+
+
+def _choose_scale(values: Any, set_scale: Any) -> None:
+    """Logarithmic, with a place for 0, unless the numbers may be negative, or lie close together as accuracies do."""
+    if values.dtype.kind not in "iuf" or (values < 0).any() or not (values > 0).any():
+        return
+    least = values[values > 0].min()
+    if (values == 0).any():
+        set_scale("symlog", linthresh=least)
+    elif values.max() > 3 * least:
+        set_scale("log")
+
+
 def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequence[str] = (), ax: Any = None) -> Any:
     """A sweep's error against `x`, such as length or fault_rate: the mean over trials, with Student's 95% interval.
 
-    There is a line for each value of the columns `by`, and of any other setting that tells rows apart. A dotted
-    line is the error of a trivial answer.
+    `y` is the column to draw: by default the error rate, the mean error, or the table's only result. There is a
+    line for each value of the columns `by`, and of any other setting that tells rows apart. A dotted line is the
+    error of a trivial answer.
     """
     table = getattr(table, "totals", getattr(table, "table", table))
-    y = y or ("error_rate" if "error_rate" in table else "mae")
+    y = y or _usual_result(table)
     groups = [by] if isinstance(by, str) else list(by)
     for name in {x, y, *groups} - set(table.columns):
         raise unknown_name("column", name, map(str, table.columns))
@@ -53,16 +77,14 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
     ):
         trials, first = rows.groupby(x)[y], rows.iloc[0]
         label = ", ".join(first[name] if isinstance(first[name], str) else f"{name} {first[name]:g}" for name in groups)
-        ax.errorbar(trials.mean().index, trials.mean(), trials.agg(_interval), label=label, marker=".", capsize=3)
+        means, intervals = trials.mean(), trials.agg(_interval)
+        bars = intervals if intervals.notna().any() else None  # One trial gives no interval.
+        ax.errorbar(means.index, means, bars, label=label, marker=".", capsize=3)
     if f"trivial_{y}" in table and y in TRIVIAL_ANSWERS:
         ax.axhline(table[f"trivial_{y}"].mean(), color="grey", linestyle=":", label=TRIVIAL_ANSWERS[y])
-    for name, set_scale in ((x, ax.set_xscale), (y, ax.set_yscale)):
-        if table[name].dtype.kind not in "iuf":
-            continue
-        if (table[name] > 0).all():
-            set_scale("log")
-        elif (table[name] > 0).any():
-            set_scale("symlog", linthresh=table[name][table[name] > 0].min())
+    _choose_scale(table[x], ax.set_xscale)
+    _choose_scale(table[y], ax.set_yscale)
+    ax.autoscale_view()  # The margins were those of a linear scale.
     ax.set(xlabel=x.replace("_", " "), ylabel=y.replace("_", " "))
     ax.grid(alpha=0.3)
     if ax.get_legend_handles_labels()[0]:
