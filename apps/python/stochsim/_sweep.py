@@ -1,6 +1,7 @@
 """Sweeps of any function over settings."""
 
 import hashlib
+import inspect
 import itertools
 import math
 import os
@@ -104,7 +105,10 @@ def _rows_from(result: Any) -> list[TextRow]:
     elif hasattr(result, "columns") and len(result):
         rows = result.to_dict("records")
     else:
-        raise TypeError(f"a swept function must return a result of stochsim's or a dict, not {type(result).__name__}")
+        raise TypeError(
+            "a swept function must return a result of stochsim's or a dict, such as {'accuracy': 0.9}, "
+            f"not {type(result).__name__}"
+        )
     for name, cell in (pair for row in rows for pair in row.items()):
         if np.ndim(cell):
             raise TypeError(f"a swept function must return one number for {name!r}, not an array")
@@ -157,6 +161,15 @@ def _table_of(labels: dict[str, Row], store: Store) -> "pd.DataFrame":
     return data_frame([labels[row[KEY]] | {name: _cell_of(row.get(name, "")) for name in names} for row in rows])
 
 
+def _check_function(function: Callable[..., Any]) -> None:
+    if not callable(function):
+        raise TypeError(f"sweep takes a function, such as lambda **s: circuit.run(inputs, **s), not {function!r}")
+    with suppress(ValueError):  # Some built-in functions have no signature.
+        parameters = inspect.signature(function, follow_wrapped=False).parameters
+        if "trial" not in parameters and all(own.kind != own.VAR_KEYWORD for own in parameters.values()):
+            raise TypeError("a swept function is also given trial; take that, or **settings, and pass it to the run")
+
+
 def sweep(
     function: Callable[..., Any],
     /,
@@ -175,6 +188,7 @@ def sweep(
     Finished rows are kept in the CSV file `resume`, and are not computed again; so use a new file if the
     function changes. `executor` is any concurrent.futures executor, or a Dask client.
     """
+    _check_function(function)
     first_trial = as_whole(settings.pop("trial", 0), "trial", 0, 2**32 - 1)
     settings["trial"] = range(first_trial, first_trial + as_whole(trials, "trials", 1, MOST_CALLS))
     axes = {name: _axis_of(name, given) for name, given in settings.items()}
