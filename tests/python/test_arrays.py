@@ -111,6 +111,7 @@ def scaled(weight=0.5):
         (lambda: sc.sweep(MUL, length=[8, 16]), "takes a function, such as lambda"),
         (lambda: sc.sweep(lambda length: {"y": 1}, length=[8, 16]), "also given trial"),
         (lambda: sc.sweep(lambda trial: 0.5), "a dict, such as {'accuracy'"),
+        (lambda: counts(1, between_runs="rest"), "unknown keyword"),
         (lambda: counts(1, seed=-1), "seed"),
         (lambda: counts(1, first_lane=4, trial=1), "total_lanes"),
         (lambda: MUL.run({"a": 1, "b": 1}, length=[8, 2**32 + 8]), "length"),

@@ -34,7 +34,10 @@ class Item(Structure):
 
 
 class Setting(Structure):
-    _fields_ = _fields(name=c_char_p, scope=c_int)
+    _fields_ = _fields(
+        name=c_char_p, scope=c_int, type=c_int, value_name=c_char_p, help=c_char_p, usual=c_char_p, min=c_uint64,
+        max=c_uint64, choices=Pointer, is_for_programs=c_bool,
+    )  # fmt: skip
 
 
 class Summary(Structure):

@@ -14,7 +14,12 @@ from ._messages import unknown_name
 from ._native import MAX_LENGTH, Handle, c, decode, each, encode
 
 BUILDING, NUMBERS, RUNS, POINTS, ROWS, FRAMES, MASKS, FILTERS, ENGINES, UPSETS, COSTS = range(11)
-SCOPES = {decode(setting.name).replace("-", "_"): setting.scope for setting in each(c.setting_at)}
+# The command's flags, and the one choice that its sweeps make by themselves.
+SCOPES = {
+    decode(setting.name).replace("-", "_"): setting.scope
+    for setting in each(c.setting_at)
+    if not setting.is_for_programs or setting.name == b"empty-classes"
+}
 JOINED = ("fault_sites", "truth_moving", "truth_unscored")  # One value of these is a list.
 SHORTCUTS = ("threshold", "states", "history")
 
