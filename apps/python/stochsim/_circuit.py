@@ -31,6 +31,7 @@ from ._waiting import awaited, borrowed_engine, interruptibly
 FOR_HARDWARE = keywords_of(RUNS)
 FOR_SIMULATIONS = keywords_of(RUNS, ENGINES, also=["progress"]) - {"length"}
 FOR_RUNS = FOR_SIMULATIONS | {"length", "trials"}
+MODULE_OPTIONS = ("top", "clock", "reset")
 MOST_LANES = 1 << 37
 QUICK_SECONDS = 0.02
 
@@ -253,7 +254,7 @@ class Circuit:
 
     def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
         """Estimates of gates, flip-flops and switching, as in the command's CSV; if asked, with Yosys's counts."""
-        prepared = self._at_one_length(settings, keywords_of(RUNS, COSTS))
+        prepared = self._at_one_length(settings, keywords_of(RUNS, COSTS, also=["synthesise"]))
         costs = _native.Cost(), _native.SharedCost()
         awaited(c.estimate_shared_cost, prepared.built.handle, prepared.options, *map(ctypes.byref, costs))
         found = {field[0]: getattr(cost, field[0]) for cost in costs for field in cost._fields_}
@@ -323,6 +324,8 @@ def load(name: str | os.PathLike[str] | Circuit, **module_options: str | None) -
 
     That is Lua, or else Verilog, BLIF or Yosys's JSON, which take the keywords of `sc.module`.
     """
+    for stranger in sorted(module_options.keys() - set(MODULE_OPTIONS)):
+        raise unknown_name("keyword", stranger, MODULE_OPTIONS, "a circuit's parameters go to each run, in params")
     if module_options or (not isinstance(name, Circuit) and c.is_module_file(encode(os.fspath(name)))):
         return Circuit(os.fspath(name), module(name, **module_options))  # type: ignore[arg-type]
     if isinstance(name, Circuit):

@@ -18,14 +18,14 @@ class UnknownNameError(TypeError, ValueError):
     """A keyword, parameter, input or wire that does not exist."""
 
 
-def unknown_name(what: str, typed: object, known: Iterable[str]) -> UnknownNameError:
+def unknown_name(what: str, typed: object, known: Iterable[str], advice: str = "") -> UnknownNameError:
     names = list(known)
     distance, nearest = min(
         ((c.name_distance(encode(str(typed)), encode(name)), name) for name in names), default=(NOWHERE, "")
     )
     listed = ", ".join(names[:30]) + ", ..." * (len(names) > 30)
     hint = f"did you mean {nearest!r}?" if distance != NOWHERE else f"there are {listed or 'none'}"
-    return UnknownNameError(f"unknown {what} {typed!r}; {hint}")
+    return UnknownNameError(f"unknown {what} {typed!r}; {hint}" + (f" ({advice})" if advice else ""))
 
 
 def users_frame() -> tuple[int, int]:

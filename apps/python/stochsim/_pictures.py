@@ -147,7 +147,7 @@ def segment(
     colour (RGB), of uint16, of floats from 0 to 1, or from Pillow. `truth` has a true mask, or None, for each frame.
     """
     loaded = load(circuit)
-    chosen = loaded._settings(settings, FOR_SEGMENT)
+    chosen = loaded._settings(settings, FOR_SEGMENT | {"circuit", "background", "truth"})
     return _run(c.segment, loaded._prepared(chosen, ("threshold",)), chosen, frames, truth, background)
 
 
@@ -169,5 +169,5 @@ def filter(
             raise unknown_name(f"form of {filter}", circuit, forms)
         filter = f"{filter}-{circuit}"
     loaded = load(filter)
-    chosen = loaded._settings(settings, FOR_FILTER)
+    chosen = loaded._settings(settings, FOR_FILTER | {"circuit", "truth"})
     return _run(c.filter, loaded._prepared(chosen), chosen, pictures, truth, None)

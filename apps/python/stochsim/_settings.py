@@ -22,6 +22,7 @@ SCOPES = {
 }
 JOINED = ("fault_sites", "truth_moving", "truth_unscored")  # One value of these is a list.
 SHORTCUTS = ("threshold", "states", "history")
+OTHER_NAMES = "a circuit's inputs go in one dict, and its parameters in params={...}"
 
 Options = tuple[tuple[str, str], ...]
 
@@ -84,7 +85,8 @@ class Settings:
         self._texts: dict[str, str] = {}
         for name, value in keywords.items():
             if name not in allowed:
-                raise unknown_name("keyword", name, sorted(allowed))
+                advice = OTHER_NAMES if "params" in allowed else ""
+                raise unknown_name("keyword", name, sorted(allowed), advice)
             if value is not None:
                 self._take(name, value)
         params = tuple((name, identity_of(value)) for name, value in (*self.params.items(), *self.data.items()))
