@@ -180,6 +180,16 @@ def test_values_that_change_between_runs_leave_no_stale_circuit():
         _ = first.exact
 
 
+def test_a_video_or_a_stack_is_given_by_its_frames():
+    pages = [Image.fromarray(frame.astype(np.uint8)) for frame in make_frames()]
+    for name in ("stack.tif", "film.gif"):
+        pages[0].save(name, save_all=True, append_images=pages[1:])
+        with pytest.raises(ValueError, match="Only the command reads a video"):
+            sc.segment(name, length=8)
+        with Image.open(name) as opened:
+            assert len(sc.segment(opened, length=8).masks) == len(pages) - 1
+
+
 def test_a_folder_of_truths_must_be_numbered_like_the_frames():
     for index in range(len(make_frames())):
         save(f"truth/t{index + 1}.png", np.zeros((13, 21)))

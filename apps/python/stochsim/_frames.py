@@ -23,6 +23,12 @@ def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
+def may_hold_many(given: Any) -> bool:
+    """Whether it names one file that could be a video or a stack of pages."""
+    is_file = is_path(given) and os.path.isfile(given)
+    return is_file and Path(given).suffix.lower() not in set(ENDINGS) - {".tif", ".tiff"}
+
+
 def _is_pillow(given: object) -> bool:
     return hasattr(given, "getbands")
 

@@ -10,7 +10,7 @@ from . import _native
 from ._arrays import Array, check_fits, view_of
 from ._built import Prepared
 from ._circuit import BUILT_IN, FOR_RUNS, Circuit, load
-from ._frames import AS_BACKGROUND, Frames, check_numbers_agree, is_path, pictures_in
+from ._frames import AS_BACKGROUND, Frames, check_numbers_agree, is_path, may_hold_many, pictures_in
 from ._messages import unknown_name, warn
 from ._native import Handle, Monitor, c, decode, each
 from ._results import Row, data_frame, rows_of
@@ -30,7 +30,7 @@ class PictureResult:
         self._made, self._frame_rows, self._rows, self.warnings = made, frame_rows, rows, warnings
 
     def __repr__(self) -> str:
-        return f"<PictureResult of {self._rows[0]['frames']} frames>"
+        return f"<PictureResult of {self._rows[0]['frames']} frame{'s' * (self._rows[0]['frames'] != 1)}>"
 
     @property
     def masks(self) -> Array:
@@ -148,7 +148,16 @@ def segment(
     """
     loaded = load(circuit)
     chosen = loaded._settings(settings, FOR_SEGMENT | {"circuit", "background", "truth"})
-    return _run(c.segment, loaded._prepared(chosen, ("threshold",)), chosen, frames, truth, background)
+    prepared = loaded._prepared(chosen, ("threshold",))
+    try:
+        return _run(c.segment, prepared, chosen, frames, truth, background)
+    except ValueError as cause:
+        if not may_hold_many(frames):
+            raise
+        raise ValueError(
+            f"{cause}. Only the command reads a video or a TIFF stack by its name; give its frames as arrays, "
+            "or a Pillow image of several pages"
+        ) from None
 
 
 def filter(
