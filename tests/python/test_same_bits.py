@@ -190,6 +190,9 @@ def test_a_signal_is_the_commands(source):
     samples = points_for(sc.load("iir"), 20)
     result = sc.load("iir").signal(samples, length=99, trials=3, source=source)
     assert_as_in_command(result, "iir", f"--signal --inputs points.csv --length 99 --trials 3 --source {source}")
+    (wanted,) = rows(f"eval iir --signal --inputs points.csv --length 99 --source {source} --rows summary")
+    assert result.table["snr"][0] == pytest.approx(float(wanted["snr"]), abs=2e-6)
+    assert result.table["param_weights"][0] == wanted["param_weights"]
 
 
 def test_errors_cost_and_verilog_are_the_commands():

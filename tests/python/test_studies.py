@@ -118,6 +118,12 @@ def test_a_chart_needs_only_one_trial_and_finds_its_column_and_scales():
         sc.plot.error(sc.sweep(lambda length, trial: {"u": 1, "v": 2}, length=8))
 
 
+def test_a_parameter_is_swept_and_drawn_under_the_commands_name_for_it():
+    table = sc.sweep(partial(sc.load("stanh").run, {"x": 0.2}), params=[{"states": 8}, {"states": 16}], length=64)
+    (line,) = sc.plot.error(table, x="param_states").containers
+    assert line[0].get_xdata().tolist() == [8, 16]
+
+
 def test_waveforms_frames_and_circuits_are_drawn():
     bits = sc.load("mul").streams({"a": [0.2, 0.8], "b": 0.5}, length=16, wires=["a", "y"])
     axes = sc.plot.streams(bits)

@@ -4,6 +4,7 @@ import ctypes
 import math
 import struct
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,23 @@ def data_frame(rows: list[Row]) -> "pd.DataFrame":
     return pd.DataFrame([{name: math.nan if cell is None else cell for name, cell in row.items()} for row in rows])
 
 
+def cell_of(text: str) -> object:
+    """What a cell's text stands for."""
+    with suppress(ValueError):
+        number = int(text) if text.lstrip("-").isdigit() else float(text)
+        if str(number) == text:
+            return number
+    return {"": None, "True": True, "False": False}.get(text, text)
+
+
+def _signal_to_noise(exact: Array, rmse: float) -> float:
+    """In dB, and rounded as the command's is."""
+    scored = exact[np.isfinite(exact)]
+    if not scored.size or not np.ptp(scored):
+        return math.nan
+    return round(10 * math.log10(scored.var() / rmse**2), 6) if rmse else math.inf
+
+
 class Counts:
     """A run's counts by output, length, trial and lane, and what follows from them."""
 
@@ -49,7 +67,7 @@ class Counts:
         self, prepared: Prepared, lengths: list[int], shape: Shape, codes: Array, counts: Array, is_signal: bool = False
     ) -> None:
         self.prepared, self.lengths, self.shape, self.counts = prepared, lengths, shape, counts
-        self._codes, self._n_samples = codes, shape[0] if is_signal else None
+        self._codes, self.is_signal = codes, is_signal
 
     def as_asked(self, array: Array) -> Array:
         return self.prepared.as_asked(array.reshape(array.shape[:2] + self.shape))
@@ -63,7 +81,7 @@ class Counts:
 
     @cached_property
     def exact(self) -> Array:
-        return self.prepared.built.exact(self._codes, self._n_samples)
+        return self.prepared.built.exact(self._codes, self.shape[0] if self.is_signal else None)
 
 
 class Output:
@@ -119,18 +137,21 @@ class Result(Mapping[str, Output]):
     @cached_property
     def _rows(self) -> list[Row]:
         counts, errors, rows = self._counts, _native.Errors(), []
+        params = {f"param_{name}": cell_of(text) for name, text in counts.prepared.built.params.items()}
         for index, name in enumerate(self):
             values, exact = counts.values(index), counts.exact[index]
             for place, trial in np.ndindex(values.shape[:2]):
                 c.measure_errors(address(values[place, trial]), address(exact), exact.size, ctypes.byref(errors))
                 row = {"length": counts.lengths[place], "trial": counts.prepared.first_trial + trial, "output": name}
                 scores = {score: getattr(errors, score) for score in ("mae", "rmse", "bias", "max_error")}
-                rows.append(row | {"points": exact.size, "samples": errors.n_scored} | scores)
+                if counts.is_signal:
+                    scores["snr"] = _signal_to_noise(exact, errors.rmse)
+                rows.append(row | {"points": exact.size, "samples": errors.n_scored} | scores | params)
         return rows
 
     @property
     def table(self) -> "pd.DataFrame":
-        """The errors, in a row for each output, length and trial."""
+        """The errors and the circuit's parameters, in a row for each output, length and trial."""
         return data_frame(self._rows)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ._circuit import Circuit
-from ._results import Row, data_frame
+from ._results import Row, cell_of, data_frame
 from ._settings import as_text, as_whole
 from ._store import KEY, N_ROWS, Store, TextRow
 from ._waiting import ProgressBar
@@ -144,21 +144,13 @@ def _results(function: Callable[..., Any], calls: dict[str, Row], executor: Any)
             future.cancel()
 
 
-def _cell_of(text: str) -> object:
-    with suppress(ValueError):
-        number = int(text) if text.lstrip("-").isdigit() else float(text)
-        if str(number) == text:
-            return number
-    return {"": None, "True": True, "False": False}.get(text, text)
-
-
 def _table_of(labels: dict[str, Row], store: Store) -> "pd.DataFrame":
     """Results go through their text even when they are fresh, so that a resumed table is the same."""
     rows = [row for key in labels for row in store.rows[key]]
     names = [name for name in dict.fromkeys(itertools.chain(*rows)) if name not in (*labels[rows[0][KEY]], KEY, N_ROWS)]
     # Circuits differ in their parameters, and the order in which they finish must not show.
     names.sort(key=lambda name: (0, name) if name.startswith("param_") else (1, ""))
-    return data_frame([labels[row[KEY]] | {name: _cell_of(row.get(name, "")) for name in names} for row in rows])
+    return data_frame([labels[row[KEY]] | {name: cell_of(row.get(name, "")) for name in names} for row in rows])
 
 
 def _check_function(function: Callable[..., Any]) -> None:
