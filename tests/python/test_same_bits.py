@@ -206,7 +206,7 @@ def test_errors_cost_and_verilog_are_the_commands():
     assert mul.to_verilog("ours", {"a": 0.25}, length=16) == Path("theirs/mul.v").read_text()
     shell("diff -r ours theirs")
     assert mul.to_dot() == run("show mul --dot").stdout
-    assert list(mul.sites(fault_sites="default")) == ["a", "b", "y"]
+    assert list(mul.sites(fault_sites="default")) == list(mul.sites("default")) == ["a", "b", "y"]
 
 
 def test_measures_follow_their_definitions():

@@ -264,9 +264,9 @@ class Circuit:
             found |= {name: count.value for name, count in counts.items()}
         return found
 
-    def sites(self, **settings: Any) -> dict[str, str]:
+    def sites(self, fault_sites: Any = "all", **settings: Any) -> dict[str, str]:
         """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
-        prepared, found = self._at_one_length({"fault_sites": "all"} | settings), {}
+        prepared, found = self._at_one_length({"fault_sites": fault_sites} | settings), {}
         visit = _native.SiteVisitor(lambda _, name, kind: found.update({decode(name): decode(kind)}))
         awaited(c.each_site, prepared.built.handle, prepared.options, visit, None)
         return found
