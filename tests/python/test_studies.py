@@ -139,6 +139,15 @@ def test_waveforms_frames_and_circuits_are_drawn():
     assert "register" in sc.load("iir")._repr_svg_()
 
 
+def test_every_column_of_the_packages_tables_is_explained():
+    net, x = sc.nn.Network([sc.nn.Dense([[0.5, 0.3]])]), [[0.2, 0.4]]
+    sc.sweep(partial(sc.load("fir").signal, {"x": [0, 1]}), length=4, resume="study.csv")
+    tables = [pd.read_csv("study.csv"), sc.segment(make_frames(), length=4).totals, sc.upsets("mul", length=4).totals]
+    tables += [net.summary(), net.cost(), net.run(x, length=4).table, net.layer_errors(x, length=4)]
+    columns = {re.sub("^param_.*", "param_NAME", name) for table in tables for name in table}
+    assert columns - set(re.findall(r"`(\w+)`", (ROOT / "docs/csv.md").read_text())) == set()
+
+
 @pytest.mark.filterwarnings("error::stochsim.StochsimWarning")
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/networks.md", "docs/upsets.md"])
 def test_the_manuals_examples_run_and_print_what_it_shows(page, capsys):
