@@ -1,6 +1,7 @@
 /* stochsim bench --layer. A run's time is the whole call: values to codes, generators, products,
  * activations, transfers and counts. */
 #include "apps/cli/bench.h"
+#include "apps/cli/made_up.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,34 +31,22 @@ typedef struct {
     size_t n_inputs, n_outputs;
 } timed_layer;
 
-static double *made_up_values(size_t n_values, uint64_t salt) {
-    double *values = NEW(double, n_values);
-    for (size_t i = 0; i < n_values; i++)
-        values[i] = (scatter(i, salt) >> 24) / 128.0 - 1;
-    return values;
-}
-
 static timed_layer make_layer(const layer_case *c) {
-    stochsim_error error;
-    stochsim_design *design = NULL;
     size_t n_weights = (size_t)c->n_outputs * c->input.channels * MAX(c->side * c->side, 1);
-    double *weights = made_up_values(n_weights, 1);
     const stochsim_layer layers[] = {{c->side ? STOCHSIM_CONVOLUTION : STOCHSIM_DENSE,
-                                      .n_outputs = c->n_outputs, .weights = weights,
-                                      .n_weights = n_weights, .window = {c->side, c->side},
+                                      .n_outputs = c->n_outputs, .n_weights = n_weights,
+                                      .window = {c->side, c->side},
                                       .padding_rule = STOCHSIM_PAD_SAME_UPPER},
                                      {.kind = STOCHSIM_TANH}};
-    timed_layer t = {c, NULL, present(stochsim_options_new()),
-                     .n_inputs = (size_t)c->input.channels * c->input.height * c->input.width};
-    must(stochsim_design_new(c->design, &design, &error), &error);
-    must(stochsim_design_set(design, "sharing", "layer", &error), &error);
-    must(stochsim_network_new(design, c->input, layers, same(c->design, "Apc") ? 2 : 1, NULL, 0,
-                              &t.network, &error),
-         &error);
+    network_outline outline = {c->design,
+                               {&(named_text){"sharing", "layer"}, 1},
+                               c->input,
+                               layers,
+                               .n_layers = same(c->design, "Apc") ? 2 : 1};
+    timed_layer t = {c, made_up_network(&outline), present(stochsim_options_new()),
+                     .n_inputs = values_in(c->input)};
+    t.n_outputs = values_in(stochsim_layer_at(t.network, 0)->shape);
     set_option(t.options, "source", c->source);
-    t.n_outputs = (size_t)c->n_outputs * c->input.height * c->input.width;
-    stochsim_design_free(design);
-    free(weights);
     return t;
 }
 
