@@ -84,7 +84,7 @@ static inline uint32_t low_bits(unsigned n_bits) {
     return (uint32_t)((UINT64_C(1) << n_bits) - 1);
 }
 
-/* A hash, for made-up inputs and samples. No result depends on it. */
+/* A hash, for made-up inputs and samples. The self-test's digests depend on it. */
 static inline uint32_t scatter(uint64_t point, uint64_t salt) {
     uint64_t hash = (point * 0x10001U + salt + 1) * 0x9e3779b97f4a7c15U;
     return (uint32_t)((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U >> 32);

@@ -64,6 +64,14 @@ def test_a_gpu_takes_over_from_the_cpu_within_a_run(fault):
     assert without_timing(read_rows("out.csv")) == without_timing(rows(job, "30000 --engine openmp"))
 
 
+def test_the_self_test_checks_every_line_of_each_kind():
+    pinned = (ROOT / "apps/bench/digests.txt").read_text()
+    assert " simulation " in pinned and " network " in pinned
+    assert run("selftest --print").stdout == pinned
+    n_lines = len(pinned.splitlines())
+    assert f": {n_lines} of {n_lines} results" in run("selftest --engine single").stdout
+
+
 def test_bench_times_a_gpu_kernel_apart():
     (row,) = rows("bench --case mul --engine opencl --size 200x200 --frames 3 --length 64", env=faulty_driver("none"))
     assert float(row["kernel_rate"]) == pytest.approx(120000 * 64 / float(row["kernel_seconds"]))

@@ -1,65 +1,86 @@
-/* stochsim selftest. Each line of digests.txt is a digest and the settings that give it. */
+/* stochsim selftest. A line of digests.txt is
+ *
+ *     DIGEST [simulation | network] SUBJECT [NAME=VALUE]...
+ *
+ * To pin more, add lines with any digest, and take the right ones from --print. */
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
+#include "apps/cli/selftest/pins.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    const char *digest, *text;
-    run_choices choices;
+    const char *prefix;
+    uint64_t (*digest)(stochsim_engine *engine, const char *subject, named_list settings);
+    /* A device compiles kernels for each line, so unless it is asked for by name, it checks only so
+     * many of the first. The circuits' are every source, and the main one with and without faults.
+     */
+    size_t n_quick_lines;
+} pin_kind;
+
+static const pin_kind KINDS[] = {{"simulation ", digest_simulation, 1},
+                                 {"network ", digest_network, 1},
+                                 {"", digest_circuit, 20}};
+
+typedef struct {
+    const char *digest, *text, *subject;
+    const pin_kind *kind;
+    named_list settings;
+    bool is_quick;
 } pinned;
 
 typedef VECTOR(pinned) pinned_list;
 
-/* A device compiles a kernel for each circuit, so unless it is asked for by name, it checks only
- * the first lines: every source, and the main circuit with and without faults. */
-enum { QUICK_LINES = 20 };
-
 static pinned read_line(char *line) {
-    static const double TABLE[] = {0.1, 0.7, 0.35, 0.2, 0.9, 0.55, 0.6, 0.05, 0.8, 0.45};
-    stochsim_error error;
-    pinned p = {.digest = strsep(&line, " ")};
+    pinned p = {.digest = strsep(&line, " "), .kind = KINDS};
     p.text = KEPT_TEXT("%s", line);
-    p.choices = choices_new(&(arguments){0}, JOB_EVAL);
-    must(stochsim_options_set_data(p.choices.defaults, "table", TABLE, COUNT_OF(TABLE) / 2, 2,
-                                   &error),
-         &error);
-    named_list settings = {0};
-    PUSH(settings, (named_text){OPERAND_SETTING, strsep(&line, " ")});
-    PUSH(settings, (named_text){"length", "300"}); /* Unless the line gives another. */
+    while (!starts_with(line, p.kind->prefix))
+        p.kind++;
+    line += strlen(p.kind->prefix);
+    p.subject = strsep(&line, " ");
     while (line) {
         char *value = strsep(&line, " ");
         const char *name = strsep(&value, "=");
-        PUSH(settings, (named_text){name, value});
+        PUSH(p.settings, (named_text){name, value});
     }
-    choices_apply(&p.choices, settings);
-    free(settings.items);
     return p;
 }
 
+static pinned_list read_pins(void) {
+    pinned_list pins = {0};
+    size_t n_of_kind[COUNT_OF(KINDS)] = {0};
+    for (char *rest = KEPT_TEXT("%s", embedded_text("apps/bench/digests.txt")); rest && *rest;) {
+        pinned p = read_line(strsep(&rest, "\n"));
+        p.is_quick = n_of_kind[p.kind - KINDS]++ < p.kind->n_quick_lines;
+        PUSH(pins, p);
+    }
+    return pins;
+}
+
 static number_text digest_on(stochsim_engine *engine, const pinned *p) {
-    uint32_t trial = (uint32_t)stochsim_options_whole(p->choices.options, "trial");
-    return text_of_digest(
-        probe(engine, &p->choices, (probe_size){150, 2, chosen_length(&p->choices), trial}));
+    return text_of_digest(p->kind->digest(engine, p->subject, p->settings));
 }
 
 /* Returns the number of wrong digests. */
-static size_t check_engine(const pinned_list *pins, engine_choice choice) {
+static size_t check_engine(const pinned_list *pins, engine_choice choice, bool is_quick) {
     named_text options[] = {{"engine", choice.engine}, {choice.option, choice.value}};
     stochsim_engine *engine =
         engine_from(&(arguments){0}, (named_list){options, COUNT_OF(options)});
-    size_t n_wrong = 0;
+    size_t n_checked = 0, n_wrong = 0;
     double start = seconds_now();
-    for (const pinned *p = pins->items; p != pins->items + pins->count; p++) {
+    EACH (p, *pins) {
+        if (is_quick && !p->is_quick)
+            continue;
         bool is_right = same(digest_on(engine, p).text, p->digest);
         if (!is_right)
             printf("WRONG on %s (%s): %s\n", choice.engine, choice.label, p->text);
+        n_checked++;
         n_wrong += !is_right;
     }
     printf("%s  %s (%s): %zu of %zu results, %.1f s\n", n_wrong ? "FAIL" : "ok  ", choice.engine,
-           choice.label, pins->count - n_wrong, pins->count, seconds_now() - start);
+           choice.label, n_checked - n_wrong, n_checked, seconds_now() - start);
     fflush(stdout);
     stochsim_engine_free(engine);
     return n_wrong;
@@ -68,8 +89,8 @@ static size_t check_engine(const pinned_list *pins, engine_choice choice) {
 static void print_digests(const pinned_list *pins) {
     stochsim_engine *engine =
         engine_from(&(arguments){0}, (named_list){&(named_text){"engine", "reference"}, 1});
-    for (size_t i = 0; i < pins->count; i++)
-        printf("%s %s\n", digest_on(engine, &pins->items[i]).text, pins->items[i].text);
+    EACH (p, *pins)
+        printf("%s %s\n", digest_on(engine, p).text, p->text);
     stochsim_engine_free(engine);
 }
 
@@ -80,9 +101,7 @@ static void check_engines(const pinned_list *pins, const char *only) {
     for (size_t i = 0; i < engines.count; i++) {
         if (!only || same(only, engines.items[i].engine)) {
             bool is_quick = !only && same(engines.items[i].engine, "opencl");
-            n_wrong +=
-                check_engine(&(pinned_list){pins->items, is_quick ? QUICK_LINES : pins->count},
-                             engines.items[i]);
+            n_wrong += check_engine(pins, engines.items[i], is_quick);
             n_checked++;
         }
     }
@@ -94,14 +113,12 @@ static void check_engines(const pinned_list *pins, const char *only) {
 }
 
 void command_selftest(const arguments *args) {
-    pinned_list pins = {0};
-    for (char *rest = KEPT_TEXT("%s", embedded_text("apps/bench/digests.txt")); rest && *rest;)
-        PUSH(pins, read_line(strsep(&rest, "\n")));
+    pinned_list pins = read_pins();
     if (flag(args, "print"))
         print_digests(&pins);
     else
         check_engines(&pins, flag(args, "engine"));
-    for (size_t i = 0; i < pins.count; i++)
-        choices_free(&pins.items[i].choices);
+    EACH (p, pins)
+        free(p->settings.items);
     free(pins.items);
 }
