@@ -63,10 +63,12 @@ typedef struct {
     const char *name;
     uint32_t min, max; /* With 0 and 1, it is also written as a word, or as true or false. */
     uint32_t usual;    /* Its value if it is not set, or set to 0. */
+    uint32_t usual_in_networks; /* If that is another. */
     /* It tells sources of the kind apart, so on the option `source` it goes to the first alone. */
     bool is_for_first_only;
     bool is_set_of_bits; /* Written as 8+6+5; k sets bit k - 1. */
     bool is_first_index; /* It only adds to the cycle. */
+    bool is_length_unless_set;
 } source_option;
 
 /* Where a kind writes its Verilog: a wire or register `name` of n_bits, the top ones of the number.
@@ -92,7 +94,11 @@ typedef struct source_kind {
     bool
         takes_numbers; /* Its first option is then the bits of whole numbers, or 0 for fractions. */
 
-    /* How many of its sources a network may use as independent ones, if more than two. */
+    /* Its numbers are pseudo-random rather than even, and may repeat bits of the one before. */
+    bool is_shift_register;
+
+    /* How many of its sources a network may use as independent ones, if more than two. A shift
+     * register also needs four states for each. */
     uint32_t n_independent;
 
     /* Checks one source's options against each other. */

@@ -70,13 +70,14 @@ static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *
     return true;
 }
 
-const source_kind RAMP_SOURCE = {{"ramp", "a counter, (t mod period) / period: period"},
-                                 {[PERIOD] = {"period", 1, .max = STOCHSIM_MAX_LENGTH}},
-                                 .depends_on_length = depends_on_length,
-                                 .next = next_step,
-                                 .period = period_of,
-                                 .is_linear_in_cycle = has_binary_period,
-                                 .has_index = true,
-                                 .write_verilog = write_ramp,
-                                 .make_gates = make_gates,
-                                 .add_cost = add_cost};
+const source_kind RAMP_SOURCE = {
+    {"ramp", "a counter, (t mod period) / period: period"},
+    {[PERIOD] = {"period", 1, .max = STOCHSIM_MAX_LENGTH, .is_length_unless_set = true}},
+    .depends_on_length = depends_on_length,
+    .next = next_step,
+    .period = period_of,
+    .is_linear_in_cycle = has_binary_period,
+    .has_index = true,
+    .write_verilog = write_ramp,
+    .make_gates = make_gates,
+    .add_cost = add_cost};

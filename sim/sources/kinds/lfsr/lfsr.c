@@ -142,8 +142,11 @@ const source_kind LFSR_SOURCE = {
     {[LFSR_WIDTH] = {"width", LFSR_MIN_WIDTH, SOURCE_BITS, .usual = USUAL_WIDTH},
      [LFSR_TAPS] = {"taps", 1, SOURCE_BITS, .is_set_of_bits = true},
      [LFSR_SEED] = {"seed", 1, UINT32_MAX, .is_for_first_only = true},
-     [LFSR_STEPS] = {"steps", 1, 64, .usual = 1},
+     /* A register that shifts once repeats all but one bit of its last number. A power of two
+      * shares no factor with its period. */
+     [LFSR_STEPS] = {"steps", 1, 64, .usual = 1, .usual_in_networks = 16},
      [LFSR_ZERO] = {"zero", 0, .max = 1}},
+    .is_shift_register = true,
     .n_independent = 256,
     .check = check,
     .settle = settle,
