@@ -98,7 +98,7 @@ const element ARITHMETIC_ELEMENTS[] = {
      .ports = {STREAM("x")},
      Y,
      IN_BOTH_CODINGS("x * x"),
-     .traits = DIFFERS_IF_BIPOLAR},
+     .traits = DIFFERS_IF_BIPOLAR | DELAYS},
     {{"add", "scaled add: a multiplexer on a fair select"},
      build_add,
      WITH_SELECT,

@@ -80,7 +80,8 @@ enum {
     NEEDS_INDEPENDENT = 4,   /* Its input bits should be independent in time. */
     BINARY = 8,              /* It works on whole numbers, in one cycle. */
     DIFFERS_IF_BIPOLAR = 16, /* Its gates depend on `coding`. */
-    MULTIPLIES = 32          /* Its two streams should be independent of each other. */
+    MULTIPLIES = 32,         /* Its two streams should be independent of each other. */
+    DELAYS = 64 /* It gives or uses an earlier bit, which is often taken as independent. */
 };
 
 typedef struct element {

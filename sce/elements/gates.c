@@ -37,7 +37,7 @@ static stochsim_status build_delay(call *c) {
 #define A_AND_B .ports = {STREAM("a"), STREAM("b")}, .results = {STREAM("y")}
 #define DELAY                                                                               \
     .build = build_delay, .ports = {STREAM("x")}, .results = {STREAM("y")}, .formula = "x", \
-    .bipolar_formula = "x",                                                                 \
+    .bipolar_formula = "x", .traits = DELAYS,                                               \
     .params = {WHOLE("cycles", "1", 0, 65536, "flip-flops in a row"),                       \
                WHOLE("start", "0", 0, 1, "their first value")}
 

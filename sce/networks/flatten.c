@@ -137,10 +137,6 @@ static stochsim_status flatten(flattener *f, const stochsim_network *network, si
         return NO_MEMORY(error);
     TRY(plan_sources(network, options, memory, sources, error));
     EACH (source, sources->all) {
-        /* As in start_sources. The first option of a kind that depends on the length is its period.
-         */
-        if (network->design.kind == DESIGN_UGEMM && source_depends_on_length(source))
-            source->options[0] = 1U << network->design.bits;
         uint32_t *numbers =
             ARENA_ARRAY(&f->builder->draft.circuit->memory, uint32_t, source->n_numbers);
         for (size_t i = 0; numbers && i < source->n_numbers; i++)

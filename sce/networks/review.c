@@ -1,9 +1,9 @@
 #include "sce/networks/review.h"
 
+#include "sce/elements/element.h"
 #include "sce/networks/ranges.h"
 #include "sim/circuit.h"
 #include "sim/review/sample.h"
-#include "sim/sources/kinds/lfsr/register.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ static const char *find_flaw(const run_plan *plan, const number_sample *sample) 
     size_t n_stays = 0;
     for (size_t i = 1; i < sample->n_numbers; i++)
         n_stays += sample->levels[0][i] >> 7 == sample->levels[0][i - 1] >> 7;
-    bool shifts = sample->starts->source->kind == &LFSR_SOURCE &&
+    bool shifts = sample->starts->source->kind->is_shift_register &&
                   are_correlated(sample->levels[0], sample_lagged(sample, 0, 1), sample->n_numbers);
     return shifts || 4 * n_stays > 3 * sample->n_numbers
                ? "its numbers follow each other closely, and they feed state machines"
@@ -65,10 +65,11 @@ static stochsim_status review_sources(const run_plan *plan, const stochsim_sampl
 }
 
 static bool needs_independent_bits(const stochsim_circuit *circuit) {
-    EACH (c, circuit->cells)
-        if (c->needs_independent_bits || same(c->element, "delay") ||
-            same(c->element, "isolator") || same(c->element, "square"))
+    EACH (c, circuit->cells) {
+        const element *e = element_named(c->element);
+        if (c->needs_independent_bits || (e && e->traits & DELAYS))
             return true;
+    }
     return false;
 }
 

@@ -1,7 +1,6 @@
 #include "sce/networks/sources.h"
 
 #include "sim/circuit.h"
-#include "sim/sources/kinds/lfsr/register.h"
 
 stochsim_status weight_source_of(const stochsim_design *design, number_source *source,
                                  stochsim_error *error) {
@@ -19,10 +18,9 @@ static stochsim_status choose_kind(const stochsim_design *design, const stochsim
         *source = design->input_source;
     else if (design->kind == DESIGN_UGEMM && !is_given)
         TRY(weight_source_of(design, source, error));
-    /* A register that shifts once repeats all but one bit of its last number. A power of two shares
-     * no factor with its period. */
-    if (source->kind == &LFSR_SOURCE && !source->options[LFSR_STEPS])
-        source->options[LFSR_STEPS] = 16;
+    for (size_t i = 0; i < MOST_SOURCE_OPTIONS; i++)
+        if (!source->options[i])
+            source->options[i] = source->kind->options[i].usual_in_networks;
     source->is_of_run = true;
     source->n_bits_used = design->bits;
     return STOCHSIM_OK;
@@ -33,7 +31,7 @@ static stochsim_status choose_kind(const stochsim_design *design, const stochsim
 static unsigned choose_sharing(const stochsim_design *design, const source_kind *kind) {
     if (design->sharing)
         return design->sharing - 1;
-    bool is_even = !kind->is_ideal && kind != &LFSR_SOURCE;
+    bool is_even = !kind->is_ideal && !kind->is_shift_register;
     return (design->kind == DESIGN_UGEMM || design->kind == DESIGN_HYBRID) && is_even
                ? SHARED_BY_LAYER
                : SHARED_BY_POSITION;
@@ -95,8 +93,9 @@ static size_t count_independent(const stochsim_network *network, const number_so
     size_t n_addresses = 0, n_sequences = MAX(source->kind->n_independent, 2);
     for (size_t i = 0; i < network->n_layers; i++)
         n_addresses += network->layers[i].counting == COUNT_SELECTED;
-    if (source->kind == &LFSR_SOURCE && source->options[LFSR_WIDTH])
-        n_sequences = MIN(n_sequences, low_bits(source->options[LFSR_WIDTH]) / 4);
+    uint32_t n_states = source->kind->is_shift_register ? source->kind->state_bits(source) : 0;
+    if (n_states) /* It is 0 until a width is given or settled. */
+        n_sequences = MIN(n_sequences, n_states / 4);
     if (source->kind->takes_numbers && table)
         n_sequences = table->n_columns - MIN(n_addresses, table->n_columns);
     return MAX(n_sequences, 2);
@@ -110,6 +109,14 @@ static void add_of_circuit(source_plan *plan, const stochsim_circuit *circuit, a
             source_forget_identity(&source);
         APPEND(memory, plan->all, source);
     }
+}
+
+/* uGEMM's temporal coding is a ramp over 2^bits cycles, however many of them are run. As an option,
+ * that holds in a flattened network too. */
+static void fix_period(const stochsim_design *design, number_source *source) {
+    for (size_t i = 0; design->kind == DESIGN_UGEMM && i < MOST_SOURCE_OPTIONS; i++)
+        if (source->kind->options[i].is_length_unless_set && !source->options[i])
+            source->options[i] = 1U << design->bits;
 }
 
 stochsim_status plan_sources(const stochsim_network *network, const stochsim_options *options,
@@ -140,13 +147,14 @@ stochsim_status plan_sources(const stochsim_network *network, const stochsim_opt
             add_of_circuit(plan, network->layers[i].given.circuit, memory);
     }
     TRY(arena_status(memory, error));
-    EACH (added, plan->all)
+    EACH (added, plan->all) {
+        fix_period(&network->design, added);
         plan->depends_on_length |=
             source_depends_on_length(added) && network->design.kind != DESIGN_UGEMM;
+    }
     return sources_finish(plan->all.items, plan->all.count, error);
 }
 
-/* uGEMM's temporal coding is a ramp over 2^bits cycles, however many of them are run. */
 void start_sources(const stochsim_network *network, const source_plan *plan, const settings *values,
                    uint32_t length, sequence *sequences) {
     sequence_origin origin = {{values->seed, values->trial, 0},
