@@ -39,27 +39,12 @@ number_view *draft_add_source(draft *d, const number_source *source) {
     return view;
 }
 
-static stochsim_status fill_run_table(draft *d, number_source *source, size_t column) {
-    const data_table *table = options_data(d->options, "table");
-    if (!table)
-        return INVALID(&d->failure, "source table needs its numbers: --data table=FILE.csv");
-    if (column >= table->n_columns)
-        return INVALID(&d->failure,
-                       "source table needs a column for each source, but data 'table' has only %zu",
-                       table->n_columns);
-    return source_set_table(source, &d->circuit->memory, table->values + column, table->n_rows,
-                            table->n_columns, &d->failure);
-}
-
 number_view *draft_run_source(draft *d) {
     number_source source = d->options->values.source;
-    source.is_of_run = true;
-    size_t n_earlier = d->n_run_sources++;
+    size_t index = d->n_run_sources++;
     d->circuit->summary.uses_run_source = true;
-    if (n_earlier)
-        source_forget_identity(&source);
-    if (source.kind->takes_numbers && d->status == STOCHSIM_OK)
-        d->status = fill_run_table(d, &source, n_earlier);
+    if (d->status == STOCHSIM_OK)
+        d->status = make_run_source(d->options, index, &d->circuit->memory, &source, &d->failure);
     return d->status == STOCHSIM_OK ? draft_add_source(d, &source) : NULL;
 }
 

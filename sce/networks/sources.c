@@ -21,7 +21,6 @@ static stochsim_status choose_kind(const stochsim_design *design, const stochsim
     for (size_t i = 0; i < MOST_SOURCE_OPTIONS; i++)
         if (!source->options[i])
             source->options[i] = source->kind->options[i].usual_in_networks;
-    source->is_of_run = true;
     source->n_bits_used = design->bits;
     return STOCHSIM_OK;
 }
@@ -73,17 +72,10 @@ static size_t hand_out_slots(const stochsim_network *network, source_plan *plan)
     return most;
 }
 
-static stochsim_status add_of_run(source_plan *plan, number_source source, const data_table *table,
-                                  arena *memory, stochsim_error *error) {
-    size_t column = plan->all.count;
-    if (column)
-        source_forget_identity(&source);
-    if (source.kind->takes_numbers && (!table || column >= table->n_columns))
-        return INVALID(error, "source table needs the data 'table', with at least %zu columns",
-                       column + 1);
-    if (source.kind->takes_numbers)
-        TRY(source_set_table(&source, memory, table->values + column, table->n_rows,
-                             table->n_columns, error));
+static stochsim_status add_of_run(source_plan *plan, number_source source,
+                                  const stochsim_options *options, arena *memory,
+                                  stochsim_error *error) {
+    TRY(make_run_source(options, plan->all.count, memory, &source, error));
     APPEND(memory, plan->all, source);
     return STOCHSIM_OK;
 }
@@ -137,12 +129,12 @@ stochsim_status plan_sources(const stochsim_network *network, const stochsim_opt
     /* The padding and a MUX's address are alike for all samples. */
     source.kind = plan->is_random ? &SHARED_SOURCE : source.kind;
     for (size_t i = 0; i < (size_t)plan->n_sides * plan->n_on_a_side; i++)
-        TRY(add_of_run(plan, source, table, memory, error));
+        TRY(add_of_run(plan, source, options, memory, error));
     source.n_bits_used = ADDRESS_BITS;
     for (size_t i = 0; i < network->n_layers; i++) {
         plan->of_layer[i].first_own = (uint32_t)plan->all.count;
         if (network->layers[i].counting == COUNT_SELECTED)
-            TRY(add_of_run(plan, source, table, memory, error));
+            TRY(add_of_run(plan, source, options, memory, error));
         if (network->layers[i].stage == STAGE_CIRCUIT)
             add_of_circuit(plan, network->layers[i].given.circuit, memory);
     }

@@ -188,6 +188,24 @@ const data_table *options_data(const stochsim_options *options, const char *name
     return NULL;
 }
 
+stochsim_status make_run_source(const stochsim_options *options, size_t index, arena *memory,
+                                number_source *source, stochsim_error *error) {
+    source->is_of_run = true;
+    if (index)
+        source_forget_identity(source);
+    if (!source->kind->takes_numbers)
+        return STOCHSIM_OK;
+    const data_table *table = options_data(options, "table");
+    if (!table)
+        return INVALID(error, "source table needs its numbers: --data table=FILE.csv");
+    if (index >= table->n_columns)
+        return INVALID(error,
+                       "source table needs a column for each source, but data 'table' has only %zu",
+                       table->n_columns);
+    return source_set_table(source, memory, table->values + index, table->n_rows, table->n_columns,
+                            error);
+}
+
 uint64_t options_data_digest(const stochsim_options *options) {
     uint64_t digest = 0;
     for (const shared_block *data = options->data; data; data = data->older)

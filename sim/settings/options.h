@@ -26,6 +26,10 @@ struct stochsim_options {
 
 /* NULL if the name was not supplied. */
 const data_table *options_data(const stochsim_options *options, const char *name);
+/* Makes `source` the one of this index among the sources that share its description: only the first
+ * keeps a seed, dimension or base, and a table takes that column of the data `table`. */
+stochsim_status make_run_source(const stochsim_options *options, size_t index, arena *memory,
+                                number_source *source, stochsim_error *error);
 /* Of all the data, in whatever order it was supplied. */
 uint64_t options_data_digest(const stochsim_options *options);
 
