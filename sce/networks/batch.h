@@ -68,8 +68,7 @@ typedef struct {
 
 static inline count_meaning meaning_of(const stochsim_network *network, const layer *l, size_t row,
                                        uint32_t length) {
-    bool adds_bias = is_binary(&network->design) && l->given.biases;
-    return (count_meaning){adds_bias ? l->given.biases[row] : l->base, l->gain / length};
+    return (count_meaning){base_of(&network->design, l, row), l->gain / length};
 }
 
 /* A binary design's accumulator is as wide as its length needs, with a sign. */

@@ -99,8 +99,7 @@ static void add_outputs(const flattener *f, const layer *l) {
         char name[MAX_NAME_BYTES];
         for (unsigned bit = 0; bit < value->n_bits; bit++)
             wires[bit] = made_item(f->builder, STOCHSIM_ITEM_STREAM, value->bits[bit]);
-        bool adds_bias = is_binary(&f->maker.network->design) && l->given.biases;
-        double base = adds_bias ? l->given.biases[i / count_positions(l->out)] : l->base;
+        double base = base_of(&f->maker.network->design, l, i / count_positions(l->out));
         snprintf(name, sizeof name, "y%zu", i);
         stochsim_add_output(
             f->builder, name, value->n_bits > 1 ? stochsim_list(wires, value->n_bits) : wires[0],

@@ -87,6 +87,11 @@ static inline size_t tapped_value(const layer *l, size_t group, size_t position,
     return tapped == NOWHERE ? NOWHERE : channel * count_positions(l->in) + tapped;
 }
 
+/* The value of a count of 0 in this channel. A binary design adds the bias after counting. */
+static inline double base_of(const stochsim_design *design, const layer *l, size_t channel) {
+    return is_binary(design) && l->given.biases ? l->given.biases[channel] : l->base;
+}
+
 static inline bool has_padding(const layer *l) {
     const uint32_t *sides = l->given.padding;
     return sides[0] || sides[1] || sides[2] || sides[3];
