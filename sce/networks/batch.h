@@ -11,6 +11,7 @@ typedef struct {
     const stochsim_network *network;
     const stochsim_options *options;
     source_plan sources;
+    const sequence *starts; /* The sources at cycle 0, for the longest length. */
     fault_plan faults;
 } run_plan;
 

@@ -114,8 +114,8 @@ static stochsim_status run_batch(worker *w, size_t first, size_t n_samples, stoc
     for (size_t s = 0; s < n_samples; s++)
         w->numbers[s] =
             job->numbers ? job->numbers[first + s] : (uint32_t)(all->first_sample + first + s);
-    batch b = {plan,       0,          job->last, w->starts ? w->starts : job->starts, NULL,
-               n_together, w->numbers, n_samples, all->inputs + first * n_inputs,      w->sinks,
+    batch b = {plan,       0,          job->last, w->starts ? w->starts : plan->starts, NULL,
+               n_together, w->numbers, n_samples, all->inputs + first * n_inputs,       w->sinks,
                goes_on,    w};
     if (count_outside(b.inputs, n_samples * n_inputs, lowest_input(network),
                       highest_input(network)))

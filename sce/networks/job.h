@@ -13,7 +13,6 @@ typedef struct {
     const uint32_t *numbers;  /* The samples', or NULL if they are consecutive. */
     const result_sink *sinks; /* By layer, from the first sample on. */
     size_t last;              /* The last layer that is needed. */
-    const sequence *starts;
     layer_placement placement;
     size_t batch_size, n_words;
     double all_work;

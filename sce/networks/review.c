@@ -46,13 +46,9 @@ static stochsim_status review_sources(const run_plan *plan, const stochsim_sampl
     if (!source_needs_review(first))
         return STOCHSIM_OK;
     arena memory = {0};
-    sequence *starts = ARENA_ARRAY(&memory, sequence, plan->sources.all.count);
-    if (!starts)
-        return NO_MEMORY(error);
-    start_sources(plan->network, &plan->sources, &plan->options->values, length, starts);
     /* To cut uGEMM's run short is its point. */
     number_sample sample = sample_numbers(
-        starts, plan->sources.n_sides,
+        plan->starts, plan->sources.n_sides,
         design->kind == DESIGN_UGEMM ? MAX(length, 1U << design->bits) : length, &memory);
     const char *flaw = memory.failed ? NULL : find_flaw(plan, &sample);
     if (flaw)

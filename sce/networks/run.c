@@ -27,6 +27,12 @@ stochsim_status plan_run(run_plan *plan, const stochsim_samples *samples, arena 
                          stochsim_error *error) {
     TRY(check_lengths(plan->network, samples, error));
     TRY(plan_sources(plan->network, plan->options, memory, &plan->sources, error));
+    sequence *starts = ARENA_ARRAY(memory, sequence, plan->sources.all.count);
+    if (!starts)
+        return NO_MEMORY(error);
+    start_sources(plan->network, &plan->sources, &plan->options->values,
+                  samples->lengths[samples->n_lengths - 1], starts);
+    plan->starts = starts;
     TRY(plan_faults(plan->network, &plan->options->values, memory, &plan->faults, error));
     return samples->warn ? review_run(plan, samples, error) : STOCHSIM_OK;
 }
@@ -103,16 +109,13 @@ static stochsim_status run_in(arena *memory, network_job *job, const stochsim_la
     const run_plan *plan = job->plan;
     const stochsim_samples *samples = job->samples;
     result_sink *sinks = ARENA_ARRAY(memory, result_sink, plan->network->n_layers);
-    sequence *starts = ARENA_ARRAY(memory, sequence, plan->sources.all.count);
-    if (!sinks || !starts)
+    if (!sinks)
         return NO_MEMORY(error);
     job->sinks = sinks;
-    job->starts = starts;
     for (size_t i = 0; i < n_results; i++)
         TRY(add_sink(job, results[i], sinks, error));
     if (!samples->n_samples || !n_results)
         return STOCHSIM_OK;
-    start_sources(plan->network, &plan->sources, &plan->options->values, 1, starts);
     for (size_t k = runs_each_length(plan) ? 0 : samples->n_lengths - 1; k < samples->n_lengths;
          k++)
         for (size_t i = 0; i <= job->last; i++)

@@ -40,8 +40,7 @@ static stochsim_status run_few(const network_job *job, bool is_on_device, double
     if (!sinks || !values)
         return NO_MEMORY(error);
     sinks[job->last].values = values;
-    network_job small = {
-        job->plan, &few, NULL, sinks, job->last, job->starts, .placement = job->placement};
+    network_job small = {job->plan, &few, NULL, sinks, job->last, .placement = job->placement};
     small.placement.is_on_device = is_on_device;
     small.placement.most_workspaces = 1;
     return run_job(&small, memory, error);
