@@ -116,7 +116,3 @@ void stochsim_network_free(stochsim_network *network) {
 const stochsim_layer_summary *stochsim_layer_at(const stochsim_network *network, size_t index) {
     return index < network->n_layers ? &network->layers[index].summary : NULL;
 }
-
-bool stochsim_network_is_binary(const stochsim_network *network) {
-    return is_binary(&network->design);
-}

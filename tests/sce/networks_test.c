@@ -62,9 +62,10 @@ static int32_t *counts_on(const char *engine, const stochsim_network *network,
 static const struct {
     const char *design;
     stochsim_layer_kind activation;
-} CASES[] = {{"Hybrid", STOCHSIM_ACTIVATION}, {"UGemm", STOCHSIM_RELU},
-             {"UGemm", STOCHSIM_ACTIVATION},  {"Apc", STOCHSIM_TANH},
-             {"Mux", STOCHSIM_SIGMOID},       {"SplitOr", STOCHSIM_RELU}};
+    bool is_binary;
+} CASES[] = {{"Hybrid", STOCHSIM_ACTIVATION, true}, {"UGemm", STOCHSIM_RELU, false},
+             {"UGemm", STOCHSIM_ACTIVATION, false}, {"Apc", STOCHSIM_TANH, false},
+             {"Mux", STOCHSIM_SIGMOID, false},      {"SplitOr", STOCHSIM_RELU, true}};
 
 Test(networks, engines_match_the_reference) {
     const char *const settings[] = {"source=sobol", "source=random",
@@ -100,8 +101,7 @@ Test(networks, each_design_has_a_circuit_a_cost_and_early_termination) {
         cr_assert_eq(stochsim_network_decide(engine_of(""), network, options, &samples, INFINITY,
                                              values, cycles, NULL),
                      STOCHSIM_OK);
-        cr_expect_eq(cycles[N_SAMPLES - 1],
-                     LENGTHS[1] + (stochsim_network_is_binary(network) ? LENGTHS[0] : 0));
+        cr_expect_eq(cycles[N_SAMPLES - 1], LENGTHS[1] + (CASES[c].is_binary ? LENGTHS[0] : 0));
         stochsim_circuit_free(circuit);
         stochsim_network_free(network);
     }

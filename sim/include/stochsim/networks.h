@@ -132,8 +132,6 @@ stochsim_status stochsim_network_decide(stochsim_engine *engine, const stochsim_
                                         const stochsim_options *options,
                                         const stochsim_samples *samples, double margin,
                                         double *values, uint64_t *cycles, stochsim_error *error);
-/* Whether the layers wait for each other's counts, so that each length is a run of its own. */
-bool stochsim_network_is_binary(const stochsim_network *network);
 
 /* Calls `visit` for each site that the option fault-sites selects. */
 stochsim_status stochsim_each_network_site(const stochsim_network *network,
