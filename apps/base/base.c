@@ -110,6 +110,13 @@ void *with_room(void *items, size_t count, size_t item_size) {
     return present(is_full ? realloc(items, MAX(2 * count, 1) * item_size) : items);
 }
 
+bool is_one_of(const char *name, const char *const *known, size_t n_known) {
+    for (size_t i = 0; i < n_known; i++)
+        if (same(name, known[i]))
+            return true;
+    return false;
+}
+
 const char *suggestion(const char *typed, const char *const *known, size_t n_known) {
     stochsim_error text = {""};
     name_search search = {.typed = typed};

@@ -126,13 +126,6 @@ static void time_case(bench *b, const layer_case *c) {
     stochsim_options_free(t.options);
 }
 
-static bool is_among(const char *name, text_list names) {
-    EACH (given, names)
-        if (same(*given, name))
-            return true;
-    return false;
-}
-
 void time_layers(bench *b, text_list names) {
     static const char *const OF_CIRCUITS[] = {"case",   "length",     "size",
                                               "source", "fault-rate", "without"};
@@ -143,11 +136,12 @@ void time_layers(bench *b, text_list names) {
         if (flag(b->args, OF_CIRCUITS[i]))
             die("--%s is for circuits; each --layer has settings of its own", OF_CIRCUITS[i]);
     EACH (name, names)
-        if (!is_among(*name, (text_list){known, COUNT_OF(known)}))
+        if (!is_one_of(*name, known, COUNT_OF(known)))
             die("--layer: there is no '%s'%s", *name, suggestion(*name, known, COUNT_OF(known)));
     fprintf(b->table, "%-19s %7s %-9s %3s %9s %9s %9s\n", "layer", "samples", "engine", "thr",
             "rate", "seconds", "first run");
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        if (is_among("all", names) || is_among(CASES[i].name, names))
+        if (is_one_of("all", names.items, names.count) ||
+            is_one_of(CASES[i].name, names.items, names.count))
             time_case(b, &CASES[i]);
 }

@@ -33,10 +33,7 @@ const char *swept_setting_at(size_t index) {
 }
 
 bool is_shortcut(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(SHORTCUTS); i++)
-        if (same(name, SHORTCUTS[i]))
-            return true;
-    return false;
+    return is_one_of(name, SHORTCUTS, COUNT_OF(SHORTCUTS));
 }
 
 static const char *value_of(named_list settings, const char *name, const char *otherwise) {
@@ -183,15 +180,8 @@ static void build_circuit(run_choices *c, const char *name, const char *form) {
     c->circuit_digest += c->summary->modules_digest;
 }
 
-static bool is_listed(text_list names, const char *name) {
-    EACH (listed, names)
-        if (same(*listed, name))
-            return true;
-    return false;
-}
-
 static void declare_param(run_choices *c, const char *name) {
-    if (!is_listed(c->declared, name))
+    if (!is_one_of(name, c->declared.items, c->declared.count))
         PUSH(c->declared, KEPT_TEXT("%s", name));
 }
 
@@ -237,7 +227,7 @@ void choices_check_params(const run_choices *c, const arguments *args, named_lis
             "takes them");
     EACH (given, settings) {
         const char *name = param_name(given->name);
-        if (!name || is_listed(c->declared, name))
+        if (!name || is_one_of(name, c->declared.items, c->declared.count))
             continue;
         if (is_shortcut(name) && flag(args, name)) {
             note("note: --%s has no effect on %s", name, c->summary->name);
