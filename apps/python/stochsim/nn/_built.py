@@ -51,7 +51,7 @@ class Run:
     def in_pieces(
         self, inputs: Array, n_at_a_time: int, work: Callable[[Any, _native.Samples, int, slice], None]
     ) -> None:
-        """Calls `work` with an engine, for each piece of the samples in each trial."""
+        """Calls `work` with an engine, for each piece of the samples, and within that for each trial."""
         as_whole(self.first_sample + len(inputs), "first_sample plus the samples", 0, 2**32)
         starts, n_done = range(0, max(len(inputs), 1), max(n_at_a_time, 1)), 0
         visit = _native.TextVisitor(lambda _, text: self.warnings.setdefault(decode(text)))
@@ -59,11 +59,11 @@ class Run:
         def run(monitor: Monitor) -> None:
             nonlocal n_done
             with borrowed_engine(self.settings.of_scope(ENGINES)) as engine:
-                for index, trial in enumerate(self.trials):
-                    c.options_set(self.options, b"trial", b"%d" % trial)
-                    for start in starts:
+                for start in starts:
+                    piece = slice(start, start + starts.step)
+                    for index, trial in enumerate(self.trials):
                         stop_if_cancelled(monitor)
-                        piece = slice(start, start + starts.step)
+                        c.options_set(self.options, b"trial", b"%d" % trial)
                         samples = _native.Samples(
                             address(inputs[piece]), len(inputs[piece]), self.first_sample + start,
                             address(self.lengths), len(self.lengths), ctypes.cast(visit, ctypes.c_void_p), None,

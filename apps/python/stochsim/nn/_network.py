@@ -274,12 +274,16 @@ class Network:
         indices = list({built.summaries[i].carrier: i for i in indices}.values())
         sums = np.zeros((len(run.trials), len(run.lengths), len(indices), 5))
         largest = np.zeros(sums.shape[:3])
+        exact_of_piece: list[Array] = []
 
         def work(engine: Any, samples: _native.Samples, trial: int, piece: slice) -> None:
             values = [built.empty((len(run.lengths), samples.n_samples), i, float) for i in indices]
             wanted = (LayerResult(i, values=address(found)) for i, found in zip(indices, values, strict=True))
             built.simulate(engine, run, samples, *wanted)
-            for place, exact in enumerate(built.exact(inputs[piece], indices)):
+            if trial == 0:
+                exact_of_piece.clear()  # Before the next is made, as each may be large.
+                exact_of_piece.extend(built.exact(inputs[piece], indices))
+            for place, exact in enumerate(exact_of_piece):
                 for length, found in enumerate(values[place]):
                     e = errors_of(found, exact)
                     means = np.nan_to_num([1, e.mae, e.rmse**2, e.bias])
