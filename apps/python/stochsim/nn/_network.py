@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _metrics, _native
-from .._arrays import Array, Shape, address, as_doubles, check_fits
+from .._arrays import Array, Shape, address, as_array, as_doubles, check_fits
 from .._built import Built
 from .._circuit import FOR_RUNS, Circuit
 from .._messages import unknown_name
@@ -174,17 +174,14 @@ class Network:
 
         Where streams pass between the layers, a list of lengths costs one run of the longest.
         """
-        inputs, index = self._samples(x), self._index_of(layer)
+        given = as_array(x, "x")
+        inputs, index = self._samples(given), self._index_of(layer)
         built, run = self._prepared(settings, first_sample)
         leading = (len(run.trials), len(run.lengths), len(inputs))
         counts = built.empty(leading, index, np.int32) if built.summaries[index].has_counts else None
         values = self._values(built, run, inputs, index, counts)
         # The caller may change its array before `exact` is read.
-        kept = (
-            inputs.copy()
-            if np.may_share_memory(inputs, np.asarray(x.detach() if hasattr(x, "detach") else x))
-            else inputs
-        )
+        kept = inputs.copy() if np.may_share_memory(inputs, given) else inputs
         return NetworkResult(run, values, counts, lambda: built.exact(kept, [index], run.settings.shows_progress)[0])
 
     def streams(
