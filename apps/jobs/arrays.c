@@ -87,11 +87,9 @@ static stochsim_status run_trials(array_run *r, stochsim_engine *engine, uint64_
 stochsim_status stochsim_count(stochsim_engine *engine, const stochsim_experiment *e,
                                size_t n_points, uint64_t first_point, uint64_t total_points,
                                const uint32_t *codes, uint64_t *counts, stochsim_error *error) {
-    uint64_t end_trial = (uint64_t)e->first_trial + e->n_trials;
     if (n_points > total_points || first_point > total_points - n_points)
         return INVALID(error, "these points reach past the job's last");
-    if (end_trial > (uint64_t)UINT32_MAX + 1 || total_points > STOCHSIM_MAX_LANES / end_trial)
-        return INVALID(error, "the limits are 2^32 trials, and 2^37 for trials times points");
+    TRY(check_trials(e, total_points, error));
     size_t most_blocks = MIN(e->n_trials, MOST_BLOCKS);
     array_run r = {e, n_points, codes, .blocks = calloc(most_blocks, sizeof *r.blocks),
                    .places = calloc(most_blocks, sizeof *r.places)};
@@ -107,10 +105,7 @@ stochsim_status stochsim_count(stochsim_engine *engine, const stochsim_experimen
 stochsim_status stochsim_review(const stochsim_experiment *e, stochsim_text_visitor *visit,
                                 void *context, stochsim_error *error) {
     TRY(check_lengths(e, error));
-    for (size_t i = 0; i < e->n_lengths; i++)
-        TRY(each_warning_of_trials(e, e->lengths[i], e->first_trial, e->n_trials, visit, context,
-                                   error));
-    return STOCHSIM_OK;
+    return each_warning_of_lengths(e, visit, context, error);
 }
 
 bool stochsim_tell_monitor(void *monitor, double share) {

@@ -128,6 +128,14 @@ stochsim_status check_lengths(const stochsim_experiment *e, stochsim_error *erro
     return status;
 }
 
+stochsim_status check_trials(const stochsim_experiment *e, uint64_t n_points,
+                             stochsim_error *error) {
+    uint64_t end_trial = (uint64_t)e->first_trial + e->n_trials;
+    if (end_trial > (uint64_t)UINT32_MAX + 1 || n_points > STOCHSIM_MAX_LANES / MAX(end_trial, 1))
+        return INVALID(error, "the limits are 2^32 trials, and 2^37 for trials times points");
+    return STOCHSIM_OK;
+}
+
 typedef struct {
     stochsim_text_visitor *visit;
     void *context;
@@ -166,4 +174,12 @@ stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t le
     }
     stochsim_options_free(options);
     return status;
+}
+
+stochsim_status each_warning_of_lengths(const stochsim_experiment *e, stochsim_text_visitor *visit,
+                                        void *context, stochsim_error *error) {
+    for (size_t i = 0; i < e->n_lengths; i++)
+        TRY(each_warning_of_trials(e, e->lengths[i], e->first_trial, e->n_trials, visit, context,
+                                   error));
+    return STOCHSIM_OK;
 }

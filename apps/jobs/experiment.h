@@ -61,6 +61,9 @@ stochsim_status options_at_length(const stochsim_experiment *e, uint32_t length,
                                   stochsim_options **options, stochsim_error *error);
 /* Whether a run would accept the options at each of the lengths. */
 stochsim_status check_lengths(const stochsim_experiment *e, stochsim_error *error);
+/* Whether its trials of so many points all have numbers and lanes. */
+stochsim_status check_trials(const stochsim_experiment *e, uint64_t n_points,
+                             stochsim_error *error);
 /* The length that a circuit runs for with these options. */
 uint32_t length_of_run(const stochsim_circuit *circuit, const stochsim_options *options);
 
@@ -69,6 +72,9 @@ stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t le
                                        uint32_t first_trial, uint32_t n_trials,
                                        stochsim_text_visitor *visit, void *context,
                                        stochsim_error *error);
+/* The same for all its trials, at each of its lengths. */
+stochsim_status each_warning_of_lengths(const stochsim_experiment *e, stochsim_text_visitor *visit,
+                                        void *context, stochsim_error *error);
 
 /* The stretch of all the work that some piece of it covers. */
 typedef struct {

@@ -8,10 +8,7 @@ stochsim_status job_prepare(prepared_job *job, stochsim_error *error) {
     const stochsim_experiment *e = job->experiment;
     *job = (prepared_job){job->kind, e, job->points, .frames = job->frames};
     TRY(job->kind == JOB_EVAL ? prepare_evaluation(job, error) : prepare_pictures(job, error));
-    uint64_t end_trial = (uint64_t)e->first_trial + e->n_trials;
-    size_t n_points = job->points ? job->points->n_points : 0;
-    if (end_trial > (uint64_t)UINT32_MAX + 1 || end_trial * n_points > STOCHSIM_MAX_LANES)
-        return INVALID(error, "the limits are 2^32 trials, and 2^37 for trials times points");
+    TRY(check_trials(e, job->points ? job->points->n_points : 0, error));
     return check_lengths(e, error);
 }
 

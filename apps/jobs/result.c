@@ -64,7 +64,7 @@ static void add_text(stochsim_result *result, name_set *texts, const char *text,
         visit(context, text);
 }
 
-void result_add_warning(void *result, const char *text) {
+static void result_add_warning(void *result, const char *text) {
     stochsim_result *r = result;
     add_text(r, &r->warnings, text, r->experiment->on_warning, r->experiment->warning_context);
 }
@@ -75,11 +75,7 @@ void result_add_note(void *result, const char *text) {
 }
 
 stochsim_status result_review_run(stochsim_result *result, stochsim_error *error) {
-    const stochsim_experiment *e = result->experiment;
-    for (size_t i = 0; i < e->n_lengths; i++)
-        TRY(each_warning_of_trials(e, e->lengths[i], e->first_trial, e->n_trials,
-                                   result_add_warning, result, error));
-    return STOCHSIM_OK;
+    return each_warning_of_lengths(result->experiment, result_add_warning, result, error);
 }
 
 static stochsim_status hand_over(stochsim_result *result, stochsim_error *error) {

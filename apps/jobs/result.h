@@ -28,8 +28,7 @@ stochsim_status result_flush_rows(stochsim_result *result, stochsim_error *error
 /* May take the picture's pixels. */
 stochsim_status result_add_picture(stochsim_result *result, stochsim_frame_result *made,
                                    stochsim_error *error);
-/* These two are text visitors whose context is the result. The text may be NULL, for none. */
-void result_add_warning(void *result, const char *text);
+/* A text visitor whose context is the result. The text may be NULL, for none. */
 void result_add_note(void *result, const char *text);
 /* Adds the warnings of the experiment's run. */
 stochsim_status result_review_run(stochsim_result *result, stochsim_error *error);
