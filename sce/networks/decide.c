@@ -34,7 +34,7 @@ static bool tell_share(void *context, double share) {
     const stochsim_samples *all = d->all;
     double n_done =
         (double)d->first + (is_binary(&d->plan.network->design) ? 0 : share * (double)d->n_taken);
-    return !all->progress || all->progress(all->context, n_done / (double)all->n_samples);
+    return !all->progress || all->progress(all->progress_context, n_done / (double)all->n_samples);
 }
 
 /* Keeps the samples that these lengths leave undecided, and returns how many there are. */
@@ -69,7 +69,7 @@ static stochsim_status decide_some(decider *d, size_t n_together, stochsim_error
     run.n_samples = d->n_taken;
     run.n_lengths = n_together;
     run.progress = tell_share;
-    run.context = d;
+    run.progress_context = d;
     const uint32_t *last = d->all->lengths + d->all->n_lengths - 1;
     for (uint32_t before = 0; run.n_samples && run.lengths <= last; run.lengths += n_together) {
         if (run.lengths < last && *run.lengths < 2 * before)

@@ -140,7 +140,7 @@ stochsim_status plan_faults(const stochsim_network *network, const settings *val
     return arena_status(memory, error);
 }
 
-stochsim_status stochsim_each_network_site(const stochsim_network *network,
+stochsim_status stochsim_network_each_site(const stochsim_network *network,
                                            const stochsim_options *options,
                                            stochsim_site_visitor *visit, void *context,
                                            stochsim_error *error) {

@@ -151,9 +151,9 @@ static stochsim_status flatten(flattener *f, const stochsim_network *network, si
     return STOCHSIM_OK;
 }
 
-stochsim_status stochsim_network_flatten(const stochsim_network *network, size_t layer,
-                                         const stochsim_options *options,
-                                         stochsim_circuit **circuit, stochsim_error *error) {
+stochsim_status stochsim_circuit_from_network(const stochsim_network *network, size_t layer,
+                                              const stochsim_options *options,
+                                              stochsim_circuit **circuit, stochsim_error *error) {
     arena memory = {0};
     flattener f = {.builder = stochsim_builder_new("network", options)};
     *circuit = NULL;

@@ -32,7 +32,7 @@ void tell_progress(network_job *job) {
     const stochsim_samples *samples = job->samples;
     double share = job->all_work > 0 ? (double)job->work_done * WORK_UNIT / job->all_work : 0;
     if (samples->progress && !job->is_stopped &&
-        !samples->progress(samples->context, MIN(share, 1)))
+        !samples->progress(samples->progress_context, MIN(share, 1)))
         job->is_stopped = true;
 }
 

@@ -194,8 +194,8 @@ static void keep_result(void *context, size_t sample, size_t index, const double
         memcpy(wanted->values[index] + sample * n_values, values, n_values * sizeof *values);
 }
 
-stochsim_status stochsim_network_exact(const stochsim_network *network, size_t n_samples,
-                                       const double *inputs, double *const *values,
+stochsim_status stochsim_network_exact(const stochsim_network *network, const double *inputs,
+                                       size_t n_samples, double *const *values,
                                        stochsim_error *error) {
     TRY(check_inputs(network, n_samples, inputs, -DBL_MAX, DBL_MAX, error));
     return run_model(network, n_samples, inputs, keep_result, &(wanted_results){network, values},

@@ -21,7 +21,7 @@ struct stochsim_simulation {
     unsigned n_early;
     bool trials_are_lanes;
     uint32_t total_length, sample_length, n_cycles_done;
-    bool (*progress)(void *context, double share);
+    stochsim_progress_visitor *progress;
     void *context;
 
     uint32_t *codes; /* By input, then lane. */

@@ -89,7 +89,7 @@ Test(networks, each_design_has_a_circuit_a_cost_and_early_termination) {
         stochsim_network *network = network_of(CASES[c].design, CASES[c].activation);
         stochsim_circuit *circuit = NULL;
         stochsim_cost costs[N_LAYERS + 1];
-        cr_assert_eq(stochsim_network_flatten(network, N_LAYERS - 1, options, &circuit, NULL),
+        cr_assert_eq(stochsim_circuit_from_network(network, N_LAYERS - 1, options, &circuit, NULL),
                      STOCHSIM_OK);
         cr_expect_eq(stochsim_circuit_summary(circuit)->n_outputs, N_OUTPUTS);
         cr_assert_eq(stochsim_network_cost(network, options, costs, NULL), STOCHSIM_OK);

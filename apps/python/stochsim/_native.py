@@ -139,7 +139,7 @@ class LayerSummary(Structure):
 class Samples(Structure):
     _fields_ = _fields(
         inputs=Pointer, n_samples=c_size_t, first_sample=c_uint32, lengths=Pointer, n_lengths=c_size_t, warn=Pointer,
-        warn_context=Pointer, progress=Pointer, context=Pointer,
+        warn_context=Pointer, progress=Pointer, progress_context=Pointer,
     )  # fmt: skip
 
 
@@ -193,8 +193,8 @@ SIGNATURES = """
     result_free -p  result_rows pp  result_totals pp  result_warning_at tpn  result_note_at tpn
     count_rows np  column_at tpn  cell_at Cpnn
     design_new !tp  design_free -p  design_set !ptt  network_new !pspnpnp  network_free -p  layer_at Lpn
-    network_exact !pnpp  network_run !pppppn  network_decide !ppppdpp
-    each_network_site !pppp  network_flatten !pnpp  network_cost !ppp
+    network_exact !ppnp  network_run !pppppn  network_decide !ppppdpp
+    network_each_site !pppp  circuit_from_network !pnpp  network_cost !ppp
 """
 
 _pending = threading.local()

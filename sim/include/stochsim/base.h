@@ -56,6 +56,8 @@ typedef struct {
 } stochsim_cell;
 
 typedef void stochsim_text_visitor(void *context, const char *text);
+/* The calling thread tells it the share of the work that is done, and false cancels the call. */
+typedef bool stochsim_progress_visitor(void *context, double share);
 
 STOCHSIM_END
 #endif

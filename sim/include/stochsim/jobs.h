@@ -36,7 +36,6 @@ typedef struct {
 } stochsim_frame_result;
 
 /* Visitors are called by the thread that runs the job, and false cancels it. */
-typedef bool stochsim_progress_visitor(void *context, double share);
 typedef bool stochsim_row_visitor(void *context, const stochsim_table *some_rows);
 typedef bool stochsim_picture_visitor(void *context, stochsim_frame_result *result);
 

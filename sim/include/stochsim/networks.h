@@ -90,12 +90,12 @@ typedef struct {
 const stochsim_layer_summary *stochsim_layer_at(const stochsim_network *network, size_t index);
 
 /* The floating-point model. values[layer] is NULL, or receives that layer's result, by sample. */
-stochsim_status stochsim_network_exact(const stochsim_network *network, size_t n_samples,
-                                       const double *inputs, double *const *values,
+stochsim_status stochsim_network_exact(const stochsim_network *network, const double *inputs,
+                                       size_t n_samples, double *const *values,
                                        stochsim_error *error);
 
 /* Some consecutive samples of a job. Random numbers and faults are keyed by a sample's number, so
- * no way of cutting the job changes a bit. Start from {0}. The calls are as in stochsim_work. */
+ * no way of cutting the job changes a bit. Start from {0}. `warn` and `progress` may be NULL. */
 typedef struct {
     const double *inputs;
     size_t n_samples;
@@ -104,8 +104,8 @@ typedef struct {
     size_t n_lengths;
     stochsim_text_visitor *warn;
     void *warn_context;
-    bool (*progress)(void *context, double share);
-    void *context;
+    stochsim_progress_visitor *progress;
+    void *progress_context;
 } stochsim_samples;
 
 /* Where a layer's results go. Any of the arrays may be NULL. */
@@ -134,7 +134,7 @@ stochsim_status stochsim_network_decide(stochsim_engine *engine, const stochsim_
                                         double *values, uint64_t *cycles, stochsim_error *error);
 
 /* Calls `visit` for each site that the option fault-sites selects. */
-stochsim_status stochsim_each_network_site(const stochsim_network *network,
+stochsim_status stochsim_network_each_site(const stochsim_network *network,
                                            const stochsim_options *options,
                                            stochsim_site_visitor *visit, void *context,
                                            stochsim_error *error);
@@ -142,9 +142,9 @@ stochsim_status stochsim_each_network_site(const stochsim_network *network,
 /* The same hardware as an ordinary circuit, up to this layer; in a binary design, that layer alone.
  * Inputs x0, x1, ... take the values of the first streams, and outputs y0, y1, ... are in the
  * model's units. With any source but `random`, and no faults, it gives the network's bits. */
-stochsim_status stochsim_network_flatten(const stochsim_network *network, size_t layer,
-                                         const stochsim_options *options,
-                                         stochsim_circuit **circuit, stochsim_error *error);
+stochsim_status stochsim_circuit_from_network(const stochsim_network *network, size_t layer,
+                                              const stochsim_options *options,
+                                              stochsim_circuit **circuit, stochsim_error *error);
 
 /* For fully parallel hardware of any size: costs[layer], and after the last layer's, that of the
  * sources. Switching, and the arithmetic between binary layers, are not estimated. */

@@ -47,9 +47,9 @@ stochsim_status stochsim_set_codes(stochsim_simulation *simulation, size_t input
  * fed either from the first advance on, or never. */
 stochsim_status stochsim_feed(stochsim_simulation *simulation, size_t input,
                               const stochsim_streams *streams, stochsim_error *error);
-/* As in stochsim_work, for each later advance. */
-void stochsim_on_progress(stochsim_simulation *simulation,
-                          bool (*progress)(void *context, double share), void *context);
+/* For each later advance; NULL for none. */
+void stochsim_on_progress(stochsim_simulation *simulation, stochsim_progress_visitor *visit,
+                          void *context);
 
 /* All advances together may take STOCHSIM_MAX_LENGTH cycles. */
 stochsim_status stochsim_advance(stochsim_simulation *simulation, uint32_t n_cycles,

@@ -136,7 +136,7 @@ class BuiltNetwork:
                 targets = (ctypes.c_void_p * len(self.summaries))()
                 for layer, values in zip(layers, found, strict=True):
                     targets[layer] = address(values[start:])
-                c.network_exact(self.handle, min(step, len(inputs) - start), address(inputs[start:]), targets)
+                c.network_exact(self.handle, address(inputs[start:]), min(step, len(inputs) - start), targets)
                 monitor.share_done = start / len(inputs)
 
         interruptibly(compute, shows_progress)

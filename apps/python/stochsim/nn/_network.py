@@ -334,7 +334,7 @@ class Network:
         """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
         (built, run), found = self._prepared({"fault_sites": fault_sites}), {}
         visit = _native.SiteVisitor(lambda _, name, kind: found.update({decode(name): decode(kind)}))
-        c.each_network_site(built.handle, run.options, visit, None)
+        c.network_each_site(built.handle, run.options, visit, None)
         return found
 
     def cost(self, **settings: Any) -> "pd.DataFrame":
@@ -378,4 +378,4 @@ class _FlatNetwork(Circuit):
             {"source": dict(settings.of_scope(BUILDING)).get("source"), "data": settings.data}
         )
         arguments = built.handle, self._network._index_of(self._layer), settings.options()
-        return Built(self.name, awaited(Handle.made_by, c.network_flatten, c.circuit_free, *arguments))
+        return Built(self.name, awaited(Handle.made_by, c.circuit_from_network, c.circuit_free, *arguments))
