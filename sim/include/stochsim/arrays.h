@@ -34,8 +34,8 @@ typedef struct {
 
 void stochsim_measure_errors(const double *values, const double *exact, size_t n_values,
                              stochsim_errors *errors);
-/* Half the width of Student's 95% interval for the mean, without any NaN; NaN for fewer than two.
- */
+/* Half the width of Student's 95% interval for the mean, without any NaN; NaN if fewer than two
+ * values are left. */
 double stochsim_interval(const double *values, size_t n_values);
 
 /* Lets another thread follow a run and cancel it, with no call back. Start from {0}, and give it as

@@ -62,8 +62,8 @@ stochsim_item stochsim_item_at(stochsim_item item, size_t index);
     stochsim_list((const stochsim_item[]){__VA_ARGS__}, \
                   sizeof((const stochsim_item[]){__VA_ARGS__}) / sizeof(stochsim_item))
 
-/* NULL when memory runs out, which the other calls accept. The options are copied, and may be NULL.
- */
+/* NULL when memory runs out, which the other calls accept. Free it with stochsim_builder_free,
+ * finished or not. The options are copied, and may be NULL. */
 stochsim_builder *stochsim_builder_new(const char *name, const stochsim_options *options);
 void stochsim_builder_free(stochsim_builder *builder);
 /* The first failure so far. A finished builder forgets a failure once it has been read. */

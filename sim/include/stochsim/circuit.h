@@ -9,8 +9,8 @@ STOCHSIM_BEGIN
 typedef struct stochsim_circuit stochsim_circuit;
 
 /* These set *circuit, to NULL on failure; free it with stochsim_circuit_free. The first takes the
- * name of a built-in circuit or of an element. In the last, `name` stands for the text in messages.
- */
+ * name of a built-in circuit or of an element. In the last, `name` stands for the Lua text in any
+ * messages. */
 stochsim_status stochsim_circuit_from_name(const char *name, const stochsim_options *options,
                                            stochsim_circuit **circuit, stochsim_error *error);
 stochsim_status stochsim_circuit_from_element(const char *name, const stochsim_options *options,
@@ -102,7 +102,9 @@ typedef struct {
     double *exact;        /* By output, then point. A model finds it all NaN. */
     /* For successive samples of a signal, the number of the first, from 1; otherwise 0. */
     uint64_t first_sample;
-    const char *doubt; /* Set if some points are outside the range in which the model holds. */
+    /* Set if some points are outside the range in which the model holds. The model owns the text,
+     * which must last as long as the circuit. */
+    const char *doubt;
 } stochsim_model_batch;
 
 stochsim_status stochsim_exact_batch(const stochsim_circuit *circuit, stochsim_model_batch *batch,

@@ -1,4 +1,4 @@
-/* What is built in. Each *_at returns NULL past the end. */
+/* What is built in. Each *_at returns NULL past the end. The texts last as long as the program. */
 #ifndef STOCHSIM_HELP_H
 #define STOCHSIM_HELP_H
 

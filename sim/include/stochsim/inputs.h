@@ -11,7 +11,8 @@ STOCHSIM_BEGIN
 /* Input values. An input that is neither fixed nor listed takes those of the option `grid`. */
 typedef struct stochsim_points stochsim_points;
 
-/* NULL when memory runs out. They serve any circuit with the same inputs as this one. */
+/* NULL when memory runs out; free them with stochsim_points_free. They serve any circuit with the
+ * same inputs as this one, which need not outlive them. */
 stochsim_points *stochsim_points_new(const stochsim_circuit *circuit);
 void stochsim_points_free(stochsim_points *points);
 stochsim_status stochsim_fix_input(stochsim_points *points, size_t input, double value,
@@ -26,7 +27,7 @@ stochsim_status stochsim_list_labels(stochsim_points *points, const char *name,
 /* A sequence of pictures, in memory or in files. */
 typedef struct stochsim_frames stochsim_frames;
 
-/* NULL when memory runs out. */
+/* NULL when memory runs out; free them with stochsim_frames_free. */
 stochsim_frames *stochsim_frames_new(void);
 void stochsim_frames_free(stochsim_frames *frames);
 
@@ -53,8 +54,8 @@ typedef stochsim_status stochsim_frame_puller(void *context, stochsim_frames *fr
                                               stochsim_error *error);
 stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_puller *pull,
                                      void *context, bool has_truths, stochsim_error *error);
-/* How many will be pulled, if that is known. It serves only progress, and the choice of an engine.
- */
+/* How many will be pulled, if that is known. It serves only to tell the progress, and to choose an
+ * engine. */
 void stochsim_expect_frames(stochsim_frames *frames, size_t n_frames);
 /* Files stay decoded for later jobs while they fit in this size, which starts as 0. */
 void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes);

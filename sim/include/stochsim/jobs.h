@@ -13,8 +13,8 @@ STOCHSIM_BEGIN
 /* A circuit, the options to run it with, and where the results go. */
 typedef struct stochsim_experiment stochsim_experiment;
 
-/* NULL when memory runs out. The circuit must outlive it. The options are copied, and may be NULL.
- */
+/* NULL when memory runs out; free it with stochsim_experiment_free. The circuit must outlive it.
+ * The options are copied, and may be NULL. */
 stochsim_experiment *stochsim_experiment_new(const stochsim_circuit *circuit,
                                              const stochsim_options *options);
 void stochsim_experiment_free(stochsim_experiment *experiment);
@@ -26,13 +26,15 @@ stochsim_status stochsim_experiment_set_lengths(stochsim_experiment *experiment,
 /* Any thread, or a signal handler, may call this. Its jobs, now and later, end as cancelled. */
 void stochsim_experiment_cancel(stochsim_experiment *experiment);
 
-/* One frame in one trial at one length. The library owns it; later versions may add members. */
+/* One frame in one trial at one length. The library owns it; later versions may add members at its
+ * end. */
 typedef struct {
     const char *name;
     uint32_t position, trial, length;
-    const stochsim_picture *frame,
-        *exact;               /* The second has no pixels if there is no exact model. */
-    stochsim_picture picture; /* A visitor may take its pixels, and leave NULL. */
+    const stochsim_picture *frame;
+    const stochsim_picture *exact; /* It has no pixels if there is no exact model. */
+    /* A visitor may take its pixels and leave NULL. It frees them with stochsim_picture_free. */
+    stochsim_picture picture;
 } stochsim_frame_result;
 
 /* Visitors are called by the thread that runs the job, and false cancels it. */
@@ -88,10 +90,11 @@ stochsim_status stochsim_filter_sensitivity(stochsim_engine *engine,
                                             stochsim_error *error);
 
 void stochsim_result_free(stochsim_result *result);
+/* The result owns its tables, pictures and texts. */
 const stochsim_table *stochsim_result_rows(const stochsim_result *result);
 const stochsim_table *stochsim_result_totals(const stochsim_result *result);
-/* Each returns NULL past the end. Pictures go by frame, then trial, then length, as their rows do.
- */
+/* Each returns NULL past the end. Pictures go by frame, then trial, then length, as their rows do
+ * in the table. */
 const stochsim_picture *stochsim_result_picture_at(const stochsim_result *result, size_t index);
 const char *stochsim_result_warning_at(const stochsim_result *result, size_t index);
 const char *stochsim_result_note_at(const stochsim_result *result, size_t index);

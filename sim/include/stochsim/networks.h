@@ -12,7 +12,8 @@ STOCHSIM_BEGIN
 typedef struct stochsim_design stochsim_design;
 typedef struct stochsim_network stochsim_network;
 
-/* `kind` is Hybrid, UGemm, Apc, Mux or SplitOr. Sets *design, to NULL on failure. */
+/* `kind` is Hybrid, UGemm, Apc, Mux or SplitOr. Sets *design, to NULL on failure; free it with
+ * stochsim_design_free. */
 stochsim_status stochsim_design_new(const char *kind, stochsim_design **design,
                                     stochsim_error *error);
 void stochsim_design_free(stochsim_design *design);
@@ -63,9 +64,9 @@ typedef struct {
     const stochsim_circuit *circuit; /* It must outlive the network. */
 } stochsim_layer;
 
-/* Sets *network, to NULL on failure. The samples of calibration_inputs choose its scales; with
- * none, weights and inputs are taken as they are. What the design cannot do is refused by the
- * layer's name. */
+/* Sets *network, to NULL on failure; free it with stochsim_network_free. The design and the layers
+ * are copied. The samples of calibration_inputs choose its scales; with none, weights and inputs
+ * are taken as they are. What the design cannot do is refused by the layer's name. */
 stochsim_status stochsim_network_new(const stochsim_design *design, stochsim_shape input,
                                      const stochsim_layer *layers, size_t n_layers,
                                      const double *calibration_inputs, size_t n_samples,
@@ -108,7 +109,7 @@ typedef struct {
     void *progress_context;
 } stochsim_samples;
 
-/* Where a layer's results go. Any of the arrays may be NULL. */
+/* Where a layer's results go. The arrays are the caller's, and any may be NULL. */
 typedef struct {
     size_t layer;
     int32_t *counts; /* By length, sample and output. */
@@ -141,7 +142,8 @@ stochsim_status stochsim_network_each_site(const stochsim_network *network,
 
 /* The same hardware as an ordinary circuit, up to this layer; in a binary design, that layer alone.
  * Inputs x0, x1, ... take the values of the first streams, and outputs y0, y1, ... are in the
- * model's units. With any source but `random`, and no faults, it gives the network's bits. */
+ * model's units. With any source but `random`, and no faults, it gives the network's bits.
+ * Sets *circuit, to NULL on failure; free it with stochsim_circuit_free. */
 stochsim_status stochsim_circuit_from_network(const stochsim_network *network, size_t layer,
                                               const stochsim_options *options,
                                               stochsim_circuit **circuit, stochsim_error *error);

@@ -33,8 +33,8 @@ typedef struct {
     const char *const *choices; /* Of a text, ending with NULL; NULL if any may do. */
     bool is_for_programs;       /* So it is not a flag. */
     const char *column;         /* In the jobs' tables; NULL if it has none. */
-    /* Then the column is left out where it has no effect, or, with no older value, at the default.
-     */
+    /* Then the column is left out where it has no effect, or, with no older value, where it is at
+     * its default. */
     bool is_column_optional;
     unsigned sweep_depth;    /* A sweep changes deeper settings faster; 0 if it takes no list. */
     const char *older_value; /* NULL, or the value that gives the results of before it came. */
@@ -57,7 +57,7 @@ stochsim_status stochsim_options_set(stochsim_options *options, const char *name
                                      stochsim_error *error);
 /* The value in its usual spelling, valid until that option is set; NULL for an unknown name. */
 const char *stochsim_options_get(const stochsim_options *options, const char *name);
-/* The same value, typed; empty for none. */
+/* The same value, typed; empty for none. A text is valid for as long. */
 stochsim_cell stochsim_options_cell(const stochsim_options *options, const char *name);
 /* A whole number, with 0 for none; or the index of a choice. */
 uint64_t stochsim_options_whole(const stochsim_options *options, const char *name);

@@ -12,9 +12,9 @@ STOCHSIM_BEGIN
 
 typedef struct stochsim_simulation stochsim_simulation;
 
-/* Sets *simulation, to NULL on failure. The engine and the circuit must outlive it. The options are
- * copied; their length, and a circuit's fixed one, play no part. Every input starts at the code 0.
- */
+/* Sets *simulation, to NULL on failure; free it with stochsim_simulation_free. The engine and the
+ * circuit must outlive it. The options are copied; their length, and a circuit's fixed one, play no
+ * part. Every input starts at the code 0. */
 stochsim_status stochsim_simulation_new(stochsim_engine *engine, const stochsim_circuit *circuit,
                                         const stochsim_options *options, size_t n_lanes,
                                         stochsim_simulation **simulation, stochsim_error *error);
@@ -34,11 +34,11 @@ stochsim_status stochsim_place_lanes(stochsim_simulation *simulation, uint32_t t
 stochsim_status stochsim_place_points(stochsim_simulation *simulation, uint32_t trial,
                                       uint64_t first_point, uint64_t total_points,
                                       stochsim_error *error);
-/* Keeps a wire's streams, which take memory for every cycle of an advance. See stochsim_find_wire.
- */
+/* Keeps a wire's streams, which take memory for every cycle of an advance. stochsim_find_wire gives
+ * the wire. */
 stochsim_status stochsim_watch(stochsim_simulation *simulation, size_t wire, stochsim_error *error);
 
-/* A value or a code for each lane, until the next is set. */
+/* A value or a code for each lane, until the next is set. They are copied. */
 stochsim_status stochsim_set_values(stochsim_simulation *simulation, size_t input,
                                     const double *values, stochsim_error *error);
 stochsim_status stochsim_set_codes(stochsim_simulation *simulation, size_t input,
@@ -59,7 +59,8 @@ uint32_t stochsim_cycles_done(const stochsim_simulation *simulation);
  * the total length, and covers the whole run. */
 stochsim_status stochsim_read_counts(const stochsim_simulation *simulation, size_t output,
                                      uint64_t *counts, stochsim_error *error);
-/* A watched wire's bits in the last advance, after its faults; valid until the next advance. */
+/* A watched wire's bits in the last advance, after its faults. The simulation owns the words, which
+ * are valid until the next advance. */
 stochsim_status stochsim_read_streams(const stochsim_simulation *simulation, size_t wire,
                                       stochsim_streams *streams, stochsim_error *error);
 
