@@ -23,7 +23,7 @@ static sequence started(const number_source *source) {
 
 static bus from_own_state(netlist *net, sequence s, unsigned width, wire enable) {
     held_number state = hold_number(net, width, s.state);
-    uint32_t successors[SOURCE_BITS], places[SOURCE_BITS];
+    uint32_t successors[SOURCE_BITS] = {0}, places[SOURCE_BITS] = {0};
     for (unsigned i = 0; i < width; i++) {
         s.state = 1U << i;
         places[i] = sequence_next(&s);
