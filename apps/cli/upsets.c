@@ -48,7 +48,7 @@ static void print_outcomes(const stochsim_table *table, size_t row, const char *
             stochsim_number_at(table, row, "upsets"),
             100 * stochsim_number_at(table, row, "masked_share"),
             mean_at(table, row, "mean_error", "mean_error_interval").text,
-            stochsim_number_at(table, row, "worst_error"));
+            stochsim_number_at(table, row, "max_error"));
 }
 
 static void print_report(const stochsim_result *result, FILE *file) {

@@ -10,7 +10,7 @@ static stochsim_status build_sample_start(call *c) {
 static wire fill_or_drain(call *c, wire x, wire is_filling) {
     netlist *net = c->net;
     wire steps = netlist_gate(net, ~IN_A | IN_B, is_filling, x, WIRE_0);
-    bus held = saturating_counter(net, 1U << whole(c, "bits"), 0, is_filling, steps);
+    bus held = saturating_counter(net, 1U << whole(c, "depth"), 0, is_filling, steps);
     return netlist_gate(net, ~IN_A & IN_B, is_filling, bus_at_least(net, &held, 1), WIRE_0);
 }
 
@@ -24,8 +24,8 @@ static stochsim_status build_sample_delay(call *c) {
     netlist_connect(net, turn_state, &turn);
     wire first = fill_or_drain(c, x, turn), second = fill_or_drain(c, x, netlist_not(net, turn));
     wire y = netlist_or(net, first, second);
-    c->is_outside_range = whole(c, "bits") < 8;
-    c->longest_sample = 1U << whole(c, "bits");
+    c->is_outside_range = whole(c, "depth") < 8;
+    c->longest_sample = 1U << whole(c, "depth");
     if (!c->bipolar)
         return give(c, y);
     bus n_begun = saturating_counter(net, 3, 0, WIRE_1, begins);
@@ -46,11 +46,11 @@ const element SIGNAL_ELEMENTS[] = {
      .results = {STREAM("y")},
      .formula = "x",
      .bipolar_formula = "x",
-     .params = {WHOLE("bits", "16", 1, 16,
-                      "of its two counters, which hold up to 2^bits - 1 ones")},
+     .params = {WHOLE("depth", "16", 1, 16,
+                      "bits of its two counters, which hold up to 2^depth - 1 ones")},
      .traits = DIFFERS_IF_BIPOLAR,
      .tolerance = 0.01,
-     .range = "with at least 8 bits, and samples of up to 2^bits cycles",
+     .range = "with a depth of at least 8, and samples of up to 2^depth cycles",
      .domain = "tick > 0 and tick < 1",
      .domain_in_words = "a tick that rises from time to time",
      .notes = "A sample begins where `tick` rises, which is usually `sample_start()`. "

@@ -59,7 +59,7 @@ def test_a_sample_is_delayed_exactly():
 
 @pytest.mark.parametrize("bits", [8, 16])
 def test_samples_that_overflow_a_delay_get_a_warning(bits):
-    Path("late.lua").write_text(f"output('y', sample_delay(sng(input('x')), sample_start(), {{bits = {bits}}}))")
+    Path("late.lua").write_text(f"output('y', sample_delay(sng(input('x')), sample_start(), {{depth = {bits}}}))")
     write_samples([1, 0])
     job = "eval late.lua --signal --inputs samples.csv --length"
     assert f"sample_delay overflows in samples this long; --length {2**bits} fits" in run(job, f"{2**bits + 1}").stderr

@@ -102,7 +102,7 @@ def test_upsets_equal_those_of_a_simulator_written_out(engine):
         ]
         errors = np.array(errors) / length
         assert (row.upsets, row.masked) == (errors.size, (errors == 0).sum()), row.site
-        assert (row.mean_error, row.worst_error) == pytest.approx((errors.mean(), errors.max()))
+        assert (row.mean_error, row.max_error) == pytest.approx((errors.mean(), errors.max()))
         assert by_time == pytest.approx(errors.mean(0))
 
 
@@ -173,7 +173,7 @@ def test_intervals_hold_where_a_trials_upsets_share_their_numbers():
     # Intervals over the experiments would hold it a fifth of the time.
     assert (abs(parts.mean_error - truth.mean_error) <= parts.mean_error_interval).mean() > 0.85
     assert 0.85 < truth.masked_share.between(parts.masked_share_low, parts.masked_share_high).mean() < 1
-    assert (parts.share_above_worst == 3 / 20).all()
+    assert (parts.share_above_max == 3 / 20).all()
     one = sc.upsets(**study)
     assert one.table[["mean_error_interval", "masked_share_low", "masked_share_high"]].isna().all(axis=None)
     assert "more trials" in one.warnings[0]

@@ -8,7 +8,7 @@ void add_outcome(outcome_tally *tally, upset_outcome outcome) {
     tally->n_upsets++;
     tally->n_masked += outcome.is_masked;
     tally->n_changed_masks += outcome.changes_mask;
-    tally->worst_error = MAX(tally->worst_error, outcome.error);
+    tally->max_error = MAX(tally->max_error, outcome.error);
     mean_add(&tally->error, outcome.error);
     tally->open_trial.n_upsets++;
     tally->open_trial.n_masked += outcome.is_masked;
@@ -58,9 +58,9 @@ void describe_outcomes(const outcome_tally *tally, outcome_rules rules, stochsim
     set_number(row, "masked_share_high", bound_of_share(share, n_draws, 1));
     set_number(row, "mean_error", tally->n_upsets ? tally->error.mean : NAN);
     set_number(row, "mean_error_interval", mean_interval(errors));
-    set_number(row, "worst_error", tally->n_upsets ? tally->worst_error : NAN);
+    set_number(row, "max_error", tally->n_upsets ? tally->max_error : NAN);
     /* The rule of three: with 95% confidence, what n tries have not shown is rarer than this. */
-    set_number(row, "share_above_worst", errors->n > 0 ? fmin(3 / errors->n, 1) : NAN);
+    set_number(row, "share_above_max", errors->n > 0 ? fmin(3 / errors->n, 1) : NAN);
     set_cell(row, "changed_masks",
              (stochsim_cell){rules.has_masks ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
                              {.whole = tally->n_changed_masks}});

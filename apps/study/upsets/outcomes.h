@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     uint64_t n_upsets, n_masked, n_changed_masks;
     running_mean error;
-    double worst_error;
+    double max_error;
     trial_sums open_trial;
     running_mean trial_error, trial_masked_share; /* Over the trials that had any upset. */
 } outcome_tally;

@@ -262,7 +262,7 @@ class Network:
     def layer_errors(self, x: Any, *, first_sample: int = 0, **settings: Any) -> "pd.DataFrame":
         """Each layer's errors against the floating-point model, in its units, in a row for each length and trial.
 
-        They include those that earlier layers passed on. `relative` is the RMSE over the values' own root mean square.
+        They include those that earlier layers passed on. `relative_rmse` is `rmse` over the values' root mean square.
         """
         inputs = self._samples(x)
         built, run = self._prepared(settings, first_sample)
@@ -301,7 +301,7 @@ class Network:
                 }
                 | {"mae": mae, "rmse": math.sqrt(squares), "bias": bias}
                 | {"max_error": largest[trial, length, place] if n_scored else None}
-                | {"relative": math.sqrt(squares / (own_squares or math.nan))}
+                | {"relative_rmse": math.sqrt(squares / (own_squares or math.nan))}
             )
         return data_frame(rows)
 
