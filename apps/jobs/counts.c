@@ -104,7 +104,7 @@ static stochsim_status simulate_samples(signal_pass *pass, progress_part part,
     TRY(pass->n_trials == 1 ? stochsim_place_points(pass->simulation, trial, 0, 1, error)
                             : stochsim_place_lanes(pass->simulation, 0, 0, trial, error));
     TRY(stochsim_set_sample_length(pass->simulation, e->lengths[pass->length_index], error));
-    stochsim_on_progress(pass->simulation, report_work_progress, pass);
+    stochsim_simulation_on_progress(pass->simulation, report_work_progress, pass);
     for (size_t point = 0; point < n_points; point++) {
         run->progress =
             progress_within(part, (double)point / (double)n_points, 1 / (double)n_points);

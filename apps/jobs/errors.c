@@ -29,15 +29,15 @@ void add_sums(error_sums *total, const error_sums *part) {
     total->sum_exact_squared += part->sum_exact_squared;
 }
 
-stochsim_errors errors_of(const error_sums *sums) {
+stochsim_scores errors_of(const error_sums *sums) {
     double n_scored = sums->scored ? (double)sums->scored : NAN;
-    return (stochsim_errors){sums->scored, sums->sum / n_scored, sums->sum_absolute / n_scored,
+    return (stochsim_scores){sums->scored, sums->sum / n_scored, sums->sum_absolute / n_scored,
                              sqrt(sums->sum_squared / n_scored),
                              sums->scored ? sums->largest : NAN};
 }
 
 void stochsim_measure_errors(const double *values, const double *exact, size_t n_values,
-                             stochsim_errors *errors) {
+                             stochsim_scores *errors) {
     error_sums sums = {0};
     for (size_t i = 0; i < n_values; i++)
         add_error(&sums, values[i], isfinite(exact[i]) ? exact[i] : NAN);

@@ -13,6 +13,6 @@ typedef struct {
 
 void add_error(error_sums *sums, double value, double exact);
 void add_sums(error_sums *total, const error_sums *part);
-stochsim_errors errors_of(const error_sums *sums);
+stochsim_scores errors_of(const error_sums *sums);
 
 #endif

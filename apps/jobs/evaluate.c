@@ -94,7 +94,7 @@ static void describe_sums(const stochsim_points *points, const char *output, con
     set_number(row, "sum_error", sums->sum);
     set_number(row, "sum_abs_error", sums->sum_absolute);
     set_number(row, "sum_squared_error", sums->sum_squared);
-    stochsim_errors errors = errors_of(sums);
+    stochsim_scores errors = errors_of(sums);
     set_number(row, "mae", errors.mae);
     set_number(row, "rmse", errors.rmse);
     set_number(row, "bias", errors.bias);

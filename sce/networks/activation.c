@@ -86,7 +86,7 @@ static stochsim_status count_lanes(const batch *b, const layer *l, stochsim_simu
     for (size_t lane = 0; lane < s->n_lanes; lane++)
         values[lane] = activation_input(l, b->inputs[lane]);
     TRY(stochsim_set_values(s, 0, values, error));
-    stochsim_on_progress(s, go_on, &told);
+    stochsim_simulation_on_progress(s, go_on, &told);
     TRY(stochsim_advance(s, longest_length(b), error));
     TRY(stochsim_read_counts(s, 0, counts, error));
     stochsim_output_values(stochsim_output_at(s->circuit, 0), counts, s->n_lanes, longest_length(b),

@@ -90,7 +90,8 @@ stochsim_status stochsim_set_sample_length(stochsim_simulation *s, uint32_t n_cy
     return set_length(s, n_cycles, &s->sample_length, error);
 }
 
-void stochsim_on_progress(stochsim_simulation *s, stochsim_progress_visitor *visit, void *context) {
+void stochsim_simulation_on_progress(stochsim_simulation *s, stochsim_progress_visitor *visit,
+                                     void *context) {
     s->progress = visit;
     s->context = context;
 }

@@ -151,9 +151,9 @@ Test(simulation, a_cancelled_advance_leaves_the_state) {
     stochsim_simulation *s = simulate(engine_of(""), circuit, "", 1);
     uint64_t count = 0;
     OK(stochsim_advance(s, 1, &error));
-    stochsim_on_progress(s, cancel, NULL);
+    stochsim_simulation_on_progress(s, cancel, NULL);
     cr_expect_eq(stochsim_advance(s, 100001, &error), STOCHSIM_CANCELLED);
-    stochsim_on_progress(s, NULL, NULL);
+    stochsim_simulation_on_progress(s, NULL, NULL);
     OK(stochsim_advance(s, 1, &error));
     OK(stochsim_read_counts(s, 0, &count, &error));
     cr_expect(count == 1 && stochsim_cycles_done(s) == 2);

@@ -183,7 +183,7 @@ SIGNATURES = """
     experiment_new ppp  experiment_free -p  experiment_set_lengths !ppn  experiment_on_progress -ppp
     experiment_on_picture -ppp
     simulation_new !pppnp  simulation_free -p  set_total_length !pw  set_sample_length !pw  place_points !pwqq
-    watch !pn  set_codes !pnp  feed !pnp  on_progress -ppp  advance !pw  cycles_done wp  read_counts !pnp
+    watch !pn  set_codes !pnp  feed !pnp  simulation_on_progress -ppp  advance !pw  cycles_done wp  read_counts !pnp
     read_streams !pnp
     correlate !pppp  progressive_error !pbpp  stability !pbpdpp
     frames_new p  frames_free -p  add_frame !ptp  add_truth !ptp  set_background !ptp  add_encoded !pwttn

@@ -41,7 +41,7 @@ class Lanes:
 
     def advance(self, n_cycles: int, monitor: Monitor) -> None:
         stop_if_cancelled(monitor)
-        c.on_progress(self.handle, TELL_MONITOR, ctypes.byref(monitor))
+        c.simulation_on_progress(self.handle, TELL_MONITOR, ctypes.byref(monitor))
         c.advance(self.handle, n_cycles)
 
     def counts(self) -> Array:

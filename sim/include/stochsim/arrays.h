@@ -30,10 +30,10 @@ stochsim_status stochsim_review(const stochsim_experiment *experiment, stochsim_
 typedef struct {
     uint64_t n_scored;
     double bias, mae, rmse, max_error;
-} stochsim_errors;
+} stochsim_scores;
 
 void stochsim_measure_errors(const double *values, const double *exact, size_t n_values,
-                             stochsim_errors *errors);
+                             stochsim_scores *errors);
 /* Half the width of Student's 95% interval for the mean, without any NaN; NaN if fewer than two
  * values are left. */
 double stochsim_interval(const double *values, size_t n_values);

@@ -48,8 +48,8 @@ stochsim_status stochsim_set_codes(stochsim_simulation *simulation, size_t input
 stochsim_status stochsim_feed(stochsim_simulation *simulation, size_t input,
                               const stochsim_streams *streams, stochsim_error *error);
 /* For each later advance; NULL for none. */
-void stochsim_on_progress(stochsim_simulation *simulation, stochsim_progress_visitor *visit,
-                          void *context);
+void stochsim_simulation_on_progress(stochsim_simulation *simulation,
+                                     stochsim_progress_visitor *visit, void *context);
 
 /* All advances together may take STOCHSIM_MAX_LENGTH cycles. */
 stochsim_status stochsim_advance(stochsim_simulation *simulation, uint32_t n_cycles,
