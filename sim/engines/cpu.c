@@ -18,9 +18,11 @@ enum {
     OPERATIONS_BETWEEN_REPORTS = 1 << 23
 };
 
+typedef enum { FATE_OPEN, FATE_KEPT, FATE_DROPPED } shift_fate;
+
 typedef struct {
     const vector_path *path;
-    const atomic_bool *is_relieved;
+    shift_relief relief;
     tile_layout layout;
     unit_line line;
     size_t group_tiles;
@@ -28,6 +30,8 @@ typedef struct {
     uint32_t chunk_cycles, report_cycles;
     atomic_uint_fast64_t next_group, tile_cycles_done;
     _Atomic stochsim_status status;
+    atomic_bool is_relieved;
+    _Atomic shift_fate fate;
 } tiled_run;
 
 typedef struct {
@@ -38,14 +42,27 @@ typedef struct {
     size_t table_block; /* The block whose whole table is at hand, or SIZE_MAX. */
 } worker;
 
+/* The first to decide has its way. Returns whether the fate is the one wished for. */
+static bool decide_fate(tiled_run *r, shift_fate wished) {
+    shift_fate found = r->fate;
+    return (found == FATE_OPEN && atomic_compare_exchange_strong(&r->fate, &found, wished)) ||
+           found == wished;
+}
+
 static void report_progress(void *context) {
     tiled_run *r = context;
     const stochsim_work *work = r->line.work;
     double total =
         (double)divide_up(r->line.n_units, r->path->n_units) * pass_cycles(r->layout.pass);
-    if (work->progress && r->status == STOCHSIM_OK &&
-        !work->progress(work->context, (double)r->tile_cycles_done / total))
+    double share = (double)r->tile_cycles_done / total;
+    if (work->progress && r->status == STOCHSIM_OK && !work->progress(work->context, share))
         r->status = STOCHSIM_CANCELLED;
+    if (r->relief.has_come && r->status == STOCHSIM_OK &&
+        r->relief.has_come(r->relief.context, share)) {
+        r->is_relieved = true;
+        if (decide_fate(r, FATE_DROPPED))
+            r->status = STOCHSIM_CANCELLED;
+    }
 }
 
 static bool keep_going(worker *w, uint32_t n_cycles) {
@@ -92,7 +109,7 @@ static void run_chunk(worker *w, stretch units, uint32_t first, uint32_t end) {
                      w->table + (cycle - first) * r->layout.program->columns.count,
                      (stream_place){cycle * row_words + (size_t)units.first, n_busy}, n_cycles);
         cycle += n_cycles;
-        if (cycle == work->lengths[next])
+        if (cycle == work->lengths[next] && decide_fate(w->run, FATE_KEPT))
             planes_write(&r->line, units, next, w->memory + r->layout.counts * units.stride);
         if (!keep_going(w, n_cycles))
             return;
@@ -156,7 +173,7 @@ static void work_on(void *context, bool is_caller) {
         w.maker = table_maker_new(program, &memory);
     if (memory.failed)
         r->status = STOCHSIM_NO_MEMORY;
-    while (!memory.failed && r->status == STOCHSIM_OK && !(r->is_relieved && *r->is_relieved)) {
+    while (!memory.failed && r->status == STOCHSIM_OK && !r->is_relieved) {
         uint64_t group = atomic_fetch_add(&r->next_group, 1);
         if (group >= r->n_groups)
             break;
@@ -198,12 +215,16 @@ static void work_shift(tiled_run *r, cpu_shift *shift, delivery *delivered) {
     size_t group_units = r->group_tiles * r->path->n_units;
     unsigned n_threads = shift->team->most_threads;
     /* The device that is starting needs a core, and is worth far more than one. */
-    n_threads -= shift->is_relieved && n_threads > 2;
+    n_threads -= shift->relief.is_on_its_way && n_threads > 2;
     r->next_group = line_unit_at(&r->line, delivered->start) / group_units;
     r->tile_cycles_done = r->next_group * r->group_tiles * pass_cycles(r->layout.pass);
     shift->n_threads =
         team_run(shift->team, (unsigned)MIN(n_threads, MIN(r->n_groups, r->most_threads)),
                  (team_work){work_on, report_progress, r});
+    if (r->fate == FATE_DROPPED) {
+        r->status = STOCHSIM_OK;
+        return;
+    }
     lane_place end = line_place_of(&r->line, MIN(r->next_group * group_units, r->line.n_units));
     *delivered = (delivery){end, end, 0};
 }
@@ -222,7 +243,7 @@ static uint64_t count_tiles(const engine_pass *pass, const vector_path *path) {
 stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *delivered,
                         stochsim_error *error) {
     arena memory = {0};
-    tiled_run r = {shift->path, .is_relieved = shift->is_relieved};
+    tiled_run r = {shift->path, .relief = shift->relief};
     r.most_threads = count_tiles(pass, shift->path);
     if (shift->may_go_scalar &&
         count_tiles(pass, &path_scalar) <= SCALAR_TILES_TO_ONE * r.most_threads)

@@ -6,13 +6,18 @@
 #include "sim/engines/team.h"
 #include "sim/engines/tile.h"
 
-#include <stdatomic.h>
+/* Asked now and then, on the caller's thread, whether another engine can take over. No tile is
+ * begun after that, and those under way are dropped if no counts have been handed over yet. */
+typedef struct {
+    bool (*has_come)(void *context, double share_done); /* May be NULL. */
+    void *context;
+    bool is_on_its_way;
+} shift_relief;
 
 typedef struct {
     const vector_path *path;
     thread_team *team;
-    /* NULL, or a flag that says when another engine can take over. No tile is begun after that. */
-    const atomic_bool *is_relieved;
+    shift_relief relief;
     bool may_go_scalar; /* Where the path's tiles would be nearly empty. */
     unsigned n_threads; /* Set to those that took part. */
 } cpu_shift;

@@ -2,6 +2,7 @@
 #include "sim/engines/engine.h"
 
 #include "sim/engines/cpu.h"
+#include "sim/engines/forecast.h"
 #include "sim/engines/guard.h"
 #include "sim/engines/layers/host.h"
 #include "sim/engines/machine.h"
@@ -9,12 +10,6 @@
 #include "sim/engines/reference.h"
 
 #include <stdlib.h>
-
-/* `auto` starts a GPU, which takes about a second, for work that would take the CPU twice that. The
- * CPU works until the kernel is ready. A GPU gets only runs with lanes enough to occupy it, and
- * kernels that compile quickly. */
-static const double GPU_WORTH_SECONDS = 2, VECTOR_OPERATIONS_A_SECOND = 5e9;
-enum { FEWEST_GPU_LANES_A_THREAD = 8192, MOST_AUTO_GPU_OPERATIONS = 20000 };
 
 typedef struct {
     const char *name; /* A choice of the setting `engine`. */
@@ -34,7 +29,7 @@ struct stochsim_engine {
     host_share host;
     opencl_engine *opencl;
     stochsim_engine_report report, opencl_report;
-    double foreseen_operations, seen_operations; /* On units, in total. */
+    work_forecast forecast;
     bool has_sought_gpu, has_named_device;
     uint32_t local_rank;
     stochsim_error note;
@@ -62,11 +57,11 @@ static stochsim_status run_reference(stochsim_engine *engine, const engine_pass 
     return status;
 }
 
-static stochsim_status run_tiles_until(const atomic_bool *is_relieved, stochsim_engine *engine,
+static stochsim_status run_tiles_until(shift_relief relief, stochsim_engine *engine,
                                        const engine_pass *pass, delivery *delivered,
                                        stochsim_error *error) {
     double start = seconds_now();
-    cpu_shift shift = {engine->path, &engine->team, is_relieved, engine->may_go_scalar,
+    cpu_shift shift = {engine->path, &engine->team, relief, engine->may_go_scalar,
                        engine->report.n_threads};
     stochsim_status status = cpu_run(&shift, pass, delivered, error);
     engine->report.n_threads = shift.n_threads;
@@ -76,7 +71,7 @@ static stochsim_status run_tiles_until(const atomic_bool *is_relieved, stochsim_
 
 static stochsim_status run_tiles(stochsim_engine *engine, const engine_pass *pass,
                                  delivery *delivered, stochsim_error *error) {
-    return run_tiles_until(NULL, engine, pass, delivered, error);
+    return run_tiles_until((shift_relief){0}, engine, pass, delivered, error);
 }
 
 static stochsim_status run_kernel(stochsim_engine *engine, const engine_pass *pass,
@@ -140,6 +135,7 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
     if (engine->kind->needs_openmp && !has_openmp())
         return FAIL(error, STOCHSIM_UNAVAILABLE, "this build has no OpenMP; use the engine single");
     TRY(choose_path(engine, values->vector, error));
+    engine->forecast = (work_forecast){engine->path, .n_threads = engine->team.most_threads};
     if (engine->kind->needs_device || engine->has_named_device) {
         TRY(opencl_open((device_wish){values->device, false, engine->local_rank}, engine->host,
                         &engine->opencl_report, &engine->opencl, error));
@@ -204,13 +200,14 @@ void stochsim_engine_expect(stochsim_engine *engine, const stochsim_circuit *cir
     plan *p = NULL;
     if (engine->is_auto && engine_plan(engine, circuit, (fault_request){&faultless, .length = 1},
                                        &p, &(run_numbers){0}, NULL) == STOCHSIM_OK)
-        engine->foreseen_operations += p->program.operations * lane_cycles / STOCHSIM_UNIT_LANES;
+        engine->forecast.foreseen_operations +=
+            p->program.operations * lane_cycles / STOCHSIM_UNIT_LANES;
     plan_release(p);
 }
 
 static bool may_use_device(const stochsim_engine *engine, const schedule *program) {
     return engine->kind->needs_device || engine->has_named_device ||
-           (engine->is_auto && schedule_size(program) <= MOST_AUTO_GPU_OPERATIONS);
+           (engine->is_auto && is_worth_a_kernel(&engine->forecast, program));
 }
 
 void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *circuit,
@@ -230,9 +227,9 @@ void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *ci
     plan_release(p);
 }
 
-/* For `auto`. It begins to open a GPU if that is due. */
-static bool has_gpu_for(stochsim_engine *engine, double cpu_seconds) {
-    if (!engine->has_sought_gpu && cpu_seconds > GPU_WORTH_SECONDS) {
+/* For `auto`. It begins to open a GPU, once. */
+static bool seek_gpu(stochsim_engine *engine) {
+    if (!engine->has_sought_gpu) {
         engine->has_sought_gpu = true;
         opencl_open((device_wish){"auto", true, engine->local_rank}, engine->host,
                     &engine->opencl_report, &engine->opencl, NULL);
@@ -240,20 +237,45 @@ static bool has_gpu_for(stochsim_engine *engine, double cpu_seconds) {
     return engine->opencl;
 }
 
-static bool wants_device(stochsim_engine *engine, const engine_pass *pass) {
-    double n_lanes = 0, operations = pass->program->operations;
-    for (size_t b = 0; b < pass->work->n_blocks; b++)
-        n_lanes += (double)pass->work->blocks[b].n_lanes;
-    engine->seen_operations += operations * pass_cycles(pass) * n_lanes / STOCHSIM_UNIT_LANES;
-    if (engine->has_named_device)
-        return engine->opencl;
-    if (!may_use_device(engine, pass->program) ||
-        n_lanes < (double)engine->team.most_threads * FEWEST_GPU_LANES_A_THREAD)
-        return false;
-    double cpu_rate =
-        VECTOR_OPERATIONS_A_SECOND * engine->path->vector_units * engine->team.most_threads;
-    double known_operations = MAX(engine->seen_operations, engine->foreseen_operations);
-    return has_gpu_for(engine, known_operations / cpu_rate);
+/* The CPU's part of a pass that suits a GPU. */
+typedef struct {
+    stochsim_engine *engine;
+    const engine_pass *pass;
+    double operations, share_done, time_noted;
+    const atomic_bool *is_kernel_ready; /* NULL until one is asked for. */
+} first_shift;
+
+static void note_time(first_shift *shift, double share_done) {
+    work_forecast *forecast = &shift->engine->forecast;
+    double now = seconds_now();
+    forecast->timed_seconds += now - shift->time_noted;
+    forecast->timed_operations += (share_done - shift->share_done) * shift->operations;
+    shift->time_noted = now;
+    shift->share_done = share_done;
+}
+
+static bool can_gpu_take_over(void *context, double share_done) {
+    first_shift *shift = context;
+    stochsim_engine *engine = shift->engine;
+    if (share_done > 0)
+        note_time(shift, share_done);
+    if (!shift->is_kernel_ready && is_worth_a_kernel(&engine->forecast, shift->pass->program) &&
+        seek_gpu(engine))
+        shift->is_kernel_ready = opencl_prepare(engine->opencl, shift->pass, engine->without);
+    return shift->is_kernel_ready && *shift->is_kernel_ready;
+}
+
+static stochsim_status run_until_gpu_is_ready(stochsim_engine *engine, const engine_pass *pass,
+                                              delivery *delivered, stochsim_error *error) {
+    first_shift shift = {engine, pass, pass_operations(pass), .time_noted = seconds_now()};
+    engine->forecast.seen_operations += shift.operations;
+    if (can_gpu_take_over(&shift, 0))
+        return STOCHSIM_OK;
+    shift_relief relief = {can_gpu_take_over, &shift, .is_on_its_way = shift.is_kernel_ready};
+    TRY(run_tiles_until(relief, engine, pass, delivered, error));
+    if (is_delivered(delivered, pass->work))
+        note_time(&shift, 1);
+    return STOCHSIM_OK;
 }
 
 static void give_up_device(stochsim_engine *engine) {
@@ -289,14 +311,15 @@ static stochsim_status run_on_device(stochsim_engine *engine, const engine_pass 
 static stochsim_status run_in_shifts(stochsim_engine *engine, const engine_pass *pass,
                                      work_guard *guard, stochsim_error *error) {
     delivery delivered = {0};
-    bool has_device = engine->is_auto && wants_device(engine, pass);
+    bool has_device = engine->has_named_device && engine->opencl;
+    bool may_find_gpu =
+        engine->is_auto && !engine->has_named_device && (engine->opencl || !engine->has_sought_gpu);
     report_engine(engine, engine->kind);
-    if (has_device && !engine->has_named_device) {
-        const atomic_bool *is_ready = opencl_prepare(engine->opencl, pass, engine->without);
-        if (!*is_ready)
-            TRY(run_tiles_until(is_ready, engine, pass, &delivered, error));
+    if (may_find_gpu && suits_gpu(&engine->forecast, pass)) {
+        TRY(run_until_gpu_is_ready(engine, pass, &delivered, error));
         if (is_delivered(&delivered, pass->work))
             return STOCHSIM_OK;
+        has_device = engine->opencl;
     }
     if (has_device) {
         stochsim_status status = run_on_device(engine, pass, &delivered, &(stochsim_error){""});
@@ -327,16 +350,13 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     return status == STOCHSIM_CANCELLED ? CANCELLED(error) : status;
 }
 
-/* A network's kernels take some seconds to compile, and the CPU does not work meanwhile. */
 stochsim_status engine_place_layers(stochsim_engine *engine, double n_products,
                                     layer_placement *placement, stochsim_error *error) {
-    const double products_a_unit_second = 2e10, worth_compiling = 5, worth_launching = 0.05;
-    double cpu_seconds = n_products / (products_a_unit_second * engine->path->vector_units *
-                                       engine->team.most_threads);
-    bool is_on_device = engine->kind->needs_device ||
-                        (engine->has_named_device && engine->opencl) ||
-                        (engine->is_auto && cpu_seconds > worth_launching &&
-                         has_gpu_for(engine, cpu_seconds / worth_compiling));
+    const work_forecast *forecast = &engine->forecast;
+    if (engine->is_auto && are_layers_worth_kernels(forecast, n_products))
+        seek_gpu(engine);
+    bool is_on_device = engine->opencl && (engine->kind->needs_device || engine->has_named_device ||
+                                           layers_suit_gpu(forecast, n_products));
     stochsim_status status =
         is_on_device ? opencl_start_layers(engine->opencl, error) : STOCHSIM_OK;
     if (status != STOCHSIM_OK && engine->is_auto) {
