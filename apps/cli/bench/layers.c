@@ -1,6 +1,6 @@
 /* stochsim bench --layer. A run's time is the whole call: values to codes, generators, products,
  * activations, transfers and counts. */
-#include "apps/cli/bench.h"
+#include "apps/cli/bench/bench.h"
 #include "apps/cli/made_up.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* stochsim bench. A run's time is the whole call, packing and transfers included; start-up and
  * compilation come before it and are given apart. */
-#include "apps/cli/bench.h"
+#include "apps/cli/bench/bench.h"
 
 #include "apps/cli/commands.h"
 #include "apps/study/sweep/ranges.h"
