@@ -87,6 +87,16 @@ def test_every_column_is_explained(job):
     assert {re.sub("^param_.*", "param_NAME", name) for name in rows(job, "--length 4")[0]} <= set(explained)
 
 
+def test_the_benchmark_gives_ratios_to_fair_baselines():
+    found = rows("bench --case mul,fsm --engine reference,single --size 64x32 --length 64 --repeats 1")
+    reference, single = found[2:]
+    assert float(single["to_single"]) == float(reference["speed_up"]) == 1
+    assert float(reference["to_single"]) == pytest.approx(1 / float(single["speed_up"]))
+    assert [row["to_scalar_loop"] for row in found[:2]] == ["", ""]
+    to_loop = float(single["to_scalar_loop"]) / float(reference["to_scalar_loop"])
+    assert to_loop == pytest.approx(float(single["speed_up"]))
+
+
 def test_the_benchmark_times_layers():
     found = rows("bench --layer apc,ugemm --engine single --frames 3 --repeats 1")
     assert [(row["case"], row["samples"]) for row in found] == [("apc", "3"), ("ugemm", "3")]

@@ -5,6 +5,8 @@
 #include "apps/base/output.h"
 #include "apps/cli/probe.h"
 
+#include <stdlib.h>
+
 enum { MOST_REPEATS = 99 };
 
 typedef struct {
@@ -18,17 +20,29 @@ typedef struct {
 typedef struct {
     const arguments *args;
     VECTOR(contender) engines;
-    stochsim_engine *reference;
+    stochsim_engine *reference, *single;
     run_choices choices;
     stochsim_table writer;
     output *csv;
     FILE *table;
     size_t n_repeats;
-    double reference_rate;
+    double reference_rate, single_rate, scalar_rate; /* The last is 0 until it is timed. */
     uint64_t reference_digest;
     probe_size checked;
 } bench;
 
+static inline int by_value(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Sorts the values. */
+static inline double median_of(double *values, size_t n_values) {
+    qsort(values, n_values, sizeof *values, by_value);
+    return values[n_values / 2];
+}
+
 void time_layers(bench *b, text_list names);
+/* Lane-cycles a second of a plain loop for fsm, once it has agreed with `single`. */
+double time_scalar_loop(const bench *b);
 
 #endif

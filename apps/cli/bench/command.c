@@ -9,7 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_VALUES = 1000, GPU_LANES = 16000000, CHECKED_LANES = 256, MOST_CHECKED_CYCLES = 8192 };
+enum {
+    MOST_VALUES = 1000,
+    GPU_LANES = 16000000,
+    SAMPLED_LANES = 16384,
+    CHECKED_LANES = 256,
+    MOST_CHECKED_CYCLES = 8192
+};
 
 /* Defaults for the lists, where the flags give none. */
 typedef struct {
@@ -59,10 +65,13 @@ static void open_engines(bench *b) {
     }
     named_text options[] = {{"engine", "reference"}, {"threads", "1"}};
     b->reference = engine_from(b->args, (named_list){options, COUNT_OF(options)});
+    options[0].value = "single";
+    b->single = engine_from(b->args, (named_list){options, COUNT_OF(options)});
 }
 
 typedef struct {
-    double seconds, transfer, kernel;
+    double seconds; /* First, to be sorted by. */
+    double transfer, kernel;
 } timing;
 
 static timing time_run(bench *b, stochsim_engine *engine, probe_size size) {
@@ -74,16 +83,11 @@ static timing time_run(bench *b, stochsim_engine *engine, probe_size size) {
     return (timing){transfer + kernel, transfer, kernel};
 }
 
-static int by_time(const void *a, const void *b) {
-    return (((const timing *)a)->seconds > ((const timing *)b)->seconds) -
-           (((const timing *)a)->seconds < ((const timing *)b)->seconds);
-}
-
 static timing median_time(bench *b, stochsim_engine *engine, probe_size size) {
     timing runs[MOST_REPEATS];
     for (size_t i = 0; i < b->n_repeats; i++)
         runs[i] = time_run(b, engine, size);
-    qsort(runs, b->n_repeats, sizeof *runs, by_time);
+    qsort(runs, b->n_repeats, sizeof *runs, by_value);
     return runs[b->n_repeats / 2];
 }
 
@@ -97,11 +101,13 @@ static void report(bench *b, const contender *c, const char *size_text, probe_si
     const char *source = stochsim_options_get(b->choices.options, "source"),
                *faults = stochsim_options_get(b->choices.options, "fault-rate");
     double rate = lane_cycles(size) / t.seconds, kernel_rate = lane_cycles(size) / t.kernel;
+    double to_scalar = same(b->choices.summary->name, "fsm") ? rate / b->scalar_rate : NAN;
     fprintf(b->table,
-            "%-13s %-7s %-6s %-10s %6u %-9s %3u %9.3g %9.3g %8.0f %8.3f %8.3f %8.4f %8.4f\n",
+            "%-13s %-7s %-6s %-10s %6u %-9s %3u %9.3g %9.3g %9.3g %9s %8.3f %8.3f %8.4f %8.4f\n",
             b->choices.summary->name, source, faults, size_text, size.length, r->name, r->n_threads,
-            rate, kernel_rate, rate / b->reference_rate, r->startup_seconds, compile_seconds,
-            t.transfer, t.kernel);
+            rate, kernel_rate, rate / b->single_rate,
+            isnan(to_scalar) ? "" : KEPT_TEXT(to_scalar < 10 ? "%.2g" : "%.0f", to_scalar),
+            r->startup_seconds, compile_seconds, t.transfer, t.kernel);
     fflush(b->table);
     stochsim_table *w = &b->writer;
     const named_text texts[] = {{"case", b->choices.summary->name},
@@ -127,7 +133,9 @@ static void report(bench *b, const contender *c, const char *size_text, probe_si
                    {"kernel_seconds", t.kernel},
                    {"operations", r->operations},
                    {"draws", (double)r->draws},
-                   {"spilled_bytes", (double)r->spilled_bytes}};
+                   {"spilled_bytes", (double)r->spilled_bytes},
+                   {"to_single", rate / b->single_rate},
+                   {"to_scalar_loop", to_scalar}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         set_text(w, texts[i].name, texts[i].value);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -143,24 +151,52 @@ static size_t pixels_in(const char *size) {
     return whole_value("size", width, 1, 1 << 14) * whole_value("size", height, 1, 1 << 14);
 }
 
-static void time_engine(bench *b, const contender *c, text_list sizes) {
-    const stochsim_engine_report *r = stochsim_engine_describe(c->engine);
+/* Also gives the time of its compilation. */
+static double check_engine(bench *b, const contender *c) {
     double start = seconds_now();
     if (probe(c->engine, &b->choices, b->checked) != b->reference_digest)
         die("%s and reference disagree on %s; run stochsim selftest", c->name,
             b->choices.summary->name);
     double first_run = seconds_now() - start;
     /* Some drivers finish compiling in the first launch. */
-    double compile_seconds = fmax(first_run - time_run(b, c->engine, b->checked).seconds, 0);
+    return fmax(first_run - time_run(b, c->engine, b->checked).seconds, 0);
+}
+
+static probe_size size_for(const bench *b, const char *size_text, bool is_gpu) {
+    probe_size size = {pixels_in(size_text), 1, chosen_length(&b->choices), 0};
+    size.n_frames = whole_flag(b->args, "frames",
+                               is_gpu ? MIN(GPU_LANES / size.n_lanes + 1, 4096) : 1, 1, 1 << 16);
+    return size;
+}
+
+typedef struct {
+    timing time;
+    double rate;
+} baseline;
+
+/* `single` is timed at each size if it has a row, and otherwise on a sample. */
+static baseline time_single(bench *b, const char *size_text) {
+    probe_size size = size_for(b, size_text, false);
+    bool has_row = false;
+    EACH (c, b->engines)
+        has_row |= same(c->name, "single");
+    if (!has_row)
+        size = (probe_size){MIN(size.n_lanes, SAMPLED_LANES), 1, b->checked.length, 0};
+    time_run(b, b->single, b->checked);
+    timing t = median_time(b, b->single, size);
+    return (baseline){t, lane_cycles(size) / t.seconds};
+}
+
+static void time_engine(bench *b, const contender *c, text_list sizes, const baseline *singles) {
+    double compile_seconds = check_engine(b, c);
     for (size_t i = 0; i < sizes.count; i++) {
-        probe_size size = {pixels_in(sizes.items[i]), 1, chosen_length(&b->choices), 0};
-        size.n_frames = whole_flag(
-            b->args, "frames", r->is_gpu ? MIN(GPU_LANES / size.n_lanes + 1, 4096) : 1, 1, 1 << 16);
-        timing t = median_time(b, c->engine, size);
+        probe_size size = size_for(b, sizes.items[i], stochsim_engine_describe(c->engine)->is_gpu);
+        timing t = same(c->name, "single") ? singles[i].time : median_time(b, c->engine, size);
         if (c->one_by_one) {
             t.kernel = median_time(b, c->one_by_one, size).kernel;
             t.transfer = fmax(t.seconds - t.kernel, 0);
         }
+        b->single_rate = singles[i].rate;
         report(b, c, sizes.items[i], size, t, compile_seconds);
     }
 }
@@ -172,14 +208,23 @@ static void time_engines(bench *b, text_list sizes, bool has_opencl_on_cpu) {
     b->reference_digest = probe(b->reference, &b->choices, b->checked);
     timing reference = median_time(b, b->reference, b->checked);
     b->reference_rate = lane_cycles(b->checked) / reference.seconds;
+    if (same(b->choices.summary->name, "fsm") && b->scalar_rate == 0) {
+        b->scalar_rate = time_scalar_loop(b);
+        fprintf(b->table, "(a scalar loop written for fsm alone does %.3g)\n", b->scalar_rate);
+    }
+    baseline *singles = NEW(baseline, sizes.count);
+    for (size_t i = 0; i < sizes.count; i++)
+        singles[i] = time_single(b, sizes.items[i]);
     EACH (c, b->engines) {
+        b->single_rate = singles[0].rate;
         if (same(c->name, "reference"))
             report(b, &(contender){c->name, .engine = b->reference}, "sample", b->checked,
                    reference, 0);
         else if (has_opencl_on_cpu || !same(c->name, "opencl") ||
                  stochsim_engine_describe(c->engine)->is_gpu)
-            time_engine(b, c, sizes);
+            time_engine(b, c, sizes, singles);
     }
+    free(singles);
 }
 
 static void run_study(bench *b, study usual) {
@@ -201,9 +246,9 @@ static void run_study(bench *b, study usual) {
 
 static void time_circuits(bench *b) {
     const arguments *args = b->args;
-    fprintf(b->table, "%-13s %-7s %-6s %-10s %6s %-9s %3s %9s %9s %8s %8s %8s %8s %8s\n", "case",
-            "source", "faults", "size", "length", "engine", "thr", "rate", "in kernel", "speed-up",
-            "start-up", "compile", "transfer", "kernel");
+    fprintf(b->table, "%-13s %-7s %-6s %-10s %6s %-9s %3s %9s %9s %9s %9s %8s %8s %8s %8s\n",
+            "case", "source", "faults", "size", "length", "engine", "thr", "rate", "in kernel",
+            "to single", "to scalar", "start-up", "compile", "transfer", "kernel");
     if (!flag(args, "case"))
         run_study(b,
                   (study){"sng,mul,add,sub,abs,stanh,compare,xor,edges,contrast,gamma,median,kde",
@@ -238,6 +283,7 @@ void command_bench(const arguments *args) {
         stochsim_engine_free(c->one_by_one);
     }
     stochsim_engine_free(b.reference);
+    stochsim_engine_free(b.single);
     free(b.engines.items);
     table_free(&b.writer);
     choices_free(&b.choices);

@@ -63,10 +63,6 @@ static double time_run(const timed_layer *t, stochsim_engine *engine, stochsim_s
     return seconds_now() - start;
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void report(bench *b, const timed_layer *t, stochsim_engine *engine, size_t n_samples,
                    double seconds, double first_seconds) {
     const stochsim_engine_report *r = stochsim_engine_describe(engine);
@@ -103,8 +99,7 @@ static void time_engine(bench *b, const timed_layer *t, const contender *c, cons
         die("%s and reference disagree on %s", c->name, t->c->name);
     for (size_t i = 0; i < b->n_repeats; i++)
         runs[i] = time_run(t, c->engine, samples, LENGTH, counts);
-    qsort(runs, b->n_repeats, sizeof *runs, by_value);
-    report(b, t, c->engine, n_samples, runs[b->n_repeats / 2], first_seconds);
+    report(b, t, c->engine, n_samples, median_of(runs, b->n_repeats), first_seconds);
     free(inputs);
     free(counts);
 }
