@@ -99,6 +99,10 @@ static void add_flip_flop(const maker *k, const flip_flop_family *family) {
     net_id q = pin(k, "Q"), next = pin(k, "D"), enable = control(k, family, 'E', NET_1);
     net_id reset = control(k, family, 'R', NET_0),
            value = letter_for(k, family, 'v') == '1' ? NET_1 : NET_0;
+    if (letter_for(k, family, 'L')) {
+        reset = control(k, family, 'L', NET_0);
+        value = pin(k, "AD");
+    }
     if (letter_for(k, family, 'S')) {
         value = module_add_gate(k->m, ~IN_A, reset, NET_0, NET_0);
         reset = module_add_gate(k->m, IN_A | IN_B, reset, control(k, family, 'S', NET_0), NET_0);
@@ -122,6 +126,8 @@ static const flip_flop_family *family_of(const char *type) {
                                                 {"$_DFFE_", "CRvE", AT_ONCE},
                                                 {"$_DFFSR_", "CSR", AT_ONCE},
                                                 {"$_DFFSRE_", "CSRE", AT_ONCE},
+                                                {"$_ALDFF_", "CL", AT_ONCE},
+                                                {"$_ALDFFE_", "CLE", AT_ONCE},
                                                 {"$_SDFF_", "CRv", AT_THE_EDGE},
                                                 {"$_SDFFE_", "CRvE", AT_THE_EDGE},
                                                 {"$_SDFFCE_", "CRvE", IF_ENABLED}};

@@ -191,6 +191,28 @@ def test_a_reset_is_judged_by_what_it_does():
     assert "clocked by ck" in refusal("eval m.v --clock go")
 
 
+def outputs_of(path, text, n_cycles=1, **inputs):
+    """By name and cycle. An input is its number in each cycle."""
+    Path(path).write_text(text)
+    module = sc.module(path)
+    assert module.inputs.keys() == inputs.keys()
+    bits = {f"{name}{i}": np.array(inputs[name]) >> i & 1 > 0 for name, n in module.inputs.items() for i in range(n)}
+    found = fed_with_streams(module).streams(bits, length=len(next(iter(inputs.values()), range(n_cycles))))
+    return {name: list(2 ** np.arange(n) @ found[name].reshape(n, -1)) for name, n in module.outputs.items()}
+
+
+LFSR = """module lfsr(input clk, input rst, input [3:0] seed, output reg [3:0] q);
+always @(posedge clk {}) if (rst) q <= seed; else q <= {{q[2:0], q[3] ^ q[2]}};
+endmodule
+"""
+
+
+@pytest.mark.parametrize("edges", ["", "or posedge rst"])
+def test_a_reset_loads_a_seed_from_a_port(edges):
+    top = "module m(input clk, input rst, output [3:0] y); lfsr l(clk, rst, 4'd9, y); endmodule"
+    assert outputs_of("m.v", LFSR.format(edges) + top, 5) == {"y": [9, 3, 6, 13, 10]}
+
+
 def test_names_reach_yosys_as_text():
     odd = "x;write_json${IFS}made;"
     for path in ["-p write_json made.v", "a; write_json made; b.v", 'a "b" [1]*.sv', "~/x.v"]:
