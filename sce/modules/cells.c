@@ -95,7 +95,8 @@ static net_id control(const maker *k, const flip_flop_family *family, char port,
 
 static void add_flip_flop(const maker *k, const flip_flop_family *family) {
     module_net made = {BY_FLIP_FLOP, .is_on_falling_edge = letter_for(k, family, 'C') == 'N'};
-    made.clock = *family->ports ? pin(k, "C") : NET_0;
+    made.has_clock = *family->ports;
+    made.clock = made.has_clock ? pin(k, "C") : NET_0;
     net_id q = pin(k, "Q"), next = pin(k, "D"), enable = control(k, family, 'E', NET_1);
     net_id reset = control(k, family, 'R', NET_0),
            value = letter_for(k, family, 'v') == '1' ? NET_1 : NET_0;

@@ -16,10 +16,11 @@ enum { FORCED, FORCED_TO, NEXT };
 
 typedef struct {
     driver_kind kind;
-    uint8_t table; /* Of a gate. */
-    uint8_t start; /* Of a flip-flop: 0, 1 or LEVEL_UNKNOWN. */
+    uint8_t table;  /* Of a gate. */
+    uint8_t start;  /* Of a flip-flop: 0, 1 or LEVEL_UNKNOWN. */
+    bool has_clock; /* BLIF need not name one. */
     bool is_on_falling_edge;
-    net_id in[3], clock; /* NET_0 stands for the one clock that BLIF need not name. */
+    net_id in[3], clock;
     const char *name;    /* Its first, or NULL. */
     const char *problem; /* Why it is refused, if an output needs it. */
 } module_net;

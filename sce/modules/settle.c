@@ -31,7 +31,7 @@ static net_id origin_of(settler *s, net_id id, bool *is_inverted) {
 }
 
 static const char *name_of(const settler *s, net_id id) {
-    return s->nets[id].name ? s->nets[id].name : "an unnamed net";
+    return s->nets[id].name ? s->nets[id].name : id <= NET_1 ? "a constant" : "an unnamed net";
 }
 
 static bool is_one_input(const module_port *port) {
@@ -85,7 +85,7 @@ static stochsim_status trace_clock(settler *s, net_id *clock) {
     EACH (id, s->m->order) {
         const module_net *n = &s->nets[*id];
         bool is_inverted = n->is_on_falling_edge;
-        if (n->kind != BY_FLIP_FLOP || n->clock == NET_0)
+        if (n->kind != BY_FLIP_FLOP || !n->has_clock)
             continue;
         net_id own = origin_of(s, n->clock, &is_inverted);
         if (first && own != *clock)

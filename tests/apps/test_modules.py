@@ -61,6 +61,7 @@ def test_lua_keeps_a_designs_extension():
         ([cell("$add", A=4, B=4, Y=5)], "y comes from the unknown cell $add; in Yosys, run synth"),
         ([cell("$_DLATCH_P_", E=4, D=4, Q=5)], "y is a latch"),
         ([cell("$_TBUF_", E=4, A=4, Y=5)], "y is a tri-state"),
+        ([cell("$_DFF_P_", C="0", D=4, Q=5)], "the clock of y is a constant"),
         ([cell("$_AND_", A=4, Y=5)], "lacks one of its ports"),
         ([cell("$_NOT_", A=2**30, Y=5)], "from 0 to 2^23"),
         ([cell("m", a=4, y=5)], "no top module"),
