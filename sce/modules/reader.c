@@ -210,6 +210,11 @@ static stochsim_status read_instance(instance *parent, const cJSON *cell, const 
         return INVALID(r->error, "modules are nested more than %d deep at %.200s", MOST_DEPTH,
                        module->string);
     TRY(check_text(r, parent->prefix, cell->string));
+    if (members(cell, "parameters"))
+        return INVALID(r->error,
+                       "the parameters of %s%s have not been applied; in Yosys, run synth, or "
+                       "hierarchy before techmap",
+                       parent->prefix, cell->string);
     char prefix[2 * MAX_PATH_NAME_BYTES + 4];
     snprintf(prefix, sizeof prefix, "%.1024s%.1024s.", parent->prefix, cell->string);
     r->n_steps += STEPS_OF_AN_INSTANCE;

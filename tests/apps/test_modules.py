@@ -72,6 +72,12 @@ def test_refusals(cells, cause):
     assert cause in refusal("eval m.json")
 
 
+def test_parameters_that_yosys_has_not_applied_are_refused():
+    ports = {"A": {"direction": "input", "bits": [2]}, "Y": {"direction": "output", "bits": [2]}}
+    save([cell("part", A=4, Y=5) | {"parameters": {"N": "101"}}], {"part": {"ports": ports}})
+    assert "the parameters of c0 have not been applied" in refusal("eval m.json")
+
+
 def test_a_hierarchy_that_doubles_without_end_is_refused():
     save(
         [cell("n0")],
