@@ -15,7 +15,8 @@ typedef struct {
     arena scratch;
     name_set module_names;
     LIST(const cJSON *) modules;
-    size_t n_steps; /* A hierarchy can multiply a small file's work without end. */
+    LIST(net_id) read_words; /* The nets in memories' trees of multiplexers. */
+    size_t n_steps;          /* A hierarchy can multiply a small file's work without end. */
     bool is_malformed;
     stochsim_error *error;
 } reader;
@@ -123,16 +124,19 @@ static stochsim_status read_net_name(instance *in, const cJSON *entry) {
     const char *start = bits_of(in->reader, member(member(entry, "attributes"), "init"));
     bool is_shown = !whole_of(entry, "hide_name") && entry->string[0] != '$' &&
                     !strstr(entry->string, "$func$");
+    bool is_read_word = !is_shown && strstr(entry->string, "$rdmux[");
     if (is_shown)
         TRY(check_text(in->reader, in->prefix, entry->string));
     size_t n_bits = (size_t)cJSON_GetArraySize(member(entry, "bits")), n_starts = strlen(start),
            i = 0;
     long offset = whole_of(entry, "offset");
     bool counts_up = whole_of(entry, "upto");
-    for (const cJSON *bit = first_bit(member(entry, "bits")); bit && (is_shown || n_starts);
-         bit = bit->next, i++) {
+    for (const cJSON *bit = first_bit(member(entry, "bits"));
+         bit && (is_shown || n_starts || is_read_word); bit = bit->next, i++) {
         net_id id = net_of(in, bit);
         TRY(reader_status(in->reader));
+        if (is_read_word)
+            APPEND(&in->reader->scratch, in->reader->read_words, id);
         module_net *n = &m->nets.items[id];
         if (id > NET_FLOATING && i < n_starts && strchr("01", start[n_starts - 1 - i]))
             n->start = start[n_starts - 1 - i] == '1';
@@ -331,6 +335,10 @@ static stochsim_status read_design(reader *r, const cJSON *json, const char *top
     for (const cJSON *port = members(top.module, "ports"); port; port = port->next)
         TRY(read_top_port(&top, port));
     TRY(read_body(&top));
+    /* Yosys leaves the words past a memory's end undriven. Verilog reads them as x. */
+    EACH (id, r->read_words)
+        if (m->nets.items[*id].kind == BY_NOTHING)
+            module_drive(m, *id, (module_net){BY_GATE, IN_A, .in = {NET_0}});
     return reader_status(r);
 }
 

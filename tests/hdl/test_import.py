@@ -213,6 +213,17 @@ def test_a_reset_loads_a_seed_from_a_port(edges):
     assert outputs_of("m.v", LFSR.format(edges) + top, 5) == {"y": [9, 3, 6, 13, 10]}
 
 
+def test_a_memory_need_not_fill_its_addresses():
+    text = """module m(input clk, input [2:0] a, output [3:0] y, output [3:0] z);
+    reg [3:0] rom [0:4], ram [1:5];
+    integer i;
+    initial for (i = 0; i < 5; i = i + 1) begin rom[i] = 3 * i + 1; ram[i + 1] = 9; end
+    always @(posedge clk) ram[a] <= a;
+    assign y = rom[a], z = ram[a];
+    endmodule"""
+    assert outputs_of("m.v", text, a=[1, 4, 5, 4, 0, 7]) == {"y": [4, 13, 0, 13, 1, 0], "z": [9, 9, 9, 4, 0, 0]}
+
+
 def test_names_reach_yosys_as_text():
     odd = "x;write_json${IFS}made;"
     for path in ["-p write_json made.v", "a; write_json made; b.v", 'a "b" [1]*.sv', "~/x.v"]:
