@@ -45,8 +45,8 @@ struct stochsim_module {
     /* Once it is settled: the nets that the outputs need, each after those that it follows at once.
      */
     LIST(net_id) order;
-    net_id reset; /* NET_0 if there is none. */
-    const char *warning;
+    net_id reset;                /* NET_0 if there is none. */
+    LIST(const char *) warnings; /* Each starts with the path. */
 };
 
 /* How many of its first operands a net follows within a cycle. */
@@ -59,6 +59,11 @@ net_id module_add_net(stochsim_module *m);
 net_id module_add_gate(stochsim_module *m, int table, net_id a, net_id b, net_id c);
 /* Takes the kind and the operands from `driver`. A second driver makes the net a refused one. */
 void module_drive(stochsim_module *m, net_id id, module_net driver);
+#define MODULE_WARN(m, format, ...)                                                              \
+    do {                                                                                         \
+        const char *warning = arena_printf(&(m)->memory, "%s: " format, (m)->path, __VA_ARGS__); \
+        APPEND(&(m)->memory, (m)->warnings, warning);                                            \
+    } while (0)
 stochsim_status module_status(const stochsim_module *m, stochsim_error *error);
 
 #endif

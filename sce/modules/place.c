@@ -168,6 +168,13 @@ static stochsim_status give_outputs(const placer *p, stochsim_item *outputs) {
     return STOCHSIM_OK;
 }
 
+static void warn_once(stochsim_circuit *circuit, const char *warning) {
+    EACH (given, circuit->warnings)
+        if (same(*given, warning))
+            return;
+    circuit_warn(circuit, "%s", warning);
+}
+
 stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, const char *prefix,
                              stochsim_item inputs, stochsim_item *outputs) {
     stochsim_circuit *circuit = b->draft.circuit;
@@ -194,11 +201,8 @@ stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, cons
     }
     TRY(place_nets(&p));
     TRY(name_nets(&p));
-    bool is_warned = !m->warning;
-    EACH (warning, circuit->warnings)
-        is_warned = is_warned || same(*warning, m->warning);
-    if (!is_warned)
-        circuit_warn(circuit, "%s", m->warning);
+    EACH (warning, m->warnings)
+        warn_once(circuit, *warning);
     circuit->summary.modules_digest =
         digest_bytes(circuit->summary.modules_digest, &m->summary.digest, sizeof m->summary.digest);
     return give_outputs(&p, outputs);

@@ -217,6 +217,65 @@ static stochsim_status settle_reset(settler *s, const char *given) {
     return STOCHSIM_OK;
 }
 
+/* What decides a net while the reset is active. */
+typedef struct {
+    bool reads_reset, follows_state;
+    net_id input; /* One that it follows, or NET_0. */
+} cause;
+
+/* Whether a gate follows this operand, at the levels that are known. */
+static bool follows(const settler *s, const module_net *gate, size_t operand) {
+    bool differs = false;
+    for (unsigned row = 0; row < 8; row++) {
+        uint8_t in[3];
+        for (size_t i = 0; i < COUNT_OF(in); i++)
+            in[i] =
+                s->levels[gate->in[i]] == LEVEL_UNKNOWN ? row >> i & 1U : s->levels[gate->in[i]];
+        uint8_t level = level_of(gate->table, in[0], in[1], in[2]);
+        in[operand] ^= 1U;
+        differs |= level != level_of(gate->table, in[0], in[1], in[2]);
+    }
+    return differs;
+}
+
+static cause cause_of(const settler *s, const cause *causes, net_id id) {
+    const module_net *n = &s->nets[id];
+    bool is_open = s->levels[id] == LEVEL_UNKNOWN;
+    cause found = {id == s->m->reset, is_open && n->kind == BY_FLIP_FLOP,
+                   is_open && n->kind == BY_PORT ? id : NET_0};
+    for (size_t i = 0; n->kind == BY_GATE && i < COUNT_OF(n->in); i++) {
+        const cause *operand = &causes[n->in[i]];
+        found.reads_reset |= operand->reads_reset;
+        if (!is_open || !follows(s, n, i))
+            continue;
+        found.follows_state |= operand->follows_state;
+        found.input = MAX(found.input, operand->input);
+    }
+    return found;
+}
+
+/* A first state is a constant, so a seed or the like cannot come from an input. */
+static void warn_of_loading(settler *s) {
+    cause *causes = ARENA_ARRAY(&s->scratch, cause, s->m->nets.count);
+    if (!causes || !s->m->summary.reset)
+        return;
+    evaluate(s, !s->m->summary.is_reset_low, LEVEL_UNKNOWN, false, LEVEL_UNKNOWN);
+    EACH (id, s->m->order)
+        causes[*id] = cause_of(s, causes, *id);
+    EACH (id, s->m->order) {
+        const module_net *n = &s->nets[*id];
+        const cause *next = &causes[n->in[NEXT]];
+        if (n->kind != BY_FLIP_FLOP || !next->input || next->follows_state ||
+            !(next->reads_reset || s->levels[n->in[FORCED]] == 1))
+            continue;
+        MODULE_WARN(s->m,
+                    "the reset loads %s from the input %s, which is 0 during the reset whatever "
+                    "value it is given; tie it to a constant in a module around this one",
+                    name_of(s, *id), name_of(s, next->input));
+        return;
+    }
+}
+
 /* What one clock edge leaves, with the reset active and the other inputs at 0. */
 static void settle_starts(settler *s) {
     stochsim_module *m = s->m;
@@ -231,11 +290,10 @@ static void settle_starts(settler *s) {
             example = *id;
     }
     if (n_unknown)
-        m->warning =
-            arena_printf(&m->memory,
-                         "%s: no reset or initial value decides %zu flip-flop%s, such as %s; here "
-                         "they power up at 0",
-                         m->path, n_unknown, n_unknown == 1 ? "" : "s", name_of(s, example));
+        MODULE_WARN(m,
+                    "no reset or initial value decides %zu flip-flop%s, such as %s; here "
+                    "they power up at 0",
+                    n_unknown, n_unknown == 1 ? "" : "s", name_of(s, example));
     evaluate(s, !m->summary.is_reset_low, 0, true, 0);
     EACH (id, m->order) {
         module_net *n = &s->nets[*id];
@@ -270,8 +328,10 @@ static stochsim_status settle(settler *s, const char *clock, const char *reset) 
         s->is_needed[*id] = true;
     TRY(settle_clock(s, clock));
     TRY(settle_reset(s, reset));
+    warn_of_loading(s);
     settle_starts(s);
     summarise(s);
+    TRY(arena_status(&s->scratch, s->error));
     return module_status(s->m, s->error);
 }
 
