@@ -77,7 +77,7 @@ static bool is_called(const char *name, const char *words) {
 
 static const char HIGH_RESETS[] = " rst reset arst areset srst sreset ";
 static const char LOW_RESETS[] =
-    " rstn resetn arstn aresetn srstn nrst nreset rstb resetb rstni resetni ";
+    " rstn resetn arstn aresetn srstn nrst nreset rstb resetb rstni resetni hresetn presetn ";
 
 static stochsim_status trace_clock(settler *s, net_id *clock) {
     const module_net *first = NULL;
@@ -175,7 +175,27 @@ static stochsim_status offer_reset(const settler *s, module_port *offered, modul
     return STOCHSIM_OK;
 }
 
-/* By its name, or else as the input that resets flip-flops at once. */
+static bool has_word_for_reset(const char *name) {
+    char word[16];
+    for (; *name; name += *name == '_') {
+        size_t n_bytes = strcspn(name, "_");
+        snprintf(word, sizeof word, "%.*s", (int)n_bytes, name);
+        if (is_called(word, HIGH_RESETS) || is_called(word, LOW_RESETS))
+            return true;
+        name += n_bytes;
+    }
+    return false;
+}
+
+static bool decides_flip_flops(settler *s, const module_port *port) {
+    s->m->reset = *port->nets;
+    bool decides = count_reset_by(s, 0) != count_reset_by(s, 1);
+    s->m->reset = NET_0;
+    return decides;
+}
+
+/* By its name; or else as the input that resets flip-flops at once; or else by a word in its name,
+ * if it acts as one. */
 static stochsim_status recognise_reset(settler *s, module_port **reset) {
     EACH (port, s->m->ports)
         if (is_one_input(port) &&
@@ -190,6 +210,12 @@ static stochsim_status recognise_reset(settler *s, module_port **reset) {
         if (s->nets[origin].kind == BY_PORT)
             TRY(offer_reset(s, input_on(s, origin), reset));
     }
+    if (*reset)
+        return STOCHSIM_OK;
+    EACH (port, s->m->ports)
+        if (is_one_input(port) && s->is_needed[*port->nets] &&
+            has_word_for_reset(port->about.name) && decides_flip_flops(s, port))
+            TRY(offer_reset(s, port, reset));
     return STOCHSIM_OK;
 }
 

@@ -181,6 +181,9 @@ def test_a_reset_is_judged_by_what_it_does():
     for name, is_active, flags in [
         ("rst", "!rst", ""),
         ("i_RST_N", "i_RST_N", ""),
+        ("ap_rst", "ap_rst", ""),
+        ("s_axi_aresetn", "!s_axi_aresetn", ""),
+        ("HRESETn", "!HRESETn", ""),
         ("go", "!go", "--reset go"),
         ("go", "!go", "--reset go=0 --clock ck"),
     ]:
