@@ -265,6 +265,7 @@ static stochsim_status read_top_port(instance *top, const cJSON *given) {
         if (!port.about.is_output)
             module_drive(m, id, (module_net){.kind = BY_PORT});
     }
+    port.about.is_signed = whole_of(given, "signed") && port.about.n_bits > 1;
     if (port.about.n_bits)
         APPEND(&m->memory, m->ports, port);
     return reader_status(top->reader);

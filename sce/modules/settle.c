@@ -340,8 +340,8 @@ static void summarise(const settler *s) {
     EACH (named, m->names)
         digest = digest_text(digest + named->net, named->name);
     EACH (port, m->ports)
-        digest = digest_bytes(digest_text(digest, port->about.name), port->nets,
-                              port->about.n_bits * sizeof(net_id));
+        digest = digest_bytes(digest_text(digest + port->about.is_signed, port->about.name),
+                              port->nets, port->about.n_bits * sizeof(net_id));
     m->summary.digest = digest;
 }
 

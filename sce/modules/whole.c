@@ -1,7 +1,19 @@
 /* A module as a whole circuit. */
 #include "sce/modules/place.h"
 
+#include <math.h>
+#include <string.h>
+
 enum { MOST_VALUE_BITS = 30 };
+
+/* Two's complement and offset binary differ in their top bit. */
+static stochsim_item invert_sign(stochsim_builder *b, const char *port, stochsim_item bit) {
+    stochsim_circuit *circuit = b->draft.circuit;
+    wire sign = WIRE_0;
+    ATTEMPT(b, read_stream(b, bit, port, &sign));
+    circuit_begin_cell(circuit, arena_printf(&circuit->memory, "%s.sign", port), b->line);
+    return made_item(b, STOCHSIM_ITEM_STREAM, netlist_not(&circuit->net, sign));
+}
 
 static stochsim_item feed_input(stochsim_builder *b, const stochsim_module *m,
                                 const stochsim_port *port) {
@@ -15,6 +27,12 @@ static stochsim_item feed_input(stochsim_builder *b, const stochsim_module *m,
     stochsim_item given = stochsim_add_element(b, "bits", STOCHSIM_LIST(value), stochsim_nothing());
     for (size_t i = 0; bits && i < port->n_bits; i++)
         bits[i] = i < n_zeros ? stochsim_number(0) : stochsim_item_at(given, i - n_zeros);
+    size_t index = stochsim_find_input(b->draft.circuit, port->name);
+    if (bits && port->is_signed && index != SIZE_MAX &&
+        !b->draft.circuit->inputs.items[index].is_pixel) {
+        b->draft.circuit->inputs.items[index].bipolar = true;
+        bits[port->n_bits - 1] = invert_sign(b, port->name, bits[port->n_bits - 1]);
+    }
     if (n_zeros)
         circuit_warn(b->draft.circuit,
                      "%s: a value fills the top %d bits of %s, and the other %zu are 0", m->path,
@@ -22,18 +40,39 @@ static stochsim_item feed_input(stochsim_builder *b, const stochsim_module *m,
     return bits ? stochsim_list(bits, port->n_bits) : given;
 }
 
-/* One that is wider than a bus is counted in parts. */
-static void count_output(stochsim_builder *b, stochsim_item wires) {
-    if (wires.n_items <= MAX_BUS_BITS) {
-        stochsim_add_output(b, wires.name, wires, stochsim_nothing());
-        return;
+/* Each bit of an output has a name, which must be a site's. The inverter is none. */
+static void name_sign(stochsim_builder *b, const char *name, stochsim_item bit) {
+    site *sign = circuit_site_of(b->draft.circuit, bit.index);
+    if (sign && stochsim_find_wire(b->draft.circuit, name) == SIZE_MAX)
+        circuit_name_site(b->draft.circuit, sign, name, NAMED_IN_BUS);
+}
+
+static void count_bus(stochsim_builder *b, const char *name, const stochsim_item *given,
+                      size_t n_bits, bool is_signed) {
+    stochsim_item bits[MAX_BUS_BITS];
+    memcpy(bits, given, n_bits * sizeof *bits);
+    stochsim_item offset = stochsim_named("offset", stochsim_number(-ldexp(0.5, (int)n_bits)));
+    if (is_signed) {
+        name_sign(b, arena_printf(&b->memory, "%s_%zu", name, n_bits - 1), bits[n_bits - 1]);
+        bits[n_bits - 1] = invert_sign(b, name, bits[n_bits - 1]);
     }
-    for (size_t first = 0; first < wires.n_items; first += MAX_BUS_BITS) {
-        size_t n_bits = MIN(wires.n_items - first, MAX_BUS_BITS);
+    stochsim_add_output(b, name, stochsim_list(bits, n_bits),
+                        is_signed ? stochsim_list(&offset, 1) : stochsim_nothing());
+}
+
+/* One that is wider than a bus is counted in parts, of which the top one has the sign. */
+static void count_output(stochsim_builder *b, const stochsim_port *port, stochsim_item wires) {
+    for (size_t first = 0; first < port->n_bits; first += MAX_BUS_BITS) {
+        size_t n_bits = MIN(port->n_bits - first, MAX_BUS_BITS);
         const char *name =
-            arena_printf(&b->memory, "%s[%zu:%zu]", wires.name, first + n_bits - 1, first);
-        stochsim_add_output(b, name, stochsim_list(wires.as.items + first, n_bits),
-                            stochsim_nothing());
+            n_bits == port->n_bits
+                ? port->name
+                : arena_printf(&b->memory, "%s[%zu:%zu]", port->name, first + n_bits - 1, first);
+        if (port->n_bits == 1)
+            stochsim_add_output(b, name, wires, stochsim_nothing());
+        else
+            count_bus(b, name, wires.as.items + first, n_bits,
+                      port->is_signed && first + n_bits == port->n_bits);
     }
 }
 
@@ -44,8 +83,10 @@ static void build(stochsim_builder *b, const stochsim_module *m) {
         if (inputs && !port->about.is_output)
             inputs[n_inputs++] = stochsim_named(port->about.name, feed_input(b, m, &port->about));
     ATTEMPT(b, place_module(b, m, "", stochsim_list(inputs, n_inputs), &outputs));
-    for (size_t i = 0; i < outputs.n_items; i++)
-        count_output(b, outputs.as.items[i]);
+    size_t n_counted = 0;
+    EACH (port, m->ports)
+        if (port->about.is_output && n_counted < outputs.n_items)
+            count_output(b, &port->about, outputs.as.items[n_counted++]);
 }
 
 stochsim_status stochsim_circuit_from_module(const stochsim_module *module,

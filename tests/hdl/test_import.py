@@ -229,6 +229,18 @@ def test_a_memory_need_not_fill_its_addresses():
     assert outputs_of("m.v", text, a=[1, 4, 5, 4, 0, 7]) == {"y": [4, 13, 0, 13, 1, 0], "z": [9, 9, 9, 4, 0, 0]}
 
 
+def test_signed_ports_are_twos_complement():
+    Path("m.v").write_text("""module m(input signed [3:0] a, input signed [3:0] b, output signed [7:0] y,
+        output signed [39:0] wide, output [3:0] raw);
+    assign y = a * b, wide = a, raw = a;
+    endmodule""")
+    found = sc.load("m.v").run({"a": [-1, -0.125, 0, 0.5, 1], "b": -0.375}, length=3)
+    assert list(found["y"].value) == [24, 3, 0, -12, -21]
+    assert list(found["raw"].value) == [8, 15, 0, 4, 7]
+    assert list(found["wide[39:32]"].value * 2**32 + found["wide[31:0]"].value) == [-8, -1, 0, 4, 7]
+    assert not run("eval m.v --fault-sites gate+wide* --fault-rate 0.1 --length 1").stderr
+
+
 def test_names_reach_yosys_as_text():
     odd = "x;write_json${IFS}made;"
     for path in ["-p write_json made.v", "a; write_json made; b.v", 'a "b" [1]*.sv', "~/x.v"]:

@@ -32,6 +32,7 @@ typedef struct {
     const char *name;
     size_t n_bits;
     bool is_output;
+    bool is_signed; /* A bus in two's complement. */
 } stochsim_port;
 
 const stochsim_module_summary *stochsim_describe_module(const stochsim_module *module);
@@ -45,7 +46,7 @@ stochsim_item stochsim_add_module(stochsim_builder *builder, const stochsim_modu
                                   const char *instance, stochsim_item inputs);
 
 /* The module as a whole circuit. An input of one bit gets a generator, and a wider one its value's
- * bits. */
+ * bits. A signed input is bipolar, and a signed output is counted with an offset. */
 stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
                                              const stochsim_options *options,
                                              stochsim_circuit **circuit, stochsim_error *error);
