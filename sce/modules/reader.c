@@ -52,6 +52,11 @@ static int whole_of(const cJSON *object, const char *name) {
     return cJSON_IsNumber(member(object, name)) ? member(object, name)->valueint : 0;
 }
 
+/* Yosys leaves a backslash before a name that starts with a digit, a $ or a backslash. */
+static const char *name_of(const cJSON *entry) {
+    return entry->string + (entry->string[0] == '\\' && entry->string[1]);
+}
+
 /* A constant is written as its bits, the highest first, or as a number. */
 static const char *bits_of(reader *r, const cJSON *constant) {
     if (!cJSON_IsNumber(constant))
@@ -144,7 +149,7 @@ static stochsim_status read_net_name(instance *in, const cJSON *entry) {
             continue;
         const char *name =
             arena_printf(&m->memory, n_bits > 1 || offset ? "%s%s[%ld]" : "%s%s", in->prefix,
-                         entry->string, offset + (long)(counts_up ? n_bits - 1 - i : i));
+                         name_of(entry), offset + (long)(counts_up ? n_bits - 1 - i : i));
         n->name = n->name ? n->name : name;
         APPEND(&m->memory, m->names, (net_name){id, name});
     }
@@ -220,7 +225,7 @@ static stochsim_status read_instance(instance *parent, const cJSON *cell, const 
                        "hierarchy before techmap",
                        parent->prefix, cell->string);
     char prefix[2 * MAX_PATH_NAME_BYTES + 4];
-    snprintf(prefix, sizeof prefix, "%.1024s%.1024s.", parent->prefix, cell->string);
+    snprintf(prefix, sizeof prefix, "%.1024s%.1024s.", parent->prefix, name_of(cell));
     r->n_steps += STEPS_OF_AN_INSTANCE;
     instance child = {r, module, prefix, .depth = parent->depth + 1};
     for (int are_outputs = 0; are_outputs < 2; are_outputs++)
@@ -255,7 +260,7 @@ static stochsim_status read_top_port(instance *top, const cJSON *given) {
                        "the port %s is an inout, which is a tri-state; split it in two",
                        given->string);
     module_port port = {
-        {arena_text(&m->memory, given->string), .is_output = is_output(given)},
+        {arena_text(&m->memory, name_of(given)), .is_output = is_output(given)},
         ARENA_ARRAY(&m->memory, net_id, (size_t)cJSON_GetArraySize(member(given, "bits")))};
     for (const cJSON *bit = first_bit(member(given, "bits")); bit && port.nets; bit = bit->next) {
         net_id id = net_of(top, bit);
@@ -288,6 +293,8 @@ static stochsim_status choose_top(reader *r, const char *name, const cJSON **top
     if (!is_used)
         return NO_MEMORY(r->error);
     *top = name ? find_module(r, name) : NULL;
+    if (name && !*top)
+        *top = find_module(r, arena_printf(&r->scratch, "\\%s", name));
     for (size_t i = 0; i < r->modules.count && !name; i++) {
         for (const cJSON *cell = members(r->modules.items[i], "cells"); cell; cell = cell->next)
             note_use(r, text_of(cell, "type"), is_used);
@@ -303,7 +310,7 @@ static stochsim_status choose_top(reader *r, const char *name, const cJSON **top
             starts_with(r->modules.items[i]->string, "$paramod"))
             continue;
         *top = r->modules.items[i];
-        extend_error(&found, "%s%s", n_found++ ? ", " : "", (*top)->string);
+        extend_error(&found, "%s%s", n_found++ ? ", " : "", name_of(*top));
     }
     if (!n_found)
         return INVALID(r->error, "there is no top module in it");
@@ -332,7 +339,7 @@ static stochsim_status read_design(reader *r, const cJSON *json, const char *top
     instance top = {r, .prefix = ""};
     TRY(choose_top(r, top_name, &top.module));
     TRY(check_text(r, "", top.module->string));
-    m->summary.name = arena_text(&m->memory, top.module->string);
+    m->summary.name = arena_text(&m->memory, name_of(top.module));
     for (const cJSON *port = members(top.module, "ports"); port; port = port->next)
         TRY(read_top_port(&top, port));
     TRY(read_body(&top));

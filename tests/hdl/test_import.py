@@ -241,6 +241,12 @@ def test_signed_ports_are_twos_complement():
     assert not run("eval m.v --fault-sites gate+wide* --fault-rate 0.1 --length 1").stderr
 
 
+def test_names_may_start_with_a_digit():
+    Path("m.blif").write_text(".model 9x\n.inputs 1GAT(0)\n.outputs 22\n.names 1GAT(0) 22\n0 1\n.end\n")
+    (row,) = rows("eval m.blif --top 9x --in 1GAT(0)=0 --length 4 --rows trial --fault-sites 22 --fault-rate 1")
+    assert (row["output"], row["count"]) == ("22", "0")
+
+
 def test_names_reach_yosys_as_text():
     odd = "x;write_json${IFS}made;"
     for path in ["-p write_json made.v", "a; write_json made; b.v", 'a "b" [1]*.sv', "~/x.v"]:
