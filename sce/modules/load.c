@@ -1,6 +1,7 @@
 /* From a file to a settled module. */
 #include "sce/modules/reader.h"
 #include "sce/modules/settle.h"
+#include "sce/modules/tidy.h"
 #include "sce/modules/yosys.h"
 
 #include <errno.h>
@@ -18,10 +19,14 @@ static const char TO_GATES[] = BUFFER_NAMED_NETS
     "proc -noopt; " BUFFER_NAMED_NETS
     "setattr -set keep 1 t:$_BUF_; opt_clean; memory_map; techmap; opt_clean; write_json";
 
+static bool is_regular_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
 bool stochsim_is_module_file(const char *path) {
     char start[4096] = "";
-    struct stat info;
-    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "rb") : NULL;
+    FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
     if (!file)
         return false;
     size_t n_bytes = fread(start, 1, sizeof start - 1, file);
@@ -37,14 +42,43 @@ static bool is_plain_identifier(const char *name) {
 
 /* A top module with an unusual name is picked afterwards, from them all. */
 static stochsim_status translate(const char *path, const char *top, const char *text,
-                                 size_t n_bytes, file_contents *json, stochsim_error *error) {
+                                 file_contents *json, stochsim_error *error) {
     bool names_top = top && is_plain_identifier(top), is_blif = has_extension(path, ".blif");
     char script[MOST_TOP_BYTES + 512];
     snprintf(script, sizeof script, "%s%s%s " YOSYS_INPUT "; hierarchy -check -libdir .%s%s; %s",
              is_blif ? "read_blif -wideports -sop" : "read_verilog -noblackbox",
              has_extension(path, ".sv") ? " -sv" : "", names_top && !is_blif ? " -defer" : "",
              names_top ? " -top " : "", names_top ? top : "", TO_GATES);
-    return run_yosys(script, path, text, n_bytes, json, error);
+    file_contents tidy = is_blif ? tidy_blif(text) : tidy_verilog(text, has_extension(path, ".sv"));
+    if (!tidy.bytes)
+        return NO_MEMORY(error);
+    stochsim_status status = run_yosys(script, path, tidy.bytes, tidy.n_bytes, json, error);
+    free(tidy.bytes);
+    return status;
+}
+
+/* Yosys reads the files beside a design for itself, so they are not tidied. */
+static void warn_of_untidy_file(stochsim_module *m, const char *name) {
+    const char *path =
+        arena_printf(&m->memory, "%.*s%s", *name == '/' ? 0 : (int)(base_name(m->path) - m->path),
+                     m->path, name);
+    FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
+    file_contents given = {0}, tidy = {0};
+    if (!file)
+        return;
+    stochsim_status status = read_rest(file, MOST_SOURCE_MEGABYTES, &given, NULL);
+    fclose(file);
+    if (status == STOCHSIM_OK)
+        tidy = tidy_verilog(given.bytes, !has_extension(name, ".v"));
+    m->memory.failed |= status == STOCHSIM_NO_MEMORY || (given.bytes && !tidy.bytes);
+    if (tidy.bytes && !same(tidy.bytes, given.bytes))
+        MODULE_WARN(
+            m,
+            "%s has a case with unique, priority, full_case, parallel_case or a default with no "
+            "colon, which Yosys may read otherwise than a simulator; join the files into one",
+            name);
+    free(given.bytes);
+    free(tidy.bytes);
 }
 
 static stochsim_status read_text(stochsim_module *m, file_contents file, const char *top,
@@ -57,9 +91,12 @@ static stochsim_status read_text(stochsim_module *m, file_contents file, const c
     if (has_extension(m->path, ".json"))
         return module_from_json(m, text, n_bytes, top, error);
     file_contents json;
-    TRY(translate(m->path, top, text, n_bytes, &json, error));
+    TRY(translate(m->path, top, text, &json, error));
     stochsim_status status = module_from_json(m, json.bytes, json.n_bytes, top, error);
     free(json.bytes);
+    EACH (name, m->source_files.names)
+        if (!same(*name, YOSYS_INPUT) && !has_extension(m->path, ".blif"))
+            warn_of_untidy_file(m, *name);
     return status;
 }
 

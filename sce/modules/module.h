@@ -42,6 +42,7 @@ struct stochsim_module {
     LIST(module_net) nets;
     LIST(module_port) ports;
     LIST(net_name) names;
+    name_set source_files; /* Of its modules, as Yosys names them. */
     /* Once it is settled: the nets that the outputs need, each after those that it follows at once.
      */
     LIST(net_id) order;
