@@ -4,6 +4,7 @@
 
 #include "sce/modules/cells.h"
 #include "sim/circuit.h"
+#include "sim/support/files.h"
 
 #include <cJSON.h>
 #include <string.h>
@@ -252,19 +253,14 @@ static stochsim_status read_body(instance *in) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static stochsim_status read_top_port(instance *top, const cJSON *given) {
+static stochsim_status add_top_port(instance *top, const cJSON *given, bool as_output) {
     stochsim_module *m = top->reader->m;
-    TRY(check_text(top->reader, "", given->string));
-    if (!is_output(given) && !same(text_of(given, "direction"), "input"))
-        return INVALID(top->reader->error,
-                       "the port %s is an inout, which is a tri-state; split it in two",
-                       given->string);
     module_port port = {
-        {arena_text(&m->memory, name_of(given)), .is_output = is_output(given)},
+        {arena_text(&m->memory, name_of(given)), .is_output = as_output},
         ARENA_ARRAY(&m->memory, net_id, (size_t)cJSON_GetArraySize(member(given, "bits")))};
     for (const cJSON *bit = first_bit(member(given, "bits")); bit && port.nets; bit = bit->next) {
         net_id id = net_of(top, bit);
-        bool is_constant_output = port.about.is_output && id <= NET_FLOATING;
+        bool is_constant_output = as_output && id <= NET_FLOATING;
         port.nets[port.about.n_bits++] =
             is_constant_output ? module_add_gate(m, IN_A, id, NET_0, NET_0) : id;
         if (!port.about.is_output)
@@ -274,6 +270,19 @@ static stochsim_status read_top_port(instance *top, const cJSON *given) {
     if (port.about.n_bits)
         APPEND(&m->memory, m->ports, port);
     return reader_status(top->reader);
+}
+
+/* In BLIF, an inout is an input that is listed as an output too. */
+static stochsim_status read_top_port(instance *top, const cJSON *given) {
+    TRY(check_text(top->reader, "", given->string));
+    if (is_output(given) || same(text_of(given, "direction"), "input"))
+        return add_top_port(top, given, is_output(given));
+    if (!has_extension(top->reader->m->path, ".blif"))
+        return INVALID(top->reader->error,
+                       "the port %s is an inout, which is a tri-state; split it in two",
+                       given->string);
+    TRY(add_top_port(top, given, false));
+    return add_top_port(top, given, true);
 }
 
 /* Yosys names a module's form for some parameters $paramod...\NAME, or that and \PARAMETERS. */

@@ -300,6 +300,12 @@ def test_blif_is_read_as_sis_and_people_write_it():
         assert outputs_of("m.blif", spelling, a=[0, 1, 1, 0, 0], b=[0, 1, 0, 1, 0]) == {"y": [1, 0, 0, 1, 0]}
 
 
+def test_an_input_of_blif_may_be_an_output_too():
+    text = ".model t\n.inputs a\n.outputs a y\n.names a y\n0 1\n.end\n"
+    assert outputs_of("m.blif", text, a=[0, 1, 1]) == {"a": [0, 1, 1], "y": [1, 0, 0]}
+    assert [row["count"] for row in rows("eval m.blif --in a=1 --length 4 --rows trial")] == ["4", "0"]
+
+
 def test_names_reach_yosys_as_text():
     odd = "x;write_json${IFS}made;"
     for path in ["-p write_json made.v", "a; write_json made; b.v", 'a "b" [1]*.sv', "~/x.v"]:
