@@ -46,7 +46,7 @@ static stochsim_status translate(const char *path, const char *top, const char *
     bool names_top = top && is_plain_identifier(top), is_blif = has_extension(path, ".blif");
     char script[MOST_TOP_BYTES + 512];
     snprintf(script, sizeof script, "%s%s%s " YOSYS_INPUT "; hierarchy -check -libdir .%s%s; %s",
-             is_blif ? "read_blif -wideports -sop" : "read_verilog -noblackbox",
+             is_blif ? "read_blif -wideports -sop" : "read_verilog -noblackbox -icells",
              has_extension(path, ".sv") ? " -sv" : "", names_top && !is_blif ? " -defer" : "",
              names_top ? " -top " : "", names_top ? top : "", TO_GATES);
     file_contents tidy = is_blif ? tidy_blif(text) : tidy_verilog(text, has_extension(path, ".sv"));

@@ -30,6 +30,18 @@ static net_id origin_of(settler *s, net_id id, bool *is_inverted) {
     return found / 2;
 }
 
+/* In a netlist, an initial value may stand on another name of a flip-flop. */
+static void gather_starts(settler *s) {
+    for (net_id id = 0; id < s->m->nets.count; id++) {
+        bool is_inverted = false;
+        if (s->nets[id].kind != BY_GATE || s->nets[id].start == LEVEL_UNKNOWN)
+            continue;
+        module_net *origin = &s->nets[origin_of(s, id, &is_inverted)];
+        if (origin->kind == BY_FLIP_FLOP && origin->start == LEVEL_UNKNOWN && !is_inverted)
+            origin->start = s->nets[id].start;
+    }
+}
+
 static const char *name_of(const settler *s, net_id id) {
     return s->nets[id].name ? s->nets[id].name : id <= NET_1 ? "a constant" : "an unnamed net";
 }
@@ -352,6 +364,7 @@ static stochsim_status settle(settler *s, const char *clock, const char *reset) 
     s->levels[NET_1] = 1;
     EACH (id, s->m->order)
         s->is_needed[*id] = true;
+    gather_starts(s);
     TRY(settle_clock(s, clock));
     TRY(settle_reset(s, reset));
     warn_of_loading(s);

@@ -120,7 +120,8 @@ def test_random_sequential_modules_agree_with_icarus_in_every_cycle(seed):
     shell(
         "yosys -q -p 'read_verilog dut.v; synth -flatten -top dut; async2sync; techmap; dffunmap; write_blif dut.blif'"
     )
-    for path in ("dut.v", "dut.json", "dut.blif"):
+    shell("yosys -q -p 'read_json dut.json; write_verilog -noexpr cells.v'" if seed == 1 else "true")
+    for path in ("dut.v", "dut.json", "dut.blif", *["cells.v"] * (seed == 1)):
         module = sc.module(path)
         assert (module.clock, module.reset, module.outputs) == ("clk", reset, {"y": 6, "z": 4})
         bits = {
