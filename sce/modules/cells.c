@@ -158,6 +158,8 @@ const char *problem_of_cell(const char *type, arena *memory) {
         return "is a latch; give it a value on every path, or a clock";
     if (same(type, "$_TBUF_") || same(type, "$tribuf"))
         return "is a tri-state; use a multiplexer";
+    if (same(type, "$pow"))
+        return "is a power, which Yosys cannot turn into gates; write a product";
     bool is_of_words = type[0] == '$' && type[1] != '_';
     return arena_printf(memory, "comes from the unknown cell %.200s%s", type,
                         is_of_words ? "; in Yosys, run synth or techmap before write_json"

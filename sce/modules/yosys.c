@@ -57,6 +57,10 @@ static stochsim_status report_failure(FILE *log, const char *path, stochsim_erro
              text = (char *)found + strlen(YOSYS_INPUT))
             extend_error(error, "%.*s%s", (int)(found - text), text, base_name(path));
         extend_error(error, "%s", text);
+        if (starts_with(text, "syntax error"))
+            extend_error(error, "; it reads no test bench%s",
+                         has_extension(path, ".v") ? ", and SystemVerilog only from a .sv file"
+                                                   : ", and only part of SystemVerilog");
         break;
     }
     return STOCHSIM_INVALID;

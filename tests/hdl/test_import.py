@@ -163,6 +163,8 @@ HEAD = "module m(input clk, input c2, input a, input b, output reg y);"
         (f"{HEAD} wire bus; assign bus = a; assign bus = b; always @* y = bus;", "bus has several drivers"),
         (f"{HEAD} wire loose; always @* y = loose & a;", "loose has no driver"),
         (f"{HEAD} wire o; NAND2X1 g(.A(a), .B(b), .Y(o)); always @* y = o;", "NAND2X1"),
+        ("module m(input logic a, output logic y); always_comb y = a;", "SystemVerilog only from a .sv file"),
+        ("module m(input [2:0] a, output [5:0] y); assign y = a ** 2;", "y[0] is a power"),
         ("module m(inout pad, output y); assign y = pad;", "pad is an inout"),
         ("module m(input a, output y);\nassign y = a +;", "line 2: Yosys says: syntax error"),
         (
