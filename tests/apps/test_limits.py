@@ -25,6 +25,7 @@ from conftest import (
     run,
     without_timing,
 )
+from PIL import Image
 
 ONE_GIGABYTE = limited(resource.RLIMIT_AS, 1 << 30)
 
@@ -63,6 +64,15 @@ def tiff_header(width, height):
 def test_huge_pictures_are_refused_from_their_headers(header):
     Path("huge").write_bytes(header)
     assert "2^28 pixels" in refusal("filter edges huge --threads 1", preexec_fn=limited(resource.RLIMIT_AS, 200 << 20))
+
+
+def test_a_jpeg_table_of_too_many_codes_is_refused():
+    table = b"\xff\xd8\xff\xc4\x10\x03\0" + b"\xff" * 4096
+    Path("bad.jpg").write_bytes(table)
+    assert "Huffman table" in refusal("filter edges bad.jpg")
+    Image.new("L", (8, 8)).save("good.jpg")
+    Path("followed.jpg").write_bytes(Path("good.jpg").read_bytes() + table)
+    run("filter edges followed.jpg --length 1")
 
 
 @not_sanitized

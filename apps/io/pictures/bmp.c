@@ -2,6 +2,8 @@
  * so the header is checked here first. */
 #include "apps/io/pictures/through_stb.h"
 
+#include <math.h>
+#include <stb_image.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +42,11 @@ static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
     return decode_with_stb(d, bytes, n_bytes);
 }
 
+/* A first look at the header alone refuses a huge picture before its file is read. */
 bool decode_bmp(decoder *d) {
+    int width = 0, height = 0, n_channels = 0;
+    if (stbi_info_from_file(d->file, &width, &height, &n_channels) &&
+        (double)width * fabs((double)height) > MAX_PIXELS)
+        return decoder_begin(d, (uint64_t)width, (uint64_t)llabs(height), UINT8_MAX);
     return decode_whole_file(d, decode_bytes);
 }

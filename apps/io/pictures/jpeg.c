@@ -6,7 +6,6 @@
 #include <jpeglib.h>
 #include <libexif/exif-data.h>
 #include <setjmp.h>
-#include <stb_image.h>
 #include <string.h>
 
 /* Each scan passes over the whole picture, and encoders write about ten. */
@@ -142,6 +141,51 @@ static bool has_every_scan(const transcoder *t) {
     return true;
 }
 
+typedef struct {
+    struct jpeg_decompress_struct in;
+    struct jpeg_error_mgr errors;
+    jmp_buf escape;
+} header_reader;
+
+static void stop_looking(j_common_ptr jpeg) {
+    longjmp(((header_reader *)jpeg->client_data)->escape, 1);
+}
+
+static void ignore_warning(j_common_ptr jpeg, int level) {
+    (void)jpeg;
+    (void)level;
+}
+
+static void read_header(header_reader *h, FILE *file, const uint8_t *bytes, size_t n_bytes) {
+    if (setjmp(h->escape))
+        return;
+    jpeg_create_decompress(&h->in);
+    if (file)
+        jpeg_stdio_src(&h->in, file);
+    else
+        jpeg_mem_src(&h->in, bytes, n_bytes);
+    jpeg_read_header(&h->in, TRUE);
+}
+
+typedef struct {
+    uint64_t width, height;
+} stated_size;
+
+/* That of the JPEG in `file`, or if that is NULL in `bytes`. It is 0 by 0 if none is found. */
+static stated_size look_at_size(decoder *d, FILE *file, const uint8_t *bytes, size_t n_bytes) {
+    header_reader h = {0};
+    h.in.err = jpeg_std_error(&h.errors);
+    h.in.client_data = &h;
+    h.errors.error_exit = stop_looking;
+    h.errors.emit_message = ignore_warning;
+    read_header(&h, file, bytes, n_bytes);
+    d->memory.failed |= h.errors.msg_code == JERR_OUT_OF_MEMORY;
+    stated_size size =
+        h.in.comp_info ? (stated_size){h.in.image_width, h.in.image_height} : (stated_size){0};
+    jpeg_destroy_decompress(&h.in);
+    return size;
+}
+
 /* A camera may add previews, depth maps and the like. They are smaller, or the file declares them.
  */
 static bool check_what_follows(transcoder *t) {
@@ -151,10 +195,10 @@ static bool check_what_follows(transcoder *t) {
     for (int i = 0;
          i < MOST_TRIES && (next = memmem(next, (size_t)(t->end - next), "\xff\xd8\xff", 3));
          i++, next++) {
-        int width = 0, height = 0, n_channels = 0;
-        if (!stbi_info_from_memory(next, (int)(t->end - next), &width, &height, &n_channels))
+        stated_size size = look_at_size(d, NULL, next, (size_t)(t->end - next));
+        if (!size.width)
             continue;
-        if ((size_t)width * (size_t)height >= d->picture.width * d->picture.height &&
+        if (size.width * size.height >= d->picture.width * d->picture.height &&
             !find_marker(t, "MPF"))
             return refuse_several(d, "JPEG files joined together");
         d->found.has_companions = true;
@@ -213,6 +257,11 @@ static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
     return is_read && decode_with_stb(d, t.plain.items, t.plain.count);
 }
 
+/* A first look at the header alone refuses a huge picture before its file is read. */
 bool decode_jpeg(decoder *d) {
+    stated_size size = look_at_size(d, d->file, NULL, 0);
+    if (size.width * size.height > MAX_PIXELS)
+        return decoder_begin(d, size.width, size.height, UINT8_MAX);
+    rewind(d->file);
     return decode_whole_file(d, decode_bytes);
 }

@@ -1,6 +1,5 @@
 #include "apps/io/pictures/through_stb.h"
 
-#include <math.h>
 #include <stb_image.h>
 #include <stdlib.h>
 
@@ -21,11 +20,6 @@ bool decode_with_stb(decoder *d, const uint8_t *bytes, size_t n_bytes) {
 
 bool decode_whole_file(decoder *d,
                        bool (*decode_bytes)(decoder *d, const uint8_t *bytes, size_t n_bytes)) {
-    /* A first look at the header alone refuses a huge picture before its file is read. */
-    int width = 0, height = 0, n_channels = 0;
-    if (stbi_info_from_file(d->file, &width, &height, &n_channels) &&
-        (double)width * fabs((double)height) > MAX_PIXELS)
-        return decoder_begin(d, (uint64_t)width, (uint64_t)llabs(height), UINT8_MAX);
     file_contents file;
     stochsim_status status = read_rest(d->file, MOST_MEGABYTES, &file, d->error);
     d->memory.failed |= status == STOCHSIM_NO_MEMORY;

@@ -7,7 +7,7 @@
 
 bool decode_whole_file(decoder *d,
                        bool (*decode_bytes)(decoder *d, const uint8_t *bytes, size_t n_bytes));
-/* After decoder_begin. */
+/* After decoder_begin. A JPEG must be libjpeg's own, as a bad table makes stb_image overrun it. */
 bool decode_with_stb(decoder *d, const uint8_t *bytes, size_t n_bytes);
 
 #endif
