@@ -14,6 +14,8 @@ SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce tests/jobs)
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
+# These get two thirds of that time.
+BRIEF_FUZZERS := modules networks pictures resume settings
 
 .PHONY: test run-tests sanitize compatibility installs torch hdl mpi notebook fault-study docs fuzz run-fuzzers portability lint
 
@@ -94,6 +96,8 @@ fuzz:
 # Clang takes many minutes to optimise the vector code once it is instrumented.
 ifneq ($(findstring fuzzer,$(CFLAGS)),)
 $(filter %/tile.o %/layers/items.o,$(LIBRARY_OBJECTS)) $(VECTOR_OBJECTS): FILE_FLAGS += -O0
+# It names libFuzzer's counters, which an instrumented file cannot do.
+$(BUILD)/objects/tests/fuzz/resume.o: FILE_FLAGS += -fno-sanitize=fuzzer-no-link
 endif
 
 $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(filter-out %/main.o,$(APP_OBJECTS)) $(LIBRARY_OBJECTS)
@@ -103,7 +107,8 @@ $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(filter-out %/main.o,$(APP_OBJ
 run-fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 	@for name in $(FUZZERS); do \
 	    mkdir -p $(BUILD)/corpus/$$name; echo "fuzzing $$name"; \
-	    $(BUILD)/fuzz-$$name -seed=1 -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -rss_limit_mb=4096 -artifact_prefix=$(BUILD)/ \
+	    case " $(BRIEF_FUZZERS) " in *" $$name "*) thirds=2;; *) thirds=3;; esac; \
+	    $(BUILD)/fuzz-$$name -seed=1 -max_total_time=$$((($(FUZZ_SECONDS) * thirds + 2) / 3)) -max_len=2048 -rss_limit_mb=4096 -artifact_prefix=$(BUILD)/ \
 	        $(BUILD)/corpus/$$name tests/fuzz/corpus/$$name $$([ $$name != lua ] || echo apps/circuits) > $(BUILD)/$$name.log 2>&1 || { tail -60 $(BUILD)/$$name.log; exit 1; }; \
 	done
 

@@ -1,26 +1,5 @@
 /* The input is a circuit file. One that builds must run alike on two engines, and export. */
-#include "tests/fuzz/fuzz.h"
-
-enum { MOST_PORTS = 64, MOST_WIRES = 500 };
-
-static uint64_t sum_of_counts(const stochsim_circuit *circuit, stochsim_options *options,
-                              const char *engine_name) {
-    static const double ZERO = 0, HALF = 0.5;
-    const double *values[MOST_PORTS];
-    uint64_t counts[MOST_PORTS] = {0}, *places[MOST_PORTS], sum = 0;
-    for (size_t i = 0; i < MOST_PORTS; i++) {
-        values[i] = i % 3 == 2 ? &ZERO : &HALF;
-        places[i] = &counts[i];
-    }
-    stochsim_engine *engine = NULL;
-    stochsim_options_set(options, "engine", engine_name, NULL);
-    EXPECT(stochsim_engine_new(options, &engine, NULL) == STOCHSIM_OK);
-    stochsim_run(engine, circuit, options, 1, values, places, NULL);
-    stochsim_engine_free(engine);
-    for (size_t i = 0; i < MOST_PORTS; i++)
-        sum = sum * 1000003 + counts[i];
-    return sum;
-}
+#include "tests/fuzz/running.h"
 
 /* A cost takes a hundred times as long as the rest, so only some inputs get one. */
 static void use(const stochsim_circuit *circuit, stochsim_options *options, bool with_cost) {
@@ -28,8 +7,7 @@ static void use(const stochsim_circuit *circuit, stochsim_options *options, bool
     double exact[MOST_PORTS];
     stochsim_cost cost;
     stochsim_exact(circuit, codes, exact, NULL);
-    EXPECT(sum_of_counts(circuit, options, "reference") ==
-           sum_of_counts(circuit, options, "single"));
+    expect_engines_to_agree(circuit, options);
     if (with_cost)
         stochsim_estimate_cost(circuit, options, &cost, NULL);
     FILE *nowhere = present(fopen("/dev/null", "w"));
@@ -48,12 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
     stochsim_circuit *circuit = NULL;
     stochsim_error error;
     if (stochsim_circuit_from_lua("fuzzed", (const char *)bytes, n_bytes, options, &circuit,
-                                  &error) == STOCHSIM_OK) {
-        const stochsim_summary *s = stochsim_circuit_summary(circuit);
-        if (MAX(s->n_inputs, s->n_outputs) <= MOST_PORTS && s->n_wires <= MOST_WIRES &&
-            s->fixed_length <= 100)
-            use(circuit, options, n_bytes % 64 == 0);
-    }
+                                  &error) == STOCHSIM_OK &&
+        is_small(circuit))
+        use(circuit, options, n_bytes % 64 == 0);
     stochsim_circuit_free(circuit);
     stochsim_options_free(options);
     return 0;
