@@ -158,6 +158,11 @@ const char *problem_of_cell(const char *type, arena *memory) {
         return "is a latch; give it a value on every path, or a clock";
     if (same(type, "$_TBUF_") || same(type, "$tribuf"))
         return "is a tri-state; use a multiplexer";
+    if (same(type, "$lut"))
+        return arena_printf(
+            memory,
+            "comes from a $lut of more than %d inputs; in Yosys, run techmap before write_json",
+            MOST_TABLE_INPUTS);
     if (same(type, "$pow"))
         return "is a power, which Yosys cannot turn into gates; write a product";
     bool is_of_words = type[0] == '$' && type[1] != '_';

@@ -9,7 +9,12 @@
 #include <cJSON.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 64, MOST_STEPS = 1 << 25, STEPS_OF_AN_INSTANCE = 16 };
+enum {
+    MOST_DEPTH = 64,
+    MOST_STEPS = 1 << 25,
+    MOST_MEGABYTES_OF_NAMES = 256,
+    STEPS_OF_AN_INSTANCE = 16
+};
 
 typedef struct {
     stochsim_module *m;
@@ -18,6 +23,7 @@ typedef struct {
     LIST(const cJSON *) modules;
     LIST(net_id) read_words; /* The nets in memories' trees of multiplexers. */
     size_t n_steps;          /* A hierarchy can multiply a small file's work without end. */
+    size_t n_bytes_of_names;
     bool is_malformed;
     stochsim_error *error;
 } reader;
@@ -107,10 +113,13 @@ static net_id pin_of(void *context, const char *port, size_t index) {
 static stochsim_status reader_status(const reader *r) {
     TRY(arena_status(&r->scratch, r->error));
     if (r->is_malformed)
-        return INVALID(r->error,
-                       "a cell lacks one of its ports, or a bit is not a number from 0 to 2^23");
+        return INVALID(
+            r->error, "a cell lacks one of its ports, or a bit is not a number from 0 to 2^23 - 1");
     if (r->n_steps > MOST_STEPS)
         return INVALID(r->error, "the flattened design has more than 2^25 connections");
+    if (r->n_bytes_of_names > (size_t)MOST_MEGABYTES_OF_NAMES << 20)
+        return INVALID(r->error, "the flattened design's names take more than %d MB",
+                       MOST_MEGABYTES_OF_NAMES);
     return module_status(r->m, r->error);
 }
 
@@ -151,6 +160,7 @@ static stochsim_status read_net_name(instance *in, const cJSON *entry) {
         const char *name =
             arena_printf(&m->memory, n_bits > 1 || offset ? "%s%s[%ld]" : "%s%s", in->prefix,
                          name_of(entry), offset + (long)(counts_up ? n_bits - 1 - i : i));
+        in->reader->n_bytes_of_names += strlen(name);
         n->name = n->name ? n->name : name;
         APPEND(&m->memory, m->names, (net_name){id, name});
     }
@@ -255,6 +265,9 @@ static stochsim_status read_body(instance *in) {
 
 static stochsim_status add_top_port(instance *top, const cJSON *given, bool as_output) {
     stochsim_module *m = top->reader->m;
+    if (strlen(name_of(given)) > MAX_NAME_BYTES)
+        return INVALID(top->reader->error, "the port %.100s has a name of more than %d bytes",
+                       name_of(given), MAX_NAME_BYTES);
     module_port port = {
         {arena_text(&m->memory, name_of(given)), .is_output = as_output},
         ARENA_ARRAY(&m->memory, net_id, (size_t)cJSON_GetArraySize(member(given, "bits")))};

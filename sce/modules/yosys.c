@@ -44,6 +44,8 @@ static stochsim_status report_failure(FILE *log, const char *path, stochsim_erro
     describe_error(error, "Yosys stopped without a message");
     rewind(log);
     while (fgets(line, sizeof line, log)) {
+        if (strstr(line, "bad_alloc"))
+            return FAIL(error, STOCHSIM_NO_MEMORY, "Yosys ran out of memory");
         char *text = strstr(line, "ERROR: ");
         if (!text)
             continue;
@@ -77,6 +79,8 @@ static stochsim_status run_on_files(const char *script, const char *path, FILE *
         return FAIL(error, STOCHSIM_UNAVAILABLE,
                     "this needs Yosys, which cannot be run (%s); install the package yosys",
                     strerror(code));
+    if (WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGKILL)
+        return FAIL(error, STOCHSIM_UNAVAILABLE, "Yosys was killed, perhaps for lack of memory");
     if (outcome)
         return report_failure(files[STDERR_FILENO], path, error);
     rewind(files[STDOUT_FILENO]);
