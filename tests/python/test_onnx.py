@@ -87,6 +87,15 @@ def test_what_is_not_a_network_is_refused_by_name(nodes, words):
         nn.from_onnx(model_of(nodes, [1, 1, 4, 4], w=np.ones(4), k=np.ones((1, 1, 1, 1))))
 
 
+@pytest.mark.parametrize(
+    ("weights", "attributes", "words"),
+    [(1j, {}, "real numbers"), (1.0, {"strides": "two"}, "strides must be"), (1.0, {"group": [1, 1]}, "group must be")],
+)
+def test_values_of_the_wrong_type_are_refused(weights, attributes, words):
+    with pytest.raises(ValueError, match=words):
+        nn.from_onnx(model_of([("Conv", "x k", attributes)], [1, 1, 4, 4], k=np.full((1, 1, 1, 1), weights)))
+
+
 def test_sizes_are_checked_before_they_are_believed():
     with pytest.raises(ValueError, match=r"1 to 2\^26 values"):
         nn.from_onnx(model_of([("Relu", "x", {})], [1, 3, 10**6, 10**6]))

@@ -15,6 +15,7 @@ MOST_FILE_BYTES = 1 << 30
 MOST_NUMBERS = 1 << 28
 BATCH = -(2**40)  # In a computed shape, the number of samples; any other size that is not known is one less.
 PADDINGS = {b"VALID": "valid", b"SAME_UPPER": "same", b"SAME_LOWER": "same_lower"}
+SIZES = {"kernel_shape", "strides", "dilations", "pads"}
 
 
 class Flow(NamedTuple):
@@ -53,7 +54,9 @@ class Reader:
                 raise ValueError(f"the weights' file {place!r} must be in the model's folder")
             need((self.folder / place).is_file(), f"the weights' file {place!r} is not beside the model")
             need((self.folder / place).stat().st_size <= 2 * MOST_FILE_BYTES, f"{place!r} is larger than 2 GB")
-        return np.asarray(numpy_helper.to_array(tensor, str(self.folder or "")))
+        numbers = np.asarray(numpy_helper.to_array(tensor, str(self.folder or "")))
+        need(numbers.dtype.kind not in "cOSU", "a tensor must hold real numbers")
+        return numbers
 
     def add(self, layer: Layer, *inputs: Flow, rank: int | None = None) -> Flow:
         need(all(isinstance(flow, Flow) for flow in inputs), "its first input must come from the samples")
@@ -274,6 +277,12 @@ class Reader:
         from onnx import helper
 
         attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
+        for name in SIZES & attributes.keys():
+            need(
+                all(isinstance(size, int) for size in np.ravel(attributes[name]).tolist()),
+                f"its {name} must be whole numbers",
+            )
+        need(isinstance(attributes.get("group", 1), int), "its group must be one whole number")
         for missing in set(node.input) - values.keys():
             raise ValueError(f"nothing before it gives its input {missing!r}")
         inputs = [values[name] for name in node.input]
