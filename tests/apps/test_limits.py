@@ -1,5 +1,7 @@
 """The limits of docs/limits.md, and what happens when the machine runs out of something."""
 
+import io
+import json
 import os
 import resource
 import signal
@@ -92,12 +94,100 @@ def test_a_jpeg_table_of_too_many_codes_is_refused():
         ("eval stanh --states 65538", "65536"),
         ("sweep eval mul --length 1..1000000000:1", "10000000"),
         ("export mul -o v --length 4194305", "4194304"),
+        ("eval mul --protect repeat:65537", "65535"),
+        ("eval fsm --protect repeat:65535 --fault-rate 0.1 --fault-sites gate --length 4", "2^23 primitives"),
+        (
+            "eval mux_n --set inputs=9 --inputs ones.csv --fault-rate 0.01 --fault-sites "
+            + "+".join(f"x{i}@{i + 1}" for i in range(1, 10)),
+            "8 different multiples",
+        ),
+        ("eval fir --signal --inputs two.csv --length 536870913", "2^30 cycles"),
+        ("upsets eval mul --in a=1,b=1 --length 1073741824 --protect repeat:5", "2^32 cycles"),
+        ("upsets eval mul --sample 4294967296", "4294967295"),
+        ("cost mul --lanes 4294967296", "4294967295"),
         ("trace mux_n --set inputs=300 --wires * --in x1=1", "256"),
     ],
 )
 def test_input_past_a_limit_is_refused(flags, phrase):
+    Path("ones.csv").write_text(",".join(f"x{i}" for i in range(1, 10)) + "\n" + ",".join("1" * 9))
+    Path("two.csv").write_text("x\n0\n0\n")
     result = attempt(flags, preexec_fn=ONE_GIGABYTE, timeout=30)
-    assert result.returncode == 1 and phrase in result.stderr and not files_here()
+    assert result.returncode == 1 and phrase in result.stderr and files_here() == ["ones.csv", "two.csv"]
+
+
+def progressive_jpeg(n_scans):
+    """One block, with a scan for each of nine bits of each coefficient."""
+
+    def scan(index, last_bit, bit):
+        return b"\xff\xda\0\x08\x01\x01\0" + bytes([index, index, last_bit << 4 | bit, 0xAF if index else 0x3F])
+
+    file = io.BytesIO()
+    Image.new("L", (8, 8)).save(file, "JPEG")
+    header = file.getvalue().replace(b"\xff\xc0", b"\xff\xc2", 1).split(b"\xff\xda")[0]
+    scans = [scan(0, 0, 0)] + [scan(k, (bit + 1) % 9, bit) for k in range(1, 64) for bit in range(8, -1, -1)]
+    return header + b"".join(scans[:n_scans]) + b"\xff\xd9"
+
+
+def columns(n_columns):
+    return ("a,b" + "".join(f",c{i}" for i in range(2, n_columns)) + "\n" + ",".join("1" * n_columns)).encode()
+
+
+def design(cell=None, n_levels=0, output="y", net="y"):
+    """Yosys's JSON for one cell, from bit 2 to bit 3, so many levels below the top."""
+    ports = {"a": {"direction": "input", "bits": [2]}, output: {"direction": "output", "bits": [3]}}
+    cells = [{"type": f"m{i + 1}", "connections": {"a": [2], output: [3]}} for i in range(n_levels)]
+    cells.append(cell or {"type": "$_NOT_", "connections": {"A": [2], "Y": [3]}})
+    modules = {f"m{i}": {"ports": ports, "cells": {"c": given}} for i, given in enumerate(cells)}
+    modules["m0"]["netnames"] = {net: {"bits": [3]}}
+    return json.dumps({"modules": modules}).encode()
+
+
+def table_of(n_inputs):
+    pins = {"connections": {"A": [2] * n_inputs, "Y": [3]}, "port_directions": {"A": "input", "Y": "output"}}
+    return design({"type": "$lut", "parameters": {"LUT": "10"}} | pins)
+
+
+def reading_modules(n_files):
+    Path("m.json").write_bytes(design())
+    return f"for i = 1, {n_files} do m = module('m.json') end output('y', m{{a = 1}}.y)".encode()
+
+
+@not_sanitized
+@pytest.mark.parametrize(
+    ("job", "make_file", "limit"),
+    [
+        ("filter edges file.jpg", progressive_jpeg, 500),
+        ("eval mul --inputs file.csv", columns, 131072),
+        ("eval file.json", lambda n: design(n_levels=n), 64),
+        ("eval file.json", lambda n: design(output="y" * n), 64),
+        ("eval file.json", lambda n: design(net="y" * n), 1024),
+        ("eval file.json", table_of, 12),
+        ("eval file.lua", reading_modules, 64),
+    ],
+    ids=["scans", "columns", "levels", "port's name", "net's name", "table", "modules"],
+)
+def test_a_file_is_read_at_a_limit_and_refused_past_it(job, make_file, limit):
+    path, capped = Path(job.split()[-1]), {"preexec_fn": ONE_GIGABYTE, "timeout": 30}
+    path.write_bytes(make_file(limit))
+    run(job, "--length 1 --engine single", **capped)
+    path.write_bytes(make_file(limit + 1))
+    assert f" {limit} " in refusal(job, "--length 1 --engine single", **capped)
+
+
+@not_sanitized
+@pytest.mark.parametrize(("path", "megabytes"), [("m.v", 64), ("m.json", 512)])
+def test_a_huge_design_is_refused_before_it_is_read(path, megabytes):
+    Path(path).touch()
+    os.truncate(path, (megabytes << 20) + 1)
+    assert f"{megabytes} MB" in refusal("eval", path, preexec_fn=limited(resource.RLIMIT_AS, 200 << 20))
+
+
+@not_sanitized
+def test_a_hierarchy_cannot_multiply_its_names_without_end():
+    modules = {f"m{i}": {"cells": {name: {"type": f"m{i + 1}"} for name in "ab"}} for i in range(13)}
+    modules["m13"] = {"netnames": {"n" * 900: {"bits": [2] * 1000}}}
+    Path("m.json").write_text(json.dumps({"modules": modules}))
+    assert "256 MB" in refusal("eval m.json", preexec_fn=ONE_GIGABYTE, timeout=60)
 
 
 @not_sanitized
@@ -109,6 +199,10 @@ def test_input_past_a_limit_is_refused(flags, phrase):
         ("for i = 1, 70000 do output('y' .. i, constant(0)) end", "65536 outputs"),
         ("for i = 1, 70000 do input('x' .. i) end", "65536 inputs"),
         ("for i = 1, 300 do param('p' .. i, 1) end", "256 parameters"),
+        ("for i = 1, 262145 do sng(0.5) end", "262144 sources"),
+        ("local t = {} for i = 1, 131073 do t[i] = 0 end source('table', {numbers = t})", "131072"),
+        ("source('sobol', {enable = sng(0.5), wrap = (1 << 30) + 1})", "1073741824"),
+        ("sng(0.5, source('halton', {base = 3, enable = sng(0.5), wrap = 65537}))", "65536"),
         ("pixel(4097, 0)", "4096"),
         ("pixel(0, 0, 1025)", "1024"),
         ("input(('x'):rep(65))", "64 bytes"),
