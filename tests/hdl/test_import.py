@@ -379,4 +379,5 @@ def test_the_manuals_examples():
         Path(name).write_text(text)
     for line in re.findall(r"^stochsim (.*)", page, re.M):
         run(line)
+    assert float(rows("eval halve.v --in a=0.5,b=0.8")[0]["mean"]) == pytest.approx(0.2, abs=0.01)
     assert float(rows("eval quarter.lua --rows summary")[0]["mae"]) < 0.003
