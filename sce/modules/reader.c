@@ -60,8 +60,12 @@ static int whole_of(const cJSON *object, const char *name) {
 }
 
 /* Yosys leaves a backslash before a name that starts with a digit, a $ or a backslash. */
+static const char *without_backslash(const char *name) {
+    return name + (name[0] == '\\' && name[1]);
+}
+
 static const char *name_of(const cJSON *entry) {
-    return entry->string + (entry->string[0] == '\\' && entry->string[1]);
+    return without_backslash(entry->string);
 }
 
 /* A constant is written as its bits, the highest first, or as a number. */
@@ -338,10 +342,11 @@ static stochsim_status choose_top(reader *r, const char *name, const cJSON **top
     stochsim_error found = {""};
     for (size_t i = 0; i < r->modules.count; i++) {
         if (is_used[i] || is_black_box(r->modules.items[i]) ||
-            starts_with(r->modules.items[i]->string, "$paramod"))
+            starts_with(r->module_names.names.items[i], "$paramod"))
             continue;
         *top = r->modules.items[i];
-        extend_error(&found, "%s%s", n_found++ ? ", " : "", name_of(*top));
+        extend_error(&found, "%s%s", n_found++ ? ", " : "",
+                     without_backslash(r->module_names.names.items[i]));
     }
     if (!n_found)
         return INVALID(r->error, "there is no top module in it");

@@ -59,25 +59,25 @@ static void add_page(void *context, uint64_t page) {
     PUSH(*(page_list *)context, page);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *given, size_t n_bytes) {
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
     stochsim_error error;
-    uint8_t *bytes = (uint8_t *)as_text(given, n_bytes);
-    if (*bytes == 0x89)
-        mend_checksums(bytes, n_bytes);
+    uint8_t *copy = (uint8_t *)as_text(bytes, n_bytes);
+    if (*copy == 0x89)
+        mend_checksums(copy, n_bytes);
     FILE *file = present(tmpfile());
-    EXPECT(fwrite(bytes, 1, n_bytes, file) == n_bytes && fflush(file) == 0);
+    EXPECT(fwrite(copy, 1, n_bytes, file) == n_bytes && fflush(file) == 0);
     picture_request request = {{.black = n_bytes % 5 ? 0 : 100, .white = n_bytes % 2 ? 4095 : 0},
                                .wants_colours = n_bytes % 3};
     read_file(file, request);
-    compare_with_libpng(file, bytes, n_bytes);
+    compare_with_libpng(file, copy, n_bytes);
     page_list pages = {0};
-    if ((*bytes == 'I' || *bytes == 'M') && tiff_each_page(file, add_page, &pages, &error))
+    if ((*copy == 'I' || *copy == 'M') && tiff_each_page(file, add_page, &pages, &error))
         EACH (page, pages) {
             request.page = *page;
             read_file(file, request);
         }
     free(pages.items);
     fclose(file);
-    free(bytes);
+    free(copy);
     return 0;
 }

@@ -65,9 +65,8 @@ def random_module(seed):
     for i, name in enumerate(registers):
         edges = f" or {'negedge' if seed % 2 else 'posedge'} {reset}" if i % 3 == 0 else ""
         resetting = f"if ({is_active}) {name} <= {i + seed}; else" if i % 3 < 2 else ""
-        lines.append(
-            f"always @(posedge clk{edges}) {resetting} if ({f'a ^ |({expression()})' if i % 2 else 1}) {name} <= {expression()};"
-        )
+        enable = f"a ^ |({expression()})" if i % 2 else 1
+        lines.append(f"always @(posedge clk{edges}) {resetting} if ({enable}) {name} <= {expression()};")
     declared = "".join(f"reg [{width - 1}:0] {name} = {seed % 2**width};\n" for name, width in registers.items())
     text = f"""module part #(parameter N = 1) (input clk, input [3:0] d, output reg [3:0] q = 0);
 always @(posedge clk) q <= q + d + N;
@@ -252,7 +251,7 @@ def test_names_may_start_with_a_digit():
 
 CASES = {
     "m.v": "case (1'b1) s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; default y = 3; endcase",
-    "comment.v": "y = 3; case (1'b1) // synopsys full_case parallel_case\n s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
+    "note.v": "y = 3; case (1'b1) // synopsys full_case parallel_case\n s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
     "attribute.v": "y = 3; (* parallel_case, full_case *) case (1'b1) s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
     "unique.sv": "y = 3; unique casez (s) 3'b??1: y = 1; 3'b?1?: y = 2; 3'b1??: y = 0; endcase",
     "priority.sv": "y = 3; priority case (1'b1) s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
