@@ -183,6 +183,12 @@ def test_a_huge_design_is_refused_before_it_is_read(path, megabytes):
 
 
 @not_sanitized
+def test_json_that_outgrows_the_memory_is_not_called_damaged():
+    Path("m.json").write_text("[" + "0," * 4_000_000 + "0]")
+    assert "out of memory" in refusal("eval m.json", preexec_fn=limited(resource.RLIMIT_AS, 200 << 20))
+
+
+@not_sanitized
 def test_a_hierarchy_cannot_multiply_its_names_without_end():
     modules = {f"m{i}": {"cells": {name: {"type": f"m{i + 1}"} for name in "ab"}} for i in range(13)}
     modules["m13"] = {"netnames": {"n" * 900: {"bits": [2] * 1000}}}
