@@ -5,9 +5,11 @@
 #include "sce/modules/yosys.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { MOST_SOURCE_MEGABYTES = 64, MOST_TOP_BYTES = 256 };
 
@@ -24,14 +26,15 @@ static bool is_regular_file(const char *path) {
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
+/* It cannot report a failure, so it takes no memory. */
 bool stochsim_is_module_file(const char *path) {
     char start[4096] = "";
-    FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
-    if (!file)
+    int descriptor = is_regular_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
         return false;
-    size_t n_bytes = fread(start, 1, sizeof start - 1, file);
-    fclose(file);
-    return is_hardware_design(path, start, n_bytes);
+    ssize_t n_bytes = read(descriptor, start, sizeof start - 1);
+    close(descriptor);
+    return n_bytes >= 0 && is_hardware_design(path, start, (size_t)n_bytes);
 }
 
 static bool is_plain_identifier(const char *name) {

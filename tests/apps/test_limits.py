@@ -253,12 +253,14 @@ def test_memory_does_not_grow_with_frames():
     [
         "segment frames -o m --length 9 --fault-rate 0.1 --source shared --engine single --csv out.csv",
         "sweep eval mul --inputs in.csv --length 8,9 --cost --engine single --csv out.csv --overwrite",
+        "eval m.json --length 4 --grid 1 --engine single --csv out.csv",
         "export stanh -o m --length 9 --source lfsr:steps=16",
     ],
 )
 def test_any_allocation_may_fail(job):
     make_frames()
     Path("in.csv").write_text("a,b\n0.5,0.25\n")
+    Path("m.json").write_bytes(design(n_levels=2))
     subprocess.run(["cc", "-shared", "-fPIC", ROOT / "tests/apps/failing_malloc.c", "-o", "failing.so"], check=True)
 
     def failing_at(number):
