@@ -87,6 +87,9 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags
 	@echo '  CC $<'
 	@$(if $(findstring _mpi,$<),$(MPICC),$(CC)) $(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
+# A JPEG's coefficients can overflow stb_image's transform, so every build defines the result.
+$(BUILD)/objects/apps/io/pictures/stb_library.o: FILE_FLAGS += -fwrapv
+
 $(filter %_scalar.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -fno-tree-vectorize -DVECTOR_UNITS=1
 $(filter %_avx2.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx2 -DVECTOR_UNITS=8
 $(filter %_avx512.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx512f -DVECTOR_UNITS=16

@@ -93,9 +93,6 @@ fuzz:
 	@.ci/packages build clang
 	@$(AGAIN) BUILD=$(BUILD)/fuzz CC=clang OPENMP=0 OPENCL=0 CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' run-fuzzers
 
-# A JPEG's coefficients can overflow stb_image's transform, so every build defines the result.
-$(BUILD)/objects/apps/io/pictures/stb_library.o: FILE_FLAGS += -fwrapv
-
 # Clang takes many minutes to optimise the vector code once it is instrumented.
 ifneq ($(findstring fuzzer,$(CFLAGS)),)
 $(filter %/tile.o %/layers/items.o,$(LIBRARY_OBJECTS)) $(VECTOR_OBJECTS): FILE_FLAGS += -O0
