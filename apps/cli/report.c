@@ -57,7 +57,7 @@ void print_settings(const run_choices *c, FILE *file) {
         print_faults(c, file);
     fprintf(file, "\n%s", c->data_lines);
     if (c->module)
-        print_module(stochsim_describe_module(c->module), file);
+        print_module(stochsim_module_describe(c->module), file);
 }
 
 void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file) {

@@ -37,7 +37,7 @@ void stochsim_module_free(stochsim_module *m) {
     free(m);
 }
 
-const stochsim_module_summary *stochsim_describe_module(const stochsim_module *m) {
+const stochsim_module_summary *stochsim_module_describe(const stochsim_module *m) {
     return &m->summary;
 }
 

@@ -16,7 +16,7 @@ class Module:
         self._origin = (os.path.abspath(path), top, clock, reset)
         names = (None if name is None else encode(name) for name in (path, top, clock, reset))
         self.handle = awaited(Handle.made_by, c.module_read, c.module_free, *names)
-        summary, ports = c.describe_module(self.handle).contents, list(each(c.port_at, self.handle))
+        summary, ports = c.module_describe(self.handle).contents, list(each(c.port_at, self.handle))
         self.name, self.digest = decode(summary.name), int(summary.digest)
         self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}

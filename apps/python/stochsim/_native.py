@@ -177,7 +177,7 @@ SIGNATURES = """
     value_of_truth !pbp  each_site !pppp  write_verilog !pptppp  write_dot -pp  estimate_shared_cost !pppp
     encode_all !ppnpp  decode_all -ppnp  output_values -ppnwp  count !ppnqqpp  review !ppp  measure_errors -ppnp
     interval dpn  tell_monitor bpd
-    is_module_file bt  module_read !ttttp  module_free -p  describe_module Mp  port_at Ppn  add_module ippti
+    is_module_file bt  module_read !ttttp  module_free -p  module_describe Mp  port_at Ppn  add_module ippti
     circuit_from_module !ppp  synthesise !pppp
     engine_new !pp  engine_free -p
     experiment_new ppp  experiment_free -p  experiment_set_lengths !ppn  experiment_on_progress -ppp

@@ -35,7 +35,7 @@ typedef struct {
     bool is_signed; /* A bus in two's complement. */
 } stochsim_port;
 
-const stochsim_module_summary *stochsim_describe_module(const stochsim_module *module);
+const stochsim_module_summary *stochsim_module_describe(const stochsim_module *module);
 /* NULL past the end. The clock and the reset are not among them. */
 const stochsim_port *stochsim_port_at(const stochsim_module *module, size_t index);
 
