@@ -13,7 +13,8 @@
     generator *generators = (generator *)(kept + GENERATORS) + first_generator;                 \
     word less, unused, h0 = splat(0), h1 = ~h0;                                                 \
     row += first_group
-#define CUT(index) cuts[(index)*BLOCK_CYCLES + t]
+/* Constant offsets from one pointer, which a compiler tells apart quickly. */
+#define CUT(index) (cuts + t)[(index)*BLOCK_CYCLES]
 
 typedef struct {
     word planes[TALLY_PLANES];

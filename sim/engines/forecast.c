@@ -5,7 +5,7 @@
 /* Until it has been timed, the CPU is taken to be as fast as any, so that no GPU starts in vain. */
 static const double VECTOR_OPERATIONS_A_SECOND = 5e9, TIMED_ENOUGH_SECONDS = 0.05;
 static const double GPU_START_SECONDS = 0.6, LEAST_COMPILE_SECONDS = 0.3,
-                    OPERATIONS_COMPILED_A_SECOND = 2500;
+                    OPERATIONS_COMPILED_A_SECOND = 1500;
 /* A driver may have the kernel on disk, so one is begun when it would come this many times too
  * late. */
 static const double TOLERATED_DELAY = 1.4;
