@@ -31,7 +31,7 @@ bool suits_gpu(const work_forecast *forecast, const engine_pass *pass) {
     double n_planes = pass->pixels ? 0 : schedule_input_planes(program);
     EACH (output, program->net.outputs)
         n_planes += counter_bits(output, pass_cycles(pass));
-    return schedule_size(program) <= OPENCL_MAX_OPERATIONS &&
+    return fits_opencl(program) &&
            count_units(pass) >=
                (double)FEWEST_TILES_A_THREAD * forecast->n_threads * forecast->path->n_units &&
            program->operations * pass_cycles(pass) >= FEWEST_OPERATIONS_A_PLANE * n_planes;

@@ -112,4 +112,10 @@ static inline size_t schedule_carried_planes(const schedule *program) {
            program->state_starts.count;
 }
 
+/* All that a unit has at one time, apart from its counts. */
+static inline size_t schedule_live_words(const schedule *program) {
+    return program->n_held + program->n_streams + 3 * program->generators.count +
+           program->state_starts.count;
+}
+
 #endif

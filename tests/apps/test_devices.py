@@ -82,3 +82,19 @@ def test_a_program_may_exit_without_freeing_its_engine():
     driver, build = faulty_driver("slow"), Path(PROGRAM).parent
     shell(f"cc -I{ROOT}/sim/include {ROOT}/tests/apps/careless_host.c {build}/libstochsim.so.1 -Wl,-rpath,{build}")
     shell("./a.out", env=driver, timeout=100)
+
+
+TOO_LARGE = {
+    "200000 operations": "local w = bits(input('a', {bits = 16}))\n"
+    "for i = 1, 220000 do w[i % 16 + 1] = gate(w[i % 16 + 1], w[(i + 3) % 16 + 1], w[(i + 7) % 16 + 1], 0x6a) end\n"
+    "output('y', w[1] & sng(0.5))",
+    "65536 live wires": "local y = sng(0.5) for i = 1, 17 do y = delay(y, {cycles = 4000}) end output('y', y)",
+}
+
+
+@not_sanitized
+@pytest.mark.parametrize("limit", TOO_LARGE)
+def test_a_circuit_too_large_for_a_kernel_is_refused_before_compiling(limit):
+    """This driver fails every build, so any other message would show that one was tried."""
+    Path("large.lua").write_text(TOO_LARGE[limit])
+    assert limit in refusal("eval large.lua --length 4 --engine opencl", env=faulty_driver("build"))

@@ -10,8 +10,9 @@
 
 typedef struct opencl_engine opencl_engine;
 
-/* Compilers take minutes over kernels larger than this. */
-enum { OPENCL_MAX_OPERATIONS = 200000 };
+/* Compilers take minutes over the largest kernel, and a work item's memory ends soon after its
+ * words. */
+enum { OPENCL_MAX_OPERATIONS = 200000, OPENCL_MAX_WORDS = 1 << 16 };
 enum { MOST_DEVICE_WORKSPACES = 16 };
 
 typedef struct {
@@ -25,6 +26,11 @@ typedef struct {
     unsigned most_threads;
     bool launches_alone; /* Each launch is large, and nothing else runs on the device meanwhile. */
 } host_share;
+
+static inline bool fits_opencl(const schedule *program) {
+    return schedule_size(program) <= OPENCL_MAX_OPERATIONS &&
+           schedule_live_words(program) <= OPENCL_MAX_WORDS;
+}
 
 void opencl_each_device(stochsim_device_visitor *visit, void *context);
 /* Begins to open a device in the background. The engine keeps `report` up to date. */

@@ -11,7 +11,6 @@
 
 enum {
     MOST_BLOCK_CYCLES = 128,
-    FEWEST_BLOCK_CYCLES = 4,
     MOST_CUT_WORDS = 1 << 12,
     MOST_CUT_ARGUMENTS = 16,
     MOST_FETCHED = 16
@@ -277,8 +276,7 @@ static void print_starts(const printer *p) {
 static void print_sizes(const part_printer *k, FILE *file) {
     const schedule *program = k->program;
     uint32_t cuts = states_place(program) + (uint32_t)program->state_starts.count;
-    uint32_t block_cycles =
-        MAX(MIN(MOST_CUT_WORDS / MAX(k->n_cuts, 1), MOST_BLOCK_CYCLES), FEWEST_BLOCK_CYCLES);
+    uint32_t block_cycles = MAX(MIN(MOST_CUT_WORDS / MAX(k->n_cuts, 1), MOST_BLOCK_CYCLES), 1);
     const struct {
         const char *name;
         size_t value;

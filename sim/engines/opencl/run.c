@@ -65,6 +65,11 @@ static stochsim_status request_kernel(opencl_engine *engine, const engine_pass *
         return INVALID(
             error, "opencl takes circuits of up to %d operations, and this has %.0f; use openmp",
             OPENCL_MAX_OPERATIONS, schedule_size(pass->program));
+    if (!fits_opencl(pass->program))
+        return INVALID(error,
+                       "opencl takes circuits of up to %d live wires and state bits, and this has "
+                       "%zu; use openmp",
+                       OPENCL_MAX_WORDS, schedule_live_words(pass->program));
     TRY(check_usable(error));
     *kernel = compiler_request(&engine->compiler, pass, without);
     return *kernel ? STOCHSIM_OK : NO_MEMORY(error);
