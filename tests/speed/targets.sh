@@ -21,6 +21,7 @@ bench() {
           print name "/operations", rate * $c["operations"] / 32; print name "/spilled", $c["spilled_bytes"] }'
 }
 
+ring=../cases/numbers/feedback.lua # Beside the yardstick: 64 registers in one loop.
 rates=0.0001,0.01,0.0625,0.3
 cpu_round() {
     yardstick native fused ''
@@ -29,12 +30,15 @@ cpu_round() {
     bench avx2: --case fsm --engine single --vector avx2 --source random,shared
     bench small: --case fsm --engine single --size 640x360 --fault-rate "0,$rates"
     bench small: --case kde,median --engine single --size 320x240
+    bench small: --case "$ring,fsm" --engine single --size 640x360 --source shared
+    bench one: --case fsm --engine single --size 1x1 --repeats 21
+    bench tile: --case fsm --engine single --size 64x32 --repeats 21
 }
 gpu_round() {
     yardstick native opencl ''
     bench '' --case fsm --engine opencl --source random,shared
     bench '' --case fsm --engine opencl --fault-rate "$rates"
-    bench '' --case kde,median --engine opencl --frames 4
+    bench '' --case kde,median --engine opencl --frames 4 --fault-rate 0,0.001
     for off in merging hoisting carry-save wide-loads ladders; do
         bench "without-$off:" --case fsm --engine opencl --source random,shared --without "$off"
     done
@@ -49,6 +53,8 @@ if [ "$part" = cpu ]; then
     ratios+=';openmp/fsm/shared single/fsm/shared;fused/shared/all fused/shared'
     for rate in ${rates//,/ }; do ratios+=";small:single/fsm/random small:single/fsm/random/$rate"; done
     for case in kde median-fsm; do ratios+=";small:single/fsm/random/draws small:single/$case/random/draws"; done
+    ratios+=";small:single/$ring/shared/operations small:single/fsm/shared/operations"
+    ratios+=';tile:single/fsm/random one:single/fsm/random'
 else
     ratios='opencl/fsm/random opencl/random;opencl/fsm/shared opencl/shared'
     for rate in ${rates//,/ }; do ratios+=";opencl/fsm/random opencl/fsm/random/$rate"; done
