@@ -42,13 +42,17 @@ KERNEL void fill_row(word *to, uint value) {
 #define COUNTER_CASE(n_bits, X)          \
     case (1U << (n_bits)) - 1:           \
         X(n_bits, (1U << (n_bits)) - 1); \
-        break;
-#define WITH_COUNTER_SIZE(top, X)                                                           \
-    switch (top) {                                                                          \
-        COUNTER_CASE(2, X)                                                                  \
-        COUNTER_CASE(3, X)                                                                  \
-        COUNTER_CASE(4, X) COUNTER_CASE(5, X) COUNTER_CASE(6, X) COUNTER_CASE(7, X) default \
-            : X((int)MIN(bits_for(top), MAX_STATE_BITS), top);                              \
+        break
+#define WITH_COUNTER_SIZE(top, X)                        \
+    switch (top) {                                       \
+        COUNTER_CASE(2, X);                              \
+        COUNTER_CASE(3, X);                              \
+        COUNTER_CASE(4, X);                              \
+        COUNTER_CASE(5, X);                              \
+        COUNTER_CASE(6, X);                              \
+        COUNTER_CASE(7, X);                              \
+    default:                                             \
+        X((int)MIN(bits_for(top), MAX_STATE_BITS), top); \
     }
 
 /* clang-format off */
