@@ -10,6 +10,7 @@
 #include "sim/engines/reference.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 typedef struct {
     const char *name; /* A choice of the setting `engine`. */
@@ -254,7 +255,9 @@ static void note_time(first_shift *shift, double share_done) {
     shift->share_done = share_done;
 }
 
-static bool can_gpu_take_over(void *context, double share_done) {
+/* What the CPU cannot finish in time it should leave, since its threads slow the device's start by
+ * more than their work saves. */
+static bool should_leave_to_gpu(void *context, double share_done) {
     first_shift *shift = context;
     stochsim_engine *engine = shift->engine;
     if (share_done > 0)
@@ -262,19 +265,33 @@ static bool can_gpu_take_over(void *context, double share_done) {
     if (!shift->is_kernel_ready && is_worth_a_kernel(&engine->forecast, shift->pass->program) &&
         seek_gpu(engine))
         shift->is_kernel_ready = opencl_prepare(engine->opencl, shift->pass, engine->without);
-    return shift->is_kernel_ready && *shift->is_kernel_ready;
+    double left = (1 - share_done) * shift->operations;
+    return shift->is_kernel_ready &&
+           (*shift->is_kernel_ready ||
+            outlasts_compilation(&engine->forecast, shift->pass->program, left));
 }
 
-static stochsim_status run_until_gpu_is_ready(stochsim_engine *engine, const engine_pass *pass,
-                                              delivery *delivered, stochsim_error *error) {
+/* It may take minutes, so the caller can cancel. */
+static stochsim_status await_kernel(const first_shift *shift) {
+    const stochsim_work *work = shift->pass->work;
+    const struct timespec pause = {.tv_nsec = 5000000};
+    for (; shift->is_kernel_ready && !*shift->is_kernel_ready; nanosleep(&pause, NULL))
+        if (work->progress && !work->progress(work->context, shift->share_done))
+            return STOCHSIM_CANCELLED;
+    return STOCHSIM_OK;
+}
+
+static stochsim_status run_first_shift(stochsim_engine *engine, const engine_pass *pass,
+                                       delivery *delivered, stochsim_error *error) {
     first_shift shift = {engine, pass, pass_operations(pass), .time_noted = seconds_now()};
     engine->forecast.seen_operations += shift.operations;
-    if (can_gpu_take_over(&shift, 0))
-        return STOCHSIM_OK;
-    shift_relief relief = {can_gpu_take_over, &shift, .is_on_its_way = shift.is_kernel_ready};
-    TRY(run_tiles_until(relief, engine, pass, delivered, error));
-    if (is_delivered(delivered, pass->work))
-        note_time(&shift, 1);
+    if (!should_leave_to_gpu(&shift, 0)) {
+        shift_relief relief = {should_leave_to_gpu, &shift, .is_on_its_way = shift.is_kernel_ready};
+        TRY(run_tiles_until(relief, engine, pass, delivered, error));
+    }
+    if (!is_delivered(delivered, pass->work))
+        return await_kernel(&shift);
+    note_time(&shift, 1);
     return STOCHSIM_OK;
 }
 
@@ -316,7 +333,7 @@ static stochsim_status run_in_shifts(stochsim_engine *engine, const engine_pass 
         engine->is_auto && !engine->has_named_device && (engine->opencl || !engine->has_sought_gpu);
     report_engine(engine, engine->kind);
     if (may_find_gpu && suits_gpu(&engine->forecast, pass)) {
-        TRY(run_until_gpu_is_ready(engine, pass, &delivered, error));
+        TRY(run_first_shift(engine, pass, &delivered, error));
         if (is_delivered(&delivered, pass->work))
             return STOCHSIM_OK;
         has_device = engine->opencl;

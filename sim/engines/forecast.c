@@ -4,8 +4,8 @@
 
 /* Until it has been timed, the CPU is taken to be as fast as any, so that no GPU starts in vain. */
 static const double VECTOR_OPERATIONS_A_SECOND = 5e9, TIMED_ENOUGH_SECONDS = 0.05;
-static const double GPU_START_SECONDS = 0.6, LEAST_COMPILE_SECONDS = 0.3,
-                    OPERATIONS_COMPILED_A_SECOND = 1500;
+static const double GPU_START_SECONDS = 0.5, LEAST_COMPILE_SECONDS = 0.5,
+                    OPERATIONS_COMPILED_A_SECOND = 1100;
 /* A driver may have the kernel on disk, so one is begun when it would come this many times too
  * late. */
 static const double TOLERATED_DELAY = 1.4;
@@ -37,14 +37,20 @@ bool suits_gpu(const work_forecast *forecast, const engine_pass *pass) {
            program->operations * pass_cycles(pass) >= FEWEST_OPERATIONS_A_PLANE * n_planes;
 }
 
-bool is_worth_a_kernel(const work_forecast *forecast, const schedule *program) {
+bool outlasts_compilation(const work_forecast *forecast, const schedule *program,
+                          double n_operations) {
     double rate = VECTOR_OPERATIONS_A_SECOND * forecast->path->vector_units * forecast->n_threads;
     if (forecast->timed_seconds >= TIMED_ENOUGH_SECONDS && forecast->timed_operations > 0)
         rate = forecast->timed_operations / forecast->timed_seconds;
-    double cpu_seconds = MAX(forecast->seen_operations, forecast->foreseen_operations) / rate;
+    double cpu_seconds = n_operations / rate;
     double compile_seconds =
         LEAST_COMPILE_SECONDS + schedule_size(program) / OPERATIONS_COMPILED_A_SECOND;
     return cpu_seconds * TOLERATED_DELAY > GPU_START_SECONDS + compile_seconds;
+}
+
+bool is_worth_a_kernel(const work_forecast *forecast, const schedule *program) {
+    return outlasts_compilation(forecast, program,
+                                MAX(forecast->seen_operations, forecast->foreseen_operations));
 }
 
 static double layer_seconds(const work_forecast *forecast, double n_products) {

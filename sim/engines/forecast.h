@@ -15,9 +15,13 @@ typedef struct {
 double pass_operations(const engine_pass *pass);
 /* Whether a GPU that had the kernel would run this pass faster than the CPU. */
 bool suits_gpu(const work_forecast *forecast, const engine_pass *pass);
-/* Whether the known work would keep the CPU for longer than a GPU needs to be ready for it. */
+/* Whether so many operations would keep the CPU for longer than a GPU needs to be ready for them.
+ */
+bool outlasts_compilation(const work_forecast *forecast, const schedule *program,
+                          double n_operations);
+/* The same for all the known work. */
 bool is_worth_a_kernel(const work_forecast *forecast, const schedule *program);
-/* The same for a network, by its products. */
+/* A network is judged by its products. */
 bool layers_suit_gpu(const work_forecast *forecast, double n_products);
 bool are_layers_worth_kernels(const work_forecast *forecast, double n_products);
 
