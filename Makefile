@@ -155,7 +155,7 @@ install: all
 	    'Libs.private: $(strip $(LIBRARY_LIBS))' > '$(ROOT)/lib/pkgconfig/stochsim.pc'
 	$(BUILD)/stochsim --manual-page > '$(ROOT)/share/man/man1/stochsim.1'
 	install -m 644 apps/cli/completion.bash '$(ROOT)/share/bash-completion/completions/stochsim'
-	install -m 644 LICENSE docs/*.md '$(ROOT)/share/doc/stochsim'
+	install -m 644 LICENSE CITATION.cff docs/*.md '$(ROOT)/share/doc/stochsim'
 	install -m 644 docs/figures/* '$(ROOT)/share/doc/stochsim/figures'
 
 uninstall:
@@ -166,7 +166,7 @@ dist:
 	@mkdir -p $(BUILD)
 	tar --sort=name --owner=0 --group=0 --exclude='__pycache__' --exclude='.ipynb_checkpoints' \
 	    --transform='s,^,stochsim-$(VERSION)/,' -czf $(BUILD)/stochsim-$(VERSION).tar.gz \
-	    sim sce kernels apps images tests docs Makefile pyproject.toml README.md LICENSE .ci .clang-format .clang-tidy .gitattributes .gitignore .ruff.toml
+	    sim sce kernels apps images tests docs Makefile pyproject.toml README.md LICENSE CITATION.cff .ci .clang-format .clang-tidy .gitattributes .gitignore .ruff.toml
 
 clean:
 	rm -rf $(BUILD)

@@ -112,3 +112,9 @@ def test_every_setting_and_source_is_explained():
     swept = [name.replace("_", "-") for name in re.findall(r'SWEPT\w*\("(\w+)"', table)]
     assert [name for name in swept if f"`--{name}`" not in (DOCS / "sweeps.md").read_text()] == []
     assert [name for name in listed("sources") if f"`{name}`" not in (DOCS / "sources.md").read_text()] == []
+
+
+def test_the_citation_and_the_changes_name_this_version():
+    version = run("--version").stdout.split()[1]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {version}\n" in (ROOT / "docs/changes.md").read_text()
