@@ -27,15 +27,6 @@ stochsim_status stochsim_progressive_error(const stochsim_streams *streams, bool
     return STOCHSIM_OK;
 }
 
-static uint32_t common_divisor(uint32_t a, uint32_t b) {
-    while (b) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* The whole periods that make up for one wrong bit, when each cycle gains `margin` of the `need`.
  */
 static double cycles_to_absorb(double need, double margin, double period) {
@@ -49,7 +40,7 @@ static double shortest_settling(double low, double high, uint32_t length) {
     double best = INFINITY;
     for (uint32_t ones = (uint32_t)ceil((low - SLACK) * length);
          ones <= (high + SLACK) * length && best > 0; ones++) {
-        uint32_t period = length / common_divisor(ones, length);
+        uint32_t period = length / (uint32_t)common_divisor(ones, length);
         double share = (double)ones / length;
         best = fmin(best, fmin(cycles_to_absorb(low, share - low, period),
                                cycles_to_absorb(1 - high, high - share, period)));

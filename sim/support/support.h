@@ -80,6 +80,15 @@ static inline uint64_t divide_up(uint64_t value, uint64_t divisor) {
     return (value + divisor - 1) / divisor;
 }
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b) {
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline uint32_t low_bits(unsigned n_bits) {
     return (uint32_t)((UINT64_C(1) << n_bits) - 1);
 }

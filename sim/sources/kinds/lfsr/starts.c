@@ -137,15 +137,6 @@ static bool starts_sparsely(const sequence *s, uint32_t state) {
     return false;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b) {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static bool seed_is_taken(const sequence *sequences, size_t n_sequences, uint32_t width,
                           uint32_t seed) {
     for (size_t i = 0; i < n_sequences; i++)
