@@ -52,6 +52,16 @@ def cell_of(text: str) -> object:
     return {"": None, "True": True, "False": False}.get(text, text)
 
 
+def errors_of(values: Array, exact: Array) -> _native.Errors:
+    errors = _native.Errors()
+    c.measure_errors(address(values), address(exact), exact.size, ctypes.byref(errors))
+    return errors
+
+
+def scores_of(errors: _native.Errors) -> Row:
+    return {score: getattr(errors, score) for score in ("mae", "rmse", "bias", "max_error")}
+
+
 def _signal_to_noise(exact: Array, rmse: float) -> float:
     """In dB, and rounded as the command's is."""
     scored = exact[np.isfinite(exact)]
@@ -136,14 +146,14 @@ class Result(Mapping[str, Output]):
 
     @cached_property
     def _rows(self) -> list[Row]:
-        counts, errors, rows = self._counts, _native.Errors(), []
+        counts, rows = self._counts, []
         params = {f"param_{name}": cell_of(text) for name, text in counts.prepared.built.params.items()}
         for index, name in enumerate(self):
             values, exact = counts.values(index), counts.exact[index]
             for place, trial in np.ndindex(values.shape[:2]):
-                c.measure_errors(address(values[place, trial]), address(exact), exact.size, ctypes.byref(errors))
+                errors = errors_of(values[place, trial], exact)
                 row = {"length": counts.lengths[place], "trial": counts.prepared.first_trial + trial, "output": name}
-                scores = {score: getattr(errors, score) for score in ("mae", "rmse", "bias", "max_error")}
+                scores = scores_of(errors)
                 if counts.is_signal:
                     scores["snr"] = _signal_to_noise(exact, errors.rmse)
                 rows.append(row | {"points": exact.size, "samples": errors.n_scored} | scores | params)

@@ -14,14 +14,14 @@ from .._built import Built
 from .._circuit import FOR_RUNS, Circuit
 from .._messages import unknown_name
 from .._native import Handle, LayerResult, c, decode
-from .._results import Row, data_frame
+from .._results import Row, data_frame, errors_of
 from .._settings import BUILDING, SHORTCUTS, Settings, as_whole
 from .._waiting import awaited
 from ._built import BuiltNetwork, Run
 from ._designs import Design, Hybrid, Margin, UGemm
 from ._graph import resolved
 from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid
-from ._results import NetworkResult, errors_of
+from ._results import NetworkResult
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,26 +1,17 @@
 """What a network's run gives."""
 
-import ctypes
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _native
-from .._arrays import Array, address
-from .._native import c
-from .._results import Row, data_frame
+from .._arrays import Array
+from .._results import Row, data_frame, errors_of, scores_of
 from ._built import Run
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def errors_of(values: Array, exact: Array) -> _native.Errors:
-    errors = _native.Errors()
-    c.measure_errors(address(values), address(exact), exact.size, ctypes.byref(errors))
-    return errors
 
 
 class NetworkResult:
@@ -55,7 +46,7 @@ class NetworkResult:
                 "trial": self._run.trials[trial],
                 "samples": len(self.exact),
             }
-            rows.append(row | {score: getattr(errors, score) for score in ("mae", "rmse", "bias", "max_error")})
+            rows.append(row | scores_of(errors))
         return rows
 
     @property
