@@ -1,6 +1,7 @@
 #include "sce/networks/sources.h"
 
 #include "sim/circuit.h"
+#include "sim/sources/kinds.h"
 
 stochsim_status weight_source_of(const stochsim_design *design, number_source *source,
                                  stochsim_error *error) {
@@ -154,6 +155,10 @@ void start_sources(const stochsim_network *network, const source_plan *plan, con
                                                                    : length,
                               .lfsr_starts = values->lfsr_starts};
     sequences_start(sequences, plan->all.items, plan->all.count, origin);
+    /* A sample lasts the whole run, in uGEMM too. */
+    for (size_t i = 0; i < plan->all.count; i++)
+        if (plan->all.items[i].kind == &FIRST_CYCLE_SOURCE)
+            sequences[i].length = length;
 }
 
 number_tap tap_at(const source_plan *plan, generator_side side, size_t slot) {

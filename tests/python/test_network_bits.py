@@ -175,6 +175,20 @@ def test_the_flat_circuit_gives_the_same_bits(seed):
         assert np.array_equal(flat.streams(inputs, **settings)["y0"], net.streams(x, **settings)[:, 0])
 
 
+@pytest.mark.parametrize("design", [nn.UGemm(bits=4), nn.Mux(bits=4), nn.Apc(bits=4)])
+def test_a_sample_starts_once_in_an_activation(design):
+    @sc.circuit
+    def strobe():
+        sc.stream("x", coding="bipolar")
+        sc.output("y", sc.sample_start(), coding="bipolar")
+
+    net, x = nn.Network([nn.Dense([[0.5]]), nn.Activation(strobe)], design), np.array([[0.5]])
+    for engine in ("reference", "single"):
+        assert np.flatnonzero(net.streams(x, length=100, engine=engine)).tolist() == [0]
+        assert net.run(x, length=[8, 40, 100], engine=engine).count.ravel().tolist() == [1, 1, 1]
+    assert np.flatnonzero(net.to_circuit().streams(flat_inputs(net, x), length=100)["y0"]).tolist() == [0]
+
+
 def test_apc_is_the_elements_layer():
     """The elements are held to other simulators' traces, and share no code with the layers."""
     random = np.random.default_rng(3)
