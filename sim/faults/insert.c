@@ -270,6 +270,9 @@ static stochsim_status rewrite_circuit(inserter *in, arena *memory, stochsim_err
 
 static stochsim_status check_request(fault_request request, stochsim_error *error) {
     const settings *values = request.values;
+    if (values->is_one_chip && values->tries_both_stucks)
+        return INVALID(error, "stuck-at tries one fault at a time, and fault-scope chip is for "
+                              "faults at a rate; leave out fault-scope");
     if (values->is_one_chip && !is_stuck(values->fault_model))
         return INVALID(
             error, "fault-scope chip is for faults that stay; use fault-model stuck0 or stuck1");

@@ -220,6 +220,7 @@ def test_upsets_are_swept_and_drawn():
         ("--fault-model burst", "no bursts"),
         ("--signal --inputs points.csv", "not a signal"),
         ("--stuck-at --fault-model set", "either"),
+        ("--stuck-at --fault-scope chip", "leave out fault-scope"),
         ("--fault-sites y@0", "no such sites"),
     ],
 )
