@@ -110,10 +110,12 @@ static const uint32_t *spoil_memory(const stochsim_network *network, size_t inde
     return codes;
 }
 
+#define HOW_TO_FLATTEN \
+    "flatten a small network with to_circuit(), or in C with stochsim_circuit_from_network"
+
 stochsim_status check_is_unprotected(const settings *values, stochsim_error *error) {
     if (values->protect.is_tmr || values->protect.n_repeats || values->is_one_chip)
-        return INVALID(
-            error, "protect and fault-scope are for circuits; flatten a small network for those");
+        return INVALID(error, "protect and fault-scope are for circuits; " HOW_TO_FLATTEN);
     return STOCHSIM_OK;
 }
 
@@ -123,7 +125,7 @@ stochsim_status plan_faults(const stochsim_network *network, const settings *val
     if (model == FAULT_BURST && values->fault_rate > 0)
         return INVALID(error,
                        "a network takes the fault models flip, set, clear, stuck0 and stuck1; "
-                       "bursts need a state at every product, so flatten a small one for those");
+                       "bursts need a state at every product, so " HOW_TO_FLATTEN);
     TRY(check_is_unprotected(values, error));
     *plan = (fault_plan){.clears = bits_cleared_by(model),
                          .toggles = bits_toggled_by(model),

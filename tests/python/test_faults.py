@@ -54,7 +54,7 @@ def test_the_streams_of_tmr_are_the_voted_ones():
     assert (mul.streams(points, **settings)["y"].sum(-1) == mul.run(points, **settings)["y"].count).all()
     with pytest.raises(ValueError, match="whole runs"):
         mul.streams(points, protect="repeat:3")
-    with pytest.raises(ValueError, match="flatten"):
+    with pytest.raises(ValueError, match="flatten.*to_circuit"):
         sc.nn.Network([sc.nn.Dense(np.eye(2) / 2)], sc.nn.UGemm()).run(np.eye(2) / 2, length=8, protect="tmr")
 
 
