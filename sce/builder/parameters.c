@@ -53,6 +53,10 @@ static stochsim_status settle_number(stochsim_builder *b, const char *name, stoc
         TRY(read_real(param_of(params, "min"), "min", -INFINITY, INFINITY, &min, FAILURE(b)));
     if (param_of(params, "max").kind != STOCHSIM_ITEM_NOTHING)
         TRY(read_real(param_of(params, "max"), "max", -INFINITY, INFINITY, &max, FAILURE(b)));
+    bool is_switch = is_switched_on(params, "integer") && min == 0 && max == 1;
+    if (is_switch && value->kind == STOCHSIM_ITEM_TEXT &&
+        (same(value->as.text, "true") || same(value->as.text, "false")))
+        *value = stochsim_number(same(value->as.text, "true"));
     if (is_switched_on(params, "integer"))
         TRY(read_integer(*value, name, fmax(min, -0x1p53), fmin(max, 0x1p53), &(int64_t){0},
                          FAILURE(b)));

@@ -79,6 +79,7 @@ void push_element_description(lua_State *lua, const element *e) {
         set_text(lua, "name", e->params[i].name);
         set_text(lua, "preset", e->params[i].preset);
         set_flag(lua, "is_chosen", e->params[i].is_chosen);
+        set_flag(lua, "is_switch", e->params[i].kind == PARAM_WHOLE && e->params[i].max == 1);
         set_flag(lua, "is_list", e->params[i].kind == PARAM_LIST);
         set_flag(lua, "is_function", e->params[i].kind == PARAM_FUNCTION);
         lua_rawseti(lua, -2, (lua_Integer)i + 1);

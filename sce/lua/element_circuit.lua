@@ -81,7 +81,8 @@ for _, p in ipairs(element.params) do
   if p.name == "bits" then
     settings.bits = width
   elseif not takes_function and p.name ~= "inputs" then
-    settings[p.name] = param(p.name, p.preset and (p.is_list and p.preset or tonumber(p.preset)), { list = p.is_list })
+    local rules = p.is_switch and { min = 0, max = 1, integer = true } or { list = p.is_list }
+    settings[p.name] = param(p.name, p.preset and (p.is_list and p.preset or tonumber(p.preset)), rules)
     scope[p.name] = settings[p.name]
   end
 end

@@ -152,6 +152,19 @@ def test_lengths_batches_streams_and_advances_are_one_run(source):
     assert (simulation.advance({}, 55)["y"].count == bits[1, :, 9:].sum(-1)).all() and simulation.cycles == 64
 
 
+def test_an_elements_switch_takes_a_bool():
+    btanh = sc.load("btanh")
+    inputs = dict.fromkeys(btanh.ports()[0], 0.1)
+    off, on = (btanh.streams(inputs, length=64, params={"read_after": n})["y"] for n in (0, 1))
+    assert not np.array_equal(off, on)
+    for given, wanted in [(False, off), (True, on), (np.True_, on)]:
+        assert np.array_equal(btanh.streams(inputs, length=64, params={"read_after": given})["y"], wanted)
+    assert btanh.run(inputs, length=8, params={"read_after": True}).table.param_read_after.tolist() == [1]
+    for params in ({"read_after": 2}, {"states": True}):
+        with pytest.raises(ValueError, match="number"):
+            btanh.run(inputs, params=params)
+
+
 def test_streams_are_those_of_a_trace():
     table = rows("trace fsm --in current=0.7,previous=0.2 --length 50 --wires *")
     found = sc.load("fsm").streams({"current": 0.7, "previous": 0.2}, length=50, wires=["margin", "moving"])
