@@ -1,6 +1,7 @@
 /* Builds circuits from Lua. */
 #include "sce/lua/script.h"
 #include "sim/support/digest.h"
+#include "sim/support/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,9 @@ static void load_text(lua_State *lua, const char *text, size_t n_bytes) {
         while (start < n_bytes && text[start] != '\n')
             start++;
     int result = luaL_loadbufferx(lua, text + start, n_bytes - start, "=", "t");
+    /* Lua under such a name still runs. */
+    if (result == LUA_ERRSYNTAX && has_vhdl_extension(script_of(lua)->circuit->name))
+        script_fail(lua, VHDL_REFUSAL);
     if (result == LUA_ERRSYNTAX && strstr(lua_tostring(lua, -1), "near '<\\"))
         script_fail(lua, "%s: a character outside ASCII, such as a curly quote or a no-break space",
                     lua_tostring(lua, -1));

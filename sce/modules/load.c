@@ -104,8 +104,10 @@ static stochsim_status read_text(stochsim_module *m, file_contents file, const c
 }
 
 static stochsim_status read_file(stochsim_module *m, const char *top, stochsim_error *error) {
+    if (has_vhdl_extension(m->path))
+        return INVALID(error, VHDL_REFUSAL);
     if (!has_design_extension(m->path))
-        return INVALID(error, "a module's file ends in .v, .sv, .blif or .json");
+        return INVALID(error, "a module's file ends in .v, .vg, .sv, .blif or .json");
     FILE *file = fopen(m->path, "rb");
     if (!file)
         return INVALID(error, "%s", strerror(errno));

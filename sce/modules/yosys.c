@@ -61,8 +61,9 @@ static stochsim_status report_failure(FILE *log, const char *path, stochsim_erro
         extend_error(error, "%s", text);
         if (starts_with(text, "syntax error"))
             extend_error(error, "; it reads no test bench%s",
-                         has_extension(path, ".v") ? ", and SystemVerilog only from a .sv file"
-                                                   : ", and only part of SystemVerilog");
+                         has_extension(path, ".v") || has_extension(path, ".vg")
+                             ? ", and SystemVerilog only from a .sv file"
+                             : ", and only part of SystemVerilog");
         break;
     }
     return STOCHSIM_INVALID;

@@ -43,6 +43,10 @@ bool has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot, extension) == 0;
 }
 
+static bool has_verilog_extension(const char *path) {
+    return has_extension(path, ".v") || has_extension(path, ".vg") || has_extension(path, ".sv");
+}
+
 const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
     bytes += starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
     const char *first = bytes + strspn(bytes, " \t\r\n");
@@ -50,15 +54,18 @@ const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
         return "a NumPy array";
     if (has_extension(path, ".json") && (*first == '{' || *first == '['))
         return "JSON";
-    if ((has_extension(path, ".v") || has_extension(path, ".sv")) &&
-        (strstr(bytes, "module") || *first == '/' || *first == '`'))
+    if (has_verilog_extension(path) && (strstr(bytes, "module") || *first == '/' || *first == '`'))
         return "Verilog";
     return NULL;
 }
 
 bool has_design_extension(const char *path) {
-    return has_extension(path, ".v") || has_extension(path, ".sv") ||
-           has_extension(path, ".blif") || has_extension(path, ".json");
+    return has_verilog_extension(path) || has_extension(path, ".blif") ||
+           has_extension(path, ".json");
+}
+
+bool has_vhdl_extension(const char *path) {
+    return has_extension(path, ".vhd") || has_extension(path, ".vhdl");
 }
 
 /* Release 1.0 took Lua under any name. */

@@ -50,9 +50,18 @@ def test_nets_keep_their_names_as_sites():
     assert "both a class and a wire" in refusal("show m.json --sites --fault-sites state")
 
 
-def test_lua_keeps_a_designs_extension():
-    Path("old.v").write_text("-- a module of mine\noutput('y', constant(1))")
-    assert rows("eval old.v --length 4 --rows trial")[0]["count"] == "4"
+@pytest.mark.parametrize("name", ["old.v", "old.vg", "old.vhd"])
+def test_lua_keeps_a_designs_extension(name):
+    Path(name).write_text("-- a module of mine\noutput('y', constant(1))")
+    assert rows("eval", name, "--length 4 --rows trial")[0]["count"] == "4"
+
+
+@pytest.mark.parametrize("name", ["m.vhd", "m.VHDL"])
+def test_vhdl_is_refused_by_name(name):
+    Path(name).write_text("-- mine\nlibrary ieee;\nentity m is port (y : out bit); end entity;")
+    Path("mine.lua").write_text(f"module('{name}')")
+    for circuit in (name, "mine.lua"):
+        assert "VHDL cannot be read" in refusal("eval", circuit)
 
 
 @pytest.mark.parametrize(

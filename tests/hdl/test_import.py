@@ -308,6 +308,11 @@ def test_an_input_of_blif_may_be_an_output_too():
     assert [row["count"] for row in rows("eval m.blif --in a=1 --length 4 --rows trial")] == ["4", "0"]
 
 
+def test_a_netlist_of_gates_is_verilog():
+    Path("m.vg").write_text("module m(a, b, y); input a, b; output y; nand g(y, a, b); endmodule")
+    assert [rows(f"eval m.vg --in a=1,b={b} --length 4 --rows trial")[0]["count"] for b in (0, 1)] == ["4", "0"]
+
+
 def test_names_reach_yosys_as_text():
     odd = "x;write_json${IFS}made;"
     for path in ["-p write_json made.v", "a; write_json made; b.v", 'a "b" [1]*.sv', "~/x.v"]:
