@@ -26,6 +26,7 @@ def on_ranks(n_ranks, *parts, env=os.environ):
         "sweep segment frames --circuit fsm,binary --length 16..64 --fault-rate 0,0.01,0.1 --trials 3"
         " -o out --sheet sheet.png",
         "sweep eval mul --grid 100 --seed 1..3 --length 8 --rows point",
+        "sweep eval mul,abs --grid 3 --upsets --length 4,9 --protect none,tmr --sample 50 --trials 2",
     ],
 )
 def test_ranks_write_and_resume_the_rows_of_one_process(job, n_ranks):
