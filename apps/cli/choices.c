@@ -169,6 +169,8 @@ static void build_circuit(run_choices *c, const char *name, const char *form) {
     c->module = built_in ? NULL : module_in(c, name);
     if (c->module) {
         c->circuit_digest = 0;
+        must(stochsim_module_with_params(c->module, c->options, &c->varied, &error), &error);
+        c->module = c->varied ? c->varied : c->module;
         must(stochsim_circuit_from_module(c->module, c->options, &c->circuit, &error), &error);
     } else if (built_in) {
         c->circuit_digest = digest_text(c->data_digest, built_in);
@@ -187,6 +189,8 @@ static void declare_param(run_choices *c, const char *name) {
 
 static void rebuild(run_choices *c, named_list settings) {
     stochsim_circuit_free(c->circuit);
+    stochsim_module_free(c->varied);
+    c->varied = NULL;
     if (c->kind == JOB_SEGMENT)
         build_circuit(c, value_of(settings, "circuit", "fsm"), NULL);
     else
@@ -267,6 +271,7 @@ void choices_free(run_choices *c) {
     EACH (known, c->modules)
         stochsim_module_free(known->module);
     free(c->modules.items);
+    stochsim_module_free(c->varied);
     free(c->declared.items);
 }
 

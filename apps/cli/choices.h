@@ -40,6 +40,7 @@ typedef struct {
     const arguments *args;
     VECTOR(loaded_module) modules;
     const stochsim_module *module; /* NULL unless the circuit is one. */
+    stochsim_module *varied;       /* The same, if parameters of its top are set. */
     text_list declared;            /* Every parameter that a circuit has had. */
 } run_choices;
 

@@ -19,6 +19,8 @@ static const char *param_of(const stochsim_circuit *circuit, const char *name) {
 static stochsim_status choose_frame_difference(const stochsim_experiment *e, picture_model *model,
                                                stochsim_error *error) {
     const char *declared = param_of(e->circuit, "threshold");
+    if (declared && !*declared && e->summary->modules_digest)
+        declared = NULL; /* A design's own default is not known here. */
     const char *text = declared ? declared : stochsim_options_get_param(e->options, "threshold");
     uint64_t level = DEFAULT_THRESHOLD;
     bool is_level = !text || (parse_unsigned(text, &level) && level <= UINT8_MAX);

@@ -1,4 +1,6 @@
 /* From a file to a settled module. */
+#include "sce/modules/load.h"
+
 #include "sce/modules/reader.h"
 #include "sce/modules/settle.h"
 #include "sce/modules/tidy.h"
@@ -6,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,16 +40,11 @@ bool stochsim_is_module_file(const char *path) {
     return n_bytes >= 0 && is_hardware_design(path, start, (size_t)n_bytes);
 }
 
-static bool is_plain_identifier(const char *name) {
-    size_t n_bytes =
-        strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
-    return n_bytes && n_bytes <= MOST_TOP_BYTES && !name[n_bytes];
-}
-
 /* A top module with an unusual name is picked afterwards, from them all. */
 static stochsim_status translate(const char *path, const char *top, const char *text,
                                  file_contents *json, stochsim_error *error) {
-    bool names_top = top && is_plain_identifier(top), is_blif = has_extension(path, ".blif");
+    bool names_top = top && is_plain_identifier(top, MOST_TOP_BYTES),
+         is_blif = has_extension(path, ".blif");
     char script[MOST_TOP_BYTES + 512];
     snprintf(script, sizeof script, "%s%s%s " YOSYS_INPUT "; hierarchy -check -libdir .%s%s; %s",
              is_blif ? "read_blif -wideports -sop" : "read_verilog -noblackbox -icells",
@@ -61,10 +59,9 @@ static stochsim_status translate(const char *path, const char *top, const char *
 }
 
 /* Yosys reads the files beside a design for itself, so they are not tidied. */
-static void warn_of_untidy_file(stochsim_module *m, const char *name) {
-    const char *path =
-        arena_printf(&m->memory, "%.*s%s", *name == '/' ? 0 : (int)(base_name(m->path) - m->path),
-                     m->path, name);
+static void warn_of_untidy_file(stochsim_module *m, const char *design, const char *name) {
+    const char *path = arena_printf(
+        &m->memory, "%.*s%s", *name == '/' ? 0 : (int)(base_name(design) - design), design, name);
     FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
     file_contents given = {0}, tidy = {0};
     if (!file)
@@ -84,6 +81,27 @@ static void warn_of_untidy_file(stochsim_module *m, const char *name) {
     free(tidy.bytes);
 }
 
+stochsim_status module_from_source(stochsim_module *m, const char *path, const char *text,
+                                   const char *top, stochsim_error *error) {
+    file_contents json;
+    TRY(translate(path, top, text, &json, error));
+    stochsim_status status = module_from_json(m, json.bytes, json.n_bytes, top, error);
+    free(json.bytes);
+    EACH (name, m->source_files.names)
+        if (!same(*name, YOSYS_INPUT) && !has_extension(path, ".blif"))
+            warn_of_untidy_file(m, path, *name);
+    return status;
+}
+
+/* The caller may change its folder before it sets a parameter. */
+static void keep_origin(stochsim_module *m, const char *text) {
+    char folder[PATH_MAX];
+    m->origin.text = arena_text(&m->memory, text);
+    m->origin.full_path = *m->path != '/' && getcwd(folder, sizeof folder)
+                              ? arena_printf(&m->memory, "%s/%s", folder, m->path)
+                              : m->path;
+}
+
 static stochsim_status read_text(stochsim_module *m, file_contents file, const char *top,
                                  stochsim_error *error) {
     size_t n_skipped = starts_with(file.bytes, "\xef\xbb\xbf") ? 3 : 0;
@@ -93,14 +111,10 @@ static stochsim_status read_text(stochsim_module *m, file_contents file, const c
         return INVALID(error, "this is not UTF-8 text (it may be UTF-16); save it as UTF-8");
     if (has_extension(m->path, ".json"))
         return module_from_json(m, text, n_bytes, top, error);
-    file_contents json;
-    TRY(translate(m->path, top, text, &json, error));
-    stochsim_status status = module_from_json(m, json.bytes, json.n_bytes, top, error);
-    free(json.bytes);
-    EACH (name, m->source_files.names)
-        if (!same(*name, YOSYS_INPUT) && !has_extension(m->path, ".blif"))
-            warn_of_untidy_file(m, *name);
-    return status;
+    TRY(module_from_source(m, m->path, text, top, error));
+    if (m->params.count)
+        keep_origin(m, text);
+    return arena_status(&m->memory, error);
 }
 
 static stochsim_status read_file(stochsim_module *m, const char *top, stochsim_error *error) {
@@ -130,6 +144,8 @@ stochsim_status stochsim_module_read(const char *path, const char *top, const ch
     if (!m)
         return NO_MEMORY(error);
     m->path = arena_text(&m->memory, path);
+    m->origin.clock = clock ? arena_text(&m->memory, clock) : NULL;
+    m->origin.reset = reset ? arena_text(&m->memory, reset) : NULL;
     stochsim_status status = m->memory.failed ? NO_MEMORY(&cause) : read_file(m, top, &cause);
     if (status == STOCHSIM_OK)
         status = module_settle(m, clock, reset, &cause);

@@ -1,6 +1,13 @@
 #include "sce/modules/module.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+bool is_plain_identifier(const char *name, size_t most_bytes) {
+    size_t n_bytes =
+        strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
+    return n_bytes && n_bytes <= most_bytes && !name[n_bytes];
+}
 
 net_id module_add_net(stochsim_module *m) {
     if (m->nets.count < MAX_NETS)

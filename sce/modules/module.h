@@ -35,12 +35,27 @@ typedef struct {
     const char *name;
 } net_name;
 
+typedef struct {
+    const char *name;
+    size_t n_bits;
+    bool is_set;
+    int64_t value; /* If it is set. */
+} module_param;
+
+/* What it takes to read a design again, with other parameters. */
+typedef struct {
+    const char *text; /* NULL for a netlist, and for a module without parameters. */
+    const char *full_path, *clock, *reset;
+} module_origin;
+
 struct stochsim_module {
     arena memory;
     const char *path;
     stochsim_module_summary summary;
     LIST(module_net) nets;
     LIST(module_port) ports;
+    LIST(module_param) params; /* The top's. */
+    module_origin origin;
     LIST(net_name) names;
     name_set source_files; /* Of its modules, as Yosys names them. */
     /* Once it is settled: the nets that the outputs need, each after those that it follows at once.
@@ -54,6 +69,8 @@ struct stochsim_module {
 static inline unsigned count_direct_operands(const module_net *n) {
     return n->kind == BY_GATE ? 3 : n->kind == BY_FLIP_FLOP ? NEXT : 0;
 }
+
+bool is_plain_identifier(const char *name, size_t most_bytes);
 
 /* Past the limit, or out of memory, these give NET_0, and module_status reports it. */
 net_id module_add_net(stochsim_module *m);

@@ -2,6 +2,7 @@
  */
 #include "sce/modules/reader.h"
 
+#include "sce/builder/builder.h"
 #include "sce/modules/cells.h"
 #include "sim/circuit.h"
 #include "sim/support/files.h"
@@ -358,6 +359,18 @@ static stochsim_status choose_top(reader *r, const char *name, const cJSON **top
                : INVALID(r->error, "name the top module with --top; there are %s", found.message);
 }
 
+static void read_params(reader *r, const cJSON *module) {
+    stochsim_module *m = r->m;
+    for (const cJSON *given = members(module, "parameter_default_values");
+         given && m->params.count < MAX_CIRCUIT_PARAMS; given = given->next) {
+        if (!is_plain_identifier(given->string, MAX_NAME_BYTES))
+            continue;
+        module_param param = {arena_text(&m->memory, given->string),
+                              .n_bits = strlen(bits_of(r, given))};
+        APPEND(&m->memory, m->params, param);
+    }
+}
+
 static stochsim_status read_design(reader *r, const cJSON *json, const char *top_name) {
     stochsim_module *m = r->m;
     if (!cJSON_IsObject(member(json, "modules")))
@@ -378,6 +391,11 @@ static stochsim_status read_design(reader *r, const cJSON *json, const char *top
     TRY(choose_top(r, top_name, &top.module));
     TRY(check_text(r, "", top.module->string));
     m->summary.name = arena_text(&m->memory, name_of(top.module));
+    if (top_name && same(top_name, PARAM_SETTER))
+        top.module = find_module(r, text_of(members(top.module, "cells"), "type"));
+    if (!top.module)
+        return INVALID(r->error, "there is no module inside " PARAM_SETTER);
+    read_params(r, top.module);
     for (const cJSON *port = members(top.module, "ports"); port; port = port->next)
         TRY(read_top_port(&top, port));
     TRY(read_body(&top));

@@ -4,7 +4,11 @@
 
 #include "sce/modules/module.h"
 
-/* Fills a module that is all zeros. `top` may be NULL. */
+/* A module that is put around a design to set its parameters. */
+#define PARAM_SETTER "stochsim_sets_the_parameters"
+
+/* Fills a module that is all zeros. `top` may be NULL. If it is PARAM_SETTER, the module inside
+ * that is read, and the caller names it. */
 stochsim_status module_from_json(stochsim_module *m, const char *text, size_t n_bytes,
                                  const char *top, stochsim_error *error);
 /* Those of its first module. */

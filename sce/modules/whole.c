@@ -79,6 +79,12 @@ static void count_output(stochsim_builder *b, const stochsim_port *port, stochsi
 static void build(stochsim_builder *b, const stochsim_module *m) {
     stochsim_item *inputs = ARENA_ARRAY(&b->memory, stochsim_item, m->ports.count), outputs = {0};
     size_t n_inputs = 0;
+    EACH (param, m->params)
+        if (m->origin.text)
+            stochsim_add_param(b, param->name,
+                               param->is_set ? stochsim_number((double)param->value)
+                                             : stochsim_nothing(),
+                               stochsim_nothing());
     EACH (port, m->ports)
         if (inputs && !port->about.is_output)
             inputs[n_inputs++] = stochsim_named(port->about.name, feed_input(b, m, &port->about));
@@ -92,6 +98,10 @@ static void build(stochsim_builder *b, const stochsim_module *m) {
 stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
                                              const stochsim_options *options,
                                              stochsim_circuit **circuit, stochsim_error *error) {
+    stochsim_module *varied = NULL;
+    *circuit = NULL;
+    TRY(stochsim_module_with_params(module, options, &varied, error));
+    module = varied ? varied : module;
     stochsim_builder *b = stochsim_builder_new(module->path, options);
     if (b)
         build(b, module);
@@ -99,5 +109,6 @@ stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
     stochsim_builder_free(b);
     if (*circuit)
         (*circuit)->summary.model_digest = module->summary.digest;
+    stochsim_module_free(varied);
     return status;
 }

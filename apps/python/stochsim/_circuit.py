@@ -110,16 +110,14 @@ class Circuit:
 
     def _build_anew(self, settings: Settings) -> Built:
         options, origin, name = settings.options(), self._origin, encode(self.name)
-        if isinstance(origin, Module):
-            return Built(
-                self.name, awaited(Handle.made_by, c.circuit_from_module, c.circuit_free, origin.handle, options)
-            )
-        if callable(origin):
+        if callable(origin) and not isinstance(origin, Module):
             return self._describe(origin, settings, options)
         for param, value in settings.params.items():
             if value is not None and as_text(value) is None:
                 raise TypeError(f"the parameter {param!r} of {self.name} must be a number, a text or a list of numbers")
-        if origin is None:
+        if isinstance(origin, Module):
+            handle = awaited(Handle.made_by, c.circuit_from_module, c.circuit_free, origin.handle, options)
+        elif origin is None:
             handle = awaited(Handle.made_by, c.circuit_from_name, c.circuit_free, name, options)
         else:
             handle = awaited(Handle.made_by, c.circuit_from_lua, c.circuit_free, name, origin, len(origin), options)

@@ -17,6 +17,12 @@ bool stochsim_is_module_file(const char *path);
 stochsim_status stochsim_module_read(const char *path, const char *top, const char *clock,
                                      const char *reset, stochsim_module **module,
                                      stochsim_error *error);
+/* Reads a Verilog module again, with the whole numbers that the options supply for its top's
+ * parameters. Sets *varied, which is freed like any module; to NULL on failure, and if the options
+ * change nothing. */
+stochsim_status stochsim_module_with_params(const stochsim_module *module,
+                                            const stochsim_options *options,
+                                            stochsim_module **varied, stochsim_error *error);
 void stochsim_module_free(stochsim_module *module);
 
 /* The library owns the next two structures; later versions may add members at their ends. */
@@ -46,7 +52,8 @@ stochsim_item stochsim_add_module(stochsim_builder *builder, const stochsim_modu
                                   const char *instance, stochsim_item inputs);
 
 /* The module as a whole circuit. An input of one bit gets a generator, and a wider one its value's
- * bits. A signed input is bipolar, and a signed output is counted with an offset. */
+ * bits. A signed input is bipolar, and a signed output is counted with an offset. The top's
+ * parameters are the circuit's, and the options set them; one that keeps its default is empty. */
 stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
                                              const stochsim_options *options,
                                              stochsim_circuit **circuit, stochsim_error *error);
