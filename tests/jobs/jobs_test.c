@@ -238,3 +238,39 @@ Test(jobs, sensitivity_ranks_a_masked_site_last) {
                        SIGMAS * sqrt(0.25 * 0.75 / 10000));
     stochsim_result_free(result);
 }
+
+/* Each site is flipped in every cycle. The output is 1 for every pixel whatever `idle` does, and
+ * its own flip makes it 0. That is the largest error of a mask, and of a picture. */
+static void expect_ranking(bool is_filter, const char *metric) {
+    segmentation s = segmentation_of("binary", "", N_FRAMES);
+    stochsim_circuit *circuit = build("local idle = wire('idle', sng(input('current')))\n"
+                                      "output('y', idle | wire('one', sng(1)))\n"
+                                      "exact(function(v) return 1 end)",
+                                      "");
+    stochsim_experiment *experiment =
+        stochsim_experiment_new(circuit, options_of("length=8 fault-rate=1 fault-sites=idle+y"));
+    cr_assert_eq((is_filter ? stochsim_filter_sensitivity : stochsim_segment_sensitivity)(
+                     s.engine, experiment, s.frames, &s.result, &s.error),
+                 STOCHSIM_OK, "%s", s.error.message);
+    const stochsim_table *rows = stochsim_result_rows(s.result),
+                         *totals = stochsim_result_totals(s.result);
+    cr_assert_eq(stochsim_count_rows(rows), 2);
+    cr_expect_str_eq(stochsim_cell_at(totals, 0, stochsim_find_column(totals, "metric")).as.text,
+                     metric);
+    cr_expect_eq(stochsim_number_at(totals, 0, "fault_free_error"), 0);
+    for (size_t i = 0; i < 2; i++) {
+        cr_expect_str_eq(stochsim_cell_at(rows, i, stochsim_find_column(rows, "site")).as.text,
+                         i ? "idle" : "y");
+        cr_expect_eq(stochsim_number_at(rows, i, "increase"), i ? 0 : 1);
+    }
+    stochsim_experiment_free(experiment);
+    segmentation_free(&s);
+}
+
+Test(jobs, sensitivity_of_a_mask_is_its_share_of_wrong_pixels) {
+    expect_ranking(false, "error_rate");
+}
+
+Test(jobs, sensitivity_of_a_filter_is_a_share_of_white) {
+    expect_ranking(true, "mae");
+}
