@@ -236,7 +236,7 @@ def test_measures_follow_their_definitions():
 def test_the_declared_types_are_those_of_the_headers():
     names = {"Topic": "topic", "ModelBatch": "model_batch", "FrameResult": "frame_result"}
     names |= {"LayerSummary": "layer_summary", "LayerResult": "layer_result", "SharedCost": "shared_cost"}
-    names |= {"ModuleSummary": "module_summary"}
+    names |= {"ModuleSummary": "module_summary", "Errors": "scores"}
     checks = []
     for kind in ctypes.Structure.__subclasses__():
         if kind.__module__ == _native.__name__:
