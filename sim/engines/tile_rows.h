@@ -2,7 +2,7 @@
 #ifndef SIM_TILE_ROWS_H
 #define SIM_TILE_ROWS_H
 
-#include "sim/engines/tile.h"
+#include "sim/support/support.h"
 
 #ifndef VECTOR_UNITS
 #define VECTOR_UNITS 4
