@@ -2,7 +2,7 @@
 #include "sim/engines/engine.h"
 
 #include "sim/engines/cpu.h"
-#include "sim/engines/forecast.h"
+#include "sim/engines/first_shift.h"
 #include "sim/engines/guard.h"
 #include "sim/engines/layers/host.h"
 #include "sim/engines/machine.h"
@@ -10,7 +10,6 @@
 #include "sim/engines/reference.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 typedef struct {
     const char *name; /* A choice of the setting `engine`. */
@@ -238,61 +237,19 @@ static bool seek_gpu(stochsim_engine *engine) {
     return engine->opencl;
 }
 
-/* The CPU's part of a pass that suits a GPU. */
-typedef struct {
-    stochsim_engine *engine;
-    const engine_pass *pass;
-    double operations, share_done, time_noted;
-    const atomic_bool *is_kernel_ready; /* NULL until one is asked for. */
-} first_shift;
-
-static void note_time(first_shift *shift, double share_done) {
-    work_forecast *forecast = &shift->engine->forecast;
-    double now = seconds_now();
-    forecast->timed_seconds += now - shift->time_noted;
-    forecast->timed_operations += (share_done - shift->share_done) * shift->operations;
-    shift->time_noted = now;
-    shift->share_done = share_done;
-}
-
-/* What the CPU cannot finish in time it should leave, since its threads slow the device's start by
- * more than their work saves. */
-static bool should_leave_to_gpu(void *context, double share_done) {
-    first_shift *shift = context;
-    stochsim_engine *engine = shift->engine;
-    if (share_done > 0)
-        note_time(shift, share_done);
-    if (!shift->is_kernel_ready && is_worth_a_kernel(&engine->forecast, shift->pass->program) &&
-        seek_gpu(engine))
-        shift->is_kernel_ready = opencl_prepare(engine->opencl, shift->pass, engine->without);
-    double left = (1 - share_done) * shift->operations;
-    return shift->is_kernel_ready &&
-           (*shift->is_kernel_ready ||
-            outlasts_compilation(&engine->forecast, shift->pass->program, left));
-}
-
-/* It may take minutes, so the caller can cancel. */
-static stochsim_status await_kernel(const first_shift *shift) {
-    const stochsim_work *work = shift->pass->work;
-    const struct timespec pause = {.tv_nsec = 5000000};
-    for (; shift->is_kernel_ready && !*shift->is_kernel_ready; nanosleep(&pause, NULL))
-        if (work->progress && !work->progress(work->context, shift->share_done))
-            return STOCHSIM_CANCELLED;
-    return STOCHSIM_OK;
+static const atomic_bool *ask_for_kernel(void *context, const engine_pass *pass) {
+    stochsim_engine *engine = context;
+    return seek_gpu(engine) ? opencl_prepare(engine->opencl, pass, engine->without) : NULL;
 }
 
 static stochsim_status run_first_shift(stochsim_engine *engine, const engine_pass *pass,
                                        delivery *delivered, stochsim_error *error) {
-    first_shift shift = {engine, pass, pass_operations(pass), .time_noted = seconds_now()};
-    engine->forecast.seen_operations += shift.operations;
+    first_shift shift = first_shift_begin(&engine->forecast, pass, ask_for_kernel, engine);
     if (!should_leave_to_gpu(&shift, 0)) {
         shift_relief relief = {should_leave_to_gpu, &shift, .is_on_its_way = shift.is_kernel_ready};
         TRY(run_tiles_until(relief, engine, pass, delivered, error));
     }
-    if (!is_delivered(delivered, pass->work))
-        return await_kernel(&shift);
-    note_time(&shift, 1);
-    return STOCHSIM_OK;
+    return first_shift_end(&shift, is_delivered(delivered, pass->work));
 }
 
 static void give_up_device(stochsim_engine *engine) {
