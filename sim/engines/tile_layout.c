@@ -2,6 +2,8 @@
 
 /* With so few stream slots, their blocks stay in the first cache. */
 enum { FEW_STREAMS = 32 };
+/* A link names one of 2^30 rows, which the largest circuits' long blocks could pass. */
+enum { MOST_LONG_BLOCKS = 1 << 20 };
 
 typedef struct {
     const schedule *program;
@@ -44,7 +46,7 @@ static void place_streams(const placer *p, bool is_scalar, tile_layout *layout) 
     const schedule *program = p->program;
     bool has_chains = layout->chained.chains.count;
     layout->block_cycles = p->n_blocks <= FEW_STREAMS ? 16 : p->n_blocks <= 256 ? 8 : 4;
-    layout->block_cycles *= is_scalar ? 8 : 1;
+    layout->block_cycles *= is_scalar && p->n_blocks <= MOST_LONG_BLOCKS ? 8 : 1;
     /* Slots exactly 4 KiB apart would make the processor mistake loads for recent stores. */
     uint32_t block_rows = layout->block_cycles + 1;
     uint32_t first_chained = layout->streams + p->n_blocks * block_rows;
