@@ -193,7 +193,8 @@ static size_t tiles_in_a_group(const engine_pass *pass, size_t tile_units, unsig
                          schedule_carried_planes(program) +
                          program->net.outputs.count * bits_for(pass_cycles(pass));
     size_t fitting = GROUP_BYTES / (parked_rows * tile_units * sizeof(uint32_t));
-    return (size_t)MAX(MIN(MIN(thread_tiles / 2, fitting), MOST_GROUP_TILES), 1);
+    uint64_t wanted = MAX(thread_tiles / 2, tile_units == 1 ? SCALAR_TILES_TO_ONE : 1);
+    return (size_t)MAX(MIN(MIN(wanted, fitting), MOST_GROUP_TILES), 1);
 }
 
 static void divide_work(tiled_run *r, const engine_pass *pass, unsigned n_threads, arena *memory) {

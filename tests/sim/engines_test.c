@@ -142,6 +142,15 @@ Test(engines, long_runs_carry_their_state) {
     }
 }
 
+Test(engines, scalar_tiles_share_the_chunks_of_a_table) {
+    const stochsim_circuit *circuit = build(FSM, "source=lfsr");
+    const stochsim_block blocks[] = {{0, 0, 0, 50}, {1, 0, 0, 20}, {2, 0, 0, 64}};
+    const layout shape = {blocks, .n_blocks = COUNT_OF(blocks)};
+    expect_equal_counts(run_on(engine_of("threads=2"), circuit, "length=300000", shape),
+                        run_on(engine_of("vector=baseline"), circuit, "length=300000", shape),
+                        "scalar");
+}
+
 Test(engines, opencl_takes_large_work_in_batches) {
     const stochsim_block blocks[] = {{0, 0, 0, 1500001}, {1, 0, 0, 17}, {2, 0, 0, 1000000}};
     const stochsim_circuit *circuit = build(FSM, "source=shared");
