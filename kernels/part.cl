@@ -13,8 +13,10 @@
     generator *generators = (generator *)(kept + GENERATORS) + first_generator;                 \
     word less, unused, h0 = splat(0), h1 = ~h0;                                                 \
     row += first_group
-/* Constant offsets from one pointer, which a compiler tells apart quickly. */
+/* A compiler's time grows with the square of the loads that it may reorder. So the cuts are at
+ * constant offsets from one pointer, and those past a part's first few stay in their order. */
 #define CUT(index) (cuts + t)[(index)*BLOCK_CYCLES]
+#define FAR_CUT(index) ((volatile word *)cuts + t)[(index)*BLOCK_CYCLES]
 
 typedef struct {
     word planes[TALLY_PLANES];

@@ -71,7 +71,7 @@ static term place_of(part_printer *k, slot s) {
         k->arguments[use->argument = k->n_arguments++] = use->cut - 1;
     }
     bool is_argument = use->argument_part == k->part;
-    snprintf(place.text, sizeof place.text, is_argument ? "CUT(cut%u)" : "CUT(%u)",
+    snprintf(place.text, sizeof place.text, is_argument ? "CUT(cut%u)" : "FAR_CUT(%u)",
              is_argument ? use->argument : use->cut - 1);
     return place;
 }
