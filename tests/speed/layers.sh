@@ -9,7 +9,7 @@ trap 'rm -r "$work"' EXIT
 cd "$yardstick"
 target=(-march=native -mprefer-vector-width=512) theirs=fused ours=(--layer all --engine 'single,openmp')
 [ "$part" = avx2 ] && target=(-march=haswell) ours=(--layer 'apc,ugemm' --engine single --vector avx2)
-[ "$part" = gpu ] && theirs=opencl ours=(--layer all --engine opencl)
+[ "$part" = gpu ] && theirs=opencl ours=(--layer 'apc,ugemm' --engine opencl)
 cc -O3 "${target[@]}" -fopenmp layer.c -o "$work/layer" -lOpenCL 2>/dev/null
 
 for _ in $(seq "$rounds"); do
