@@ -28,7 +28,7 @@ double pass_operations(const engine_pass *pass) {
 
 bool suits_gpu(const work_forecast *forecast, const engine_pass *pass) {
     const schedule *program = pass->program;
-    double n_planes = pass->pixels ? 0 : schedule_input_planes(program);
+    double n_planes = schedule_input_planes(program);
     EACH (output, program->net.outputs)
         n_planes += counter_bits(output, pass_cycles(pass));
     return fits_opencl(program) &&
