@@ -17,7 +17,7 @@ FUZZ_SECONDS ?= 20
 # These get two thirds of that time.
 BRIEF_FUZZERS := modules networks pictures resume settings
 
-.PHONY: test run-tests sanitize compatibility installs torch hdl mpi notebook fault-study docs fuzz run-fuzzers portability lint
+.PHONY: test library-tests command-tests package-tests sanitize compatibility installs torch hdl mpi notebook fault-study docs fuzz run-fuzzers portability lint
 
 $(UNIT_OBJECTS): FILE_FLAGS = $(call package_flags,--cflags,criterion)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
@@ -25,19 +25,25 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
 
 test:
 	@.ci/packages build optional test
-	@$(AGAIN) run-tests
-	$(PYTEST) tests/python
+	@$(AGAIN) library-tests
+	@$(AGAIN) $(if $(filter output-sync,$(.FEATURES)),--output-sync) command-tests package-tests
 
-run-tests: all $(BUILD)/unit-tests
+library-tests: all $(BUILD)/unit-tests
 	$(BUILD)/unit-tests
+
+# These two use about one core each, so they run side by side.
+command-tests: all
 	$(PYTEST) tests/apps
+
+package-tests: all
+	$(PYTEST) tests/python
 
 # PoCL's LLVM gives a thread a signal stack of its own, which AddressSanitizer would try to unmap.
 sanitize:
 	@.ci/packages build optional test
 	@LSAN_OPTIONS=suppressions=$(abspath tests/leaks.txt):print_suppressions=0 \
 	    ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0 \
-	    STOCHSIM_TEST_SANITIZED=1 $(AGAIN) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' run-tests
+	    STOCHSIM_TEST_SANITIZED=1 $(AGAIN) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' library-tests command-tests
 
 RELEASE_COMMIT := b8e0fd5
 RELEASE := $(abspath $(BUILD)/release-1.0.0)
