@@ -150,8 +150,10 @@ bus bus_lookup(netlist *net, const bus *address, const uint32_t *values, size_t 
 }
 
 bus bus_counter_step(netlist *net, const bus *state, uint32_t top, wire up, wire enable) {
-    wire at_end = netlist_mux(net, up, bus_at_least(net, state, top),
-                              netlist_not(net, bus_at_least(net, state, 1)));
+    /* Gates are numbered as they are made, and C gives a call's arguments no order. */
+    wire at_bottom = netlist_not(net, bus_at_least(net, state, 1));
+    wire at_top = bus_at_least(net, state, top);
+    wire at_end = netlist_mux(net, up, at_top, at_bottom);
     wire toggle = netlist_gate(net, IN_A & ~IN_B, enable, at_end, WIRE_0);
     bus next = *state;
     for (unsigned i = 0; i < state->n_bits; i++) {

@@ -7,10 +7,13 @@ import pytest
 from conftest import DEMO, PROGRAM, ROOT, read_rows, shell, without_timing
 
 MAKE = "make -s -j$(nproc)"
+GATED = ["stanh", "abs", "sexp", "linear_gain", "div", "sqrt", "synchronizer", "toggle_add", "urelu", "binary_add"]
 JOBS = [
     f"sweep segment {DEMO}/frames --circuit fsm,xor,binary --length 9 --fault-rate 0,1e-6,0.01,0.3",
     f"sweep filter gamma,contrast {DEMO}/photo.png --circuit stochastic,binary --length 9",
     "sweep eval mul,stanh,div --grid 9 --source random,lfsr,sobol:scramble,halton --length 10..100:log3 --cost",
+    # Gates are numbered in the order of their making, which must not be the compiler's choice.
+    f"sweep eval {','.join(GATED)} --grid 2 --length 40 --fault-rate 0.02 --fault-sites gate --protect none,repeat:3",
 ]
 
 
@@ -59,7 +62,7 @@ def test_the_source_compiles_for_musl():
 
 def test_an_x86_processor_with_no_avx():
     program = f"qemu-x86_64 -cpu qemu64 {PROGRAM}"
-    assert shell(f"{program} selftest --engine single").count("ok") == 1
+    assert shell(f"{program} selftest --engine single").count("ok") == 2  # The paths baseline and scalar.
 
 
 def test_aarch64():
