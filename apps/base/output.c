@@ -221,6 +221,16 @@ void output_check(const output *out) {
         die("%s: cannot write: %s", out->path, strerror(errno));
 }
 
+void output_flush(const output *out) {
+    fflush(out->file);
+    output_check(out);
+}
+
+void show_printed(FILE *stream) {
+    output_flush(
+        &(output){stream, .path = stream == stdout ? "standard output" : "standard error"});
+}
+
 void output_open_row(output *out, stochsim_table *table) {
     if (!out)
         return;
@@ -242,8 +252,7 @@ void output_rows(output *out, const stochsim_table *table) {
 }
 
 void output_finish(output *out) {
-    fflush(out->file);
-    output_check(out);
+    output_flush(out);
     /* It keeps the temporary file locked until that has its name. */
     int holder = out->temporary ? fcntl(fileno(out->file), F_DUPFD_CLOEXEC, 0) : -1;
     if (out->file != stdout && fclose(out->file) != 0)

@@ -37,6 +37,9 @@ output *output_open(const char *path);
 /* Claims and opens a file; NULL if the path is. */
 output *output_claim(const char *path);
 void output_check(const output *out);
+void output_flush(const output *out);
+/* Shows what has been printed, on stdout or stderr, before a long wait. */
+void show_printed(FILE *stream);
 /* Both write CSV, with the header if the file has none yet, and do nothing if `out` is NULL. */
 void output_open_row(output *out, stochsim_table *table);
 void output_rows(output *out, const stochsim_table *table);

@@ -30,8 +30,7 @@ void command_export(const arguments *args) {
     must(stochsim_write_verilog(c.circuit, c.options, name, codes, module->file, bench->file,
                                 &error),
          &error);
-    fflush(bench->file);
-    output_check(bench);
+    output_flush(bench);
     output_finish(module);
     output_finish(bench);
     print_settings(&c, stdout);

@@ -84,6 +84,6 @@ static int dispatch(const char *const *words, size_t n_words) {
 int main(int argc, char **argv) {
     outputs_watch_signals();
     int status = dispatch((const char *const *)argv + 1, (size_t)MAX(argc, 1) - 1);
-    output_finish(output_open("-"));
+    show_printed(stdout);
     return status;
 }

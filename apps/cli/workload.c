@@ -96,8 +96,7 @@ static bool write_rows(void *context, const stochsim_table *rows) {
     output *csv = context;
     output_rows(csv, rows);
     if (csv->file == stdout)
-        fflush(stdout);
-    output_check(csv);
+        output_flush(csv);
     return true;
 }
 

@@ -284,7 +284,15 @@ def test_any_allocation_may_fail(job):
 
 
 @pytest.mark.parametrize(
-    "job", ["eval mul --grid 256 --length 8 --csv -", "sweep eval mul --csv -", "trace mul --in a=1,b=1", "list"]
+    "job",
+    [
+        "eval mul --grid 256 --length 8 --csv -",
+        "sweep eval mul --csv -",
+        "trace mul --in a=1,b=1",
+        "list",
+        "selftest --engine single",
+        "bench --case mul --engine single --size 8x8 --length 8",
+    ],
 )
 def test_a_closed_pipe_is_reported(job):
     reader, writer = os.pipe()

@@ -108,7 +108,7 @@ static void report(bench *b, const contender *c, const char *size_text, probe_si
             rate, kernel_rate, rate / b->single_rate,
             isnan(to_scalar) ? "" : KEPT_TEXT(to_scalar < 10 ? "%.2g" : "%.0f", to_scalar),
             r->startup_seconds, compile_seconds, t.transfer, t.kernel);
-    fflush(b->table);
+    show_printed(b->table);
     stochsim_table *w = &b->writer;
     const named_text texts[] = {{"case", b->choices.summary->name},
                                 {"source", source},

@@ -70,7 +70,7 @@ static void report(bench *b, const timed_layer *t, stochsim_engine *engine, size
         (double)stochsim_layer_at(t->network, 0)->n_products * (double)n_samples * LENGTH / seconds;
     fprintf(b->table, "%-19s %7zu %-9s %3u %9.3g %9.4f %9.4f\n", t->c->name, n_samples, r->name,
             r->most_threads, rate, seconds, first_seconds);
-    fflush(b->table);
+    show_printed(b->table);
     set_text(&b->writer, "case", t->c->name);
     set_text(&b->writer, "source", t->c->source);
     set_text(&b->writer, "engine", r->name);

@@ -111,8 +111,7 @@ static void write_to_stream(output *stream, const char *header, const char *row)
     fputs(stream->has_header ? "" : header, stream->file);
     fputs(row, stream->file);
     stream->has_header = true;
-    fflush(stream->file);
-    output_check(stream);
+    output_flush(stream);
 }
 
 void row_file_keep(row_file *rows) {

@@ -3,6 +3,7 @@
  *     DIGEST [simulation | network] SUBJECT [NAME=VALUE]...
  *
  * To pin more, add lines with any digest, and take the right ones from --print. */
+#include "apps/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
 #include "apps/cli/selftest/pins.h"
@@ -81,7 +82,7 @@ static size_t check_engine(const pinned_list *pins, engine_choice choice, bool i
     }
     printf("%s  %s (%s): %zu of %zu results, %.1f s\n", n_wrong ? "FAIL" : "ok  ", choice.engine,
            choice.label, n_checked - n_wrong, n_checked, seconds_now() - start);
-    fflush(stdout);
+    show_printed(stdout);
     stochsim_engine_free(engine);
     return n_wrong;
 }

@@ -43,8 +43,7 @@ static void add_missing_columns(row_store *store, const char *header, const resu
     output *out = output_open(store->path);
     fputs(header, out->file);
     rewrite_stored(store->path, store->descriptor, store->layout, plan, out->file);
-    fflush(out->file);
-    output_check(out);
+    output_flush(out);
     fsync(fileno(out->file));
     output_finish(out);
     int old = store->descriptor;
