@@ -185,10 +185,7 @@ static void work_on(void *context, bool is_caller) {
 /* The tiles that share each chunk of a table that is too large to be made whole. */
 static size_t tiles_in_a_group(const engine_pass *pass, size_t tile_units, unsigned n_threads) {
     const schedule *program = pass->program;
-    uint64_t n_lanes = 0;
-    for (size_t b = 0; b < pass->work->n_blocks; b++)
-        n_lanes += pass->work->blocks[b].n_lanes;
-    uint64_t thread_tiles = n_lanes / STOCHSIM_UNIT_LANES / tile_units / n_threads;
+    uint64_t thread_tiles = pass_lanes(pass) / STOCHSIM_UNIT_LANES / tile_units / n_threads;
     size_t parked_rows = program->n_held + program->n_ladders * LADDER_RUNGS +
                          schedule_carried_planes(program) +
                          program->net.outputs.count * bits_for(pass_cycles(pass));

@@ -16,10 +16,7 @@ static const double TOLERATED_DELAY = 1.4;
 enum { FEWEST_TILES_A_THREAD = 2, FEWEST_OPERATIONS_A_PLANE = 100 };
 
 static double count_units(const engine_pass *pass) {
-    double n_lanes = 0;
-    for (size_t b = 0; b < pass->work->n_blocks; b++)
-        n_lanes += (double)pass->work->blocks[b].n_lanes;
-    return n_lanes / STOCHSIM_UNIT_LANES;
+    return (double)pass_lanes(pass) / STOCHSIM_UNIT_LANES;
 }
 
 double pass_operations(const engine_pass *pass) {

@@ -33,6 +33,13 @@ static inline uint32_t pass_cycles(const engine_pass *pass) {
     return pass->work->lengths[pass->work->n_lengths - 1];
 }
 
+static inline uint64_t pass_lanes(const engine_pass *pass) {
+    uint64_t n_lanes = 0;
+    for (size_t b = 0; b < pass->work->n_blocks; b++)
+        n_lanes += pass->work->blocks[b].n_lanes;
+    return n_lanes;
+}
+
 static inline bool pass_resumes(const engine_pass *pass) {
     return pass->carried && pass->carried->before;
 }

@@ -164,15 +164,13 @@ ALSO_FOR_AVX2 static void unpack(const uint32_t *planes, size_t stride, uint32_t
 static void pack_alone(const uint32_t *codes, uint32_t n_planes, uint32_t *planes, size_t stride) {
     uint32_t wide[LANES * UNIT_GROUP];
     pack(codes, UNIT_GROUP, n_planes, wide, UNIT_GROUP);
-    for (size_t i = 0; i < n_planes; i++)
-        planes[i * stride] = wide[i * UNIT_GROUP];
+    planes_copy(planes, stride, wide, UNIT_GROUP, n_planes, 1);
 }
 
 static void unpack_alone(const uint32_t *planes, size_t stride, uint32_t n_planes,
                          uint64_t *counts) {
     uint32_t wide[2 * LANES * UNIT_GROUP] = {0};
-    for (size_t i = 0; i < n_planes; i++)
-        wide[i * UNIT_GROUP] = planes[i * stride];
+    planes_copy(wide, UNIT_GROUP, planes, stride, n_planes, 1);
     unpack(wide, UNIT_GROUP, n_planes, UNIT_GROUP, counts);
 }
 
