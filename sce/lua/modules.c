@@ -44,6 +44,46 @@ static const char *path_from_script(lua_State *lua, const char *file) {
     return lua_pushfstring(lua, "%s%s", lua_tostring(lua, -1), file);
 }
 
+static void check_param(lua_State *lua, const stochsim_module *module, stochsim_item given) {
+    stochsim_error known = {""};
+    bool is_known = false;
+    EACH (param, module->params) {
+        is_known |= given.name && same(given.name, param->name);
+        extend_error(&known, " %s", param->name);
+    }
+    if (!is_known)
+        script_fail(lua, "module: %s has no parameter '%s'; it has%s", module->summary.name,
+                    given.name ? given.name : "", module->params.count ? known.message : " none");
+    if (given.kind != STOCHSIM_ITEM_NUMBER)
+        script_fail(lua, "module: %s must be a number, not %s", given.name,
+                    describe_item(given).message);
+}
+
+/* Replaces *module by one that has the parameters of the table at `index`. */
+static void set_params(lua_State *lua, int index, stochsim_module **module) {
+    if (!lua_istable(lua, index))
+        script_fail(lua, "module: params must be a table such as { WIDTH = 8 }");
+    stochsim_item given = ports_at(lua, index, (*module)->params.count);
+    for (size_t i = 0; i < given.n_items; i++)
+        check_param(lua, *module, given.as.items[i]);
+    stochsim_error error;
+    stochsim_module *varied = NULL;
+    stochsim_options *options = stochsim_options_new();
+    stochsim_status status = options ? STOCHSIM_OK : NO_MEMORY(&error);
+    for (size_t i = 0; status == STOCHSIM_OK && i < given.n_items; i++)
+        status =
+            stochsim_options_set_param(options, given.as.items[i].name,
+                                       text_of_number(given.as.items[i].as.number).text, &error);
+    if (status == STOCHSIM_OK)
+        status = stochsim_module_with_params(*module, options, &varied, &error);
+    stochsim_options_free(options);
+    script_check(lua, status, &error);
+    if (varied) {
+        stochsim_module_free(*module);
+        *module = varied;
+    }
+}
+
 static int read_module(lua_State *lua) {
     script *s = script_of(lua);
     lua_settop(lua, 2);
@@ -56,7 +96,7 @@ static int read_module(lua_State *lua) {
     script_check(lua, check_is_open(s->builder), FAILURE(s->builder));
     script_check(lua,
                  check_params(s->builder, options, "module",
-                              (const char *[]){"top", "clock", "reset", NULL}),
+                              (const char *[]){"top", "clock", "reset", "params", NULL}),
                  FAILURE(s->builder));
     const char *path = path_from_script(lua, name_at(lua, 1));
     stochsim_module **module = lua_newuserdatauv(lua, sizeof(stochsim_module *), 0);
@@ -68,6 +108,10 @@ static int read_module(lua_State *lua) {
                                       text_option(lua, options, "clock"),
                                       text_option(lua, options, "reset"), module, &error),
                  &error);
+    int handle = lua_gettop(lua);
+    if (lua_istable(lua, 2) && lua_getfield(lua, 2, "params") != LUA_TNIL)
+        set_params(lua, lua_gettop(lua), module);
+    lua_settop(lua, handle);
     s->n_builder_calls += (*module)->nets.count;
     lua_pushcclosure(lua, call_module, 1);
     return 1;

@@ -51,3 +51,7 @@ const stochsim_module_summary *stochsim_module_describe(const stochsim_module *m
 const stochsim_port *stochsim_port_at(const stochsim_module *m, size_t index) {
     return index < m->ports.count ? &m->ports.items[index].about : NULL;
 }
+
+const char *stochsim_module_param_at(const stochsim_module *m, size_t index) {
+    return index < m->params.count ? m->params.items[index].name : NULL;
+}

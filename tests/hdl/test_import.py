@@ -368,6 +368,48 @@ def test_parameters_are_swept_and_resumed(monkeypatch):
     assert loaded.run({"current": 1, "previous": 1}, length=64, params={"N": 4})["y"].count == 4
 
 
+THIN = """module thin #(parameter BITS = 1, START = 0) (input clk, input a, output y);
+reg [BITS-1:0] seen = START; always @(posedge clk) seen <= seen + a; assign y = a & &seen; endmodule"""
+
+
+def test_a_module_inside_a_circuit_takes_parameters():
+    """Of 63 ones it passes every 2^BITS-th, and one more if it starts at its top."""
+    Path("thin.v").write_text(THIN)
+    Path("two.lua").write_text("""local given = {BITS = param("bits", 1), START = param("start", 0)}
+        output("set", module("thin.v", {params = given}){a = 1}.y)
+        output("left", module("thin.v", {params = {}}){a = 1}.y)""")
+    table = rows("sweep eval two.lua --length 63 --rows trial --set bits=2,3 --set start=0,-1")
+    found = {(row["param_bits"], row["param_start"], row["output"]): int(row["count"]) for row in table}
+    assert [found[bits, start, "set"] for bits in "23" for start in ("0", "-1")] == [15, 16, 7, 8]
+    assert {count for key, count in found.items() if "left" in key} == {31}
+
+    @sc.circuit
+    def thinned(bits=None):
+        sc.output("y", sc.module("thin.v", params={"BITS": bits})(a=1)["y"])
+
+    assert [thinned.run(length=63, params={"bits": bits})["y"].count for bits in (None, 2, 3.0)] == [31, 15, 7]
+    wide = sc.module("thin.v", params={"BITS": 5})
+    assert wide.params == ("BITS", "START")
+    assert pickle.loads(pickle.dumps(wide)).digest == wide.digest != sc.module("thin.v").digest
+
+
+def test_a_module_inside_a_circuit_refuses_other_parameters():
+    Path("thin.v").write_text(THIN)
+    for given, cause in [
+        ("{BIST = 2}", "no parameter 'BIST'; it has BITS START"),
+        ("{2}", "no parameter"),
+        ("2", "must be a table"),
+        ("{BITS = '2'}", "must be a number"),
+        ("{BITS = 2.5}", "whole number"),
+    ]:
+        Path("m.lua").write_text(f"module('thin.v', {{params = {given}}})")
+        assert cause in refusal("eval m.lua")
+    with pytest.raises(ValueError, match="did you mean 'BITS'"):
+        sc.module("thin.v", params={"BIT": 2})
+    with pytest.raises(TypeError, match="whole number"):
+        sc.module("thin.v", params={"BITS": 2.5})
+
+
 def test_parameters_that_cannot_be_set_are_refused():
     Path("m.v").write_text(TUNED)
     shell("yosys -q -p 'read_verilog m.v; synth -top dut; write_json m.json'")

@@ -320,7 +320,7 @@ def circuit(function: Callable[..., object]) -> Circuit:
 def load(name: str | os.PathLike[str] | Circuit, **module_options: str | None) -> Circuit:
     """An element or a built-in circuit by its name, or a file, which is read now.
 
-    That is Lua, or else Verilog, BLIF or Yosys's JSON, which take the keywords of `sc.module`.
+    That is Lua, or else Verilog, BLIF or Yosys's JSON, which take `top`, `clock` and `reset` as `sc.module` does.
     """
     for stranger in sorted(module_options.keys() - set(MODULE_OPTIONS)):
         raise unknown_name("keyword", stranger, MODULE_OPTIONS, "a circuit's parameters go to each run, in params")

@@ -5,22 +5,41 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._builder import current
+from ._messages import unknown_name
 from ._native import Handle, Item, c, decode, each, encode
+from ._settings import as_whole, make_options
 from ._waiting import awaited
+
+Params = Mapping[str, int | None]
 
 
 class Module:
-    """A function on wires, from `sc.module`. `inputs` and `outputs` give each port's width."""
+    """A function on wires, from `sc.module`. `inputs` and `outputs` give each port's width, and `params`
+    the names of the top's parameters.
+    """
 
-    def __init__(self, path: str, top: str | None, clock: str | None, reset: str | None) -> None:
-        self._origin = (os.path.abspath(path), top, clock, reset)
+    def __init__(self, path: str, top: str | None, clock: str | None, reset: str | None, params: Params) -> None:
+        self._origin = (os.path.abspath(path), top, clock, reset, dict(params))
         names = (None if name is None else encode(name) for name in (path, top, clock, reset))
         self.handle = awaited(Handle.made_by, c.module_read, c.module_free, *names)
+        self.params = tuple(map(decode, each(c.module_param_at, self.handle)))
+        self._set_params(path, params)
         summary, ports = c.module_describe(self.handle).contents, list(each(c.port_at, self.handle))
         self.name, self.digest = decode(summary.name), int(summary.digest)
         self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
         self.outputs = {decode(port.name): int(port.n_bits) for port in ports if port.is_output}
+
+    def _set_params(self, path: str, params: Params) -> None:
+        options = make_options(())
+        for name, value in params.items():
+            if name not in self.params:
+                raise unknown_name(f"parameter of {path}", name, self.params)
+            if value is not None:
+                text = str(as_whole(value, name, 1 - 2**53, 2**53 - 1))
+                c.options_set_param(options, encode(name), encode(text))
+        if any(value is not None for value in params.values()):
+            self.handle = awaited(Handle.made_by, c.module_with_params, c.module_free, self.handle, options)
 
     def __repr__(self) -> str:
         return f"<Module {self.name} {self.digest:016x}>"
@@ -40,7 +59,7 @@ class Module:
         return dict(zip(self.outputs, current().call(add, inputs), strict=True))
 
 
-def _read_again(origin: tuple[str, str | None, str | None, str | None], digest: int) -> Module:
+def _read_again(origin: tuple[str, str | None, str | None, str | None, Params], digest: int) -> Module:
     found = Module(*origin)
     if found.digest != digest:
         raise ValueError(f"{origin[0]} gives another netlist here; it has changed, or Yosys differs")
@@ -48,10 +67,16 @@ def _read_again(origin: tuple[str, str | None, str | None, str | None], digest: 
 
 
 def module(
-    path: str | os.PathLike[str], *, top: str | None = None, clock: str | None = None, reset: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    top: str | None = None,
+    clock: str | None = None,
+    reset: str | None = None,
+    params: Params | None = None,
 ) -> Module:
     """Reads a module now, through Yosys unless it is Yosys's JSON. Call the result under `@sc.circuit`.
 
-    The keywords are names, and are found if they are left out. A reset may be "NAME=0" for its level, or "none".
+    `top`, `clock` and `reset` are names, and are found if they are left out. A reset may be "NAME=0" for its level,
+    or "none". `params` gives whole numbers to the top's parameters.
     """
-    return Module(os.fspath(path), top, clock, reset)
+    return Module(os.fspath(path), top, clock, reset, params or {})

@@ -178,7 +178,7 @@ SIGNATURES = """
     encode_all !ppnpp  decode_all -ppnp  output_values -ppnwp  count !ppnqqpp  review !ppp  measure_errors -ppnp
     interval dpn  tell_monitor bpd
     is_module_file bt  module_read !ttttp  module_free -p  module_describe Mp  port_at Ppn  add_module ippti
-    circuit_from_module !ppp  synthesise !pppp
+    module_param_at tpn  module_with_params !ppp  circuit_from_module !ppp  synthesise !pppp
     engine_new !pp  engine_free -p
     experiment_new ppp  experiment_free -p  experiment_set_lengths !ppn  experiment_on_progress -ppp
     experiment_on_picture -ppp

@@ -19,7 +19,7 @@ stochsim_status stochsim_module_read(const char *path, const char *top, const ch
                                      stochsim_error *error);
 /* Reads a Verilog module again, with the whole numbers that the options supply for its top's
  * parameters. Sets *varied, which is freed like any module; to NULL on failure, and if the options
- * change nothing. */
+ * change nothing. It ignores other names, so check a typed one against stochsim_module_param_at. */
 stochsim_status stochsim_module_with_params(const stochsim_module *module,
                                             const stochsim_options *options,
                                             stochsim_module **varied, stochsim_error *error);
@@ -44,6 +44,9 @@ typedef struct {
 const stochsim_module_summary *stochsim_module_describe(const stochsim_module *module);
 /* NULL past the end. The clock and the reset are not among them. */
 const stochsim_port *stochsim_port_at(const stochsim_module *module, size_t index);
+
+/* The names of the top's parameters; NULL past the end. */
+const char *stochsim_module_param_at(const stochsim_module *module, size_t index);
 
 /* Makes a copy of the module, whose nets are named INSTANCE.NET. With NULL, the instance takes the
  * module's name, and a later one a number too. `inputs` is a list of named streams and buses. The
