@@ -7,7 +7,7 @@ const char *param_name(const char *column) {
 }
 
 /* Stored files depend on this list, so it never grows. */
-static bool is_first_release_column(const char *name) {
+bool is_first_release_column(const char *name) {
     static const char *const NAMES[] = {"job",
                                         "circuit",
                                         "source",

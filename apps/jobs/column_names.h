@@ -10,6 +10,7 @@
 
 /* The name after that prefix, or NULL for another column. */
 const char *param_name(const char *column);
+bool is_first_release_column(const char *name);
 /* Adds the column for one of the user's names to `taken`, and returns it. */
 const char *take_user_column(name_set *taken, arena *memory, const char *wanted);
 

@@ -18,7 +18,7 @@ SETTING(uint32_t, length, "length", NUMBERS,
         WHOLE("N", "8192", 1, STOCHSIM_MAX_LENGTH, "cycles, from 1 to 2^30"), SWEPT("length", 100))
 SETTING(protection, protect, "protect", NUMBERS,
         TEXT("HOW", "none", "tmr for three copies and a voter, or repeat:N for N runs and a vote"),
-        SWEPT_OPTIONAL("protect", 35), .parse = parse_protection)
+        SWEPT("protect", 35), .parse = parse_protection)
 
 SETTING(fault_model, fault_model, "fault-model", RUNS,
         CHOICE("MODEL", "what a fault does", "flip", "set", "clear", "stuck0", "stuck1", "burst"),
@@ -31,7 +31,7 @@ SETTING(const char *, fault_sites, "fault-sites", RUNS,
         SWEPT("fault_sites", 50))
 SETTING(bool, is_one_chip, "fault-scope", RUNS,
         CHOICE("SCOPE", "what has stuck faults of its own; a chip is all lanes of a trial", "lane", "chip"),
-        SWEPT_OPTIONAL("fault_scope", 55))
+        SWEPT("fault_scope", 55))
 SETTING(double, burst_length, "burst-length", RUNS,
         NUMBER("N", "8", 1, 1000000000, "the mean cycles in a burst"),
         SWEPT("burst_length", 60), .applies = has_bursts)

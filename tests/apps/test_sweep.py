@@ -319,7 +319,7 @@ def test_a_row_of_upsets_has_the_totals_of_that_study(job, flags):
     table = rows("sweep", job, flags, "--upsets --length 4,9 --protect none,tmr --fault-sites all --trials 2 --cost")
     assert len(table) == 8 and all(row["gates"] for row in table)
     for row in table[::3]:
-        own = f"--length {row['length']} --protect {row['protect'] or 'none'} --trial {row['trial']} --fault-sites all"
+        own = f"--length {row['length']} --protect {row['protect']} --trial {row['trial']} --fault-sites all"
         sites = rows("upsets", job, flags, own)
         assert int(row["sites"]) == len({site["site"] for site in sites})
         assert (row["coverage"], row["sample"]) == (sites[0]["coverage"], sites[0]["sample"])

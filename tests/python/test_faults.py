@@ -64,7 +64,9 @@ def test_a_stored_sweep_gains_protection_and_scope():
     run(job, "--resume --protect none,tmr,repeat:3 --fault-scope lane,chip")
     found = {(row["protect"], row["fault_scope"]): int(row["sites"]) for row in read_rows("out.csv")}
     assert len(read_rows("out.csv")) == 6
-    assert found == {(how, scope): n for how, n in (("", 3), ("tmr", 10), ("repeat:3", 8)) for scope in ("", "chip")}
+    assert found == {
+        (how, scope): n for how, n in (("none", 3), ("tmr", 10), ("repeat:3", 8)) for scope in ("lane", "chip")
+    }
 
 
 @sc.circuit

@@ -50,13 +50,14 @@ size_t column_of_later_setting(const stochsim_table *layout, size_t setting) {
     return SIZE_MAX;
 }
 
-bool is_empty_at_default(const char *column) {
+const char *implied_cell(const stochsim_table *layout, size_t column) {
     const stochsim_setting *s = NULL;
-    for (size_t i = 0; (s = stochsim_setting_at(i)); i++)
-        if (s->sweep_depth && s->is_column_optional && !s->older_value &&
-            is_form_of_column(column, s->column))
-            return true;
-    return false;
+    for (size_t i = 0;
+         column < stochsim_find_column(layout, "trial") && (s = stochsim_setting_at(i)); i++)
+        if (s->sweep_depth && s->column && !s->older_value && !is_first_release_column(s->column) &&
+            is_form_of_column(stochsim_column_at(layout, column), s->column))
+            return s->usual;
+    return NULL;
 }
 
 size_t count_key_columns(stochsim_table *layout) {
@@ -97,11 +98,12 @@ static uint64_t add_to_folder_digest(uint64_t digest, const char *cell) {
                        !is_digits && read_number(cell, &value) ? text_of_number(value).text : cell);
 }
 
-static bool is_left_out_of_folder(const stochsim_table *row, size_t column, setting_set named) {
+static bool is_left_out_of_folder(stochsim_table *row, size_t column, setting_set named) {
     for (size_t i = 0; stochsim_setting_at(i); i++)
         if (!(named & setting_bit(i)) && column == column_of_later_setting(row, i))
             return true;
-    return false;
+    const char *implied = implied_cell(row, column);
+    return implied && same(spelt_cell(row, column), implied);
 }
 
 char *folder_of_row(stochsim_table *row, const char *parent, setting_set named) {
@@ -112,7 +114,7 @@ char *folder_of_row(stochsim_table *row, const char *parent, setting_set named) 
     for (size_t i = 1; i <= stochsim_find_column(row, "trial"); i++) {
         const char *column = stochsim_column_at(row, i), *cell = spelt_cell(row, i);
         size_t used = strlen(name), room = sizeof name - used;
-        if (is_left_out_of_folder(row, i, named) || (!*cell && is_empty_at_default(column)))
+        if (is_left_out_of_folder(row, i, named))
             continue;
         digest = add_to_folder_digest(digest, cell);
         if (*cell)

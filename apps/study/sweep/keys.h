@@ -20,8 +20,9 @@ static inline setting_set setting_bit(size_t index) {
 /* The key's column for the setting of this index, if it has an older value; otherwise SIZE_MAX. */
 size_t column_of_later_setting(const stochsim_table *layout, size_t setting);
 
-/* Whether this is the column of a swept setting, in which an empty cell means the default. */
-bool is_empty_at_default(const char *column);
+/* For a swept setting that came after release 1.0, and whose default gives that release's results:
+ * the default, which a file that lacks the column implies. Otherwise NULL. */
+const char *implied_cell(const stochsim_table *layout, size_t column);
 
 /* `cells` are in the layout's order; NULL stands for the layout's own. Sources and lists of sites
  * count by their meaning, and other cells by their text. */

@@ -62,7 +62,7 @@ void overview_add(overview *o, const char *const *cells) {
 static int width_of(const overview *o, size_t label) {
     const char *seen = "", *name = o->layout->columns.items[o->label_columns.items[label]].name;
     size_t width = strlen(name);
-    bool differs = same(name, "circuit") || is_empty_at_default(name);
+    bool differs = same(name, "circuit");
     for (size_t i = 0; i < o->lines.count; i++) {
         const char *text = o->lines.items[i].labels[label];
         differs |= *seen && *text && !same(seen, text);

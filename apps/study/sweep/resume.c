@@ -46,6 +46,7 @@ typedef struct {
     const resume_plan *plan;
     size_t *places; /* For each of the layout's columns, the file's; SIZE_MAX if it has none. */
     size_t *later;  /* For each, its setting if that has an older value; otherwise SIZE_MAX. */
+    const char **implied; /* For each, what implied_cell gives. */
     size_t n_file_columns, n_key_columns;
     char **stored;      /* As in the file, but for bytes that are not UTF-8. */
     const char **cells; /* With the settings spelt as the command spells them. */
@@ -58,7 +59,7 @@ static void check_missing_column(const translator *t, size_t column) {
     bool is_explained = t->later[column] != SIZE_MAX &&
                         (t->plan->traits.is_first_release || !t->plan->traits.has_rows ||
                          stochsim_setting_at(t->later[column])->is_column_optional);
-    is_explained |= column < stochsim_find_column(t->layout, "trial") && is_empty_at_default(name);
+    is_explained |= t->implied[column] != NULL;
     bool identifies = column < t->n_key_columns && !is_explained &&
                       (same(name, "trial") || !vocabulary_is_blank(&t->plan->vocabularies[column]));
     if (identifies || same(name, "inputs_digest") || same(name, "circuit_digest") ||
@@ -101,6 +102,7 @@ static translator start_translating(const char *path, int descriptor, stochsim_t
                     plan,
                     NEW(size_t, n_columns),
                     NEW(size_t, n_columns),
+                    NEW(const char *, n_columns),
                     .n_key_columns = count_key_columns(layout),
                     .stored = NEW(char *, n_columns),
                     .cells = NEW(const char *, n_columns)};
@@ -111,6 +113,7 @@ static translator start_translating(const char *path, int descriptor, stochsim_t
     for (size_t i = 0; i < n_columns; i++) {
         t.stored[i] = present(as_utf8(layout->columns.items[i].name));
         t.places[i] = t.later[i] = SIZE_MAX;
+        t.implied[i] = implied_cell(layout, i);
     }
     for (size_t i = 0; i < MOST_SETTINGS; i++)
         if (column_of_later_setting(layout, i) != SIZE_MAX)
@@ -148,7 +151,9 @@ static bool translate_row(translator *t) {
             t->records.row, t->records.cells.count, t->n_file_columns);
     for (size_t i = 0; i < layout->columns.count; i++) {
         bool is_older = t->later[i] != SIZE_MAX && t->plan->traits.is_first_release;
-        const char *missing = is_older ? stochsim_setting_at(t->later[i])->older_value : "";
+        const char *missing = is_older        ? stochsim_setting_at(t->later[i])->older_value
+                              : t->implied[i] ? t->implied[i]
+                                              : "";
         free(t->stored[i]);
         t->stored[i] = present(
             as_utf8(t->places[i] == SIZE_MAX ? missing : t->records.cells.items[t->places[i]]));
@@ -169,6 +174,7 @@ static void finish_translating(translator *t) {
     free(t->cells);
     free(t->places);
     free(t->later);
+    free(t->implied);
 }
 
 static void check_origin(const translator *t) {

@@ -20,6 +20,9 @@ static const char *meaning_of(const char *cell) {
     static const char *const MISSING[] = {"NA",   "N/A",  "nan",  "-nan",     "null",
                                           "None", "<NA>", "#N/A", "#N/A N/A", "#NA"};
     cell += *cell == '\'';
+    /* No program writes this for a missing value, and `protect` has it. */
+    if (same(cell, "none"))
+        return cell;
     for (size_t i = 0; i < COUNT_OF(MISSING); i++)
         if (strcasecmp(cell, MISSING[i]) == 0)
             return "";
