@@ -329,6 +329,15 @@ def test_a_row_of_upsets_has_the_totals_of_that_study(job, flags):
         assert float(row["mean_error"]) == pytest.approx(total / int(row["upsets"]))
 
 
+def test_a_file_has_costs_for_one_number_of_lanes():
+    job = "sweep eval mul --source lfsr --cost --csv out.csv --resume"
+    run(job, "--length 4")
+    run(job, "--length 4,8 --lanes 16")
+    assert "has the lanes '16'" in refusal(job, "--length 4,8,16 --lanes 64")
+    run(job, "--length 4,8,16 --lanes 16")
+    assert [row["lanes"] for row in read_rows("out.csv")] == ["", "16", "16"]
+
+
 def test_a_sweep_of_upsets_resumes():
     job = "sweep eval mul,abs --grid 2 --upsets --fault-sites default,state"
     run(job, "--length 8 --csv out.csv")

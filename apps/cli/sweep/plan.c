@@ -233,6 +233,10 @@ void list_planned_values(sweep_plan *plan, resume_plan *stored) {
         enter_combination(plan, index);
         describe_origin(plan, NULL);
         resume_plan_add(stored, &plan->layout, rows_of_a_key(plan));
+        if (flag(w->args, "lanes"))
+            resume_plan_add_value(
+                stored, &plan->layout, job_column(&w->job, "lanes").text,
+                text_of_whole(stochsim_options_whole(w->choices.options, "lanes")).text);
         if (w->frames || sweeps_upsets(plan) ||
             w->points_key + w->job.points->grid == listed_points)
             continue;

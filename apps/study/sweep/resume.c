@@ -187,6 +187,18 @@ static void check_origin(const translator *t) {
             t->records.path, t->records.row);
 }
 
+/* A setting that does not identify a row has one value in a file. */
+static void check_unswept_settings(const translator *t) {
+    for (size_t i = t->n_key_columns; i < t->layout->columns.count; i++) {
+        vocabulary *planned = &t->plan->vocabularies[i];
+        if (!vocabulary_is_blank(planned) && !is_missing(t->stored[i]) &&
+            vocabulary_find(planned, t->stored[i], false).verdict != SPELLING_PLANNED)
+            die("%s: cannot resume, as row %zu has the %s '%.40s' and the command another; give "
+                "that, or use another file",
+                t->records.path, t->records.row, t->layout->columns.items[i].name, t->stored[i]);
+    }
+}
+
 /* Rounding can turn one planned value into another, which shows only as rows that seem to repeat.
  */
 static void check_for_merged_values(const char *path, stochsim_table *layout,
@@ -216,6 +228,7 @@ stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout
     key_list short_keys = {0};
     for (; translate_row(&t); found.n_rows++) {
         check_origin(&t);
+        check_unswept_settings(&t);
         PUSH(short_keys, key_of(layout, t.cells));
         PUSH(*done, short_keys.items[short_keys.count - 1]);
         if (stochsim_find_column(layout, "output") != SIZE_MAX)

@@ -22,7 +22,8 @@ typedef struct {
 
 /* Adds the settings that the layout holds now. Its columns must be final. */
 void resume_plan_add(resume_plan *plan, stochsim_table *layout, size_t rows_of_a_key);
-/* Adds a further value of one column, if the layout has that. */
+/* Adds a further value of one column, if the layout has that. Outside the key, no other value is
+ * then accepted. */
 void resume_plan_add_value(resume_plan *plan, stochsim_table *layout, const char *column,
                            const char *cell);
 void resume_plan_free(resume_plan *plan, stochsim_table *layout);

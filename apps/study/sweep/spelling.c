@@ -38,6 +38,10 @@ static planned_value value_of(char *cell) {
     return value;
 }
 
+bool is_missing(const char *cell) {
+    return !*meaning_of(cell);
+}
+
 bool is_respelt(const char *cell) {
     planned_value value = value_of((char *)cell);
     uint64_t whole = 0;
