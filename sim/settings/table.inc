@@ -74,7 +74,7 @@ SETTING(bool, is_colour, "colour", FILTERS, SWITCH("filter red, green and blue, 
         OPTIONAL_COLUMN("colour"))
 
 SETTING(uint32_t, n_sampled_upsets, "sample", UPSETS,
-        WHOLE("N", "auto", 1, UINT32_MAX, "the most upsets to inject in a trial; auto is all, or a million of more than ten million"))
+        WHOLE("N", "auto", 1, UINT32_MAX, "the most upsets of a fault model in a trial; auto is all, or a million of more than ten million"))
 SETTING(bool, tries_both_stucks, "stuck-at", UPSETS,
         SWITCH("hold each site at 0 and then at 1, in place of the fault model"))
 SETTING(uint32_t, n_sharing_lanes, "lanes", COSTS,

@@ -147,6 +147,7 @@ def test_a_samples_intervals_hold_the_whole_truth():
     study = {"circuit": "binary", "grid": 64, "fault_sites": "gate"}
     whole, parts = sc.upsets(**study).table, [sc.upsets(**study, sample=30000, seed=seed).table for seed in range(4)]
     assert all(part.upsets.sum() == 30000 for part in parts)
+    assert {*whole.tried_share, *parts[0].tried_share} == {1, 30000 / whole.upsets.sum()}
     holds = np.array(
         [
             (part.masked_share_low <= whole.masked_share) & (whole.masked_share <= part.masked_share_high)

@@ -179,24 +179,25 @@ void describe_upset_settings(const prepared_job *job, stochsim_table *row) {
     seek_column(row, "trial");
 }
 
-static void describe_extent(double coverage, uint64_t n_points, uint64_t n_cycles,
+static void describe_extent(double coverage, uint64_t n_points, upset_space space,
                             stochsim_table *row) {
     set_number(row, "coverage", coverage);
     set_whole(row, "points", n_points);
-    set_whole(row, "upset_cycles", n_cycles);
+    set_whole(row, "upset_cycles", space.n_cycles);
+    set_number(row, "tried_share", (double)space.n_made / (double)space.n_possible);
 }
 
 void declare_upset_totals(const prepared_job *job, stochsim_table *row) {
     set_whole(row, "sites", 0);
     describe_outcomes(&(outcome_tally){0}, (outcome_rules){0}, row);
-    describe_extent(NAN, 0, 0, row);
+    describe_extent(NAN, 0, (upset_space){0}, row);
     if (job->frames)
         describe_frames(job, row);
 }
 
 static void describe_study(const upset_study *s, double coverage, double seconds,
                            stochsim_table *row) {
-    describe_extent(coverage, s->subjects.n_points, s->batch.space.n_cycles, row);
+    describe_extent(coverage, s->subjects.n_points, s->batch.space, row);
     describe_upset_settings(&s->job, row);
     describe_trials(&s->job, s->job.experiment, row);
     if (s->job.frames)
