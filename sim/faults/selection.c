@@ -177,12 +177,12 @@ static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_e
     if (is_first_class(pattern))
         return mark_class(s, pattern, error);
     mark_first_sites(s, pattern);
-    if (s->is_found)
-        return STOCHSIM_OK;
     const char *class_name = is_later_class(pattern) ? pattern : class_in_brackets(s, pattern);
-    if (class_name)
+    if (class_name && !s->is_found)
         return mark_class(s, class_name, error);
-    if (!strchr(pattern, '.'))
+    /* A glob of release 1.0 selects no more than it did, but none of those left sites out. */
+    bool leaves_out = s->multiple == 0 && narrowness_of(pattern) == OF_GLOB;
+    if (!strchr(pattern, '.') || (s->is_found && !leaves_out))
         return STOCHSIM_OK;
     TRY(add_gates(s, error));
     mark_dotted(s, pattern, SITE_VALUE, N_SITE_KINDS);

@@ -24,6 +24,13 @@ Test(classes, old_terms_select_what_they_did) {
     cr_expect(strstr(selected(circuit, "fault-sites=source"), "no registers"));
 }
 
+Test(classes, a_glob_leaves_out_sites_of_every_class) {
+    const char *circuit = "output('y', ~stream('s'))";
+    cr_expect(strstr(selected(circuit, "length=3 fault-sites=gate"), "y.count.gate0"));
+    cr_expect_str_eq(selected(circuit, "length=3 fault-sites=gate+counter+*.count*@0"), "y.gate0 ");
+    cr_expect_str_eq(selected(circuit, "length=3 fault-sites=*.count*@0+gate"), "y.gate0 ");
+}
+
 Test(classes, a_wire_keeps_a_name_that_is_now_a_class_or_a_rate) {
     const char *circuit = "local a = wire('a', sng(input('x', {bits = 1}))) wire('value', ~a) "
                           "wire('a@2', ~a) wire('state', ~a) output('y', a) cycles(1)";
