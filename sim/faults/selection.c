@@ -222,9 +222,10 @@ static stochsim_status report_no_match(const stochsim_circuit *circuit, const ch
     enum { MOST_LISTED = 40 };
     describe_error(error, "fault-sites '%s' matches nothing in %s; ", pattern, circuit->name);
     if (same(pattern, "source")) {
-        extend_error(
-            error,
-            "random, shared and table sources have no registers, so try --source lfsr:steps=16");
+        extend_error(error, circuit->summary.uses_run_source
+                                ? "random, shared and table sources have no registers, so try "
+                                  "--source lfsr:steps=16"
+                                : "it has no source with registers");
         return STOCHSIM_INVALID;
     }
     extend_error(error, "the classes are default, inputs, wire, state, counter, all, source, value "

@@ -22,6 +22,8 @@ Test(classes, old_terms_select_what_they_did) {
     cr_expect_str_eq(selected(circuit, "source=ramp:period=4 fault-sites=source"),
                      "ramp1.index0 ramp1.index1 ");
     cr_expect(strstr(selected(circuit, "fault-sites=source"), "no registers"));
+    cr_expect(
+        strstr(selected("output('y', stream('s'))", "fault-sites=source"), "it has no source"));
 }
 
 Test(classes, a_glob_leaves_out_sites_of_every_class) {
