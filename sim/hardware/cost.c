@@ -140,7 +140,7 @@ static stochsim_status estimate_lane(estimator *e, stochsim_cost *cost) {
                       &protected, e->error));
     TRY(measure(e, &protected.net, e->run.length, true, cost));
     cost->cycles = e->run.length;
-    if (e->values->protect.n_repeats > 1)
+    if (e->values->protect.n_repeats)
         TRY(add_repeats(e, cost));
     e->starts = ARENA_ARRAY(&e->memory, sequence, own->sources.count);
     if (!e->starts)

@@ -28,14 +28,16 @@ static stochsim_status parse_fault_rate(const char *text, void *member, stochsim
 
 static stochsim_status parse_protection(const char *text, void *member, stochsim_error *error) {
     uint64_t n_repeats = 0;
-    bool is_repeat = starts_with(text, "repeat:") &&
+    bool is_repeat = starts_with(text, "repeat:") && !starts_with(text, "repeat:0") &&
                      parse_unsigned(text + strlen("repeat:"), &n_repeats) && n_repeats % 2 &&
                      n_repeats <= MAX_REPEATS;
     if (!is_repeat && !same(text, "none") && !same(text, "tmr"))
         return INVALID(error,
                        "protect must be none, tmr or repeat:N with an odd N up to %d, not '%s'",
                        MAX_REPEATS, text);
-    *(protection *)member = (protection){same(text, "tmr"), (uint32_t)n_repeats};
+    /* One run needs no voter. */
+    *(protection *)member =
+        (protection){same(text, "tmr"), n_repeats > 1 ? (uint32_t)n_repeats : 0};
     return STOCHSIM_OK;
 }
 

@@ -71,7 +71,9 @@ Test(protection, copies_and_voters_are_sites) {
     cr_expect_str_eq(sites_of_run(circuit, "protect=tmr fault-sites=y.gate*#3+y.vote.*"),
                      "y.gate0#3 y.vote.gate0 y.vote.gate1 ");
     cr_expect_str_eq(sites_of_run(circuit, "protect=repeat:3 length=3"), "s y y.vote0 y.vote1 ");
-    const char *refused[] = {"repeat", "repeat:2", "repeat:0", "repeat:65537", "tmr:3"};
+    cr_expect_str_eq(sites_of_run(circuit, "protect=repeat:1"), "s y ");
+    const char *refused[] = {"repeat",   "repeat:03",    "repeat:2",
+                             "repeat:0", "repeat:65537", "tmr:3"};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         cr_expect_eq(stochsim_options_set(options_of(""), "protect", refused[i], NULL),
                      STOCHSIM_INVALID);
