@@ -118,6 +118,7 @@ static void draw_map(const stochsim_result *result, const char *path) {
 
 void command_upsets(const arguments *args, job_kind kind) {
     stochsim_error error;
+    check_flags_of_upsets(args);
     workload w = workload_open(args, kind, true);
     workload_apply_flags(&w);
     w.experiment->keeps_rows = true;

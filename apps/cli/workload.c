@@ -23,6 +23,13 @@ workload workload_open(const arguments *args, job_kind kind, bool is_study) {
     return w;
 }
 
+void check_flags_of_upsets(const arguments *args) {
+    static const char *const UNUSED[] = {"truth", "truth-moving", "truth-unscored", "gray"};
+    for (size_t i = 0; i < COUNT_OF(UNUSED); i++)
+        if (flag(args, UNUSED[i]))
+            die("upsets compare counts with the fault-free run's, so they take no --%s", UNUSED[i]);
+}
+
 void workload_close(workload *w) {
     if (w->frames)
         given_frames_close(w->frames);

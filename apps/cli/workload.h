@@ -18,6 +18,8 @@ typedef struct {
 
 /* A study reads its inputs more than once. */
 workload workload_open(const arguments *args, job_kind kind, bool is_study);
+/* Dies if the flags ask for scores or masks, which a study of upsets does not give. */
+void check_flags_of_upsets(const arguments *args);
 void workload_close(workload *w);
 /* With no lengths, the one that is chosen counts. */
 void workload_apply(workload *w, named_list settings, const uint32_t *lengths, size_t n_lengths);

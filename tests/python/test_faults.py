@@ -232,6 +232,20 @@ def test_upsets_refuse(flags, cause):
     assert cause in refusal("upsets eval mul --length 8", flags)
 
 
+def test_upsets_refuse_the_scoring_that_they_would_ignore():
+    make_frames()
+    for job in ("upsets segment frames", "sweep segment frames --upsets"):
+        for flags in ("--truth frames", "--gray"):
+            assert f"take no {flags.split()[0]}" in refusal(job, flags)
+    with pytest.raises(TypeError, match="gray"):
+        sc.upsets("fsm", frames=np.zeros((2, 2, 2), np.uint8), gray=True)
+
+
+def test_a_study_with_no_sites_is_not_drawn():
+    with pytest.raises(ValueError, match="no sites"):
+        sc.plot.upsets(sc.upsets("mul", length=8, fault_sites="state", empty_classes="allow"))
+
+
 def test_sensitivity_refuses_the_multiples_that_it_would_ignore():
     job = "sensitivity eval mul --length 8 --fault-model burst --fault-sites"
     for sites in ("default+a@0.5", "y@2"):

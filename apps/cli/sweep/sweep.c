@@ -394,6 +394,8 @@ void command_sweep(const arguments *args, job_kind kind) {
     plan->grid = grid_from(args, kind);
     if (s.ranks.rank == 0)
         store_check_path(args);
+    if (flag(args, "upsets"))
+        check_flags_of_upsets(args);
     plan->workload = workload_open(args, kind, true);
     s.engine = engine_for_rank(args, s.ranks);
     look_at_stored(&s);

@@ -110,6 +110,8 @@ def streams(bits: Any, ax: Any = None) -> Any:
 def upsets(result: Any, most: int = 60, ax: Any = None) -> Any:
     """Site against cycle, for the sites of `sc.upsets` with the largest mean error."""
     table = result.table
+    if table.empty:
+        raise ValueError("this study has no sites to draw")
     shown = table.nlargest(most, "mean_error").sort_index()
     ax = ax or _pyplot().figure(figsize=(8, 0.18 * len(shown) + 1.2), layout="constrained").gca()
     extent = (0, table["upset_cycles"][0], len(shown) - 0.5, -0.5)
