@@ -1,4 +1,4 @@
-"""Yosys's JSON, which needs no Yosys. tests/hdl/test_import.py has the rest."""
+"""Yosys's JSON, which needs no Yosys. tests/hdl has the rest."""
 
 import json
 import os
