@@ -1,23 +1,12 @@
 #include "sce/modules/tidy.h"
 
+#include "sce/modules/tokens.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char BLANKS[] = " \t\r\f\v";
-
-typedef struct {
-    const char *bytes;
-    size_t n_bytes;
-} span;
-
-/* `words` has a space round each. */
-static bool is_among(span word, const char *words) {
-    char spaced[40];
-    return word.n_bytes < sizeof spaced - 2 &&
-           snprintf(spaced, sizeof spaced, " %.*s ", (int)word.n_bytes, word.bytes) > 0 &&
-           strstr(words, spaced);
-}
 
 static void put(file_contents *out, const char *bytes, size_t n_bytes) {
     memcpy(out->bytes + out->n_bytes, bytes, n_bytes);
@@ -83,36 +72,6 @@ file_contents tidy_blif(const char *text) {
  * the case is on a constant. */
 
 static const char DIRECTIVES[] = " full_case parallel_case ";
-
-static size_t length_of_word(const char *text) {
-    size_t n_bytes = 0;
-    while (isalnum((unsigned char)text[n_bytes]) || (text[n_bytes] && strchr("_$`", text[n_bytes])))
-        n_bytes++;
-    return n_bytes;
-}
-
-/* 0 if none starts here. */
-static size_t length_of_comment(const char *text) {
-    if (starts_with(text, "//"))
-        return strcspn(text, "\n");
-    if (!starts_with(text, "/*"))
-        return 0;
-    const char *end = strstr(text + 2, "*/");
-    return end ? (size_t)(end + 2 - text) : strlen(text);
-}
-
-/* A comment, a string, an escaped name, a word or else one character. */
-static span token_at(const char *text) {
-    size_t n_bytes = *text == '/' ? length_of_comment(text) : length_of_word(text);
-    if (*text == '\\')
-        n_bytes = strcspn(text, " \t\r\n");
-    if (*text == '"') {
-        for (n_bytes = 1; text[n_bytes] && !strchr("\"\n", text[n_bytes]); n_bytes++)
-            n_bytes += text[n_bytes] == '\\' && text[n_bytes + 1];
-        n_bytes += text[n_bytes] == '"';
-    }
-    return (span){text, MAX(n_bytes, 1)};
-}
 
 static bool comes_to_colon(const char *text) {
     while (isspace((unsigned char)*text) || *text == '\\' || length_of_comment(text))

@@ -1,0 +1,40 @@
+#include "sce/modules/tokens.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+bool is_among(span word, const char *words) {
+    char spaced[40];
+    return word.n_bytes < sizeof spaced - 2 &&
+           snprintf(spaced, sizeof spaced, " %.*s ", (int)word.n_bytes, word.bytes) > 0 &&
+           strstr(words, spaced);
+}
+
+size_t length_of_word(const char *text) {
+    size_t n_bytes = 0;
+    while (isalnum((unsigned char)text[n_bytes]) || (text[n_bytes] && strchr("_$`", text[n_bytes])))
+        n_bytes++;
+    return n_bytes;
+}
+
+size_t length_of_comment(const char *text) {
+    if (starts_with(text, "//"))
+        return strcspn(text, "\n");
+    if (!starts_with(text, "/*"))
+        return 0;
+    const char *end = strstr(text + 2, "*/");
+    return end ? (size_t)(end + 2 - text) : strlen(text);
+}
+
+span token_at(const char *text) {
+    size_t n_bytes = *text == '/' ? length_of_comment(text) : length_of_word(text);
+    if (*text == '\\')
+        n_bytes = strcspn(text, " \t\r\n");
+    if (*text == '"') {
+        for (n_bytes = 1; text[n_bytes] && !strchr("\"\n", text[n_bytes]); n_bytes++)
+            n_bytes += text[n_bytes] == '\\' && text[n_bytes + 1];
+        n_bytes += text[n_bytes] == '"';
+    }
+    return (span){text, MAX(n_bytes, 1)};
+}
