@@ -11,7 +11,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_SOURCE_MEGABYTES = 64, MOST_TOP_BYTES = 256 };
@@ -23,11 +22,6 @@ enum { MOST_SOURCE_MEGABYTES = 64, MOST_TOP_BYTES = 256 };
 static const char TO_GATES[] = BUFFER_NAMED_NETS
     "proc -noopt; " BUFFER_NAMED_NETS
     "setattr -set keep 1 t:$_BUF_; opt_clean; memory_map; techmap; opt_clean; write_json";
-
-static bool is_regular_file(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
 
 /* It cannot report a failure, so it takes no memory. */
 bool stochsim_is_module_file(const char *path) {

@@ -38,12 +38,17 @@ stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *cont
     return status;
 }
 
+bool is_regular_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
 bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
 }
 
-static bool has_verilog_extension(const char *path) {
+bool has_verilog_extension(const char *path) {
     return has_extension(path, ".v") || has_extension(path, ".vg") || has_extension(path, ".sv");
 }
 

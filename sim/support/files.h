@@ -13,11 +13,13 @@ typedef struct {
 /* Errors do not name the file. */
 stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *contents,
                           stochsim_error *error);
+bool is_regular_file(const char *path);
 
 /* "Verilog", "JSON" or "a NumPy array", for a file that is plainly one of those; otherwise NULL.
  * `bytes` is its start, followed by a NUL. */
 const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes);
 bool has_extension(const char *path, const char *extension);
+bool has_verilog_extension(const char *path);
 bool has_design_extension(const char *path);
 bool has_vhdl_extension(const char *path);
 #define VHDL_REFUSAL \
