@@ -1,6 +1,7 @@
 /* From a file to a settled module. */
 #include "sce/modules/load.h"
 
+#include "sce/modules/misreadings.h"
 #include "sce/modules/reader.h"
 #include "sce/modules/settle.h"
 #include "sce/modules/tidy.h"
@@ -13,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_SOURCE_MEGABYTES = 64, MOST_TOP_BYTES = 256 };
+enum { MOST_TOP_BYTES = 256 };
 
 /* Nothing is optimised, and each assignment to a named net becomes a buffer, so that every net
  * stays where the author put it. proc would look through the first assignments, and makes others.
@@ -36,7 +37,7 @@ bool stochsim_is_module_file(const char *path) {
 
 /* A top module with an unusual name is picked afterwards, from them all. */
 static stochsim_status translate(const char *path, const char *top, const char *text,
-                                 file_contents *json, stochsim_error *error) {
+                                 yosys_output *made, stochsim_error *error) {
     bool names_top = top && is_plain_identifier(top, MOST_TOP_BYTES),
          is_blif = has_extension(path, ".blif");
     char script[MOST_TOP_BYTES + 512];
@@ -47,43 +48,20 @@ static stochsim_status translate(const char *path, const char *top, const char *
     file_contents tidy = is_blif ? tidy_blif(text) : tidy_verilog(text, has_extension(path, ".sv"));
     if (!tidy.bytes)
         return NO_MEMORY(error);
-    stochsim_status status = run_yosys(script, path, tidy.bytes, tidy.n_bytes, json, error);
+    stochsim_status status = run_yosys(script, path, tidy.bytes, tidy.n_bytes, made, error);
     free(tidy.bytes);
     return status;
 }
 
-/* Yosys reads the files beside a design for itself, so they are not tidied. */
-static void warn_of_untidy_file(stochsim_module *m, const char *design, const char *name) {
-    const char *path = arena_printf(
-        &m->memory, "%.*s%s", *name == '/' ? 0 : (int)(base_name(design) - design), design, name);
-    FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
-    file_contents given = {0}, tidy = {0};
-    if (!file)
-        return;
-    stochsim_status status = read_rest(file, MOST_SOURCE_MEGABYTES, &given, NULL);
-    fclose(file);
-    if (status == STOCHSIM_OK)
-        tidy = tidy_verilog(given.bytes, !has_extension(name, ".v"));
-    m->memory.failed |= status == STOCHSIM_NO_MEMORY || (given.bytes && !tidy.bytes);
-    if (tidy.bytes && !same(tidy.bytes, given.bytes))
-        MODULE_WARN(
-            m,
-            "%s has a case with unique, priority, full_case, parallel_case or a default with no "
-            "colon, which Yosys may read otherwise than a simulator; join the files into one",
-            name);
-    free(given.bytes);
-    free(tidy.bytes);
-}
-
 stochsim_status module_from_source(stochsim_module *m, const char *path, const char *text,
                                    const char *top, stochsim_error *error) {
-    file_contents json;
-    TRY(translate(path, top, text, &json, error));
-    stochsim_status status = module_from_json(m, json.bytes, json.n_bytes, top, error);
-    free(json.bytes);
-    EACH (name, m->source_files.names)
-        if (!same(*name, YOSYS_INPUT) && !has_extension(path, ".blif"))
-            warn_of_untidy_file(m, path, *name);
+    yosys_output made = {0};
+    stochsim_status status = translate(path, top, text, &made, error);
+    if (status == STOCHSIM_OK && !has_extension(path, ".blif"))
+        status = check_for_misreadings(m, path, text, &made, error);
+    if (status == STOCHSIM_OK)
+        status = module_from_json(m, made.json.bytes, made.json.n_bytes, top, error);
+    yosys_output_free(&made);
     return status;
 }
 

@@ -4,7 +4,6 @@
 #define SCE_MODULE_H
 
 #include "sim/netlist/netlist.h"
-#include "sim/support/name_set.h"
 
 typedef uint32_t net_id;
 enum { NET_0, NET_1, NET_FLOATING, MAX_NETS = 1 << 23 };
@@ -57,7 +56,6 @@ struct stochsim_module {
     LIST(module_param) params; /* The top's. */
     module_origin origin;
     LIST(net_name) names;
-    name_set source_files; /* Of its modules, as Yosys names them. */
     /* Once it is settled: the nets that the outputs need, each after those that it follows at once.
      */
     LIST(net_id) order;

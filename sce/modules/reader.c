@@ -6,6 +6,7 @@
 #include "sce/modules/cells.h"
 #include "sim/circuit.h"
 #include "sim/support/files.h"
+#include "sim/support/name_set.h"
 
 #include <cJSON.h>
 #include <errno.h>
@@ -315,15 +316,6 @@ static void note_use(reader *r, const char *type, bool *is_used) {
         is_used[index] = true;
 }
 
-/* A module's source is FILE:PLACE. */
-static void note_source_file(reader *r, const cJSON *module) {
-    const char *source = text_of(member(module, "attributes"), "src"), *end = strrchr(source, ':');
-    const char *file = arena_printf(&r->scratch, "%.*s", end ? (int)(end - source) : 0, source);
-    file += starts_with(file, "./") ? 2 : 0;
-    if (*file && name_set_find(&r->m->source_files, file) == SIZE_MAX)
-        name_set_add(&r->m->source_files, &r->m->memory, file);
-}
-
 /* The one that is named, or that Yosys has marked, or that no other uses. */
 static stochsim_status choose_top(reader *r, const char *name, const cJSON **top) {
     bool *is_used = ARENA_ARRAY(&r->scratch, bool, r->modules.count);
@@ -380,7 +372,6 @@ static stochsim_status read_design(reader *r, const cJSON *json, const char *top
             return INVALID(r->error, "there are two modules '%s'", module->string);
         name_set_add(&r->module_names, &r->scratch, module->string);
         APPEND(&r->scratch, r->modules, module);
-        note_source_file(r, module);
     }
     APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
     APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});

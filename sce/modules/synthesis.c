@@ -31,13 +31,14 @@ stochsim_status stochsim_synthesise(const stochsim_circuit *circuit,
                                     uint64_t *n_flip_flops, stochsim_error *error) {
     if (options->values.protect.is_tmr || options->values.protect.n_repeats)
         return INVALID(error, "synthesis would undo the protection; synthesise the plain circuit");
-    file_contents verilog = {0}, json = {0};
+    file_contents verilog = {0};
+    yosys_output made = {0};
     stochsim_status status = export_module(circuit, options, &verilog, error);
     if (status == STOCHSIM_OK)
-        status = run_yosys(SCRIPT, "circuit.v", verilog.bytes, verilog.n_bytes, &json, error);
+        status = run_yosys(SCRIPT, "circuit.v", verilog.bytes, verilog.n_bytes, &made, error);
     if (status == STOCHSIM_OK)
-        status = count_json_cells(json.bytes, json.n_bytes, n_gates, n_flip_flops, error);
+        status = count_json_cells(made.json.bytes, made.json.n_bytes, n_gates, n_flip_flops, error);
     free(verilog.bytes);
-    free(json.bytes);
+    yosys_output_free(&made);
     return status;
 }

@@ -38,3 +38,10 @@ span token_at(const char *text) {
     }
     return (span){text, MAX(n_bytes, 1)};
 }
+
+span next_token(span previous) {
+    const char *text = previous.bytes + previous.n_bytes;
+    while (isspace((unsigned char)*text) || length_of_comment(text))
+        text += MAX(length_of_comment(text), 1);
+    return *text ? token_at(text) : (span){text, 0};
+}

@@ -16,5 +16,9 @@ size_t length_of_word(const char *text);
 size_t length_of_comment(const char *text);
 /* A comment, a string, an escaped name, a word or else one character. */
 span token_at(const char *text);
+/* Skips spaces and comments, and gives no bytes at the end. */
+span next_token(span previous);
+#define EACH_TOKEN(token, text) /* NOLINTNEXTLINE(*-parentheses) */ \
+    for (span token = next_token((span){text, 0}); (token).n_bytes; (token) = next_token(token))
 
 #endif

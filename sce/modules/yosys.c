@@ -10,7 +10,8 @@
 
 extern char **environ; /* NOLINT(*-redundant-declaration): only glibc and musl declare it. */
 
-enum { N_FILES = 3 }; /* Its standard input, output and error. */
+/* Its standard input, output and error come first. */
+enum { LIST_OF_FILES = 3, N_FILES };
 
 /* Returns an error number. */
 static int spawn_and_wait(const char *script, const char *folder, FILE *const *files,
@@ -28,7 +29,7 @@ static int spawn_and_wait(const char *script, const char *folder, FILE *const *f
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    const char *const words[] = {"yosys", "-q", "-p", script, NULL};
+    const char *const words[] = {"yosys", "-q", "-E", "/dev/fd/3", "-p", script, NULL};
     int code =
         posix_spawnp(&process, words[0], &actions, &attributes, (char *const *)words, environ);
     posix_spawnattr_destroy(&attributes);
@@ -69,8 +70,13 @@ static stochsim_status report_failure(FILE *log, const char *path, stochsim_erro
     return STOCHSIM_INVALID;
 }
 
+static stochsim_status read_back(FILE *file, file_contents *contents, stochsim_error *error) {
+    rewind(file);
+    return read_rest(file, MOST_JSON_MEGABYTES, contents, error);
+}
+
 static stochsim_status run_on_files(const char *script, const char *path, FILE *const *files,
-                                    file_contents *json, stochsim_error *error) {
+                                    yosys_output *output, stochsim_error *error) {
     char *folder = strndup(path, (size_t)(base_name(path) - path));
     if (!folder)
         return NO_MEMORY(error);
@@ -84,23 +90,30 @@ static stochsim_status run_on_files(const char *script, const char *path, FILE *
         return FAIL(error, STOCHSIM_UNAVAILABLE, "Yosys was killed, perhaps for lack of memory");
     if (outcome)
         return report_failure(files[STDERR_FILENO], path, error);
-    rewind(files[STDOUT_FILENO]);
-    return read_rest(files[STDOUT_FILENO], MOST_JSON_MEGABYTES, json, error);
+    TRY(read_back(files[STDERR_FILENO], &output->warnings, error));
+    TRY(read_back(files[LIST_OF_FILES], &output->files, error));
+    return read_back(files[STDOUT_FILENO], &output->json, error);
 }
 
 stochsim_status run_yosys(const char *script, const char *path, const char *design, size_t n_bytes,
-                          file_contents *json, stochsim_error *error) {
-    FILE *files[N_FILES] = {tmpfile(), tmpfile(), tmpfile()};
-    bool is_ready = files[0] && files[1] && files[2] &&
+                          yosys_output *output, stochsim_error *error) {
+    FILE *files[N_FILES] = {tmpfile(), tmpfile(), tmpfile(), tmpfile()};
+    bool is_ready = files[0] && files[1] && files[2] && files[3] &&
                     fwrite(design, 1, n_bytes, files[0]) == n_bytes &&
                     fseek(files[0], 0, SEEK_SET) == 0;
-    *json = (file_contents){0};
+    *output = (yosys_output){0};
     stochsim_status status =
-        is_ready ? run_on_files(script, path, files, json, error)
+        is_ready ? run_on_files(script, path, files, output, error)
                  : FAIL(error, STOCHSIM_UNAVAILABLE, "cannot write a temporary file for Yosys: %s",
                         strerror(errno));
     for (size_t i = 0; i < N_FILES; i++)
         if (files[i])
             fclose(files[i]);
     return status;
+}
+
+void yosys_output_free(yosys_output *output) {
+    free(output->json.bytes);
+    free(output->warnings.bytes);
+    free(output->files.bytes);
 }

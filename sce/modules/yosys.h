@@ -6,11 +6,17 @@
 #include "sim/support/files.h"
 
 #define YOSYS_INPUT "/dev/stdin"
-enum { MOST_JSON_MEGABYTES = 512 };
+enum { MOST_SOURCE_MEGABYTES = 64, MOST_JSON_MEGABYTES = 512 };
+
+typedef struct {
+    file_contents json, warnings;
+    file_contents files; /* A rule for make, whose prerequisites are the files that it read. */
+} yosys_output;
 
 /* `path` names the design in messages, and its folder is where Yosys looks for other files. The
- * script must end in write_json. */
+ * script must end in write_json. Free the output, even after a failure. */
 stochsim_status run_yosys(const char *script, const char *path, const char *design, size_t n_bytes,
-                          file_contents *json, stochsim_error *error);
+                          yosys_output *output, stochsim_error *error);
+void yosys_output_free(yosys_output *output);
 
 #endif

@@ -246,6 +246,9 @@ def test_a_case_takes_its_first_match_or_its_default(path):
     Path("rtl/part" + Path(path).suffix).write_text(text.replace("begin", "begin y = 0;"))
     Path("rtl/top.v").write_text("module top(input [2:0] s, output [1:0] y); part p(s, y); endmodule")
     assert "has a case with unique" in run("eval rtl/top.v --length 1").stderr
+    Path("rtl/the body.txt").write_text(CASES[path])
+    Path("rtl", path).write_text(text.replace(CASES[path], 'y = 0;\n`include "the body.txt"\n'))
+    assert "the body.txt has a case with unique" in run(f"eval rtl/{path} --length 1").stderr
 
 
 def test_words_like_those_of_a_case_are_left_alone():

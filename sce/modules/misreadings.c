@@ -1,0 +1,110 @@
+#include "sce/modules/misreadings.h"
+
+#include "sce/modules/tidy.h"
+#include "sce/modules/tokens.h"
+#include "sim/support/name_set.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    char *text; /* To free. */
+} side_file;
+
+typedef struct {
+    stochsim_module *m;
+    const char *design;
+    LIST(side_file) files;
+    name_set included; /* By their base names. */
+    arena scratch;
+    stochsim_error *error;
+} checker;
+
+static void note_includes(checker *c, const char *text) {
+    if (!strstr(text, "`include"))
+        return;
+    EACH_TOKEN (token, text) {
+        span quoted = next_token(token);
+        if (*token.bytes != '`' || !is_among(token, " `include ") || quoted.n_bytes < 2)
+            continue;
+        const char *name =
+            base_name(arena_printf(&c->scratch, "%.*s", (int)quoted.n_bytes - 2, quoted.bytes + 1));
+        if (name_set_find(&c->included, name) == SIZE_MAX)
+            name_set_add(&c->included, &c->scratch, name);
+    }
+}
+
+static stochsim_status add_file(checker *c, const char *name) {
+    int n_folder_bytes = *name == '/' ? 0 : (int)(base_name(c->design) - c->design);
+    const char *path = arena_printf(&c->scratch, "%.*s%s", n_folder_bytes, c->design, name);
+    FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
+    file_contents contents;
+    stochsim_error cause;
+    if (!file)
+        return STOCHSIM_OK;
+    stochsim_status status = read_rest(file, MOST_SOURCE_MEGABYTES, &contents, &cause);
+    fclose(file);
+    if (status != STOCHSIM_OK)
+        return FAIL(c->error, status, "%s: %s", name, cause.message);
+    size_t n_before = c->files.count;
+    side_file added = {arena_text(&c->scratch, name), contents.bytes};
+    note_includes(c, added.text);
+    APPEND(&c->scratch, c->files, added);
+    if (c->files.count == n_before)
+        free(added.text);
+    return arena_status(&c->scratch, c->error);
+}
+
+/* In the rule, a backslash protects a space. Yosys lists its own library of cells too. */
+static stochsim_status add_files(checker *c, const char *rule) {
+    char *name = ARENA_ARRAY(&c->scratch, char, strlen(rule) + 1);
+    for (rule += strcspn(rule, ":"); name && *rule && *++rule;) {
+        char *end = name;
+        for (; *rule && !strchr(" \n", *rule); *end++ = *rule++)
+            rule += starts_with(rule, "\\ ");
+        *end = '\0';
+        if (*name && !same(name, YOSYS_INPUT) &&
+            (*name != '/' || !same(base_name(name), "techmap.v")))
+            TRY(add_file(c, name + (starts_with(name, "./") ? 2 : 0)));
+    }
+    return arena_status(&c->scratch, c->error);
+}
+
+static bool is_source(const checker *c, const side_file *file) {
+    return has_verilog_extension(file->name) || has_extension(file->name, ".vh") ||
+           has_extension(file->name, ".svh") ||
+           name_set_find(&c->included, base_name(file->name)) != SIZE_MAX;
+}
+
+/* Yosys reads the files beside a design for itself, so they are not tidied. */
+static void warn_if_untidy(checker *c, const side_file *file) {
+    file_contents tidy = tidy_verilog(file->text, !has_extension(file->name, ".v"));
+    c->scratch.failed |= !tidy.bytes;
+    if (tidy.bytes && !same(tidy.bytes, file->text))
+        MODULE_WARN(
+            c->m,
+            "%s has a case with unique, priority, full_case, parallel_case or a default with no "
+            "colon, which Yosys may read otherwise than a simulator; join the files into one",
+            file->name);
+    free(tidy.bytes);
+}
+
+static stochsim_status check(checker *c, const char *text, const yosys_output *made) {
+    note_includes(c, text);
+    TRY(add_files(c, made->files.bytes));
+    EACH (file, c->files)
+        if (is_source(c, file))
+            warn_if_untidy(c, file);
+    return arena_status(&c->scratch, c->error);
+}
+
+stochsim_status check_for_misreadings(stochsim_module *m, const char *path, const char *text,
+                                      const yosys_output *made, stochsim_error *error) {
+    checker c = {m, path, .error = error};
+    stochsim_status status = check(&c, text, made);
+    EACH (file, c.files)
+        free(file->text);
+    arena_free(&c.scratch);
+    return status;
+}
