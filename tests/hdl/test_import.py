@@ -7,22 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import stochsim as sc
-from bench import N_CYCLES, icarus
+from bench import N_CYCLES, fed_with_streams, icarus, outputs_of
 from conftest import ROOT, attempt, grey, listed, make_frames, read_rows, refusal, rows, run, shell
 
 pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
-
-
-def fed_with_streams(module):
-    """Each input bit is a stream of its own, so that inputs can change in every cycle."""
-
-    @sc.circuit
-    def fed():
-        inputs = {name: [sc.stream(f"{name}{i}") for i in range(n)] for name, n in module.inputs.items()}
-        for name, wires in module("m", **inputs).items():
-            sc.output(name, wires)
-
-    return fed
 
 
 @pytest.mark.parametrize("name", listed("circuits")[:14] + ["mul", "stanh", "cordiv"])
@@ -176,16 +164,6 @@ def test_a_reset_is_judged_by_what_it_does():
     assert "clocked by ck" in refusal("eval m.v --clock go")
 
 
-def outputs_of(path, text, n_cycles=1, **inputs):
-    """By name and cycle. An input is its number in each cycle."""
-    Path(path).write_text(text)
-    module = sc.module(path)
-    assert module.inputs.keys() == inputs.keys()
-    bits = {f"{name}{i}": np.array(inputs[name]) >> i & 1 > 0 for name, n in module.inputs.items() for i in range(n)}
-    found = fed_with_streams(module).streams(bits, length=len(next(iter(inputs.values()), range(n_cycles))))
-    return {name: list(2 ** np.arange(n) @ found[name].reshape(n, -1)) for name, n in module.outputs.items()}
-
-
 LFSR = """module lfsr(input clk, input rst, input [3:0] seed, output reg [3:0] q);
 always @(posedge clk {}) if (rst) q <= seed; else q <= {{q[2:0], q[3] ^ q[2]}};
 endmodule
@@ -227,40 +205,6 @@ def test_names_may_start_with_a_digit():
     Path("m.blif").write_text(".model 9x\n.inputs 1GAT(0)\n.outputs 22\n.names 1GAT(0) 22\n0 1\n.end\n")
     (row,) = rows("eval m.blif --top 9x --in 1GAT(0)=0 --length 4 --rows trial --fault-sites 22 --fault-rate 1")
     assert (row["output"], row["count"]) == ("22", "0")
-
-
-CASES = {
-    "m.v": "case (1'b1) s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; default y = 3; endcase",
-    "note.v": "y = 3; case (1'b1) // synopsys full_case parallel_case\n s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
-    "attribute.v": "y = 3; (* parallel_case, full_case *) case (1'b1) s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
-    "unique.sv": "y = 3; unique casez (s) 3'b??1: y = 1; 3'b?1?: y = 2; 3'b1??: y = 0; endcase",
-    "priority.sv": "y = 3; priority case (1'b1) s[0]: y = 1; s[1]: y = 2; s[2]: y = 0; endcase",
-}
-
-
-@pytest.mark.parametrize("path", CASES)
-def test_a_case_takes_its_first_match_or_its_default(path):
-    text = f"module part(input [2:0] s, output reg [1:0] y); always @(*) begin {CASES[path]} end endmodule\n"
-    assert outputs_of(path, text, s=range(8)) == {"y": [3, 1, 2, 1, 0, 1, 2, 1]}
-    Path("rtl").mkdir()
-    Path("rtl/part" + Path(path).suffix).write_text(text.replace("begin", "begin y = 0;"))
-    Path("rtl/top.v").write_text("module top(input [2:0] s, output [1:0] y); part p(s, y); endmodule")
-    assert "has a case with unique" in run("eval rtl/top.v --length 1").stderr
-    Path("rtl/the body.txt").write_text(CASES[path])
-    Path("rtl", path).write_text(text.replace(CASES[path], 'y = 0;\n`include "the body.txt"\n'))
-    assert "the body.txt has a case with unique" in run(f"eval rtl/{path} --length 1").stderr
-
-
-def test_words_like_those_of_a_case_are_left_alone():
-    Path("default.hex").write_text("1 0")
-    text = """`default_nettype none
-    module m(input wire unique, input wire full_case, output reg \\default , output reg y);
-    reg words [0:1];
-    initial $readmemh("default.hex", words); // default
-    always @( * ) case (unique) 1: y = full_case; default /* else */ : y = 0; endcase
-    always @(*) \\default = words[full_case];
-    endmodule"""
-    assert outputs_of("m.v", text, unique=[0, 1, 1], full_case=[1, 1, 0]) == {"default": [0, 0, 1], "y": [0, 1, 0]}
 
 
 def test_blif_is_read_as_sis_and_people_write_it():
