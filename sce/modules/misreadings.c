@@ -1,5 +1,6 @@
 #include "sce/modules/misreadings.h"
 
+#include "sce/modules/memory_files.h"
 #include "sce/modules/tidy.h"
 #include "sce/modules/tokens.h"
 #include "sim/support/name_set.h"
@@ -53,6 +54,8 @@ static stochsim_status add_file(checker *c, const char *name) {
     APPEND(&c->scratch, c->files, added);
     if (c->files.count == n_before)
         free(added.text);
+    else if (strlen(added.text) != contents.n_bytes)
+        return INVALID(c->error, "%s is not UTF-8 text (it may be UTF-16); save it as UTF-8", name);
     return arena_status(&c->scratch, c->error);
 }
 
@@ -96,6 +99,8 @@ static stochsim_status check(checker *c, const char *text, const yosys_output *m
     EACH (file, c->files)
         if (is_source(c, file))
             warn_if_untidy(c, file);
+        else
+            TRY(check_memory_file(c->m, file->name, file->text, c->error));
     return arena_status(&c->scratch, c->error);
 }
 

@@ -45,3 +45,10 @@ span next_token(span previous) {
         text += MAX(length_of_comment(text), 1);
     return *text ? token_at(text) : (span){text, 0};
 }
+
+size_t line_of(const char *text, const char *place) {
+    size_t line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}

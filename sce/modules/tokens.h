@@ -18,6 +18,7 @@ size_t length_of_comment(const char *text);
 span token_at(const char *text);
 /* Skips spaces and comments, and gives no bytes at the end. */
 span next_token(span previous);
+size_t line_of(const char *text, const char *place);
 #define EACH_TOKEN(token, text) /* NOLINTNEXTLINE(*-parentheses) */ \
     for (span token = next_token((span){text, 0}); (token).n_bytes; (token) = next_token(token))
 

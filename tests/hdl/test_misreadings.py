@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from bench import outputs_of
-from conftest import run
+from conftest import refusal, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
 
@@ -40,3 +40,50 @@ def test_words_like_those_of_a_case_are_left_alone():
     always @(*) \\default = words[full_case];
     endmodule"""
     assert outputs_of("m.v", text, unique=[0, 1, 1], full_case=[1, 1, 0]) == {"default": [0, 0, 1], "y": [0, 1, 0]}
+
+
+ROM = """module m(input [1:0] a, output [7:0] y);
+reg [7:0] rom [0:3]; integer i;
+initial begin {} end
+assign y = rom[a];
+endmodule"""
+LOAD = '$readmemh("words.hex", rom);'
+WORDS = {"y": [0x11, 0x22, 0x33, 0x44]}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "11\r\n22\r\n33\r\n44\r\n",
+        "\ufeff11 22\t3_3 44",
+        "// it's; a /* closed */ one\n11 /* two\nlines */ 22 // 55\n33/**/44",
+        "@0 11 22\n@2\n33\n@3 44\n",
+    ],
+)
+def test_a_memorys_file_may_have_comments_and_addresses(words):
+    Path("words.hex").write_bytes(words.encode())
+    assert outputs_of("m.v", ROM.format(LOAD), a=range(4)) == WORDS
+    assert not run("eval m.v --length 1").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (b"11\n22//two\n33\n44", "words.hex, line 2: Yosys would read this comment as part"),
+        (b"//*****\n11 22 33 44", "line 1: Yosys would take the /*"),
+        (b"11,22,33,44", "only digits"),
+        (b"11 22\n33\n-4", "line 3: a memory's file may hold only digits"),
+        ("\ufeff// words\n11 22 33 44".encode(), "byte order mark"),
+        ("11 22 33 44".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_a_memorys_file_that_would_be_misread_is_refused(words, cause):
+    Path("words.hex").write_bytes(words)
+    Path("m.v").write_text(ROM.format(LOAD))
+    assert cause in refusal("eval m.v")
+
+
+def test_addresses_out_of_order_get_a_warning():
+    Path("words.hex").write_text("@2 33 44 @0 11 22")
+    Path("m.v").write_text(ROM.format(LOAD))
+    assert "words.hex goes back to a lower address" in run("eval m.v --length 1").stderr
