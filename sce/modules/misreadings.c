@@ -1,6 +1,7 @@
 #include "sce/modules/misreadings.h"
 
 #include "sce/modules/memory_files.h"
+#include "sce/modules/pitfalls.h"
 #include "sce/modules/tidy.h"
 #include "sce/modules/tokens.h"
 #include "sim/support/name_set.h"
@@ -18,6 +19,7 @@ typedef struct {
     const char *design;
     LIST(side_file) files;
     name_set included; /* By their base names. */
+    bool has_memory_file;
     arena scratch;
     stochsim_error *error;
 } checker;
@@ -93,14 +95,26 @@ static void warn_if_untidy(checker *c, const side_file *file) {
     free(tidy.bytes);
 }
 
+static stochsim_status check_source(checker *c, const char *place, const char *text) {
+    verilog_text source = {c->m, text, place};
+    return c->has_memory_file ? refuse_lost_memory_file(source, &c->scratch, c->error)
+                              : STOCHSIM_OK;
+}
+
 static stochsim_status check(checker *c, const char *text, const yosys_output *made) {
     note_includes(c, text);
     TRY(add_files(c, made->files.bytes));
     EACH (file, c->files)
-        if (is_source(c, file))
-            warn_if_untidy(c, file);
-        else
+        if (!is_source(c, file)) {
+            c->has_memory_file = true;
             TRY(check_memory_file(c->m, file->name, file->text, c->error));
+        }
+    TRY(check_source(c, "", text));
+    EACH (file, c->files)
+        if (is_source(c, file)) {
+            warn_if_untidy(c, file);
+            TRY(check_source(c, arena_printf(&c->scratch, "%s, ", file->name), file->text));
+        }
     return arena_status(&c->scratch, c->error);
 }
 

@@ -87,3 +87,38 @@ def test_addresses_out_of_order_get_a_warning():
     Path("words.hex").write_text("@2 33 44 @0 11 22")
     Path("m.v").write_text(ROM.format(LOAD))
     assert "words.hex goes back to a lower address" in run("eval m.v --length 1").stderr
+
+
+CLEAR = "for (i = 0; i < 4; i = i + 1) rom[i] = 0;"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        f"{CLEAR} {LOAD}",
+        f"{CLEAR} if (1) {LOAD}",
+        f"{CLEAR} if (0) i = 0; else {LOAD}",
+        'rom[2][3:0] = 0; $readmemh({"words", ".hex"}, rom, 0, 3);',
+        f"{CLEAR} end initial begin {LOAD}",
+    ],
+)
+def test_a_memory_that_is_filled_before_its_file_is_read_is_refused(steps):
+    Path("words.hex").write_text("11 22 33 44")
+    Path("m.v").write_text(ROM.format(steps))
+    Path("top.v").write_text("module top(input [1:0] a, output [7:0] y); m inner(a, y); endmodule")
+    for path in ("m.v", "top.v"):
+        assert "line 3: Yosys would let this assignment to rom override" in refusal("eval", path)
+
+
+@pytest.mark.parametrize(
+    ("steps", "words"),
+    [
+        (f"{LOAD} rom[1] = 7;", [0x11, 7, 0x33, 0x44]),
+        (f"if (0) {CLEAR} else {LOAD}", WORDS["y"]),
+        (f"{CLEAR} if (0) {LOAD}", [0, 0, 0, 0]),
+        (f"i[0] = 1; /* rom[0] = 1; */ {LOAD}", WORDS["y"]),
+    ],
+)
+def test_a_memory_may_be_filled_otherwise(steps, words):
+    Path("words.hex").write_text("11 22 33 44")
+    assert outputs_of("m.v", ROM.format(steps), a=range(4)) == {"y": words}

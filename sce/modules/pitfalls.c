@@ -1,0 +1,78 @@
+#include "sce/modules/pitfalls.h"
+
+#include "sce/modules/tokens.h"
+
+#include <string.h>
+
+static bool same_words(span a, span b) {
+    return a.n_bytes == b.n_bytes && memcmp(a.bytes, b.bytes, a.n_bytes) == 0;
+}
+
+/* The token after the bracket that closes this one. */
+static span after_brackets(span token) {
+    for (size_t depth = 0; token.n_bytes;) {
+        depth += *token.bytes == '[';
+        depth -= *token.bytes == ']';
+        token = next_token(token);
+        if (!depth)
+            break;
+    }
+    return token;
+}
+
+/* For the start of `name[1][2] = ...` this gives 2, and for what is no assignment, 0. */
+static size_t count_assigned_selects(span name) {
+    size_t n_selects = 0;
+    span token = next_token(name);
+    for (; *token.bytes == '['; n_selects++)
+        token = after_brackets(token);
+    bool assigns = starts_with(token.bytes, "<=") || (*token.bytes == '=' && token.bytes[1] != '=');
+    return assigns ? n_selects : 0;
+}
+
+static bool is_word(span token) {
+    return length_of_word(token.bytes) || *token.bytes == '\\';
+}
+
+static span second_argument(span call) {
+    size_t depth = 0;
+    for (; call.n_bytes && (depth != 1 || *call.bytes != ',') && *call.bytes != ';';
+         call = next_token(call)) {
+        depth += strchr("({", *call.bytes) != NULL;
+        depth -= strchr(")}", *call.bytes) != NULL;
+    }
+    return next_token(call);
+}
+
+stochsim_status refuse_lost_memory_file(verilog_text source, arena *scratch,
+                                        stochsim_error *error) {
+    LIST(span) filled = {0};
+    LIST(size_t) n_filled_at_ifs = {0}; /* An else forgets what its if's branch has filled. */
+    bool is_initial = false;
+    EACH_TOKEN (token, source.text) {
+        if (!is_word(token))
+            continue;
+        if (is_among(token, " initial always always_ff always_comb assign function task "))
+            is_initial = *token.bytes == 'i';
+        else if (is_among(token, " endmodule "))
+            filled.count = n_filled_at_ifs.count = 0;
+        else if (is_among(token, " if `ifdef `ifndef "))
+            APPEND(scratch, n_filled_at_ifs, filled.count);
+        else if (is_among(token, " else `else ") && n_filled_at_ifs.count)
+            filled.count = n_filled_at_ifs.items[--n_filled_at_ifs.count];
+        else if (is_initial && count_assigned_selects(token))
+            APPEND(scratch, filled, token);
+        if (!is_among(token, " $readmemh $readmemb "))
+            continue;
+        span memory = second_argument(token);
+        EACH (name, filled)
+            if (same_words(*name, memory))
+                return INVALID(error,
+                               "%sline %zu: Yosys would let this assignment to %.*s override the "
+                               "%.*s that follows it; remove it, or assign only words that the "
+                               "file leaves out, after reading the file",
+                               source.place, line_of(source.text, name->bytes), (int)memory.n_bytes,
+                               memory.bytes, (int)token.n_bytes, token.bytes);
+    }
+    return STOCHSIM_OK;
+}
