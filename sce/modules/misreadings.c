@@ -90,13 +90,15 @@ static void warn_if_untidy(checker *c, const side_file *file) {
         MODULE_WARN(
             c->m,
             "%s has a case with unique, priority, full_case, parallel_case or a default with no "
-            "colon, which Yosys may read otherwise than a simulator; join the files into one",
+            "colon, or a constant with '1, which Yosys may read otherwise than a simulator; join "
+            "the files into one",
             file->name);
     free(tidy.bytes);
 }
 
 static stochsim_status check_source(checker *c, const char *place, const char *text) {
     verilog_text source = {c->m, text, place};
+    warn_of_ones_as_argument(source);
     return c->has_memory_file ? refuse_lost_memory_file(source, &c->scratch, c->error)
                               : STOCHSIM_OK;
 }

@@ -76,3 +76,25 @@ stochsim_status refuse_lost_memory_file(verilog_text source, arena *scratch,
     }
     return STOCHSIM_OK;
 }
+
+/* A port that is connected by name is right. */
+void warn_of_ones_as_argument(verilog_text source) {
+    const char *before[3] = {"", "", ""}; /* The last three tokens, the latest first. */
+    size_t depth_in_parameters = 0;
+    if (!strstr(source.text, "'1"))
+        return;
+    EACH_TOKEN (token, source.text) {
+        depth_in_parameters += *token.bytes == '(' && (depth_in_parameters || *before[0] == '#');
+        depth_in_parameters -= *token.bytes == ')' && depth_in_parameters;
+        if (is_all_ones(token) && *before[0] && strchr("(,", *before[0]) &&
+            strchr("),", *next_token(token).bytes) && (depth_in_parameters || *before[2] != '.')) {
+            MODULE_WARN(source.m,
+                        "%sline %zu: some versions of Yosys take '1 for 1 where it is given to a "
+                        "parameter or a function; write it with its width, as {8{1'b1}}",
+                        source.place, line_of(source.text, token.bytes));
+            return;
+        }
+        memmove(before + 1, before, 2 * sizeof *before);
+        before[0] = token.bytes;
+    }
+}

@@ -69,9 +69,11 @@ file_contents tidy_blif(const char *text) {
 
 /* Verilog: Yosys takes a case's directives as leave to give x or a mixture where a simulator keeps
  * the old value or takes the first match. Version 0.23 also loses a default that has no colon, if
- * the case is on a constant. */
+ * the case is on a constant, and takes '1 for 1 in a constant's declaration. */
 
 static const char DIRECTIVES[] = " full_case parallel_case ";
+
+static const char ALL_ONES[] = "(~1'b0)";
 
 static bool comes_to_colon(const char *text) {
     while (isspace((unsigned char)*text) || *text == '\\' || length_of_comment(text))
@@ -90,15 +92,25 @@ static void put_without_directives(file_contents *out, span text) {
     }
 }
 
+static size_t most_tidy_bytes(const char *text) {
+    size_t n_bytes = strlen(text) + strlen(text) / strlen("default");
+    for (; (text = strstr(text, "'1")); text++)
+        n_bytes += strlen(ALL_ONES);
+    return n_bytes;
+}
+
 file_contents tidy_verilog(const char *text, bool is_system_verilog) {
-    size_t n_bytes = strlen(text);
-    file_contents out = {calloc(n_bytes + n_bytes / strlen("default") + 1, 1), 0};
-    bool is_in_attribute = false;
+    file_contents out = {calloc(most_tidy_bytes(text) + 1, 1), 0};
+    bool is_in_attribute = false, is_in_constant = false;
     for (span token = {0}; out.bytes && *text; text += token.n_bytes) {
         token = token_at(text);
+        is_in_constant = (strchr("ple", *text) && is_among(token, " parameter localparam enum ")) ||
+                         (is_in_constant && *text != ';');
         is_in_attribute = starts_with(text, "(*") || (is_in_attribute && *text != ')');
         if (is_in_attribute || *text == '/')
             put_without_directives(&out, token);
+        else if (is_in_constant && is_all_ones(token))
+            put(&out, ALL_ONES, strlen(ALL_ONES));
         else if (!is_system_verilog || !strchr("up", *text) ||
                  !is_among(token, " unique unique0 priority "))
             put(&out, text, token.n_bytes);

@@ -31,6 +31,8 @@ span token_at(const char *text) {
     size_t n_bytes = *text == '/' ? length_of_comment(text) : length_of_word(text);
     if (*text == '\\')
         n_bytes = strcspn(text, " \t\r\n");
+    if (starts_with(text, "'1") && length_of_word(text + 1) == 1)
+        n_bytes = 2;
     if (*text == '"') {
         for (n_bytes = 1; text[n_bytes] && !strchr("\"\n", text[n_bytes]); n_bytes++)
             n_bytes += text[n_bytes] == '\\' && text[n_bytes + 1];
@@ -51,4 +53,8 @@ size_t line_of(const char *text, const char *place) {
     for (; text < place; text++)
         line += *text == '\n';
     return line;
+}
+
+bool is_all_ones(span token) {
+    return *token.bytes == '\'' && token.n_bytes == 2;
 }

@@ -122,3 +122,25 @@ def test_a_memory_that_is_filled_before_its_file_is_read_is_refused(steps):
 def test_a_memory_may_be_filled_otherwise(steps, words):
     Path("words.hex").write_text("11 22 33 44")
     assert outputs_of("m.v", ROM.format(steps), a=range(4)) == {"y": words}
+
+
+def test_a_constant_of_all_ones_fills_its_width():
+    text = """module m #(parameter logic [5:0] P = '1) (output [7:0] p, a, b, bare, e, port);
+    localparam logic [7:0] A = '1, B = '1 - 8'd1;
+    localparam BARE = '1;
+    typedef enum logic [3:0] {FIRST = '0, LAST = '1} state;
+    assign p = P, a = A, b = B, bare = BARE, e = LAST;
+    pass inner(.x('1), .y(port));
+    endmodule
+    module pass(input [7:0] x, output [7:0] y); assign y = x; endmodule"""
+    assert outputs_of("m.sv", text) == {"p": [63], "a": [255], "b": [254], "bare": [1], "e": [15], "port": [255]}
+    assert not run("eval m.sv --length 1").stderr
+
+
+@pytest.mark.parametrize("use", ["part #(.P('1)) inner(y);", "part #('1) inner(y);", "assign y = same('1);"])
+def test_all_ones_as_an_argument_get_a_warning(use):
+    Path("part.sv").write_text("module part #(parameter [7:0] P = 0) (output [7:0] y); assign y = P; endmodule")
+    Path("m.sv").write_text(
+        f"module m(output [7:0] y); function [7:0] same(input [7:0] x); same = x; endfunction\n{use} endmodule"
+    )
+    assert "line 2: some versions of Yosys take '1 for 1" in run("eval m.sv --length 1").stderr
