@@ -99,6 +99,7 @@ static void warn_if_untidy(checker *c, const side_file *file) {
 static stochsim_status check_source(checker *c, const char *place, const char *text) {
     verilog_text source = {c->m, text, place};
     warn_of_ones_as_argument(source);
+    warn_of_mirrored_writes(source, &c->scratch);
     return c->has_memory_file ? refuse_lost_memory_file(source, &c->scratch, c->error)
                               : STOCHSIM_OK;
 }

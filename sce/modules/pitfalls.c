@@ -98,3 +98,33 @@ void warn_of_ones_as_argument(verilog_text source) {
         before[0] = token.bytes;
     }
 }
+
+/* The name that `[0:N] name [` declares, or no bytes. */
+static span ascending_memory_at(span bracket) {
+    span first = next_token(bracket);
+    if (!is_among(first, " 0 1 ") || *next_token(first).bytes != ':' ||
+        is_among(next_token(next_token(first)), " 0 "))
+        return (span){0};
+    span name = after_brackets(bracket);
+    return is_word(name) && *next_token(name).bytes == '[' ? name : (span){0};
+}
+
+void warn_of_mirrored_writes(verilog_text source, arena *scratch) {
+    LIST(span) memories = {0};
+    EACH_TOKEN (token, source.text) {
+        span declared = *token.bytes == '[' ? ascending_memory_at(token) : (span){0};
+        if (declared.n_bytes)
+            APPEND(scratch, memories, declared);
+        if (memories.count && is_among(token, " endmodule "))
+            memories.count = 0;
+        EACH (name, memories)
+            if (same_words(*name, token) && count_assigned_selects(token) > 1) {
+                MODULE_WARN(source.m,
+                            "%sline %zu: Yosys may count the bits of %.*s's words from the wrong "
+                            "end when it writes part of one; number them downwards, as [7:0]",
+                            source.place, line_of(source.text, token.bytes), (int)token.n_bytes,
+                            token.bytes);
+                return;
+            }
+    }
+}

@@ -13,5 +13,6 @@ typedef struct {
 /* Assignments in an initial block win over a later $readmemh of the same memory. */
 stochsim_status refuse_lost_memory_file(verilog_text source, arena *scratch, stochsim_error *error);
 void warn_of_ones_as_argument(verilog_text source);
+void warn_of_mirrored_writes(verilog_text source, arena *scratch);
 
 #endif

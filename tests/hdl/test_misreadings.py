@@ -144,3 +144,15 @@ def test_all_ones_as_an_argument_get_a_warning(use):
         f"module m(output [7:0] y); function [7:0] same(input [7:0] x); same = x; endfunction\n{use} endmodule"
     )
     assert "line 2: some versions of Yosys take '1 for 1" in run("eval m.sv --length 1").stderr
+
+
+@pytest.mark.parametrize(
+    ("bits", "part", "warns"),
+    [("0:7", "[0:3]", True), ("0:7", "", False), ("7:0", "[7:4]", False), ("1:0", "[1]", False)],
+)
+def test_a_write_to_part_of_an_ascending_word_gets_a_warning(bits, part, warns):
+    Path("m.v").write_text(f"""module m(input clk, input [1:0] a, output [7:0] y); reg [{bits}] ram [0:3]; integer i;
+    initial for (i = 0; i < 4; i = i + 1) ram[i] = 0;
+    always @(posedge clk) ram[a]{part} <= 3;
+    assign y = ram[a]; endmodule""")
+    assert ("line 3: Yosys may count the bits of ram's words" in run("eval m.v --length 1").stderr) == warns
