@@ -96,6 +96,27 @@ static void warn_if_untidy(checker *c, const side_file *file) {
     free(tidy.bytes);
 }
 
+/* Most of Yosys's warnings are about style. These two mean that results may be wrong. */
+static void pass_on_warnings(stochsim_module *m, const char *log) {
+    static const char BOTH[] = "Complex async reset for dff `",
+                      REAL[] = "Replacing floating point parameter ";
+    const char *both = strstr(log, BOTH), *real = strstr(log, REAL);
+    if (both) {
+        both += strlen(BOTH) + (both[strlen(BOTH)] == '\\');
+        MODULE_WARN(m,
+                    "%.*s has several asynchronous controls, and some versions of Yosys let the "
+                    "wrong one win when two are active",
+                    (int)strcspn(both, "'\n"), both);
+    }
+    if (real) {
+        real += strlen(REAL);
+        MODULE_WARN(m,
+                    "Yosys rounds the real parameter %.*s of an instance to six decimal places; "
+                    "to keep more, make it the module's default",
+                    (int)strcspn(real, " \n"), real);
+    }
+}
+
 static stochsim_status check_source(checker *c, const char *place, const char *text) {
     verilog_text source = {c->m, text, place};
     warn_of_ones_as_argument(source);
@@ -105,6 +126,7 @@ static stochsim_status check_source(checker *c, const char *place, const char *t
 }
 
 static stochsim_status check(checker *c, const char *text, const yosys_output *made) {
+    pass_on_warnings(c->m, made->warnings.bytes);
     note_includes(c, text);
     TRY(add_files(c, made->files.bytes));
     EACH (file, c->files)

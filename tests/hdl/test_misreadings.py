@@ -156,3 +156,18 @@ def test_a_write_to_part_of_an_ascending_word_gets_a_warning(bits, part, warns):
     always @(posedge clk) ram[a]{part} <= 3;
     assign y = ram[a]; endmodule""")
     assert ("line 3: Yosys may count the bits of ram's words" in run("eval m.v --length 1").stderr) == warns
+
+
+def test_a_flip_flop_with_an_asynchronous_set_and_clear_gets_a_warning():
+    Path("m.v").write_text("""module m(input clk, input set, input clear, input d, output reg y);
+    always @(posedge clk or posedge set or posedge clear) if (clear) y <= 0; else if (set) y <= 1; else y <= d;
+    endmodule""")
+    assert "m.v: y has several asynchronous controls" in run("eval m.v --reset none --grid 1 --length 1").stderr
+
+
+def test_a_real_parameter_of_an_instance_gets_a_warning():
+    Path(
+        "m.v"
+    ).write_text("""module part #(parameter real GAIN = 0.5) (output [31:0] y); assign y = GAIN * 1e9; endmodule
+    module m(output [31:0] y); part #(.GAIN(0.123456789)) inner(y); endmodule""")
+    assert "rounds the real parameter inner.GAIN" in run("eval m.v --length 1").stderr
