@@ -11,6 +11,7 @@ typedef struct {
     module_net *nets;
     arena scratch;
     uint8_t *levels; /* By net: 0, 1 or LEVEL_UNKNOWN. */
+    uint8_t *held;   /* The same, for what each flip-flop holds. */
     bool *is_needed;
     net_id *origins; /* By net, once it is known: twice where it comes from, and 1 if inverted. */
     stochsim_error *error;
@@ -150,31 +151,52 @@ static uint8_t level_of(int table, uint8_t a, uint8_t b, uint8_t c) {
     return (table & allowed) == 0 ? 0 : (table & allowed) == allowed ? 1 : LEVEL_UNKNOWN;
 }
 
-/* One cycle, with the reset at a level. A flip-flop with no start, or any if starts are not used,
- * is at `otherwise`. */
-static void evaluate(settler *s, uint8_t reset, uint8_t inputs, bool uses_starts,
-                     uint8_t otherwise) {
+/* A flip-flop with no start, or any if starts are not used, holds `otherwise`. */
+static void power_up(settler *s, bool uses_starts, uint8_t otherwise) {
+    EACH (id, s->m->order) {
+        uint8_t start = s->nets[*id].start;
+        s->held[*id] = uses_starts && start != LEVEL_UNKNOWN ? start : otherwise;
+    }
+}
+
+/* One cycle, with the reset at a level. */
+static void evaluate(settler *s, uint8_t reset, uint8_t inputs) {
     uint8_t *levels = s->levels;
     EACH (id, s->m->order) {
         const module_net *n = &s->nets[*id];
-        uint8_t held = uses_starts && n->start != LEVEL_UNKNOWN ? n->start : otherwise;
         if (n->kind == BY_PORT)
             levels[*id] = *id == s->m->reset ? reset : inputs;
         else if (n->kind == BY_GATE)
             levels[*id] = level_of(n->table, levels[n->in[0]], levels[n->in[1]], levels[n->in[2]]);
         else
             levels[*id] = level_of((IN_A & IN_B) | (~IN_A & IN_C), levels[n->in[FORCED]],
-                                   levels[n->in[FORCED_TO]], held);
+                                   levels[n->in[FORCED_TO]], s->held[*id]);
     }
 }
 
-static size_t count_reset_by(settler *s, uint8_t level) {
+static size_t count_reset_by(settler *s, uint8_t level, unsigned n_edges) {
     size_t n_known = 0;
-    evaluate(s, level, LEVEL_UNKNOWN, false, LEVEL_UNKNOWN);
-    EACH (id, s->m->order)
-        n_known +=
-            s->nets[*id].kind == BY_FLIP_FLOP && s->levels[s->nets[*id].in[NEXT]] != LEVEL_UNKNOWN;
+    power_up(s, false, LEVEL_UNKNOWN);
+    while (n_edges--) {
+        evaluate(s, level, LEVEL_UNKNOWN);
+        n_known = 0;
+        EACH (id, s->m->order)
+            if (s->nets[*id].kind == BY_FLIP_FLOP)
+                n_known += (s->held[*id] = s->levels[s->nets[*id].in[NEXT]]) != LEVEL_UNKNOWN;
+    }
     return n_known;
+}
+
+/* The active level is the one that decides more flip-flops, whatever the name suggests. Behind a
+ * synchroniser, that shows only after some edges. */
+static bool is_active_low(settler *s, const char *name) {
+    enum { MOST_EDGES = 8 };
+    for (unsigned n_edges = 1; n_edges <= MOST_EDGES; n_edges *= MOST_EDGES) {
+        size_t n_by_0 = count_reset_by(s, 0, n_edges), n_by_1 = count_reset_by(s, 1, n_edges);
+        if (n_by_0 != n_by_1)
+            return n_by_0 > n_by_1;
+    }
+    return is_called(name, LOW_RESETS);
 }
 
 static stochsim_status offer_reset(const settler *s, module_port *offered, module_port **reset) {
@@ -201,7 +223,7 @@ static bool has_word_for_reset(const char *name) {
 
 static bool decides_flip_flops(settler *s, const module_port *port) {
     s->m->reset = *port->nets;
-    bool decides = count_reset_by(s, 0) != count_reset_by(s, 1);
+    bool decides = count_reset_by(s, 0, 1) != count_reset_by(s, 1, 1);
     s->m->reset = NET_0;
     return decides;
 }
@@ -231,7 +253,6 @@ static stochsim_status recognise_reset(settler *s, module_port **reset) {
     return STOCHSIM_OK;
 }
 
-/* The active level is the one that decides more flip-flops, whatever the name suggests. */
 static stochsim_status settle_reset(settler *s, const char *given) {
     stochsim_module *m = s->m;
     module_port *reset = NULL;
@@ -247,10 +268,7 @@ static stochsim_status settle_reset(settler *s, const char *given) {
         return STOCHSIM_OK;
     m->reset = *reset->nets;
     m->summary.reset = reset->about.name;
-    size_t n_by_0 = count_reset_by(s, 0), n_by_1 = count_reset_by(s, 1);
-    m->summary.is_reset_low = sign               ? sign[1] == '0'
-                              : n_by_0 != n_by_1 ? n_by_0 > n_by_1
-                                                 : is_called(reset->about.name, LOW_RESETS);
+    m->summary.is_reset_low = sign ? sign[1] == '0' : is_active_low(s, reset->about.name);
     drop_port(m, reset);
     return STOCHSIM_OK;
 }
@@ -297,7 +315,8 @@ static void warn_of_loading(settler *s) {
     cause *causes = ARENA_ARRAY(&s->scratch, cause, s->m->nets.count);
     if (!causes || !s->m->summary.reset)
         return;
-    evaluate(s, !s->m->summary.is_reset_low, LEVEL_UNKNOWN, false, LEVEL_UNKNOWN);
+    power_up(s, false, LEVEL_UNKNOWN);
+    evaluate(s, !s->m->summary.is_reset_low, LEVEL_UNKNOWN);
     EACH (id, s->m->order)
         causes[*id] = cause_of(s, causes, *id);
     EACH (id, s->m->order) {
@@ -320,7 +339,8 @@ static void settle_starts(settler *s) {
     bool has_reset = m->summary.reset;
     size_t n_unknown = 0;
     net_id example = NET_0;
-    evaluate(s, !m->summary.is_reset_low, 0, true, LEVEL_UNKNOWN);
+    power_up(s, true, LEVEL_UNKNOWN);
+    evaluate(s, !m->summary.is_reset_low, 0);
     EACH (id, m->order) {
         const module_net *n = &s->nets[*id];
         if (n->kind == BY_FLIP_FLOP &&
@@ -332,7 +352,8 @@ static void settle_starts(settler *s) {
                     "no reset or initial value decides %zu flip-flop%s, such as %s; here "
                     "they power up at 0",
                     n_unknown, n_unknown == 1 ? "" : "s", name_of(s, example));
-    evaluate(s, !m->summary.is_reset_low, 0, true, 0);
+    power_up(s, true, 0);
+    evaluate(s, !m->summary.is_reset_low, 0);
     EACH (id, m->order) {
         module_net *n = &s->nets[*id];
         n->start = n->kind == BY_FLIP_FLOP && (has_reset ? s->levels[n->in[NEXT]] : n->start) == 1;
@@ -358,7 +379,7 @@ static void summarise(const settler *s) {
 }
 
 static stochsim_status settle(settler *s, const char *clock, const char *reset) {
-    if (!s->levels || !s->is_needed || !s->origins)
+    if (!s->levels || !s->held || !s->is_needed || !s->origins)
         return NO_MEMORY(s->error);
     TRY(module_order(s->m, s->error));
     s->levels[NET_1] = 1;
@@ -378,6 +399,7 @@ stochsim_status module_settle(stochsim_module *m, const char *clock, const char 
                               stochsim_error *error) {
     settler s = {m, m->nets.items, .error = error};
     s.levels = ARENA_ARRAY(&s.scratch, uint8_t, m->nets.count);
+    s.held = ARENA_ARRAY(&s.scratch, uint8_t, m->nets.count);
     s.is_needed = ARENA_ARRAY(&s.scratch, bool, m->nets.count);
     s.origins = ARENA_ARRAY(&s.scratch, net_id, m->nets.count);
     stochsim_status status = settle(&s, clock, reset);

@@ -164,6 +164,13 @@ def test_a_reset_is_judged_by_what_it_does():
     assert "clocked by ck" in refusal("eval m.v --clock go")
 
 
+@pytest.mark.parametrize(("name", "level"), [("rst", 0), ("rst", 1), ("rst_n", 1), ("ap_rst_n", 0)])
+def test_a_reset_behind_a_synchroniser_is_judged_too(name, level):
+    Path("m.v").write_text(f"""module m(input clk, input {name}, output reg [3:0] n); reg [1:0] late;
+    always @(posedge clk) begin late <= {{late[0], {name}}}; n <= late[1] == {level} ? 0 : n + 1; end endmodule""")
+    assert f"reset {name}, active at {level}" in run(f"eval m.v --length 9 --reset {name}").stdout
+
+
 LFSR = """module lfsr(input clk, input rst, input [3:0] seed, output reg [3:0] q);
 always @(posedge clk {}) if (rst) q <= seed; else q <= {{q[2:0], q[3] ^ q[2]}};
 endmodule
