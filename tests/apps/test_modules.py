@@ -38,6 +38,13 @@ def test_json_runs_without_yosys():
     assert "needs Yosys" in refusal("eval m.v", env=NO_YOSYS)
 
 
+def test_a_sweep_says_once_where_the_results_of_a_module_are():
+    save(TOGGLER)
+    job = "sweep eval m.json --in a=1 --length 8 --seed 1,2"
+    assert run(job).stderr.count("--rows point gives the outputs") == 1
+    assert not run(job, "--rows point").stderr and not run(job, "--upsets").stderr
+
+
 def test_nets_keep_their_names_as_sites():
     save(TOGGLER)
     for term, site in [

@@ -153,6 +153,9 @@ static void add_combination(sweep_plan *plan, size_t index) {
     for (size_t i = 0; stochsim_setting_at(i); i++)
         if (stochsim_setting_applies(stochsim_setting_at(i), e->circuit, e->options))
             plan->applying |= setting_bit(i);
+    if (!plan->unscored_circuit && plan->workload.job.points && e->rows == ROWS_SUMMARY &&
+        !e->summary->has_exact && !sweeps_upsets(plan))
+        plan->unscored_circuit = arena_text(&plan->memory, e->summary->name);
     PUSH(plan->combinations, (uint32_t)index);
     plan->total_work += work_in_a_trial(plan) * e->n_trials;
 }

@@ -16,6 +16,7 @@ typedef struct {
     VECTOR(uint32_t) combinations; /* Those that differ in effect. */
     setting_set applying;          /* The settings that affect some of them. */
     double total_work;             /* In lane-cycles. */
+    const char *unscored_circuit;  /* One whose rows can hold no errors, or NULL. */
     uint64_t frames_digest;
 } sweep_plan;
 
