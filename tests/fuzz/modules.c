@@ -1,5 +1,7 @@
 /* The input is Yosys's JSON, and a module that it gives must run alike on two engines. It is also
- * respelt as Verilog and as BLIF. */
+ * respelt as Verilog and as BLIF, and searched for what Yosys would misread. */
+#include "sce/modules/memory_files.h"
+#include "sce/modules/pitfalls.h"
 #include "sce/modules/reader.h"
 #include "sce/modules/settle.h"
 #include "sce/modules/tidy.h"
@@ -21,6 +23,19 @@ static void try_tidying(const char *text) {
     free(blif.bytes);
 }
 
+static void try_checking(const char *text) {
+    stochsim_error error;
+    stochsim_module *module = NEW(stochsim_module, 1);
+    verilog_text source = {module, text, ""};
+    module->path = "fuzzed.v";
+    check_memory_file(module, "fuzzed.hex", text, &error);
+    refuse_lost_memory_file(source, &module->memory, &error);
+    warn_of_ones_as_argument(source);
+    warn_of_mirrored_writes(source, &module->memory);
+    EXPECT(module->warnings.count <= 3);
+    stochsim_module_free(module);
+}
+
 static void use(const stochsim_module *module, bool with_faults) {
     stochsim_error error;
     stochsim_circuit *circuit = NULL;
@@ -40,6 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
     stochsim_error error;
     char *text = as_text(bytes, n_bytes);
     try_tidying(text);
+    try_checking(text);
     stochsim_module *module = NEW(stochsim_module, 1);
     module->path = n_bytes % 5 ? "fuzzed.json" : "fuzzed.blif";
     if (module_from_json(module, text, strlen(text), n_bytes % 7 ? NULL : "m", &error) ==
