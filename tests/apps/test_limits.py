@@ -226,7 +226,9 @@ def test_an_endless_circuit_ends_at_the_limit_of_primitives():
 
 
 def peak_megabytes(*parts):
-    with subprocess.Popen(command(*parts), stdout=subprocess.DEVNULL) as process:
+    # Freed frames wait in the arena of whichever thread read them, which moves the peak by 10 MB between runs.
+    one_arena = {**os.environ, "MALLOC_ARENA_MAX": "1"}
+    with subprocess.Popen(command(*parts), stdout=subprocess.DEVNULL, env=one_arena) as process:
         peak = 0
         while process.poll() is None:
             status = Path(f"/proc/{process.pid}/status").read_text()
@@ -244,7 +246,7 @@ def test_memory_does_not_grow_with_frames():
     few, many = (
         peak_megabytes("segment --length 4 --threads 2", *(f"f{i}.pgm" for i in range(n))) for n in (100, 1000)
     )
-    assert many < few + 10
+    assert many < few + 3
 
 
 @not_sanitized
