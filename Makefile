@@ -59,15 +59,13 @@ COMPILE = $(LANGUAGE) -ffp-contract=off -fPIC -fvisibility=hidden -pthread \
 
 OPENCL_SOURCES := $(filter-out %/absent.c,$(wildcard sim/engines/opencl/*.c))
 UNUSED := $(if $(call on,OPENCL),sim/engines/opencl/absent.c,$(OPENCL_SOURCES)) \
-    apps/io/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/study/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
+    apps/lib/pictures/$(if $(call on,TIFF),tiff_absent,tiff).c apps/cli/sweep/ranks_$(if $(call on,MPI),alone,mpi).c
 objects_in = $(patsubst %.c,$(BUILD)/objects/%.o,$(filter-out $(UNUSED),$(sort $(shell find $(1) -name '*.c'))))
 VECTOR_PATHS := $(if $(findstring x86_64,$(TARGET)),avx2 avx512)
-LIBRARY_PARTS := sim sce apps/io/pictures apps/io/tables apps/jobs apps/study/sensitivity.c apps/study/statistics.c \
-    apps/study/upsets
 TILE_OBJECTS := $(patsubst %,$(BUILD)/objects/tile_%.o,scalar $(VECTOR_PATHS))
 VECTOR_OBJECTS := $(TILE_OBJECTS) $(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o)
-LIBRARY_OBJECTS := $(call objects_in,$(LIBRARY_PARTS)) $(VECTOR_OBJECTS) $(BUILD)/objects/library_files.o
-APP_OBJECTS := $(filter-out $(LIBRARY_OBJECTS),$(call objects_in,apps))
+LIBRARY_OBJECTS := $(call objects_in,sim sce apps/lib) $(VECTOR_OBJECTS) $(BUILD)/objects/library_files.o
+APP_OBJECTS := $(call objects_in,apps/cli)
 LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: all wheel demo install uninstall dist clean always
@@ -88,7 +86,7 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags
 	@$(if $(findstring _mpi,$<),$(MPICC),$(CC)) $(COMPILE) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # A JPEG's coefficients can overflow stb_image's transform, so every build defines the result.
-$(BUILD)/objects/apps/io/pictures/stb_library.o: FILE_FLAGS += -fwrapv
+$(BUILD)/objects/apps/lib/pictures/stb_library.o: FILE_FLAGS += -fwrapv
 
 $(filter %_scalar.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -fno-tree-vectorize -DVECTOR_UNITS=1
 $(filter %_avx2.o,$(VECTOR_OBJECTS)): FILE_FLAGS := -mavx2 -DVECTOR_UNITS=8
@@ -102,7 +100,7 @@ $(TILE_OBJECTS): $(BUILD)/objects/tile_%.o: sim/engines/tile.c $(BUILD)/flags
 $(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o): $(BUILD)/objects/items_%.o: sim/engines/layers/items.c $(BUILD)/flags
 	$(COMPILE_FOR_PATH)
 
-EMBEDDED := $(wildcard kernels/*.* kernels/*/* sce/lua/*.lua apps/circuits/*.lua apps/circuits/*/*.lua) apps/bench/digests.txt
+EMBEDDED := $(wildcard kernels/*.* kernels/*/* sce/lua/*.lua apps/lib/circuits/*.lua apps/circuits/examples/*.lua) apps/bench/digests.txt
 $(BUILD)/objects/library_files.o: $(EMBEDDED) Makefile $(BUILD)/flags
 	@sim/support/embed.sh embedded_text $(EMBEDDED) | $(CC) $(COMPILE) -x c -c - -o $@
 

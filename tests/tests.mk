@@ -115,7 +115,7 @@ run-fuzzers: $(FUZZERS:%=$(BUILD)/fuzz-%)
 	    mkdir -p $(BUILD)/corpus/$$name; echo "fuzzing $$name"; \
 	    case " $(BRIEF_FUZZERS) " in *" $$name "*) thirds=2;; *) thirds=3;; esac; \
 	    $(BUILD)/fuzz-$$name -seed=1 -max_total_time=$$((($(FUZZ_SECONDS) * thirds + 2) / 3)) -max_len=2048 -rss_limit_mb=4096 -artifact_prefix=$(BUILD)/ \
-	        $(BUILD)/corpus/$$name tests/fuzz/corpus/$$name $$([ $$name != lua ] || echo apps/circuits) > $(BUILD)/$$name.log 2>&1 || { tail -60 $(BUILD)/$$name.log; exit 1; }; \
+	        $(BUILD)/corpus/$$name tests/fuzz/corpus/$$name $$([ $$name != lua ] || echo apps/lib/circuits apps/circuits) > $(BUILD)/$$name.log 2>&1 || { tail -60 $(BUILD)/$$name.log; exit 1; }; \
 	done
 
 portability:

@@ -3,7 +3,7 @@
 #ifndef APPS_ARGUMENTS_H
 #define APPS_ARGUMENTS_H
 
-#include "apps/base/base.h"
+#include "apps/cli/base/base.h"
 
 typedef struct {
     const char *name;

@@ -1,8 +1,8 @@
 #include "apps/cli/choices.h"
 
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/circuit_names.h"
-#include "apps/io/csv_read.h"
+#include "apps/cli/io/csv_read.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>

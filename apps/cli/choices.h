@@ -3,8 +3,8 @@
 #define APPS_CHOICES_H
 
 #include "apps/cli/arguments.h"
-#include "apps/jobs/column_names.h"
-#include "apps/jobs/prepared.h"
+#include "apps/lib/jobs/column_names.h"
+#include "apps/lib/jobs/prepared.h"
 
 /* A choice is named like its flag, but a circuit's parameter is PARAM_PREFIX and its name.
  * The next is the operand that names the circuit, for `eval` too. Only a filter's sheet shows it.

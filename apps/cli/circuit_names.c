@@ -1,6 +1,6 @@
 #include "apps/cli/circuit_names.h"
 
-#include "apps/jobs/catalog.h"
+#include "apps/lib/jobs/catalog.h"
 
 #include <string.h>
 #include <sys/stat.h>

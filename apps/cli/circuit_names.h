@@ -2,7 +2,7 @@
 #ifndef APPS_CIRCUIT_NAMES_H
 #define APPS_CIRCUIT_NAMES_H
 
-#include "apps/io/file.h"
+#include "apps/cli/io/file.h"
 
 /* The full name of the element or built-in circuit, or NULL for a file. `form` may be NULL; dies if
  * there is no such form. */

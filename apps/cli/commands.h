@@ -3,7 +3,7 @@
 #define APPS_COMMANDS_H
 
 #include "apps/cli/arguments.h"
-#include "apps/jobs/prepared.h"
+#include "apps/lib/jobs/prepared.h"
 
 /* Which commands take a flag. A study also takes those of its job. */
 enum {

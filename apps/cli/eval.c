@@ -1,5 +1,5 @@
 /* stochsim eval. */
-#include "apps/base/progress.h"
+#include "apps/cli/base/progress.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/report.h"
 #include "apps/cli/workload.h"

@@ -1,7 +1,7 @@
 #include "apps/cli/frame_stream.h"
 
-#include "apps/base/output.h"
-#include "apps/io/listing.h"
+#include "apps/cli/base/output.h"
+#include "apps/cli/io/listing.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

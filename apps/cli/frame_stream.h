@@ -2,8 +2,8 @@
 #ifndef APPS_FRAME_STREAM_H
 #define APPS_FRAME_STREAM_H
 
-#include "apps/io/ffmpeg.h"
-#include "apps/io/pictures/image.h"
+#include "apps/cli/io/ffmpeg.h"
+#include "apps/lib/pictures/image.h"
 
 typedef struct {
     const char *name;

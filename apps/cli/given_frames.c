@@ -1,8 +1,8 @@
 #include "apps/cli/given_frames.h"
 
-#include "apps/base/output.h"
-#include "apps/io/file.h"
-#include "apps/io/listing.h"
+#include "apps/cli/base/output.h"
+#include "apps/cli/io/file.h"
+#include "apps/cli/io/listing.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 
 #include "apps/cli/choices.h"
 #include "apps/cli/frame_stream.h"
-#include "apps/io/pairing.h"
+#include "apps/cli/io/pairing.h"
 
 /* A pipe's frame in colour, until it is asked for. */
 typedef struct waiting_colours {

@@ -1,6 +1,6 @@
 #include "apps/cli/given_points.h"
 
-#include "apps/io/csv_read.h"
+#include "apps/cli/io/csv_read.h"
 #include "sim/support/digest.h"
 
 #include <ctype.h>

@@ -1,10 +1,10 @@
 /* stochsim export and stochsim cost. */
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/given_points.h"
+#include "apps/cli/io/listing.h"
 #include "apps/cli/report.h"
-#include "apps/io/listing.h"
-#include "apps/jobs/columns.h"
+#include "apps/lib/jobs/columns.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/sweep/store.h"
 

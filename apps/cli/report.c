@@ -1,6 +1,6 @@
 #include "apps/cli/report.h"
 
-#include "apps/jobs/columns.h"
+#include "apps/lib/jobs/columns.h"
 
 void show_note(void *unused, const char *text) {
     (void)unused;

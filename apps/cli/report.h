@@ -3,7 +3,7 @@
 #define APPS_REPORT_H
 
 #include "apps/cli/choices.h"
-#include "apps/study/statistics.h"
+#include "apps/lib/sensitivity/statistics.h"
 
 /* Text visitors, which take no context. */
 void show_note(void *unused, const char *text);

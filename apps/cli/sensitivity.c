@@ -1,7 +1,7 @@
 /* stochsim sensitivity. */
-#include "apps/study/sensitivity.h"
+#include "apps/lib/sensitivity/sensitivity.h"
 
-#include "apps/base/progress.h"
+#include "apps/cli/base/progress.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/report.h"
 #include "apps/cli/workload.h"

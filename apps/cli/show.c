@@ -2,7 +2,7 @@
 #include "apps/cli/circuit_names.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/report.h"
-#include "apps/jobs/catalog.h"
+#include "apps/lib/jobs/catalog.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 /* stochsim upsets. */
-#include "apps/study/upsets/upsets.h"
+#include "apps/lib/upsets/upsets.h"
 
-#include "apps/base/progress.h"
+#include "apps/cli/base/progress.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/io/canvas.h"
+#include "apps/cli/io/saving.h"
 #include "apps/cli/report.h"
 #include "apps/cli/workload.h"
-#include "apps/io/canvas.h"
-#include "apps/io/saving.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "apps/cli/workload.h"
 
-#include "apps/base/progress.h"
+#include "apps/cli/base/progress.h"
 #include "apps/cli/given_points.h"
+#include "apps/cli/io/saving.h"
 #include "apps/cli/report.h"
-#include "apps/io/saving.h"
 
 enum { DEFAULT_MEGABYTES = 1024 };
 

@@ -2,9 +2,9 @@
 #ifndef APPS_WORKLOAD_H
 #define APPS_WORKLOAD_H
 
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/given_frames.h"
-#include "apps/jobs/job.h"
+#include "apps/lib/jobs/job.h"
 
 typedef struct {
     const arguments *args;

@@ -7,20 +7,19 @@ from pathlib import Path
 from conftest import PROGRAM, ROOT, shell
 
 SUPPORT = ("sim/support/",)
-FILES = (*SUPPORT, "apps/io/pictures/", "apps/io/tables/")
+FILES = (*SUPPORT, "apps/lib/pictures/", "apps/lib/tables/")
 # The first folder that holds a file says what it may include, besides the public headers.
 MAY_USE = {
     "kernels/": ("kernels/",),
     "sim/support/": SUPPORT,
     "sim/": ("sim/", "kernels/"),
     "sce/": ("sce/", "sim/"),
-    "apps/io/pictures/": (*SUPPORT, "apps/io/pictures/"),
-    "apps/io/tables/": (*SUPPORT, "apps/io/tables/"),
-    "apps/jobs/": (*FILES, "apps/jobs/"),
-    "apps/base/": (*FILES, "apps/base/"),
-    "apps/io/": (*SUPPORT, "apps/io/", "apps/base/"),
-    "apps/study/sweep/": (*SUPPORT, "apps/io/", "apps/base/", "apps/jobs/", "apps/study/"),
-    "apps/study/": (*FILES, "apps/jobs/", "apps/study/"),
+    "apps/lib/pictures/": (*SUPPORT, "apps/lib/pictures/"),
+    "apps/lib/tables/": (*SUPPORT, "apps/lib/tables/"),
+    "apps/lib/jobs/": (*FILES, "apps/lib/jobs/"),
+    "apps/lib/": (*SUPPORT, "apps/lib/"),
+    "apps/cli/base/": (*FILES, "apps/cli/base/"),
+    "apps/cli/io/": (*FILES, "apps/cli/io/", "apps/cli/base/"),
     "apps/cli/": (*SUPPORT, "apps/"),
 }
 

@@ -1,5 +1,5 @@
 /* The input is read as a table of numbers, and as one with a header. */
-#include "apps/io/csv_read.h"
+#include "apps/cli/io/csv_read.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

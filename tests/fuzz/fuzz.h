@@ -3,7 +3,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
-#include "apps/base/base.h"
+#include "apps/cli/base/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The input is a command line, with a word on each line. */
 #include "apps/cli/commands.h"
-#include "apps/study/sweep/ranges.h"
+#include "apps/cli/sweep/ranges.h"
 #include "tests/fuzz/fuzz.h"
 
 /* An accepted value's usual spelling is accepted too, and stays as it is. */

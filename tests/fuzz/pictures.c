@@ -1,6 +1,6 @@
 /* The input is a picture's file. What our own reader of PNG accepts, libpng must read alike. */
-#include "apps/io/pictures/image.h"
-#include "apps/io/pictures/plain_png.h"
+#include "apps/lib/pictures/image.h"
+#include "apps/lib/pictures/plain_png.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <isa-l/crc.h>

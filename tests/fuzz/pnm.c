@@ -1,5 +1,5 @@
 /* The input is a stream of PNM pictures. */
-#include "apps/io/pictures/image.h"
+#include "apps/lib/pictures/image.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {

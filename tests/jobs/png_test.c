@@ -1,4 +1,4 @@
-#include "apps/io/pictures/plain_png.h"
+#include "apps/lib/pictures/plain_png.h"
 #include "tests/support.h"
 
 #include <stdlib.h>

@@ -57,7 +57,7 @@ def test_the_source_compiles_for_musl():
     objects = "$(find sim sce apps -name '*.c' ! -name '*_mpi.c' | sed \"s,^,$OLDPWD/build/objects/,; s,c$,o,\")"
     flags = f'BUILD=$OLDPWD/build CC=musl-gcc CFLAGS=-O0 WERROR=1 CPPFLAGS="{includes}"'
     shell(f"cd {ROOT}; {glibc_last} {MAKE} {flags} {objects}")
-    assert Path("build/objects/apps/base/output.o").exists()
+    assert Path("build/objects/apps/cli/base/output.o").exists()
 
 
 def test_an_x86_processor_with_no_avx():

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char FSM[] = "apps/circuits/fsm.lua", RANDOM[] = "tests/circuits/random.lua";
+static const char FSM[] = "apps/lib/circuits/fsm.lua", RANDOM[] = "tests/circuits/random.lua";
 static const char *const FAULTS[] = {"",
                                      "fault-rate=0.02",
                                      "fault-rate=0.3 fault-model=set",
@@ -109,7 +109,8 @@ Test(engines, opencl_matches_reference_on_circuits_in_parts) {
                        "output('y', mux(w[1], w[2], sng(0.3)))";
     const uint32_t lengths[] = {31, 32, 33, 100};
     const layout shape = {&(stochsim_block){1, 2, 32, 70}, 1, lengths, COUNT_OF(lengths), NULL};
-    expect_agreement(opencl_or_skip(), "apps/circuits/kde.lua", "history=8 source=sobol", shape);
+    expect_agreement(opencl_or_skip(), "apps/lib/circuits/kde.lua", "history=8 source=sobol",
+                     shape);
     expect_agreement(opencl_or_skip(), deep, "", shape);
 }
 

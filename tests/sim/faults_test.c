@@ -153,7 +153,7 @@ Test(faults, states_and_counters_are_plain_binary) {
 }
 
 static const char *selected(const char *patterns) {
-    return sites_of_run(build("apps/circuits/fsm.lua", "states=4"),
+    return sites_of_run(build("apps/lib/circuits/fsm.lua", "states=4"),
                         text("length=3 fault-sites=%s", patterns));
 }
 

@@ -45,14 +45,14 @@ static trial_pass *pass_of(const char *circuit, size_t n_lanes, uint32_t length)
 
 Test(forecast, a_gpu_gets_many_lanes_with_work_in_each) {
     const work_forecast machine = {&path_baseline, .n_threads = 16};
-    cr_expect(suits_gpu(&machine, &pass_of("apps/circuits/fsm.lua", 1 << 20, 256)->pass));
-    cr_expect_not(suits_gpu(&machine, &pass_of("apps/circuits/fsm.lua", 4096, 1 << 30)->pass));
-    cr_expect_not(suits_gpu(&machine, &pass_of("apps/circuits/fsm.lua", 1 << 30, 1)->pass));
+    cr_expect(suits_gpu(&machine, &pass_of("apps/lib/circuits/fsm.lua", 1 << 20, 256)->pass));
+    cr_expect_not(suits_gpu(&machine, &pass_of("apps/lib/circuits/fsm.lua", 4096, 1 << 30)->pass));
+    cr_expect_not(suits_gpu(&machine, &pass_of("apps/lib/circuits/fsm.lua", 1 << 30, 1)->pass));
 }
 
 Test(forecast, a_slow_cpu_and_a_small_kernel_make_a_gpu_worth_starting) {
-    const schedule *small = pass_of("apps/circuits/fsm.lua", 1, 1)->pass.program;
-    const schedule *large = pass_of("apps/circuits/kde.lua", 1, 1)->pass.program;
+    const schedule *small = pass_of("apps/lib/circuits/fsm.lua", 1, 1)->pass.program;
+    const schedule *large = pass_of("apps/lib/circuits/kde.lua", 1, 1)->pass.program;
     work_forecast machine = {&path_baseline, 1, .seen_operations = 1e9};
     cr_expect_not(is_worth_a_kernel(&machine, small));
     machine.timed_seconds = 0.1;
@@ -78,14 +78,14 @@ static delivery run_until(trial_pass *t, double relieved_at) {
 
 /* The first tile is far too long to finish. */
 Test(forecast, relief_drops_tiles_that_have_given_nothing) {
-    trial_pass *t = pass_of("apps/circuits/fsm.lua", 10000, 1 << 30);
+    trial_pass *t = pass_of("apps/lib/circuits/fsm.lua", 10000, 1 << 30);
     cr_expect_eq(run_until(t, 0).end.lane, 0);
     cr_expect_eq(t->n_written, 0);
 }
 
 Test(forecast, relief_lets_a_tile_finish_once_counts_are_out) {
     size_t tile_lanes = (size_t)path_baseline.n_units * STOCHSIM_UNIT_LANES;
-    trial_pass *t = pass_of("apps/circuits/fsm.lua", 10 * tile_lanes, 100000);
+    trial_pass *t = pass_of("apps/lib/circuits/fsm.lua", 10 * tile_lanes, 100000);
     cr_expect_eq(run_until(t, 0.11).end.lane, 2 * tile_lanes);
     cr_expect_eq(t->n_written, 2 * tile_lanes);
 }

@@ -48,7 +48,8 @@ Test(markov, frame_difference_has_the_mean_of_its_chain) {
         int n_states = states[i / COUNT_OF(pixels) / COUNT_OF(rates)];
         const char *settings =
             text("length=700 states=%d fault-rate=%g seed=%zu", n_states, rate, i);
-        const uint64_t *counts = run_lanes("apps/circuits/fsm.lua", settings, N_LANES, pair).counts;
+        const uint64_t *counts =
+            run_lanes("apps/lib/circuits/fsm.lua", settings, N_LANES, pair).counts;
         cr_expect_float_eq(mean_of(counts, N_LANES), expected_ones(pair, n_states, 700, rate),
                            SIGMAS * sqrt(covariance_of(counts, counts, N_LANES) / N_LANES), "%s",
                            settings);

@@ -3,7 +3,7 @@
 enum { N_LANES = 1 << 15 };
 
 Test(protection, without_faults_the_results_are_the_plain_circuits) {
-    const char *circuits[] = {"apps/circuits/fsm.lua", "apps/circuits/edges-binary.lua",
+    const char *circuits[] = {"apps/lib/circuits/fsm.lua", "apps/lib/circuits/edges-binary.lua",
                               "tests/circuits/random.lua",
                               "output('y', stream('s') & sng(input('x')))"};
     const char *forms[] = {"tmr", "repeat:1", "repeat:3", "repeat:7"};

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char FSM[] = "apps/circuits/fsm.lua";
+static const char FSM[] = "apps/lib/circuits/fsm.lua";
 static const char THREE_SEEDED[] =
     "local function s(name, seed) return sng(input(name), source('lfsr', {seed = seed, steps = "
     "16})) end "
@@ -74,12 +74,12 @@ Test(review, sound_sources_stay_quiet) {
         {"mux_n", "source=sobol inputs=16 length=1024"},
         {"stanh", "source=shared"},
         {"stanh", "source=lfsr:steps=8"},
-        {"apps/circuits/xor.lua", "source=lfsr:width=8"},
-        {"apps/circuits/gamma-resc.lua", "source=sobol length=1024"},
+        {"apps/lib/circuits/xor.lua", "source=lfsr:width=8"},
+        {"apps/lib/circuits/gamma-resc.lua", "source=sobol length=1024"},
         {"apps/circuits/examples/p2lsg.lua", "length=4"},
         {"apps/circuits/examples/p2lsg.lua", "length=65536"},
-        {"apps/circuits/median-fsm.lua", "source=lfsr:steps=16"},
-        {"apps/circuits/kde.lua", "source=lfsr:steps=16"},
+        {"apps/lib/circuits/median-fsm.lua", "source=lfsr:steps=16"},
+        {"apps/lib/circuits/kde.lua", "source=lfsr:steps=16"},
     };
     for (size_t i = 0; i < COUNT_OF(SOUND); i++) {
         const char *warning = stochsim_warning_at(build(SOUND[i][0], SOUND[i][1]), 0);

@@ -84,7 +84,7 @@ Test(simulation, cutting_a_run_changes_no_bit) {
         const char *settings = text("source=%s %s trial=%u seed=%u case=%u", SOURCES[k % 8],
                                     FAULTS[k % 5], k % 3, k, k);
         const stochsim_circuit *circuit =
-            build(k % 3 ? "tests/circuits/random.lua" : "apps/circuits/fsm.lua", settings);
+            build(k % 3 ? "tests/circuits/random.lua" : "apps/lib/circuits/fsm.lua", settings);
         size_t n_lanes = LANE_COUNTS[k / 2 % COUNT_OF(LANE_COUNTS)];
         expect_cuts_change_nothing(engine_of("engine=reference"), circuit, settings,
                                    MIN(n_lanes, 70), k);
@@ -97,7 +97,7 @@ Test(simulation, cutting_a_run_changes_no_bit_on_opencl) {
     stochsim_engine *opencl = opencl_or_skip();
     for (uint32_t k = 0; k < COUNT_OF(FAULTS); k++) {
         const char *settings = text("source=%s %s trial=%u", SOURCES[k % 3], FAULTS[k], k);
-        expect_cuts_change_nothing(opencl, build("apps/circuits/fsm.lua", settings), settings,
+        expect_cuts_change_nothing(opencl, build("apps/lib/circuits/fsm.lua", settings), settings,
                                    70 + 301 * k, k);
     }
 }

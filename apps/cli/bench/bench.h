@@ -2,7 +2,7 @@
 #ifndef APPS_BENCH_H
 #define APPS_BENCH_H
 
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/probe.h"
 
 #include <stdlib.h>

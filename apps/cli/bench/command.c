@@ -3,7 +3,7 @@
 #include "apps/cli/bench/bench.h"
 
 #include "apps/cli/commands.h"
-#include "apps/study/sweep/ranges.h"
+#include "apps/cli/sweep/ranges.h"
 
 #include <math.h>
 #include <stdlib.h>

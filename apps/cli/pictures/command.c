@@ -1,5 +1,5 @@
 /* stochsim segment and stochsim filter. */
-#include "apps/base/progress.h"
+#include "apps/cli/base/progress.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/pictures/resume.h"
 #include "apps/cli/report.h"

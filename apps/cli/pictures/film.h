@@ -3,7 +3,7 @@
 #ifndef APPS_FILM_H
 #define APPS_FILM_H
 
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/given_frames.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 #include "apps/cli/pictures/keeper.h"
 
+#include "apps/cli/io/listing.h"
+#include "apps/cli/io/saving.h"
 #include "apps/cli/pictures/overlay.h"
-#include "apps/io/listing.h"
-#include "apps/io/pictures/plain_png.h"
-#include "apps/io/saving.h"
+#include "apps/lib/pictures/plain_png.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>

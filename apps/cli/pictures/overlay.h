@@ -2,7 +2,7 @@
 #ifndef APPS_OVERLAY_H
 #define APPS_OVERLAY_H
 
-#include "apps/jobs/true_mask.h"
+#include "apps/lib/jobs/true_mask.h"
 
 /* `reference` has a true mask's values; with no pixels, nothing is scored. */
 void draw_overlay(image *colours, const image *mask, const image *reference);

@@ -1,7 +1,7 @@
 #include "apps/cli/pictures/resume.h"
 
-#include "apps/io/pictures/plain_png.h"
-#include "apps/jobs/score.h"
+#include "apps/lib/jobs/score.h"
+#include "apps/lib/pictures/plain_png.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>

@@ -6,9 +6,9 @@
 #ifndef APPS_ROW_FILE_H
 #define APPS_ROW_FILE_H
 
-#include "apps/base/output.h"
 #include "apps/cli/arguments.h"
-#include "apps/io/records.h"
+#include "apps/cli/base/output.h"
+#include "apps/cli/io/records.h"
 
 typedef struct {
     const char *path;       /* NULL if no rows are kept. */

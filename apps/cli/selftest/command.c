@@ -3,7 +3,7 @@
  *     DIGEST [simulation | network] SUBJECT [NAME=VALUE]...
  *
  * To pin more, add lines with any digest, and take the right ones from --print. */
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/probe.h"
 #include "apps/cli/selftest/pins.h"

@@ -3,8 +3,8 @@
 #define APPS_GRID_H
 
 #include "apps/cli/choices.h"
-#include "apps/io/csv_read.h"
-#include "apps/study/sweep/ranges.h"
+#include "apps/cli/io/csv_read.h"
+#include "apps/cli/sweep/ranges.h"
 
 enum { MAX_SWEEP_ROWS = 10000000 };
 

@@ -1,6 +1,6 @@
 #include "apps/cli/sweep/plan.h"
 
-#include "apps/study/upsets/upsets.h"
+#include "apps/lib/upsets/upsets.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>

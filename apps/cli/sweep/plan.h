@@ -4,8 +4,8 @@
 #define APPS_SWEEP_PLAN_H
 
 #include "apps/cli/sweep/grid.h"
+#include "apps/cli/sweep/resume.h"
 #include "apps/cli/workload.h"
-#include "apps/study/sweep/resume.h"
 
 typedef struct {
     settings_grid grid;

@@ -3,7 +3,7 @@
 #define APPS_RANK_ENGINE_H
 
 #include "apps/cli/choices.h"
-#include "apps/study/sweep/ranks.h"
+#include "apps/cli/sweep/ranks.h"
 
 stochsim_engine *engine_for_rank(const arguments *args, rank_info ranks);
 

@@ -1,7 +1,7 @@
 #include "apps/cli/sweep/sheet.h"
 
-#include "apps/io/canvas.h"
-#include "apps/io/saving.h"
+#include "apps/cli/io/canvas.h"
+#include "apps/cli/io/saving.h"
 
 #include <stdlib.h>
 #include <string.h>

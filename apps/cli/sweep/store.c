@@ -1,8 +1,8 @@
 #include "apps/cli/sweep/store.h"
 
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
+#include "apps/cli/io/csv_read.h"
 #include "apps/cli/report.h"
-#include "apps/io/csv_read.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define APPS_STORE_H
 
 #include "apps/cli/arguments.h"
-#include "apps/study/sweep/resume.h"
+#include "apps/cli/sweep/resume.h"
 
 typedef struct {
     const char *path;

@@ -1,14 +1,14 @@
 /* stochsim sweep. Each combination runs in batches of trials, which the ranks take in turn; rank 0
  * writes their rows in order, so the file is the same for any number of ranks. */
-#include "apps/base/progress.h"
+#include "apps/cli/base/progress.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/io/saving.h"
 #include "apps/cli/report.h"
 #include "apps/cli/sweep/plan.h"
 #include "apps/cli/sweep/rank_engine.h"
 #include "apps/cli/sweep/sheet.h"
 #include "apps/cli/sweep/store.h"
-#include "apps/io/saving.h"
-#include "apps/study/upsets/upsets.h"
+#include "apps/lib/upsets/upsets.h"
 
 #include <stdlib.h>
 #include <string.h>

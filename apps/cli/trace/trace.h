@@ -2,7 +2,7 @@
 #ifndef APPS_TRACE_H
 #define APPS_TRACE_H
 
-#include "apps/base/output.h"
+#include "apps/cli/base/output.h"
 #include "apps/cli/report.h"
 
 enum { MAX_WATCHED = 256, BLOCK_CYCLES = 64, N_CHECKPOINTS = 3 };

@@ -1,0 +1,53 @@
+/* Files that appear whole or not at all, and never in place of an input or of each other. */
+#ifndef APPS_OUTPUT_H
+#define APPS_OUTPUT_H
+
+#include "apps/cli/base/base.h"
+#include "apps/lib/tables/csv.h"
+
+typedef struct output {
+    FILE *file;
+    char *path, *target, *temporary;
+    bool has_header;
+    struct output *next;
+} output;
+
+/* Call before any thread starts. A signal then ends the program as `die` does. */
+void outputs_watch_signals(void);
+/* Kept text, to end the message that a signal brings. */
+void advise_on_interruption(const char *text);
+
+/* Each dies if the file has been claimed as an output, or is both an input and an output. */
+void guard_input(const char *path);
+void claim_output(const char *path);
+/* Whether it has been guarded, under any name. */
+bool is_input(const char *path);
+void make_folder(const char *path);
+/* Dies now if a file that is to be written later could not be. */
+void check_folder_of(const char *path);
+
+/* Whether it is "-", a device or the like, which cannot be replaced or read back. */
+bool is_stream_path(const char *path);
+/* Both remove the temporary files that killed runs have left in a folder. */
+void clear_stale_files(const char *folder);
+void clear_stale_files_beside(const char *path);
+
+/* The path "-" is stdout. These die on failure; any thread may call them. */
+output *output_open(const char *path);
+/* Claims and opens a file; NULL if the path is. */
+output *output_claim(const char *path);
+void output_check(const output *out);
+void output_flush(const output *out);
+/* Shows what has been printed, on stdout or stderr, before a long wait. */
+void show_printed(FILE *stream);
+/* Both write CSV, with the header if the file has none yet, and do nothing if `out` is NULL. */
+void output_open_row(output *out, stochsim_table *table);
+void output_rows(output *out, const stochsim_table *table);
+void output_finish(output *out);
+
+/* For a file that grows. Dies if another run has it. */
+int open_locked(const char *path, int flags);
+/* Adds bytes to an open file, all of them or none, whatever signal comes. */
+void append_whole(int descriptor, const char *path, const char *bytes, size_t n_bytes);
+
+#endif

@@ -1,0 +1,429 @@
+#include "apps/cli/io/csv_read.h"
+
+#include "apps/cli/io/file.h"
+#include "sim/support/utf8.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_COLUMNS = 1 << 20, MAX_CELLS = 1 << 24 };
+static const char NO_BREAK_SPACE[] = "\xc2\xa0", MINUS_SIGN[] = "\xe2\x88\x92";
+
+static size_t leading_space(const char *text, char delimiter) {
+    if (*text == ' ' || (*text == '\t' && delimiter != '\t'))
+        return 1;
+    return starts_with(text, NO_BREAK_SPACE) ? 2 : 0;
+}
+
+bool csv_split_row(char **cursor, char delimiter, text_list *cells) {
+    char *from = *cursor, ending = delimiter;
+    for (cells->count = 0; ending == delimiter && cells->count <= MAX_COLUMNS;
+         from += ending != '\0') {
+        while (leading_space(from, delimiter))
+            from += leading_space(from, delimiter);
+        char *to = from;
+        PUSH(*cells, to);
+        if (*from == '"') {
+            for (from++; *from != '"' || *++from == '"'; from++) {
+                if (!*from)
+                    return false;
+                *to++ = *from;
+            }
+        }
+        char *end = to;
+        while (*from && *from != delimiter && *from != '\r' && *from != '\n') {
+            size_t n_spaces = leading_space(from, delimiter);
+            for (size_t i = 0; i < MAX(n_spaces, 1); i++)
+                *to++ = *from++;
+            end = n_spaces ? end : to;
+        }
+        ending = *from;
+        *end = '\0';
+    }
+    *cursor = from + (ending == '\r' && *from == '\n');
+    return true;
+}
+
+/* Reads 0.25, 0,25, 25% and the like; *mark gets the decimal mark that it has, if any. */
+static bool read_cell(const char *cell, double *value, char *mark) {
+    char text[80];
+    bool has_minus_sign = starts_with(cell, MINUS_SIGN);
+    size_t n_bytes = (size_t)snprintf(text, sizeof text - 4, "%s%s", has_minus_sign ? "-" : "",
+                                      cell + (has_minus_sign ? 3 : 0));
+    if (n_bytes >= sizeof text - 4)
+        return false;
+    if (n_bytes && text[n_bytes - 1] == '%') {
+        n_bytes -= n_bytes > 1 && text[n_bytes - 2] == ' ' ? 2 : 1;
+        memcpy(text + n_bytes, "e-2", 4);
+    }
+    char *point = strpbrk(text, ".,");
+    *mark = (char)(point ? *point : '\0');
+    if (point)
+        *point = '.';
+    return read_number(text, value);
+}
+
+bool may_be_thousands(const char *cell) {
+    cell += *cell == '-';
+    size_t n_digits = strspn(cell, "0123456789");
+    return n_digits >= 1 && n_digits <= 3 && *cell != '0' && strlen(cell) == n_digits + 4 &&
+           strspn(cell + n_digits + 1, "0123456789") == 3;
+}
+
+bool csv_number(csv_table *table, size_t row, size_t column, double *value, stochsim_error *error) {
+    const char *cell = csv_cell(table, row, column);
+    size_t line = table->lines.items[row];
+    char mark = '\0';
+    if (!*cell)
+        return REFUSE(error, "%zu: column %zu is empty, but needs a number", line, column + 1);
+    if (!read_cell(cell, value, &mark))
+        return REFUSE(error, "%zu: '%.60s' in column %zu is not a number", line, cell, column + 1);
+    bool is_unusual = table->delimiter == ',' && mark == ',';
+    if (mark && may_be_thousands(cell) &&
+        (table->decimal_mark ? table->decimal_mark != mark : is_unusual))
+        return REFUSE(
+            error,
+            "%zu: '%s' could be a decimal or have a thousands separator; write decimal points only",
+            line, cell);
+    return true;
+}
+
+/* The mark of the first number that can be read only one way. */
+static char find_decimal_mark(const csv_table *table) {
+    for (size_t i = 0; i < table->cells.count; i++) {
+        double value = 0;
+        char mark = '\0';
+        if (read_cell(table->cells.items[i], &value, &mark) && mark &&
+            !may_be_thousands(table->cells.items[i]))
+            return mark;
+    }
+    return '\0';
+}
+
+typedef struct {
+    csv_table *table;
+    csv_name_test *is_known;
+    const void *context;
+    text_list row;
+    size_t line, first_column, n_titled;
+    size_t n_gaps, first_gap; /* Empty rows between numbers. */
+    bool is_in_gap;
+    bool has_untitled_first; /* The last row above the numbers starts with an empty cell. */
+    size_t score;            /* How well the first row suits the delimiter; 0 until it is found. */
+    stochsim_error *error;
+} parser;
+
+/* A number gone wrong, which must not pass for a title: 0.1x, (0.5), O.5, nan, #N/A. */
+static bool is_failed_number(const char *cell) {
+    static const char *const MISSING[] = {"nan", "na", "n/a", "inf", "null", "none"};
+    for (size_t i = 0; i < COUNT_OF(MISSING); i++)
+        if (strcasecmp(cell, MISSING[i]) == 0)
+            return true;
+    bool is_error = cell[0] == '#' && isupper((unsigned char)cell[1]);
+    const char *point = strpbrk(cell, ".,");
+    bool has_digits = isdigit((unsigned char)cell[strspn(cell, "+-.($'")]) ||
+                      (point && point - cell <= 1 && isdigit((unsigned char)point[1]));
+    return (is_error || has_digits) && !strchr(cell, ' ');
+}
+
+static bool has_failed_number(const parser *p) {
+    for (size_t i = 0; !p->is_known && i < p->row.count; i++)
+        if (is_failed_number(p->row.items[i]))
+            return true;
+    return false;
+}
+
+static size_t count_matches(const parser *p) {
+    size_t n_matches = 0;
+    for (size_t i = 0; i < p->row.count; i++) {
+        double value = 0;
+        char mark = '\0';
+        n_matches += p->is_known ? p->is_known(p->context, p->row.items[i])
+                                 : read_cell(p->row.items[i], &value, &mark);
+    }
+    return n_matches;
+}
+
+static void start_table(parser *p) {
+    csv_table *table = p->table;
+    while (!*p->row.items[p->first_column] && !p->is_known)
+        p->first_column++;
+    table->n_columns = p->row.count - p->first_column;
+    if (p->is_known)
+        table->header =
+            memcpy(NEW(const char *, p->row.count), p->row.items, p->row.count * sizeof(char *));
+}
+
+static bool add_row(parser *p) {
+    csv_table *table = p->table;
+    bool has_index = p->has_untitled_first && !p->first_column && p->n_titled == table->n_columns;
+    for (size_t i = 0; i < MIN(p->first_column, p->row.count); i++)
+        has_index |= *p->row.items[i] != '\0';
+    if (has_index && !p->is_known)
+        return REFUSE(p->error,
+                      "%zu: the first column has no title, and may be row numbers; remove it, as "
+                      "pandas does with index=False, header=False",
+                      p->line);
+    if (p->row.count > p->first_column + table->n_columns)
+        return REFUSE(p->error, "%zu: this row has more cells than the %zu of the first%s", p->line,
+                      table->n_columns,
+                      table->delimiter == ','
+                          ? "; with decimal commas, separate the cells by semicolons"
+                          : "");
+    if (table->cells.count + table->n_columns > MAX_CELLS)
+        return REFUSE(p->error, " more than the limit of %d cells", MAX_CELLS);
+    for (size_t i = p->first_column; i < p->first_column + table->n_columns; i++)
+        PUSH(table->cells, i < p->row.count ? p->row.items[i] : "");
+    PUSH(table->lines, p->line);
+    table->n_rows++;
+    return true;
+}
+
+static void note_gap(parser *p, bool is_empty) {
+    if (is_empty && !p->is_in_gap && !p->n_gaps)
+        p->first_gap = p->line;
+    p->n_gaps += p->is_in_gap && !is_empty;
+    p->is_in_gap = is_empty;
+}
+
+/* Under a column of labels, "# 2,0.5,0.5" could be a row as well as a row that is left out. */
+static bool skip_comment(const parser *p) {
+    bool has_labels = p->table->header && !p->is_known(p->context, p->table->header[0]);
+    for (size_t i = 1; has_labels && i < p->row.count; i++) {
+        double value = 0;
+        char mark = '\0';
+        if (read_cell(p->row.items[i], &value, &mark))
+            return REFUSE(
+                p->error,
+                "%zu: this could be a comment or a row; remove it, or remove the space after its #",
+                p->line);
+    }
+    return true;
+}
+
+static bool take_row(parser *p, bool is_comment) {
+    if (is_comment && p->table->delimiter == ' ')
+        return true;
+    if (is_comment && starts_with(p->row.items[0], "# "))
+        return skip_comment(p);
+    if (!p->score) {
+        if (!p->row.count || (is_comment && !p->is_known))
+            return true;
+        size_t n_matches = count_matches(p);
+        p->score = n_matches ? 1 + n_matches : has_failed_number(p);
+        if (!p->score) {
+            p->n_titled = p->row.count;
+            p->has_untitled_first = !*p->row.items[0] || starts_with(p->row.items[0], "Unnamed: ");
+            return true;
+        }
+        start_table(p);
+        return p->is_known || add_row(p);
+    }
+    bool is_empty =
+        !p->row.count || (p->row.count == 1 && !p->row.items[0][strspn(p->row.items[0], "#")]);
+    if (!is_empty && is_comment && p->row.count == 1)
+        return true;
+    note_gap(p, is_empty);
+    return is_empty || add_row(p);
+}
+
+static bool parse_rows(parser *p, const char *original) {
+    p->line = 1;
+    for (char *cursor = p->table->text; *cursor;) {
+        size_t start = (size_t)(cursor - p->table->text);
+
+        bool is_comment =
+            *cursor == '#' && !isupper((unsigned char)cursor[1]); /* Not #N/A or #DIV/0! */
+        if (!csv_split_row(&cursor, p->table->delimiter, &p->row))
+            return REFUSE(p->error, "%zu: a quote is never closed", p->line);
+        if (p->row.count > MAX_COLUMNS)
+            return REFUSE(p->error, "%zu: more than the limit of %d columns", p->line, MAX_COLUMNS);
+        while (p->row.count && !*p->row.items[p->row.count - 1])
+            p->row.count--;
+        if (!p->is_known && starts_with(original + start, "\"\"") &&
+            strchr("\r\n", original[start + 2]))
+            return REFUSE(p->error,
+                          "%zu: this empty cell could be a missing number; fill it or remove it",
+                          p->line);
+        if (!take_row(p, is_comment))
+            return false;
+        for (size_t i = start; i < (size_t)(cursor - p->table->text); i++)
+            p->line += original[i] == '\n' || (original[i] == '\r' && original[i + 1] != '\n');
+    }
+    /* A gap after every row is only double spacing, as Python's csv writes it on Windows. */
+    if (!p->is_known && p->table->n_columns == 1 && p->n_gaps && p->n_gaps + 1 < p->table->n_rows)
+        return REFUSE(p->error,
+                      "%zu: this empty row could be a missing number; fill it or remove it",
+                      p->first_gap);
+    return true;
+}
+
+/* One column of decimal commas looks just like two columns of whole numbers. */
+static bool may_be_decimal_commas(const csv_table *table, size_t n_titled) {
+    if (table->delimiter != ',' || table->n_columns != 2 || n_titled == 2)
+        return false;
+    bool has_fraction = false;
+    for (size_t row = 0; row < table->n_rows; row++) {
+        const char *before = csv_cell(table, row, 0), *after = csv_cell(table, row, 1);
+        before += *before == '-';
+        if (!isdigit((unsigned char)before[0]) || before[1] || after[strspn(after, "0123456789")])
+            return false;
+        has_fraction |= before[0] == '0' && (strlen(after) > 1 || *after > '1');
+    }
+    return has_fraction;
+}
+
+static bool check_encoding(const char *text, size_t n_bytes, stochsim_error *error) {
+    if (starts_with(text, "PK\3\4"))
+        return REFUSE(error, " this is a workbook or an archive; save the sheet as CSV");
+    if (strlen(text) != n_bytes)
+        return REFUSE(error, " this is not UTF-8 text (it may be UTF-16); save it as CSV UTF-8");
+    const char *from = text + valid_utf8_bytes(text);
+    size_t line = 1;
+    for (const char *c = text; c < from; c++)
+        line += *c == '\n';
+    return !*from || REFUSE(error, "%zu: this is not UTF-8 text; save it as CSV UTF-8", line);
+}
+
+/* Whether some line is several numbers with only spaces between them, as numpy's savetxt writes.
+ * Sets *may_be_grouped if every such line could also be one number, like 1 000. */
+static bool has_spaced_numbers(const char *text, bool *may_be_grouped) {
+    bool is_found = false;
+    *may_be_grouped = true;
+    for (const char *line = text; *line; line += strcspn(line, "\r\n"), line += *line != '\0') {
+        size_t n_numbers = 0;
+        bool is_grouped = true;
+        const char *word = line + strspn(line, " ");
+        for (size_t n_bytes = 0; (n_bytes = strspn(word, "+-.0123456789eE")); n_numbers++) {
+            size_t n_digits = strspn(word + (*word == '-'), "0123456789");
+            is_grouped &= n_numbers ? n_digits == 3 : n_digits <= 3 && !memchr(word, '.', n_bytes);
+            word += n_bytes + strspn(word + n_bytes, " ");
+        }
+        if (n_numbers > 1 && strchr("\r\n", *word) &&
+            isdigit((unsigned char)line[strspn(line, " +-.")])) {
+            is_found = true;
+            *may_be_grouped &= is_grouped;
+        }
+    }
+    return is_found;
+}
+
+/* pandas calls unnamed columns 0, 1, 2 and so on. */
+static bool starts_like_pandas(const csv_table *table, size_t n_titled) {
+    if (n_titled || table->n_rows < 2 || table->delimiter != ',' || table->lines.items[0] != 1)
+        return false;
+    for (size_t column = 0; column < table->n_columns; column++)
+        if (!same(csv_cell(table, 0, column), text_of_number((double)column).text))
+            return false;
+    return true;
+}
+
+/* pandas gives every number of a column of fractions a point or an exponent, even 1.0. */
+static bool has_pandas_fractions(const csv_table *table) {
+    for (size_t column = 0; column < table->n_columns; column++) {
+        size_t row = 1;
+        while (row < table->n_rows && strpbrk(csv_cell(table, row, column), ".e"))
+            row++;
+        if (row == table->n_rows)
+            return true;
+    }
+    return false;
+}
+
+static bool is_all_digits(const char *cell) {
+    return !cell[strspn(cell, "0123456789")];
+}
+
+static bool check_numbers(csv_table *table, size_t n_titled, stochsim_error *error) {
+    if (may_be_decimal_commas(table, n_titled))
+        return REFUSE(error,
+                      " this could be one column with decimal commas or two of whole numbers; "
+                      "write decimal points, or for two columns add a header row with two names");
+    bool is_like_pandas = starts_like_pandas(table, n_titled);
+    bool has_whole_titles = !n_titled && table->n_rows > 1 && has_pandas_fractions(table);
+    for (size_t column = 0; column < table->n_columns; column++)
+        has_whole_titles &= is_all_digits(csv_cell(table, 0, column));
+    bool has_index = n_titled && table->n_columns > 1 && table->n_rows > 1;
+    for (size_t row = 0; has_index && row < table->n_rows; row++)
+        has_index = same(csv_cell(table, row, 0), text_of_number((double)row).text);
+    if (has_whole_titles || (is_like_pandas && !strchr(csv_cell(table, 1, 0), '.')))
+        table->doubt = "line 1 is read as numbers; if it is pandas' header, save with header=False";
+    else if (has_index)
+        table->doubt = "column 1 is read as numbers; if it is pandas' index, save with index=False";
+    if (is_like_pandas && has_pandas_fractions(table))
+        return REFUSE(error, "1: this row could be numbers or pandas' header; save with "
+                             "header=False, or if they are numbers, write 0.0 for the 0");
+    return true;
+}
+
+/* Tries each delimiter. A comma comes last and must do better, as it may be a decimal mark. */
+static bool parse_text(const char *text, csv_name_test *is_known, const void *context,
+                       csv_table *table, stochsim_error *error) {
+    size_t best = 0;
+    bool is_valid = REFUSE(error, "%s", is_known ? " found no header row" : " found no numbers");
+    bool may_be_grouped = false, is_spaced = !is_known && has_spaced_numbers(text, &may_be_grouped);
+    if (is_spaced && may_be_grouped)
+        return REFUSE(error, " the spaces could part numbers or group their digits; use commas "
+                             "between numbers, and no spaces within them");
+    for (const char *delimiter = is_spaced ? " " : ";\t,"; *delimiter; delimiter++) {
+        if (*delimiter != ',' && !strchr(text, *delimiter))
+            continue;
+        stochsim_error cause;
+        csv_table tried = {.delimiter = *delimiter, .text = format_text("%s", text)};
+        parser p = {&tried, is_known, context, .error = &cause};
+        bool parses = parse_rows(&p, text);
+        free(p.row.items);
+        parses = parses && (is_known || check_numbers(&tried, p.n_titled, &cause));
+        /* Among delimiters that fit a header alike, the one that leaves more columns is right. */
+        size_t score =
+            p.score ? p.score * (MAX_COLUMNS + 1) + (is_known ? tried.n_columns : 0) : !parses;
+        if (score > best) {
+            best = score;
+            csv_free(table);
+            *table = tried;
+            is_valid = parses || REFUSE(error, "%s", cause.message);
+        } else {
+            csv_free(&tried);
+        }
+    }
+    return is_valid;
+}
+
+bool csv_parse(const char *bytes, size_t n_bytes, csv_name_test *is_known, const void *context,
+               csv_table *table, stochsim_error *error) {
+    *table = (csv_table){0};
+    char *text = memcpy(NEW(char, n_bytes + 1), bytes, n_bytes);
+    bool is_valid = check_encoding(text, n_bytes, error) &&
+                    parse_text(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), is_known,
+                               context, table, error);
+    free(text);
+    if (is_valid && !table->n_rows)
+        return REFUSE(error, " there are no rows below the header");
+    if (is_valid)
+        table->decimal_mark = find_decimal_mark(table);
+    return is_valid;
+}
+
+void csv_free(csv_table *table) {
+    free(table->header);
+    free(table->cells.items);
+    free(table->lines.items);
+    free(table->text);
+    *table = (csv_table){0};
+}
+
+csv_table csv_load(const char *path, csv_name_test *is_known, const void *context,
+                   const char *wanted) {
+    stochsim_error error;
+    csv_table table;
+    file_contents file = read_input_file(path, MAX_CSV_MEGABYTES);
+    const char *kind = foreign_kind(path, file.bytes, file.n_bytes);
+    if (kind)
+        die("%s: this is %s, not CSV%s", path, kind,
+            strstr(kind, "NumPy") ? "; np.savetxt writes a file that can be read" : "");
+    if (!csv_parse(file.bytes, file.n_bytes, is_known, context, &table, &error))
+        die("%s:%s%s", path, error.message, strstr(error.message, "no header") ? wanted : "");
+    free(file.bytes);
+    return table;
+}

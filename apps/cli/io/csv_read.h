@@ -1,0 +1,44 @@
+/* CSV as spreadsheets save it: with commas, semicolons or tabs, a byte order mark, any line ends,
+ * titles above the header, empty rows and columns, and decimal commas. Errors start with the line
+ * number and a colon, or with a space, to follow "FILE:". */
+#ifndef APPS_CSV_READ_H
+#define APPS_CSV_READ_H
+
+#include "apps/cli/base/base.h"
+
+enum { MAX_CSV_MEGABYTES = 64 };
+
+/* Splits the row at *cursor in place and moves on to the next. Returns false on an unclosed quote.
+ */
+bool csv_split_row(char **cursor, char delimiter, text_list *cells);
+
+typedef struct {
+    size_t n_columns, n_rows;
+    const char **header; /* NULL if there is none. */
+    text_list cells;     /* Row by row. */
+    VECTOR(size_t) lines;
+    char delimiter, decimal_mark;
+    const char *doubt; /* NULL, or how some of its numbers could be labels. */
+    char *text;
+} csv_table;
+
+/* The header is the first row with a cell that `is_known` accepts. With NULL for it the table is
+ * all numbers, below any rows that have none. Free the table even on failure. */
+typedef bool csv_name_test(const void *context, const char *name);
+bool csv_parse(const char *bytes, size_t n_bytes, csv_name_test *is_known, const void *context,
+               csv_table *table, stochsim_error *error);
+void csv_free(csv_table *table);
+
+static inline const char *csv_cell(const csv_table *table, size_t row, size_t column) {
+    return table->cells.items[row * table->n_columns + column];
+}
+
+/* 1,234 or 1.234, which is a whole number in some countries. */
+bool may_be_thousands(const char *cell);
+bool csv_number(csv_table *table, size_t row, size_t column, double *value, stochsim_error *error);
+
+/* Reads and parses a file, or dies. `wanted` ends the message if there is no header. */
+csv_table csv_load(const char *path, csv_name_test *is_known, const void *context,
+                   const char *wanted);
+
+#endif

@@ -1,0 +1,13 @@
+/* The command's input files. */
+#ifndef APPS_FILE_H
+#define APPS_FILE_H
+
+#include "apps/cli/base/base.h"
+
+/* Guards the file as an input, and dies on failure. The path "-" is stdin. */
+file_contents read_input_file(const char *path, size_t most_megabytes);
+
+/* Extends a digest by a file's bytes, or dies. */
+uint64_t digest_file(uint64_t digest, const char *path);
+
+#endif

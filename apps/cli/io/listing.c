@@ -1,0 +1,217 @@
+#include "apps/cli/io/listing.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char DIGITS[] = "0123456789";
+
+int stem_length(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
+}
+
+/* The digits that follow a decimal point here, if there is one. */
+static size_t fraction_length(const char *text) {
+    return *text == '.' ? strspn(text + 1, DIGITS) : 0;
+}
+
+/* In t0.25 and t0.5 the digits after the point are a fraction, but in take1.9 and take1.10 they
+ * count. A spare 0 ends only a count, or a fraction of fixed width, which sorts like one. */
+static bool has_fractions(const char *const *paths, size_t n_paths) {
+    for (size_t i = 0; i < n_paths; i++) {
+        for (const char *c = base_name(paths[i]); *c; c++) {
+            size_t n_digits = isdigit((unsigned char)*c) ? fraction_length(c + 1) : 0;
+            if (n_digits > 1 && c[n_digits + 1] == '0')
+                return false;
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    const char *whole, *fraction;
+    size_t n_whole, n_fraction;
+} numeral;
+
+static numeral take_numeral(const char **text, bool has_fractions) {
+    numeral n = {.whole = *text + strspn(*text, "0")};
+    n.n_whole = strspn(n.whole, DIGITS);
+    *text = n.whole + n.n_whole;
+    n.n_fraction = has_fractions ? fraction_length(*text) : 0;
+    n.fraction = *text + (n.n_fraction > 0);
+    *text = n.fraction + n.n_fraction;
+    return n;
+}
+
+static int compare_sizes(size_t a, size_t b) {
+    return (a > b) - (a < b);
+}
+
+static int compare_numerals(numeral a, numeral b) {
+    int order = compare_sizes(a.n_whole, b.n_whole);
+    order = order ? order : memcmp(a.whole, b.whole, a.n_whole);
+    order = order ? order : memcmp(a.fraction, b.fraction, MIN(a.n_fraction, b.n_fraction));
+    return order ? order : compare_sizes(a.n_fraction, b.n_fraction);
+}
+
+typedef struct {
+    const char *path;
+    size_t place;
+    bool has_fractions;
+} listed;
+
+/* Orders names by their text apart from numbers and the extension's case, then by the numbers if
+ * they count, then by place. */
+static int compare_names(const listed *left, const listed *right, bool numbers_count) {
+    const char *a = left->path, *b = right->path;
+    const char *extension = base_name(a) + stem_length(base_name(a));
+    int by_numbers = 0;
+    while (*a || *b) {
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            int order = compare_numerals(take_numeral(&a, left->has_fractions),
+                                         take_numeral(&b, left->has_fractions));
+            by_numbers = by_numbers ? by_numbers : order;
+            continue;
+        }
+        int x = (unsigned char)*a, y = (unsigned char)*b;
+        int difference = a >= extension ? tolower(x) - tolower(y) : x - y;
+        if (difference)
+            return difference;
+        a++, b++;
+    }
+    return numbers_count && by_numbers ? by_numbers : compare_sizes(left->place, right->place);
+}
+
+static int by_pattern_then_place(const void *left, const void *right) {
+    return compare_names(left, right, false);
+}
+
+static int by_pattern_then_number(const void *left, const void *right) {
+    return compare_names(left, right, true);
+}
+
+static void sort_numerically(const char **paths, size_t n_paths) {
+    listed *places = NEW(listed, n_paths), *sorted = NEW(listed, n_paths);
+    bool are_fractions = has_fractions(paths, n_paths);
+    for (size_t i = 0; i < n_paths; i++)
+        places[i] = sorted[i] = (listed){paths[i], i, are_fractions};
+    qsort(places, n_paths, sizeof *places, by_pattern_then_place);
+    qsort(sorted, n_paths, sizeof *sorted, by_pattern_then_number);
+    for (size_t i = 0; i < n_paths; i++)
+        paths[places[i].place] = sorted[i].path;
+    free(places);
+    free(sorted);
+}
+
+bool is_picture_name(const char *path) {
+    static const char *const EXTENSIONS[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
+                                             ".bmp", ".pgm", ".ppm",  ".pbm", ".pnm"};
+    const char *name = base_name(path);
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
+        if (strcasecmp(name + stem_length(name), EXTENSIONS[i]) == 0)
+            return true;
+    return false;
+}
+
+static int is_picture(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && entry->d_type != DT_DIR && is_picture_name(entry->d_name);
+}
+
+static char *path_in(const char *folder, const char *name) {
+    return format_text("%s%s%s", folder, *base_name(folder) ? "/" : "", name);
+}
+
+static size_t count_pictures_in(const char *folder) {
+    size_t n_pictures = 0;
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));)
+        n_pictures += (size_t)is_picture(entry);
+    if (listing)
+        closedir(listing);
+    return n_pictures;
+}
+
+/* "; ..." if folders within this one have more pictures than it has itself, and otherwise "". */
+static const char *hint_at_inner_folders(const char *folder, size_t n_own) {
+    enum { MOST_NAMED = 4 };
+    struct dirent **entries = NULL;
+    const char *fuller = "";
+    int n_entries = scandir(folder, &entries, NULL, alphasort), n_named = 0;
+    for (int i = 0; i < n_entries; i++) {
+        char *path = path_in(folder, entries[i]->d_name);
+        bool is_candidate =
+            entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG && n_named < MOST_NAMED;
+        size_t n_pictures = is_candidate ? count_pictures_in(path) : 0;
+        if (n_pictures > n_own)
+            fuller = KEPT_TEXT("%s%s%s has %zu", fuller,
+                               n_named++ ? ", " : "; the frames may be one folder down: ", path,
+                               n_pictures);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return fuller;
+}
+
+static void add_folder(text_list *pictures, const char *folder) {
+    struct dirent **entries = NULL;
+    int n_entries = scandir(folder, &entries, is_picture, alphasort);
+    if (n_entries < 0)
+        die("%s: %s", folder, strerror(errno));
+    const char *hint = hint_at_inner_folders(folder, (size_t)n_entries);
+    if (!n_entries)
+        die("%s: this folder has no pictures%s", folder, hint);
+    if (*hint)
+        note("note: %s has only %d picture%s of its own%s", folder, n_entries,
+             n_entries == 1 ? "" : "s", hint);
+    for (int i = 0; i < n_entries; i++) {
+        PUSH(*pictures, keep(path_in(folder, entries[i]->d_name)));
+        free(entries[i]);
+    }
+    free(entries);
+    sort_numerically(pictures->items + pictures->count - n_entries, (size_t)n_entries);
+}
+
+text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_order) {
+    text_list pictures = {0};
+    for (size_t i = 0; i < n_paths; i++) {
+        struct stat info;
+        if (stat(paths[i], &info) != 0)
+            die("%s: %s", paths[i], strerror(errno));
+        if (S_ISDIR(info.st_mode))
+            add_folder(&pictures, paths[i]);
+        else
+            PUSH(pictures, paths[i]);
+    }
+    if (!keep_order)
+        sort_numerically(pictures.items, pictures.count);
+    keep(pictures.items);
+    return pictures;
+}
+
+/* Whether two files' names differ only in their numbers, and in their extensions' case. */
+static bool are_named_alike(const char *a, const char *b) {
+    return compare_names(&(listed){.path = base_name(a)}, &(listed){.path = base_name(b)}, false) ==
+           0;
+}
+
+void note_odd_names(text_list paths) {
+    /* What more than half share outlasts all that cancels it. */
+    const char *usual = NULL, *first_odd = NULL;
+    size_t lead = 0, n_odd = 0;
+    EACH (path, paths) {
+        usual = lead ? usual : *path;
+        lead = are_named_alike(usual, *path) ? lead + 1 : lead - 1;
+    }
+    EACH (path, paths)
+        if (usual && !are_named_alike(usual, *path) && !n_odd++)
+            first_odd = *path;
+    if (n_odd && 2 * n_odd <= paths.count && paths.count > 2)
+        note("note: %s%s is named unlike the other frames, such as %s, but is taken as one",
+             first_odd, n_odd > 1 ? KEPT_TEXT(", like %zu more,", n_odd - 1) : "",
+             base_name(usual));
+}

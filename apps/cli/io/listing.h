@@ -1,0 +1,20 @@
+/* From the names on a command line to picture files, in order. */
+#ifndef APPS_LISTING_H
+#define APPS_LISTING_H
+
+#include "apps/cli/base/base.h"
+
+/* A folder stands for its pictures. Unless `keep_order`, files whose paths differ only in numbers
+ * are put in numeric order, in the places that they had. Dies on a missing file or an empty folder.
+ */
+text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_order);
+
+/* Such a file may be a true mask or a background that has strayed among the frames. */
+void note_odd_names(text_list paths);
+
+/* By its extension. */
+bool is_picture_name(const char *path);
+/* The length of a file's name without its extension. */
+int stem_length(const char *name);
+
+#endif

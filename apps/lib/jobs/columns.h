@@ -1,0 +1,40 @@
+/* The columns that say how a row was made. A setting that has no effect on the circuit is empty, or
+ * if its column is optional, left out. */
+#ifndef APPS_COLUMNS_H
+#define APPS_COLUMNS_H
+
+#include "apps/lib/jobs/column_names.h"
+#include "apps/lib/jobs/prepared.h"
+#include "apps/lib/tables/table.h"
+
+/* `circuit`, the settings that need no run, and the parameters. */
+void describe_circuit(const stochsim_experiment *e, stochsim_table *row);
+void describe_cost(const stochsim_cost *cost, stochsim_table *row);
+/* In a job's rows, a user's column keeps such a name; `job` may be NULL. */
+void describe_shared_cost(const prepared_job *job, const stochsim_shared_cost *cost,
+                          stochsim_table *row);
+bool is_shared_cost_column(const char *name);
+
+/* From `job` to `trial`, for the experiment's first length and trial. */
+void describe_settings(const prepared_job *job, stochsim_table *row);
+/* Changes those two. */
+void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row);
+/* After describe_settings, for a row that covers all the trials of a study. */
+void describe_trials(const prepared_job *job, const stochsim_experiment *study,
+                     stochsim_table *row);
+/* Sets a cell that is already there, so that a new column still follows the one set before. */
+void correct_cell(stochsim_table *row, const char *column, stochsim_cell cell);
+/* The background, and the settings that say how to read frames. */
+void describe_frames(const prepared_job *job, stochsim_table *row);
+/* `sites` and `exact_model`. */
+void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *row);
+/* `version`, `engine` and `seconds`. */
+void describe_run(const char *engine_name, double seconds, stochsim_table *row);
+
+/* The name in this job's rows of a column that release 1.0 did not have. */
+column_name job_column(const prepared_job *job, const char *usual);
+/* The sites that the experiment's options select at this length. */
+stochsim_status count_sites(const stochsim_experiment *e, uint32_t length, size_t *n_sites,
+                            stochsim_error *error);
+
+#endif

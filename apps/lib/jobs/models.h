@@ -1,0 +1,36 @@
+/* The exact answers of the built-in image jobs. */
+#ifndef APPS_MODELS_H
+#define APPS_MODELS_H
+
+#include "apps/lib/jobs/true_mask.h"
+
+enum { MAX_MODEL_PARAMS = 2 };
+
+typedef struct {
+    const char *name;
+    const char *params[MAX_MODEL_PARAMS];
+    /* frames[age] is the picture that many frames back. */
+    void (*compute)(const image *frames, const double *params, uint8_t *result);
+    bool is_mask;
+} exact_model;
+
+extern const exact_model FRAME_DIFFERENCE, KERNEL_DENSITY, ROBERTS, MEDIAN, CONTRAST, GAMMA;
+
+/* A pixel's value is its grey level / 256, so this is round(256 value), held to 0..255. */
+static inline uint8_t grey_of(double value) {
+    double level = 256 * value + 0.5;
+    return level >= UINT8_MAX ? UINT8_MAX : level > 0 ? (uint8_t)level : 0;
+}
+
+/* Borders repeat the edge pixel. */
+static inline size_t step_within(size_t position, long step, size_t size) {
+    long moved = (long)position + step;
+    return moved < 0 ? 0 : MIN((size_t)moved, size - 1);
+}
+
+static inline uint8_t neighbour(const image *picture, size_t x, size_t y, long dx, long dy) {
+    return picture->pixels[step_within(y, dy, picture->height) * picture->width +
+                           step_within(x, dx, picture->width)];
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* From a batch's outcomes to the job's pictures, rows and totals. */
+#ifndef APPS_PICTURE_ROWS_H
+#define APPS_PICTURE_ROWS_H
+
+#include "apps/lib/jobs/frame_batch.h"
+
+typedef struct {
+    const running_job *run;
+    reading *readings; /* By length. */
+    tally *pooled;     /* By trial, then length. */
+    double seconds;    /* So far, for a cycle of a trial. */
+    const char *engine_name;
+} picture_rows;
+
+/* In the running job's memory. */
+stochsim_status picture_rows_begin(running_job *run, picture_rows *rows, stochsim_error *error);
+stochsim_status picture_rows_add(picture_rows *rows, frame_batch *b, stochsim_error *error);
+stochsim_status picture_rows_pool(const picture_rows *rows, stochsim_error *error);
+
+void declare_pooled_results(const prepared_job *job, stochsim_table *row);
+
+#endif

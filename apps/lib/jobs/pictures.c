@@ -1,0 +1,247 @@
+#include "apps/lib/jobs/pictures.h"
+
+#include "apps/lib/jobs/picture_rows.h"
+
+#include <assert.h>
+
+/* A GPU needs about eight million lanes to be busy; its batch is four times that. A CPU's takes
+ * about a second, so that an interrupted job loses little. */
+enum { GPU_BATCH_LANES = 1 << 25, MOST_CPU_LANES = 1 << 22, FEWEST_LANES_A_THREAD = 1 << 15 };
+static const double LANE_CYCLES_A_THREAD = 4e9;
+
+typedef struct {
+    running_job *run;
+    stochsim_frames *frames;
+    exact_painter painter;
+    picture_rows rows;
+    thread_pool simulator;
+    size_t most_lanes, n_threads;
+    /* Indices of frames: the first that gets a result, the next to gather, the end of those that
+     * are wanted, and the first that is not released. */
+    size_t first_result, next, end, oldest;
+} picture_pass;
+
+static stochsim_status check_has_enough_frames(const prepared_job *job, stochsim_error *error) {
+    size_t first = job->first_result;
+    if (count_frames(job->frames) > first)
+        return STOCHSIM_OK;
+    return INVALID(error, "%s needs at least %zu frame%s%s, but got %zu",
+                   job->experiment->summary->name, first + 1, first ? "s" : "",
+                   first == 1 && job->kind == JOB_SEGMENT ? " or a background" : "",
+                   count_frames(job->frames));
+}
+
+stochsim_status prepare_pictures(prepared_job *job, stochsim_error *error) {
+    bool makes_masks = job->kind == JOB_SEGMENT;
+    TRY(choose_picture_model(job->experiment, makes_masks, &job->model, error));
+    TRY(frames_begin(job->frames, job->experiment->options, makes_masks, error));
+    job->first_result = has_background(job->frames) ? 0 : MAX(job->model.history, makes_masks);
+    return check_has_enough_frames(job, error);
+}
+
+stochsim_status count_pixels(const prepared_job *job, double *n_pixels, stochsim_error *error) {
+    stochsim_frames *frames = job->frames;
+    frame *f = NULL;
+    size_t n_frames = count_foreseen_frames(frames);
+    if (n_frames && !frames->first_pixels)
+        TRY(frames_get(frames, 0, &f, error));
+    if (f)
+        frames->first_pixels = f->given.picture.width * f->given.picture.height;
+    *n_pixels =
+        (double)frames->first_pixels * (double)(n_frames - MIN(job->first_result, n_frames));
+    return STOCHSIM_OK;
+}
+
+static size_t first_frame_with_result(const running_job *run) {
+    size_t only = run->experiment->only_frame;
+    return only == SIZE_MAX ? run->job->first_result : only;
+}
+
+void start_decoding(const running_job *run) {
+    size_t n_earlier = run->job->first_result;
+    run->job->frames->n_threads = stochsim_engine_describe(run->engine)->most_threads;
+    frames_request(run->job->frames, first_frame_with_result(run) - n_earlier, n_earlier + 1);
+}
+
+stochsim_status get_checked_frame(const prepared_job *job, size_t index, bool is_first,
+                                  frame **found, stochsim_error *error) {
+    stochsim_frames *frames = job->frames;
+    TRY(frames_get(frames, index, found, error));
+    bool must_match = job->model.history || job->model.makes_masks;
+    if (!*found || !must_match || (is_first && !has_background(frames)))
+        return STOCHSIM_OK;
+    const given_picture *own = &(*found)->given;
+    const given_picture *other = picture_before(frames, index, 1);
+    if (own->picture.width == other->picture.width && own->picture.height == other->picture.height)
+        return STOCHSIM_OK;
+    const char *background = frames->background.name ? frames->background.name : "the background";
+    number_text unnamed = name_of_position(position_of(frames, index));
+    return INVALID(error, "%s: is %zu x %zu, but %s is %zu x %zu",
+                   own->name ? own->name : unnamed.text, own->picture.width,
+                   own->picture.height / frames->rules.n_planes,
+                   has_background(frames) ? background : "the frame before it",
+                   other->picture.width, other->picture.height / frames->rules.n_planes);
+}
+
+/* Only while the engine is at rest. */
+static void look_at_engine(picture_pass *p) {
+    const stochsim_experiment *e = p->run->experiment;
+    const stochsim_engine_report *engine = stochsim_engine_describe(p->run->engine);
+    double fitting = LANE_CYCLES_A_THREAD / e->lengths[e->n_lengths - 1];
+    double cpu_lanes = MAX(fitting, FEWEST_LANES_A_THREAD) * engine->most_threads;
+    p->most_lanes = engine->is_gpu ? GPU_BATCH_LANES : (size_t)MIN(cpu_lanes, MOST_CPU_LANES);
+    p->n_threads = engine->most_threads;
+    result_add_note(p->run->result, engine->note);
+}
+
+static stochsim_status gather_frames(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    const stochsim_experiment *e = p->run->experiment;
+    size_t n_copies = e->n_trials * (makes_pictures(e) ? e->n_lengths : 1);
+    for (size_t n_lanes = 0; b->n_frames < MAX_BATCH_FRAMES && n_lanes < p->most_lanes;
+         b->n_frames++) {
+        size_t index = b->first + b->n_frames;
+        frame *f = NULL;
+        if (index < p->end)
+            TRY(get_checked_frame(p->run->job, index, false, &f, error));
+        if (!f)
+            break;
+        size_t frame_lanes = f->given.picture.width * f->given.picture.height * n_copies;
+        assert(frame_lanes > 0);
+        size_t n_ahead = MIN(p->most_lanes / frame_lanes + p->n_threads, MAX_BATCH_FRAMES);
+        frames_request(p->frames, index + 1, MIN(n_ahead, p->end - index - 1));
+        n_lanes += frame_lanes;
+    }
+    return STOCHSIM_OK;
+}
+
+/* On failure, the batch holds the frames before the bad one. */
+static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    *b = (frame_batch){p->run, p->rows.readings, .first = p->next};
+    stochsim_status status = gather_frames(p, b, error);
+    for (size_t i = 0; i < N_FRAME_NOTES; i++)
+        if (*p->frames->findings.notes[i].message)
+            result_add_note(p->run->result, p->frames->findings.notes[i].message);
+    stochsim_status painting = paint_exact_pictures(&p->painter, b->first, &b->n_frames, error);
+    status = painting == STOCHSIM_OK ? status : painting;
+    if (status == STOCHSIM_CANCELLED)
+        b->n_frames = 0;
+    if (b->n_frames && batch_lay_out(b, error) != STOCHSIM_OK) {
+        batch_free(b);
+        return STOCHSIM_NO_MEMORY;
+    }
+    if (count_foreseen_frames(p->frames) && b->n_frames) {
+        double n_in_all = (double)(MIN(p->end, count_foreseen_frames(p->frames)) - p->first_result);
+        b->progress = (progress_part){(double)(b->first - p->first_result) / n_in_all,
+                                      (double)b->n_frames / n_in_all};
+    }
+    p->next = b->first + b->n_frames;
+    return status;
+}
+
+static void begin_simulating(picture_pass *p, frame_batch *b) {
+    bool has_more = p->next < MIN(p->end, count_frames(p->frames));
+    if (has_more && (p->n_threads > 1 || p->most_lanes == GPU_BATCH_LANES))
+        pool_start(&p->simulator, 1);
+    p->painter.share_done = b->progress.start;
+    pool_submit(&p->simulator, &b->simulating, batch_simulate, b);
+}
+
+static stochsim_status finish_simulating(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    batch_await(b, &p->simulator);
+    p->painter.share_done = b->progress.start + b->progress.size;
+    look_at_engine(p);
+    return b->status == STOCHSIM_OK ? b->status : FAIL(error, b->status, "%s", b->failure.message);
+}
+
+static void release_before(picture_pass *p, size_t end) {
+    for (; p->oldest < end; p->oldest++)
+        frames_release(p->frames, p->oldest);
+}
+
+static stochsim_status deliver(picture_pass *p, frame_batch *b, stochsim_error *error) {
+    if (!b->n_frames)
+        return STOCHSIM_OK;
+    TRY(picture_rows_add(&p->rows, b, error));
+    release_before(p, b->first + b->n_frames - p->run->job->first_result);
+    batch_free(b);
+    return STOCHSIM_OK;
+}
+
+/* A failure to gather counts only once the frames before it have been delivered. */
+static stochsim_status run_batches(picture_pass *p, frame_batch batches[2], stochsim_error *error) {
+    stochsim_error cause;
+    frame_batch *running = &batches[0], *other = &batches[1];
+    stochsim_status gathering = gather_batch(p, running, &cause);
+    while (running->n_frames) {
+        begin_simulating(p, running);
+        TRY(deliver(p, other, error));
+        /* With no thread to overlap, a batch is delivered before the next takes up memory. */
+        if (!p->simulator.n_threads) {
+            TRY(finish_simulating(p, running, error));
+            TRY(deliver(p, running, error));
+        }
+        if (gathering == STOCHSIM_OK)
+            gathering = gather_batch(p, other, &cause);
+        if (gathering == STOCHSIM_CANCELLED)
+            break;
+        if (running->n_frames)
+            TRY(finish_simulating(p, running, error));
+        other = running;
+        running = &batches[running == &batches[0]];
+    }
+    TRY(deliver(p, other, error));
+    return gathering == STOCHSIM_OK ? gathering : FAIL(error, gathering, "%s", cause.message);
+}
+
+static stochsim_status pass_over_done_frames(picture_pass *p, stochsim_error *error) {
+    const stochsim_experiment *e = p->run->experiment;
+    for (; e->is_done; p->first_result = ++p->next) {
+        frame *f = NULL;
+        tally scores = {0};
+        frames_request(p->frames, p->next, 2 * p->n_threads);
+        TRY(get_checked_frame(p->run->job, p->next, false, &f, error));
+        if (!f || !e->is_done(e->done_context, p->next, &scores))
+            break;
+        tally_add(p->rows.pooled, &scores);
+        release_before(p, p->next + 1 - p->run->job->first_result);
+    }
+    return STOCHSIM_OK;
+}
+
+static stochsim_status run_all_frames(picture_pass *p, stochsim_error *error) {
+    for (size_t index = p->oldest; index < p->next; index++)
+        TRY(get_checked_frame(p->run->job, index, index == p->oldest, &(frame *){NULL}, error));
+    TRY(pass_over_done_frames(p, error));
+    frame_batch batches[2] = {0};
+    stochsim_status status = run_batches(p, batches, error);
+    batches[0].is_unwanted = batches[1].is_unwanted = true;
+    pool_stop(&p->simulator);
+    batch_free(&batches[0]);
+    batch_free(&batches[1]);
+    TRY(status);
+    /* The number of pulled frames is known only now. */
+    TRY(check_has_enough_frames(p->run->job, error));
+    release_before(p, p->next);
+    stochsim_error note;
+    const frame_findings *findings = &p->frames->findings;
+    if (!*findings->notes[NOTE_DIM].message &&
+        note_few_levels(findings->samples, p->frames->rules.levels, &note))
+        result_add_note(p->run->result, note.message);
+    return STOCHSIM_OK;
+}
+
+stochsim_status run_pictures(running_job *run, stochsim_error *error) {
+    const stochsim_experiment *e = run->experiment;
+    picture_pass p = {run,
+                      run->job->frames,
+                      {e, &run->job->model, .frames = run->job->frames},
+                      .simulator = IDLE_POOL};
+    p.next = p.first_result = first_frame_with_result(run);
+    p.oldest = p.next - run->job->first_result;
+    p.end = e->only_frame == SIZE_MAX ? SIZE_MAX : p.next + 1;
+    TRY(picture_rows_begin(run, &p.rows, error));
+    look_at_engine(&p);
+    stochsim_status status = run_all_frames(&p, error);
+    arena_free(&p.painter.memory);
+    return status == STOCHSIM_OK ? picture_rows_pool(&p.rows, error) : status;
+}

@@ -1,0 +1,15 @@
+/* PNG files of 8-bit samples, through ISA-L. It packs five times as fast as the zlib behind libpng
+ * and unpacks three times as fast, and on a GPU that sets the pace of a job. */
+#ifndef APPS_PLAIN_PNG_H
+#define APPS_PLAIN_PNG_H
+
+#include "apps/lib/pictures/decoder.h"
+
+/* Only for a sound file with one picture and nothing unusual. Otherwise it returns false, with no
+ * message and no picture, and libpng is the judge. */
+bool decode_plain_png(decoder *d, const uint8_t *bytes, size_t n_bytes);
+
+/* One plane is grey, and three are colours. The bytes are NULL if memory has run out. */
+file_contents encode_png(const image *picture, size_t n_planes);
+
+#endif

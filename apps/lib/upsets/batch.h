@@ -1,0 +1,39 @@
+/* Some consecutive experiments, run with their upsets and without. */
+#ifndef APPS_UPSET_BATCH_H
+#define APPS_UPSET_BATCH_H
+
+#include "apps/lib/jobs/score.h"
+#include "apps/lib/upsets/outcomes.h"
+#include "apps/lib/upsets/subjects.h"
+
+/* All the experiments of a trial, ordered by point, site and cycle; and how many of them are made.
+ */
+typedef struct {
+    uint64_t n_sites, n_cycles, n_possible, n_made;
+} upset_space;
+
+/* Start from the first four. */
+typedef struct {
+    const prepared_job *job;
+    stochsim_engine *engine;
+    subjects *subjects;
+    upset_space space;
+
+    size_t most_lanes;
+    stochsim_block block;
+    stochsim_upset *upsets;
+    uint32_t *point_places,
+        *codes; /* Each lane's place among the codes, which go by point, then input. */
+    uint64_t *counts[2], *filled; /* By output, then lane: fault-free, and with the upset. */
+    reading *readings;            /* By output. */
+    bool has_masks;
+    progress_part progress;
+} upset_batch;
+
+stochsim_status upset_batch_start(upset_batch *b, arena *memory, stochsim_error *error);
+/* Runs the next of a trial's experiments, from `first` on. b->block then says how many. */
+stochsim_status upset_batch_run(upset_batch *b, const stochsim_options *options, uint32_t trial,
+                                uint64_t first, progress_part progress, stochsim_error *error);
+upset_outcome outcome_of_lane(const upset_batch *b, size_t lane);
+
+#endif
