@@ -43,8 +43,6 @@ static uint32_t depth_for(const call *c, uint32_t n_inputs) {
     if (!c->bipolar || n_inputs <= MOST_AT_USUAL_DEPTH || setting_of(c, "depth")->is_given)
         return USUAL_DEPTH;
     c->draft->circuit->summary.has_sized_adder = true;
-    if (c->draft->options->values.adder_depths == DEPTHS_LEGACY)
-        return USUAL_DEPTH;
     return MIN(bits_for(n_inputs - 1) + SPARE_BITS, MAX_VALUE_BITS);
 }
 

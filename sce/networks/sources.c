@@ -150,10 +150,9 @@ stochsim_status plan_sources(const stochsim_network *network, const stochsim_opt
 
 void start_sources(const stochsim_network *network, const source_plan *plan, const settings *values,
                    uint32_t length, sequence *sequences) {
-    sequence_origin origin = {{values->seed, values->trial, 0},
-                              network->design.kind == DESIGN_UGEMM ? 1U << network->design.bits
-                                                                   : length,
-                              .lfsr_starts = values->lfsr_starts};
+    sequence_origin origin = {
+        .key = {values->seed, values->trial, 0},
+        .length = network->design.kind == DESIGN_UGEMM ? 1U << network->design.bits : length};
     sequences_start(sequences, plan->all.items, plan->all.count, origin);
     /* A sample lasts the whole run, in uGEMM too. */
     for (size_t i = 0; i < plan->all.count; i++)

@@ -23,7 +23,7 @@ static stochsim_status encode_rates(const settings *values, double rate,
 stochsim_status run_numbers_from(const settings *values, const rate_multiples *multiples,
                                  uint32_t length, run_numbers *numbers, stochsim_error *error) {
     const double slack = 1 + 1e-12; /* For a product that is meant to be exactly at a limit. */
-    *numbers = (run_numbers){values->seed, values->lfsr_starts, .length = length};
+    *numbers = (run_numbers){.seed = values->seed, .length = length};
     for (size_t m = 0; m < multiples->count; m++) {
         double rate = values->fault_rate * multiples->values[m];
         if (rate > slack || (values->fault_rate > 0 && rate * slack < MIN_FAULT_RATE))

@@ -7,7 +7,6 @@
 
 typedef struct {
     uint64_t seed;
-    start_rule lfsr_starts;
     uint32_t length; /* For the sources that depend on it. */
     uint32_t rates[N_RATES][RATE_WORDS];
     const source_upset *upsets; /* NULL, or one for each block. */
@@ -25,7 +24,6 @@ static inline sequence_origin origin_of_block(const run_numbers *numbers,
                                               const stochsim_block *blocks, size_t index) {
     return (sequence_origin){{numbers->seed, blocks[index].trial, blocks[index].frame},
                              numbers->length,
-                             numbers->lfsr_starts,
                              numbers->rates[0],
                              numbers->upsets ? numbers->upsets[index] : (source_upset){0}};
 }

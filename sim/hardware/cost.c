@@ -188,7 +188,7 @@ stochsim_status stochsim_estimate_shared_cost(const stochsim_circuit *circuit,
     const settings *values = &options->values;
     estimator e = {circuit,
                    values,
-                   {values->seed, values->lfsr_starts, .length = circuit_length(circuit, options)},
+                   {.seed = values->seed, .length = circuit_length(circuit, options)},
                    .error = error};
     stochsim_status status = estimate_lane(&e, cost);
     if (status == STOCHSIM_OK && shared)

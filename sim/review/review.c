@@ -12,7 +12,6 @@
 typedef struct {
     uint64_t seed;
     uint32_t length, trial;
-    start_rule lfsr_starts;
 } review_key;
 
 /* What a review depends on. Lengths within a 64th of each other share one, so that a sweep over
@@ -21,21 +20,17 @@ typedef struct {
 static review_key key_of_run(const stochsim_circuit *circuit, const stochsim_options *options) {
     enum { KEPT_BITS = 7 };
     uint32_t length = circuit_length(circuit, options);
-    bool is_legacy =
-        circuit->summary.has_unseeded_lfsr && options->values.lfsr_starts == STARTS_LEGACY;
-    bool differs_by_trial = is_legacy;
+    bool differs_by_trial = false;
     EACH (source, circuit->net.sources)
         differs_by_trial |= source->kind == &LFSR_SOURCE && source_varies_by_trial(source) &&
                             (source->options[LFSR_WIDTH] < 12 || source->options[LFSR_WIDTH] > 16);
     return (review_key){circuit->summary.numbers_per_trial ? options->values.seed : 0,
                         length & ~low_bits(MAX(bits_for(length), KEPT_BITS) - KEPT_BITS),
-                        differs_by_trial ? options->values.trial : 0,
-                        is_legacy ? STARTS_LEGACY : STARTS_SCREENED};
+                        differs_by_trial ? options->values.trial : 0};
 }
 
 static bool keys_are_equal(review_key a, review_key b) {
-    return a.seed == b.seed && a.length == b.length && a.trial == b.trial &&
-           a.lfsr_starts == b.lfsr_starts;
+    return a.seed == b.seed && a.length == b.length && a.trial == b.trial;
 }
 
 typedef struct {
@@ -72,12 +67,6 @@ static bool is_sound_with(const review *r, const char *kind) {
 static void add_advice(const review *r, const number_source *flawed, stochsim_error *text) {
     static const char *const KINDS[] = {"sobol", "lfsr:steps=16", "lfsr:width=32:steps=32",
                                         "shared"};
-    reviewed_run screened = r->run;
-    screened.numbers.lfsr_starts = STARTS_SCREENED;
-    if (r->run.numbers.lfsr_starts == STARTS_LEGACY && is_sound(r, &screened)) {
-        extend_error(text, "; --lfsr-starts screened is sound here");
-        return;
-    }
     size_t choice = flawed->kind == &LFSR_SOURCE || flawed->kind == &SOBOL_SOURCE;
     while (choice + 1 < COUNT_OF(KINDS) && !is_sound_with(r, KINDS[choice]))
         choice++;
@@ -138,7 +127,7 @@ static stochsim_status review_sources(const stochsim_circuit *circuit, review_ke
     if (!needs_review)
         return STOCHSIM_OK;
     arena memory = {0};
-    review r = {{circuit, circuit->net, {key.seed, key.lfsr_starts, .length = key.length}},
+    review r = {{circuit, circuit->net, {.seed = key.seed, .length = key.length}},
                 key.trial,
                 reach_of_sources(circuit, &memory),
                 &memory};

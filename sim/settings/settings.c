@@ -54,8 +54,6 @@ static stochsim_status keep_choice(const char *text, void *member, stochsim_erro
     }
 
 APPLIES(uses_run_source, circuit->uses_run_source)
-APPLIES(has_unseeded_lfsr, circuit->has_unseeded_lfsr)
-APPLIES(has_sized_adder, circuit->has_sized_adder)
 APPLIES(has_bursts, values->fault_model == FAULT_BURST)
 
 #define OF_TYPE(kind, shown_as, preset, text)                                               \

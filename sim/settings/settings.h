@@ -45,8 +45,6 @@ typedef enum {
     WITHOUT_LADDERS
 } optimisation_off;
 
-typedef enum { DEPTHS_SIZED, DEPTHS_LEGACY } depth_rule;
-
 enum { MAX_THREADS = 1024 };
 
 typedef struct {

@@ -8,12 +8,6 @@
 SETTING(number_source, source, "source", BUILDING,
         TEXT("KIND", "random", "shared, lfsr, sobol, ...; with options, lfsr:width=8"),
         SWEPT("source", 20), .applies = uses_run_source, .parse = parse_source)
-SETTING(start_rule, lfsr_starts, "lfsr-starts", NUMBERS,
-        CHOICE("RULE", "first states of unseeded LFSRs; legacy is release 1.0's", "screened", "legacy"),
-        SWEPT("lfsr_starts", 30), .about.older_value = "legacy", .applies = has_unseeded_lfsr)
-SETTING(depth_rule, adder_depths, "adder-depths", BUILDING,
-        CHOICE("RULE", "default depth of nonscaled_add; legacy is release 1.0's", "sized", "legacy"),
-        SWEPT_OPTIONAL("adder_depths", 15), .about.older_value = "legacy", .applies = has_sized_adder)
 SETTING(uint32_t, length, "length", NUMBERS,
         WHOLE("N", "8192", 1, STOCHSIM_MAX_LENGTH, "cycles, from 1 to 2^30"), SWEPT("length", 100))
 SETTING(protection, protect, "protect", NUMBERS,

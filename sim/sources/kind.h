@@ -24,9 +24,6 @@ typedef struct {
     uint32_t original; /* 1 + the source that it starts as, in a repeated run. */
 } number_source;
 
-/* How registers with no seed get their first states. */
-typedef enum { STARTS_SCREENED, STARTS_LEGACY } start_rule;
-
 /* The registers of a source that can take faults. */
 enum { SOURCE_STATE, SOURCE_INDEX, N_SOURCE_REGISTERS };
 
@@ -38,8 +35,7 @@ typedef struct {
 /* What the numbers of one frame of one trial depend on, beside the sources themselves. */
 typedef struct {
     stream_key key;
-    uint32_t length; /* The whole run's, for the kinds that depend on it. */
-    start_rule lfsr_starts;
+    uint32_t length;       /* The whole run's, for the kinds that depend on it. */
     const uint32_t *rates; /* Of the faults; they must outlive the sequences. */
     source_upset upset;
 } sequence_origin;

@@ -84,7 +84,6 @@ def test_a_seed_keeps_its_results():
         "2663",
     ]
     job = "eval add --grid 2 --in a=0.5 --trials 2 --rows trial --source lfsr --length 999"
-    assert [row["count"] for row in rows(job, "--lfsr-starts legacy")] == ["227", "463", "240", "503"]
     assert [row["count"] for row in rows(job)] == ["259", "471", "263", "519"]
     assert run("selftest --engine single").stdout.startswith("ok")
 

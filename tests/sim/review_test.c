@@ -34,8 +34,6 @@ static const struct {
     {THREE_SEEDED, "", "combination"},
     {FSM, "source=lfsr:width=8:steps=8 seed=104", "repeats too soon"},
     {FSM, "source=lfsr:steps=16 length=1000000", "repeats too soon"},
-    {FSM, "source=lfsr:steps=16 lfsr-starts=legacy", "--lfsr-starts screened"},
-    {FSM, "source=lfsr:steps=16 lfsr-starts=legacy seed=450", "--lfsr-starts screened"},
 };
 
 Test(review, unsound_sources_get_a_warning_whose_advice_gets_none) {

@@ -14,8 +14,7 @@ static sequence *start(const char *description, size_t n_sources, stream_key key
         sources[i].n_bits_used = 16;
     cr_assert_eq(sources_finish(sources, n_sources, &error), STOCHSIM_OK, "%s", error.message);
     sequence *sequences = test_alloc(n_sources, sizeof *sequences);
-    sequences_start(sequences, sources, n_sources,
-                    (sequence_origin){key, 1000, .lfsr_starts = STARTS_SCREENED});
+    sequences_start(sequences, sources, n_sources, (sequence_origin){.key = key, .length = 1000});
     return sequences;
 }
 

@@ -11,10 +11,9 @@ static const char PRODUCT[] =
 enum { N_TRIALS = 300, LENGTH = 1024 };
 
 /* The trials in which a product of equal values is further off than ideal numbers can explain. */
-static size_t count_wrong_products(size_t n_streams, double value, const char *starts) {
+static size_t count_wrong_products(size_t n_streams, double value) {
     const double values[] = {value, value, value, value, value, value, value, value};
-    const char *settings =
-        text("source=lfsr:steps=16 lfsr-starts=%s length=%d n=%zu", starts, LENGTH, n_streams);
+    const char *settings = text("source=lfsr:steps=16 length=%d n=%zu", LENGTH, n_streams);
     stochsim_block *blocks = test_alloc(N_TRIALS, sizeof *blocks);
     for (uint32_t trial = 0; trial < N_TRIALS; trial++)
         blocks[trial] = (stochsim_block){.trial = trial, .n_lanes = 1};
@@ -30,10 +29,9 @@ static size_t count_wrong_products(size_t n_streams, double value, const char *s
 
 Test(starts, products_of_up_to_eight_streams_are_sound) {
     for (size_t n_streams = 2; n_streams <= 8; n_streams++) {
-        cr_expect_eq(count_wrong_products(n_streams, 0, "screened"), 0, "%zu", n_streams);
-        cr_expect_eq(count_wrong_products(n_streams, 0.5, "screened"), 0, "%zu", n_streams);
+        cr_expect_eq(count_wrong_products(n_streams, 0), 0, "%zu", n_streams);
+        cr_expect_eq(count_wrong_products(n_streams, 0.5), 0, "%zu", n_streams);
     }
-    cr_expect_gt(count_wrong_products(4, 0, "legacy"), 0);
 }
 
 static double product_of(const char *settings, double value) {
@@ -41,7 +39,7 @@ static double product_of(const char *settings, double value) {
     return 2 * (double)run_lanes(PRODUCT, settings, 1, values).counts[0] / 8192 - 1;
 }
 
-Test(starts, unsound_first_states_are_replaced_and_can_be_replayed) {
+Test(starts, unsound_first_states_are_replaced) {
     static const struct {
         const char *settings;
         double value, product;
@@ -52,20 +50,19 @@ Test(starts, unsound_first_states_are_replaced_and_can_be_replayed) {
         double allowed = SIGMAS / sqrt(8192);
         cr_expect_float_eq(product_of(CASES[i].settings, CASES[i].value), CASES[i].product, allowed,
                            "%s", CASES[i].settings);
-        cr_expect_float_neq(
-            product_of(text("%s lfsr-starts=legacy", CASES[i].settings), CASES[i].value),
-            CASES[i].product, allowed, "%s", CASES[i].settings);
     }
 }
 
-/* Two 16-bit registers have 129 dependences of weight up to 4, so 0.2% of the seeds change. */
-Test(starts, two_registers_nearly_always_keep_their_legacy_states) {
+Test(starts, the_first_register_nearly_always_starts_at_the_seed) {
     size_t n_changed = 0;
     for (int seed = 1; seed <= 500; seed++) {
         const char *settings = text("source=lfsr length=100 seed=%d", seed);
-        counted legacy = run_lanes("mul", text("%s lfsr-starts=legacy", settings), 32, NULL);
-        counted screened = run_lanes("mul", settings, 32, NULL);
-        n_changed += memcmp(legacy.counts, screened.counts, 32 * sizeof(uint64_t)) != 0;
+        counted unseeded = run_lanes(text("output('y', sng(input('x'), source('%s')))", "lfsr"),
+                                     settings, 32, NULL);
+        counted seeded = run_lanes(
+            text("output('y', sng(input('x'), source('%s')))", text("lfsr:seed=%d", seed)),
+            settings, 32, NULL);
+        n_changed += memcmp(unseeded.counts, seeded.counts, 32 * sizeof(uint64_t)) != 0;
     }
     cr_expect_leq(n_changed, 5);
 }

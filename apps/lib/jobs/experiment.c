@@ -152,10 +152,7 @@ static void relay_warning(void *context, const char *warning) {
  * few trials show. */
 static uint32_t trials_to_review(const stochsim_experiment *e, uint32_t n_trials) {
     enum { MOST_SCREENED = 256 };
-    if (!e->summary->has_unseeded_lfsr)
-        return 1;
-    bool is_legacy = same(stochsim_options_get(e->options, "lfsr-starts"), "legacy");
-    return is_legacy ? n_trials : MIN(n_trials, MOST_SCREENED);
+    return e->summary->has_unseeded_lfsr ? MIN(n_trials, MOST_SCREENED) : 1;
 }
 
 stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t length,

@@ -27,8 +27,8 @@ typedef struct {
     bool has_exact;
     bool uses_run_source;   /* The option `source` affects this circuit. */
     bool numbers_per_trial; /* Shared numbers differ by trial, so trials cannot be lanes. */
-    bool has_unseeded_lfsr; /* The option `lfsr-starts` affects this circuit. */
-    bool has_sized_adder;   /* The option `adder-depths` does. */
+    bool has_unseeded_lfsr; /* The library chooses the first state of an LFSR. */
+    bool has_sized_adder;   /* An adder's depth follows its number of inputs. */
     uint64_t model_digest;  /* Equal for circuits with the same ports and exact model. */
     const char *name;
     uint64_t text_digest;    /* Of its Lua text; 0 if it has none. */

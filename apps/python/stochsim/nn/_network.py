@@ -26,7 +26,7 @@ from ._results import NetworkResult
 if TYPE_CHECKING:
     import pandas as pd
 
-KEYWORDS = FOR_RUNS - {"params", "adder_depths", "empty_classes", *SHORTCUTS}
+KEYWORDS = FOR_RUNS - {"params", "empty_classes", *SHORTCUTS}
 CHOSEN = ("input_scale", "input_offset", "weight_scale", "output_scale", "output_offset", "clipped_weights")
 MOST_HELD_VALUES = 1 << 24
 

@@ -8,7 +8,7 @@ enum {
     HEAVIEST = 4, /* A dependence of more weight is lost in the noise of a few thousand cycles. */
     N_PARITIES = 2 << HEAVIEST,
     N_REMEMBERED = 64,
-    N_KEPT_FROM_LEGACY = 2,
+    N_KEPT_FROM_PROGRESSION = 2,
     DRAWS_BEFORE_EASING = 48,
     TAKEN_BITS = 17 /* Twice as many places as a circuit may have sources. */
 };
@@ -146,7 +146,7 @@ static bool seed_is_taken(const sequence *sequences, size_t n_sequences, uint32_
     return false;
 }
 
-/* Release 1.0's rule: the registers of one width walk through the states with a stride that is
+/* The first candidates: the registers of one width walk through the states with a stride that is
  * coprime to their number. In trial 0 the walk starts at the run's seed. */
 static void start_in_progression(sequence *sequences, size_t n_sequences, stream_key key,
                                  uint32_t width) {
@@ -196,8 +196,8 @@ static uint32_t draw_state(screen *s, const sequence *start, unit_generator *g, 
     }
 }
 
-/* The first registers try their legacy states first. Those are as good as independent draws, and so
- * small circuits keep their results wherever these were sound. */
+/* The first registers keep their states from the progression if those pass. Two states of a
+ * progression are as good as independent draws, but three are not. */
 static void screen_starts(sequence *sequences, size_t n_sequences, stream_key key) {
     screen s;
     state_set taken = {{0}};
@@ -214,7 +214,7 @@ static void screen_starts(sequence *sequences, size_t n_sequences, stream_key ke
     for (sequence *next = sequences; next < sequences + n_sequences; next++) {
         if (!is_register(next) || next->source->options[LFSR_SEED] || !next->source->n_bits_used)
             continue;
-        bool keeps_state = n_chosen++ < N_KEPT_FROM_LEGACY &&
+        bool keeps_state = n_chosen++ < N_KEPT_FROM_PROGRESSION &&
                            passes(&s, next, next->state, easing_for(next)) &&
                            !starts_sparsely(next, next->state);
         if (keeps_state)
@@ -235,7 +235,7 @@ void lfsr_choose_starts(sequence *sequences, size_t n_sequences, sequence_origin
     for (uint32_t width = LFSR_MIN_WIDTH; width <= SOURCE_BITS; width++)
         if (unseeded_widths >> width & 1U)
             start_in_progression(sequences, n_sequences, key, width);
-    if (unseeded_widths && origin.lfsr_starts == STARTS_SCREENED)
+    if (unseeded_widths)
         screen_starts(sequences, n_sequences, key);
 }
 
