@@ -5,7 +5,8 @@
 # OPENMP=0, OPENCL=0 and TIFF=0 leave a part out, and MPI=1 adds one. tests/tests.mk has the checks.
 
 VERSION := $(shell sed -n 's/^.define STOCHSIM_VERSION "\(.*\)"/\1/p' sim/include/stochsim/base.h)
-MAJOR := $(firstword $(subst ., ,$(VERSION)))
+# The number in the shared library's name. It grows only when the binary interface breaks.
+ABI := 1
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O3
@@ -24,7 +25,7 @@ NAME_LIBRARY = -Wl,-soname,$(SONAME)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 LOCALISE = $(OBJCOPY) --localize-hidden
 endif
-SONAME := $(call shared_name,.$(MAJOR))
+SONAME := $(call shared_name,.$(ABI))
 
 has = $(shell $(PKG_CONFIG) --exists $(1) 2>/dev/null && echo 1 || echo 0)
 compiles = $(shell printf '\043include <$(1)>\nint main(void) { return 0; }' | \
@@ -137,7 +138,7 @@ demo:
 ROOT = $(DESTDIR)$(PREFIX)
 HEADERS := $(wildcard sim/include/stochsim/*.h)
 INSTALLED := bin/stochsim include/stochsim.h $(HEADERS:sim/%=%) lib/libstochsim.a lib/$(call shared_name,) lib/$(SONAME) \
-    lib/$(call shared_name,.$(VERSION)) lib/pkgconfig/stochsim.pc share/man/man1/stochsim.1 \
+    lib/$(call shared_name,.$(ABI).$(VERSION)) lib/pkgconfig/stochsim.pc share/man/man1/stochsim.1 \
     share/bash-completion/completions/stochsim
 install: all
 	for folder in $(sort $(dir $(INSTALLED))) share/doc/stochsim/figures; do install -d '$(ROOT)'/$$folder; done
@@ -145,8 +146,8 @@ install: all
 	install -m 644 sim/include/stochsim.h '$(ROOT)/include'
 	install -m 644 $(HEADERS) '$(ROOT)/include/stochsim'
 	install -m 644 $(BUILD)/libstochsim.a '$(ROOT)/lib'
-	install -m 755 $(BUILD)/$(SONAME) '$(ROOT)/lib/$(call shared_name,.$(VERSION))'
-	ln -sf $(call shared_name,.$(VERSION)) '$(ROOT)/lib/$(SONAME)'
+	install -m 755 $(BUILD)/$(SONAME) '$(ROOT)/lib/$(call shared_name,.$(ABI).$(VERSION))'
+	ln -sf $(call shared_name,.$(ABI).$(VERSION)) '$(ROOT)/lib/$(SONAME)'
 	ln -sf $(SONAME) '$(ROOT)/lib/$(call shared_name,)'
 	printf '%s\n' 'prefix=$(PREFIX)' 'Name: stochsim' 'Description: Stochastic-computing simulator' \
 	    'Version: $(VERSION)' 'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lstochsim' \
