@@ -15,6 +15,8 @@ static const flag_spec OWN_FLAGS[] = {
     {"output", "DIR", FOR_PLAIN_PICTURES | FOR_EXPORT, "write the files into this folder; also -o"},
     {"output", "DIR", FOR_PICTURE_SWEEP,
      "keep every picture, in folders named after the settings; also -o"},
+    {"overwrite", NULL, FOR_PLAIN_PICTURES | FOR_EXPORT,
+     "replace files in that folder even if stochsim did not write them"},
     {"csv", "FILE", JOBS | FOR_TRACE | FOR_COST | FOR_BENCH,
      "write rows to this file, or with - to standard output"},
     {"circuit", "NAME", FOR_SEGMENT,
@@ -60,7 +62,8 @@ static const flag_spec OWN_FLAGS[] = {
 
     {"points", "FILE", FOR_SWEEP, "a CSV file with a combination of settings in each row"},
     {"resume", NULL, FOR_SWEEP, "add the rows that the --csv file lacks"},
-    {"overwrite", NULL, FOR_SWEEP, "replace the --csv file"},
+    {"overwrite", NULL, FOR_SWEEP,
+     "replace the --csv file, and pictures in -o that stochsim did not write"},
     {"cost", NULL, FOR_SWEEP, "add estimates of gates, flip-flops and switching"},
     {"upsets", NULL, FOR_SWEEP, "inject single upsets in each combination, and write their totals"},
     {"sheet", "FILE", FOR_PICTURE_SWEEP, "draw a contact sheet across two swept settings, as PNG"},
