@@ -41,7 +41,9 @@ static stochsim_status translate(const char *path, const char *top, const char *
     bool names_top = top && is_plain_identifier(top, MOST_TOP_BYTES),
          is_blif = has_extension(path, ".blif");
     char script[MOST_TOP_BYTES + 512];
-    snprintf(script, sizeof script, "%s%s%s " YOSYS_INPUT "; hierarchy -check -libdir .%s%s; %s",
+    snprintf(script, sizeof script,
+             "%s%s%s " YOSYS_INPUT "; hierarchy -check -libdir .%s%s; log -stderr " YOSYS_HAS_READ
+             "; %s",
              is_blif ? "read_blif -wideports -sop" : "read_verilog -noblackbox -icells",
              has_extension(path, ".sv") ? " -sv" : "", names_top && !is_blif ? " -defer" : "",
              names_top ? " -top " : "", names_top ? top : "", TO_GATES);

@@ -77,8 +77,7 @@ static stochsim_status add_files(checker *c, const char *rule) {
 }
 
 static bool is_source(const checker *c, const side_file *file) {
-    return has_verilog_extension(file->name) || has_extension(file->name, ".vh") ||
-           has_extension(file->name, ".svh") ||
+    return has_verilog_extension(file->name) || has_verilog_header_extension(file->name) ||
            name_set_find(&c->included, base_name(file->name)) != SIZE_MAX;
 }
 

@@ -6,6 +6,9 @@
 #include "sim/support/files.h"
 
 #define YOSYS_INPUT "/dev/stdin"
+/* The script for a user's design prints this line once the design is read and elaborated. Up to
+ * there, Yosys has tighter limits of time and memory. */
+#define YOSYS_HAS_READ "stochsim_has_read_the_design"
 enum { MOST_SOURCE_MEGABYTES = 64, MOST_JSON_MEGABYTES = 512 };
 
 typedef struct {

@@ -52,6 +52,10 @@ bool has_verilog_extension(const char *path) {
     return has_extension(path, ".v") || has_extension(path, ".vg") || has_extension(path, ".sv");
 }
 
+bool has_verilog_header_extension(const char *path) {
+    return has_extension(path, ".vh") || has_extension(path, ".svh");
+}
+
 const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
     bytes += starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
     const char *first = bytes + strspn(bytes, " \t\r\n");
