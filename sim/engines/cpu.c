@@ -18,11 +18,12 @@ enum {
     OPERATIONS_BETWEEN_REPORTS = 1 << 23
 };
 
-typedef enum { FATE_OPEN, FATE_KEPT, FATE_DROPPED } shift_fate;
+/* Tiles under way are kept once any delivers counts, and dropped if a handover comes first. */
+typedef enum { TILES_UNDECIDED, TILES_KEPT, TILES_DROPPED } tile_decision;
 
 typedef struct {
     const vector_path *path;
-    shift_relief relief;
+    handover_check handover;
     tile_layout layout;
     unit_line line;
     size_t group_tiles;
@@ -30,8 +31,8 @@ typedef struct {
     uint32_t chunk_cycles, report_cycles;
     atomic_uint_fast64_t next_group, tile_cycles_done;
     _Atomic stochsim_status status;
-    atomic_bool is_relieved;
-    _Atomic shift_fate fate;
+    atomic_bool is_handing_over;
+    _Atomic tile_decision decision;
 } tiled_run;
 
 typedef struct {
@@ -42,11 +43,12 @@ typedef struct {
     size_t table_block; /* The block whose whole table is at hand, or SIZE_MAX. */
 } worker;
 
-/* The first to decide has its way. Returns whether the fate is the one wished for. */
-static bool decide_fate(tiled_run *r, shift_fate wished) {
-    shift_fate found = r->fate;
-    return (found == FATE_OPEN && atomic_compare_exchange_strong(&r->fate, &found, wished)) ||
-           found == wished;
+/* Only the first call decides. Returns whether the decision is the wanted one. */
+static bool decide_tiles(tiled_run *r, tile_decision wanted) {
+    tile_decision found = r->decision;
+    return (found == TILES_UNDECIDED &&
+            atomic_compare_exchange_strong(&r->decision, &found, wanted)) ||
+           found == wanted;
 }
 
 static void report_progress(void *context) {
@@ -57,10 +59,10 @@ static void report_progress(void *context) {
     double share = (double)r->tile_cycles_done / total;
     if (work->progress && r->status == STOCHSIM_OK && !work->progress(work->context, share))
         r->status = STOCHSIM_CANCELLED;
-    if (r->relief.has_come && r->status == STOCHSIM_OK &&
-        r->relief.has_come(r->relief.context, share)) {
-        r->is_relieved = true;
-        if (decide_fate(r, FATE_DROPPED))
+    if (r->handover.is_due && r->status == STOCHSIM_OK &&
+        r->handover.is_due(r->handover.context, share)) {
+        r->is_handing_over = true;
+        if (decide_tiles(r, TILES_DROPPED))
             r->status = STOCHSIM_CANCELLED;
     }
 }
@@ -109,7 +111,7 @@ static void run_chunk(worker *w, stretch units, uint32_t first, uint32_t end) {
                      w->table + (cycle - first) * r->layout.program->columns.count,
                      (stream_place){cycle * row_words + (size_t)units.first, n_busy}, n_cycles);
         cycle += n_cycles;
-        if (cycle == work->lengths[next] && decide_fate(w->run, FATE_KEPT))
+        if (cycle == work->lengths[next] && decide_tiles(w->run, TILES_KEPT))
             planes_write(&r->line, units, next, w->memory + r->layout.counts * units.stride);
         if (!keep_going(w, n_cycles))
             return;
@@ -173,7 +175,7 @@ static void work_on(void *context, bool is_caller) {
         w.maker = table_maker_new(program, &memory);
     if (memory.failed)
         r->status = STOCHSIM_NO_MEMORY;
-    while (!memory.failed && r->status == STOCHSIM_OK && !r->is_relieved) {
+    while (!memory.failed && r->status == STOCHSIM_OK && !r->is_handing_over) {
         uint64_t group = atomic_fetch_add(&r->next_group, 1);
         if (group >= r->n_groups)
             break;
@@ -209,17 +211,17 @@ static void divide_work(tiled_run *r, const engine_pass *pass, unsigned n_thread
     r->n_groups = divide_up(r->line.n_units, group_units);
 }
 
-static void work_shift(tiled_run *r, cpu_shift *shift, delivery *delivered) {
+static void run_tiles_on_team(tiled_run *r, cpu_runner *runner, delivery *delivered) {
     size_t group_units = r->group_tiles * r->path->n_units;
-    unsigned n_threads = shift->team->most_threads;
+    unsigned n_threads = runner->team->most_threads;
     /* The device that is starting needs a core, and is worth far more than one. */
-    n_threads -= shift->relief.is_on_its_way && n_threads > 2;
+    n_threads -= runner->handover.is_device_starting && n_threads > 2;
     r->next_group = line_unit_at(&r->line, delivered->start) / group_units;
     r->tile_cycles_done = r->next_group * r->group_tiles * pass_cycles(r->layout.pass);
-    shift->n_threads =
-        team_run(shift->team, (unsigned)MIN(n_threads, MIN(r->n_groups, r->most_threads)),
+    runner->n_threads =
+        team_run(runner->team, (unsigned)MIN(n_threads, MIN(r->n_groups, r->most_threads)),
                  (team_work){work_on, report_progress, r});
-    if (r->fate == FATE_DROPPED) {
+    if (r->decision == TILES_DROPPED) {
         r->status = STOCHSIM_OK;
         return;
     }
@@ -238,25 +240,26 @@ static uint64_t count_tiles(const engine_pass *pass, const vector_path *path) {
     return pass->program->table_varies ? n_tiles : divide_up(n_units, path->n_units);
 }
 
-stochsim_status cpu_run(cpu_shift *shift, const engine_pass *pass, delivery *delivered,
+stochsim_status cpu_run(cpu_runner *runner, const engine_pass *pass, delivery *delivered,
                         stochsim_error *error) {
     arena memory = {0};
-    tiled_run r = {shift->path, .relief = shift->relief};
-    r.most_threads = count_tiles(pass, shift->path);
-    if (shift->may_go_scalar &&
+    tiled_run r = {runner->path, .handover = runner->handover};
+    r.most_threads = count_tiles(pass, runner->path);
+    if (runner->may_go_scalar &&
         count_tiles(pass, &path_scalar) <= SCALAR_TILES_TO_ONE * r.most_threads)
         r.path = &path_scalar;
-    divide_work(&r, pass, shift->team->most_threads, &memory);
+    divide_work(&r, pass, runner->team->most_threads, &memory);
     r.layout = lay_out_tile(pass, &r.line, r.path->n_units, &memory);
     if (memory.failed)
         r.status = STOCHSIM_NO_MEMORY;
     else
-        work_shift(&r, shift, delivered);
+        run_tiles_on_team(&r, runner, delivered);
     arena_free(&memory);
     return r.status == STOCHSIM_NO_MEMORY ? NO_MEMORY(error) : r.status;
 }
 
 stochsim_status cpu_run_alone(const engine_pass *pass, stochsim_error *error) {
-    cpu_shift alone = {vector_path_at(0), &(thread_team){.most_threads = 1}, .may_go_scalar = true};
+    cpu_runner alone = {vector_path_at(0), &(thread_team){.most_threads = 1},
+                        .may_go_scalar = true};
     return cpu_run(&alone, pass, &(delivery){0}, error);
 }

@@ -2,8 +2,8 @@
 #include "sim/engines/engine.h"
 
 #include "sim/engines/cpu.h"
-#include "sim/engines/first_shift.h"
 #include "sim/engines/guard.h"
+#include "sim/engines/handover.h"
 #include "sim/engines/layers/host.h"
 #include "sim/engines/machine.h"
 #include "sim/engines/opencl/opencl.h"
@@ -26,7 +26,7 @@ struct stochsim_engine {
     optimisation_off without;
     const vector_path *path;
     thread_team team;
-    host_share host;
+    host_settings host;
     opencl_engine *opencl;
     stochsim_engine_report report, opencl_report;
     work_forecast forecast;
@@ -57,21 +57,21 @@ static stochsim_status run_reference(stochsim_engine *engine, const engine_pass 
     return status;
 }
 
-static stochsim_status run_tiles_until(shift_relief relief, stochsim_engine *engine,
+static stochsim_status run_tiles_until(handover_check check, stochsim_engine *engine,
                                        const engine_pass *pass, delivery *delivered,
                                        stochsim_error *error) {
     double start = seconds_now();
-    cpu_shift shift = {engine->path, &engine->team, relief, engine->may_go_scalar,
-                       engine->report.n_threads};
-    stochsim_status status = cpu_run(&shift, pass, delivered, error);
-    engine->report.n_threads = shift.n_threads;
+    cpu_runner runner = {engine->path, &engine->team, check, engine->may_go_scalar,
+                         engine->report.n_threads};
+    stochsim_status status = cpu_run(&runner, pass, delivered, error);
+    engine->report.n_threads = runner.n_threads;
     engine->report.kernel_seconds += seconds_now() - start;
     return status;
 }
 
 static stochsim_status run_tiles(stochsim_engine *engine, const engine_pass *pass,
                                  delivery *delivered, stochsim_error *error) {
-    return run_tiles_until((shift_relief){0}, engine, pass, delivered, error);
+    return run_tiles_until((handover_check){0}, engine, pass, delivered, error);
 }
 
 static stochsim_status run_kernel(stochsim_engine *engine, const engine_pass *pass,
@@ -126,7 +126,7 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
                               : n_threads > 1  ? "openmp"
                                                : "single");
     engine->team.most_threads = engine->kind->has_threads ? n_threads : 1;
-    engine->host = (host_share){n_threads, values->launches_alone};
+    engine->host = (host_settings){n_threads, values->launches_alone};
     engine->without = values->without;
     engine->works_between_runs = values->works_between_runs;
     engine->local_rank = values->local_rank;
@@ -137,7 +137,7 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
     TRY(choose_path(engine, values->vector, error));
     engine->forecast = (work_forecast){engine->path, .n_threads = engine->team.most_threads};
     if (engine->kind->needs_device || engine->has_named_device) {
-        TRY(opencl_open((device_wish){values->device, false, engine->local_rank}, engine->host,
+        TRY(opencl_open((device_request){values->device, false, engine->local_rank}, engine->host,
                         &engine->opencl_report, &engine->opencl, error));
         TRY(opencl_await_device(engine->opencl, error));
     }
@@ -162,7 +162,7 @@ void stochsim_engine_free(stochsim_engine *engine) {
     if (!engine)
         return;
     opencl_close(engine->opencl);
-    team_disband(&engine->team);
+    team_stop(&engine->team);
     free(engine);
 }
 
@@ -231,7 +231,7 @@ void stochsim_engine_prepare(stochsim_engine *engine, const stochsim_circuit *ci
 static bool seek_gpu(stochsim_engine *engine) {
     if (!engine->has_sought_gpu) {
         engine->has_sought_gpu = true;
-        opencl_open((device_wish){"auto", true, engine->local_rank}, engine->host,
+        opencl_open((device_request){"auto", true, engine->local_rank}, engine->host,
                     &engine->opencl_report, &engine->opencl, NULL);
     }
     return engine->opencl;
@@ -242,14 +242,15 @@ static const atomic_bool *ask_for_kernel(void *context, const engine_pass *pass)
     return seek_gpu(engine) ? opencl_prepare(engine->opencl, pass, engine->without) : NULL;
 }
 
-static stochsim_status run_first_shift(stochsim_engine *engine, const engine_pass *pass,
-                                       delivery *delivered, stochsim_error *error) {
-    first_shift shift = first_shift_begin(&engine->forecast, pass, ask_for_kernel, engine);
-    if (!should_leave_to_gpu(&shift, 0)) {
-        shift_relief relief = {should_leave_to_gpu, &shift, .is_on_its_way = shift.is_kernel_ready};
-        TRY(run_tiles_until(relief, engine, pass, delivered, error));
+static stochsim_status run_until_handover(stochsim_engine *engine, const engine_pass *pass,
+                                          delivery *delivered, stochsim_error *error) {
+    gpu_handover handover = handover_begin(&engine->forecast, pass, ask_for_kernel, engine);
+    if (!should_leave_to_gpu(&handover, 0)) {
+        handover_check check = {should_leave_to_gpu, &handover,
+                                .is_device_starting = handover.is_kernel_ready};
+        TRY(run_tiles_until(check, engine, pass, delivered, error));
     }
-    return first_shift_end(&shift, is_delivered(delivered, pass->work));
+    return handover_end(&handover, is_delivered(delivered, pass->work));
 }
 
 static void give_up_device(stochsim_engine *engine) {
@@ -282,15 +283,15 @@ static stochsim_status run_on_device(stochsim_engine *engine, const engine_pass 
 
 /* The CPU gives the same bits, so under `auto` it begins what a device is not ready for, and
  * finishes what a device could not. */
-static stochsim_status run_in_shifts(stochsim_engine *engine, const engine_pass *pass,
-                                     work_guard *guard, stochsim_error *error) {
+static stochsim_status run_with_fallback(stochsim_engine *engine, const engine_pass *pass,
+                                         work_guard *guard, stochsim_error *error) {
     delivery delivered = {0};
     bool has_device = engine->has_named_device && engine->opencl;
     bool may_find_gpu =
         engine->is_auto && !engine->has_named_device && (engine->opencl || !engine->has_sought_gpu);
     report_engine(engine, engine->kind);
     if (may_find_gpu && suits_gpu(&engine->forecast, pass)) {
-        TRY(run_first_shift(engine, pass, &delivered, error));
+        TRY(run_until_handover(engine, pass, &delivered, error));
         if (is_delivered(&delivered, pass->work))
             return STOCHSIM_OK;
         has_device = engine->opencl;
@@ -315,7 +316,7 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried, pixels};
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;
-    stochsim_status status = run_in_shifts(engine, &pass, &guard, error);
+    stochsim_status status = run_with_fallback(engine, &pass, &guard, error);
     /* An exit would run the driver's destructors under a thread that is still inside it. */
     if (engine->opencl && !engine->works_between_runs)
         opencl_await_rest(engine->opencl);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LANES = STOCHSIM_UNIT_LANES, PIECE_UNITS = 64, PIECE_LANES = PIECE_UNITS * LANES };
+enum { LANES = STOCHSIM_UNIT_LANES, SECTION_UNITS = 64, SECTION_LANES = SECTION_UNITS * LANES };
 
 typedef uint32_t group __attribute__((vector_size(4 * UNIT_GROUP)));
 
@@ -57,17 +57,17 @@ void planes_identify(const unit_line *line, stretch units, uint32_t *planes) {
     }
 }
 
-/* The parts of blocks within one piece of the line, and where in the piece each starts. */
+/* The parts of blocks within one section of the line, and where in the section each starts. */
 typedef struct {
-    stochsim_span spans[PIECE_UNITS];
-    size_t offsets[PIECE_UNITS];
+    stochsim_span spans[SECTION_UNITS];
+    size_t offsets[SECTION_UNITS];
     size_t n_spans, n_units;
-} piece;
+} section;
 
-static void find_spans(const unit_line *line, stretch units, size_t start, piece *p) {
+static void find_spans(const unit_line *line, stretch units, size_t start, section *p) {
     uint64_t first = units.first + start;
     p->n_spans = 0;
-    p->n_units = MIN(units.n_units - start, PIECE_UNITS);
+    p->n_units = MIN(units.n_units - start, SECTION_UNITS);
     uint64_t end = MIN(first + p->n_units, units.end);
     for (size_t b = line_block_at(line, first);
          b < line->work->n_blocks && line->first_units[b] < end; b++) {
@@ -176,9 +176,9 @@ static void unpack_alone(const uint32_t *planes, size_t stride, uint32_t n_plane
 
 void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
     const uint32_t *slots = line->program->input_slots;
-    uint32_t codes[PIECE_LANES];
-    piece p;
-    for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
+    uint32_t codes[SECTION_LANES];
+    section p;
+    for (size_t start = 0; start < units.n_units; start += SECTION_UNITS) {
         find_spans(line, units, start, &p);
         memset(codes, 0, MAX(p.n_units, UNIT_GROUP) * LANES * sizeof *codes);
         for (size_t i = 0; i < line->program->net.n_inputs; i++) {
@@ -196,9 +196,9 @@ void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
 void planes_write(const unit_line *line, stretch units, size_t length_index,
                   const uint32_t *planes) {
     const uint32_t *first = line->count_planes;
-    uint64_t counts[PIECE_LANES];
-    piece p;
-    for (size_t start = 0; start < units.n_units; start += PIECE_UNITS) {
+    uint64_t counts[SECTION_LANES];
+    section p;
+    for (size_t start = 0; start < units.n_units; start += SECTION_UNITS) {
         find_spans(line, units, start, &p);
         for (size_t o = 0; p.n_spans && o < line->program->net.outputs.count; o++) {
             const uint32_t *own = planes + first[o] * units.stride + start;

@@ -99,7 +99,7 @@ static void *lead(void *context) {
     return NULL;
 }
 
-static struct team_leader *appoint_leader(unsigned most_threads) {
+static struct team_leader *start_leader(unsigned most_threads) {
     struct team_leader *leader = malloc(sizeof *leader);
     if (!leader)
         return NULL;
@@ -112,7 +112,7 @@ static struct team_leader *appoint_leader(unsigned most_threads) {
     return NULL;
 }
 
-void team_disband(thread_team *team) {
+void team_stop(thread_team *team) {
     struct team_leader *leader = team->leader;
     if (leader && leader->process == getpid()) {
         pthread_mutex_lock(&leader->lock);
@@ -146,9 +146,9 @@ static void await_work(struct team_leader *leader) {
 unsigned team_run(thread_team *team, unsigned n_wanted, team_work work) {
     n_wanted = MIN(n_wanted, team->most_threads);
     if (team->leader && team->leader->process != getpid())
-        team_disband(team);
+        team_stop(team);
     if (n_wanted > 1 && !team->leader)
-        team->leader = appoint_leader(team->most_threads);
+        team->leader = start_leader(team->most_threads);
     struct team_leader *leader = team->leader;
     if (n_wanted <= 1 || !leader) {
         work.work(work.context, true);
@@ -180,7 +180,7 @@ unsigned team_run(thread_team *team, unsigned n_wanted, team_work work) {
     return 1;
 }
 
-void team_disband(thread_team *team) {
+void team_stop(thread_team *team) {
     (void)team;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 
 /* Returns how many threads took part: at most n_wanted, and fewer if no more can be made. */
 unsigned team_run(thread_team *team, unsigned n_wanted, team_work work);
-void team_disband(thread_team *team);
+void team_stop(thread_team *team);
 
 bool has_openmp(void);
 /* OMP_NUM_THREADS, or else the processors that this process may use, its CPU quota included. */

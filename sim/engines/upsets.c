@@ -2,17 +2,17 @@
  * all the lanes of a block, so an upset there gets a block of its own, in a second pass. */
 #include "sim/engines/engine.h"
 #include "sim/engines/guard.h"
+#include "sim/engines/progress.h"
 #include "sim/faults/strike.h"
 
 enum { LANES = STOCHSIM_UNIT_LANES, MOST_BLOCKS = 1 << 14 };
 
 typedef struct {
-    const stochsim_work *whole;
+    pass_progress progress;
     const stochsim_upset *upsets;
     size_t n_inputs;
     uint32_t n_runs, run_cycles;
     bool is_second_pass;
-    double share_before, share;
     stochsim_block *blocks;
     source_upset *in_sources;
 } upset_run;
@@ -25,7 +25,7 @@ uint64_t stochsim_count_upset_cycles(const stochsim_options *options, uint32_t l
 /* In the second pass, a block ends with the lane that it is for. */
 static stochsim_span span_in_whole(const upset_run *r, stochsim_span span) {
     if (r->is_second_pass)
-        span.lane += r->blocks[span.block].first_lane - r->whole->blocks->first_lane;
+        span.lane += r->blocks[span.block].first_lane - r->progress.whole->blocks->first_lane;
     span.block = 0;
     return span;
 }
@@ -34,7 +34,7 @@ static void read_codes(void *context, stochsim_span span, size_t input, uint32_t
     const upset_run *r = context;
     span = span_in_whole(r, span);
     if (input < r->n_inputs) {
-        r->whole->read(r->whole->context, span, input, codes);
+        r->progress.whole->read(r->progress.whole->context, span, input, codes);
         return;
     }
     for (size_t i = 0; i < span.n_lanes; i++) {
@@ -52,13 +52,8 @@ static void write_counts(void *context, stochsim_span span, size_t length_index,
     span = span_in_whole(r, span);
     span.lane += n_others;
     span.n_lanes -= n_others;
-    r->whole->write(r->whole->context, span, length_index, output, counts + n_others);
-}
-
-static bool report(void *context, double share) {
-    const upset_run *r = context;
-    return !r->whole->progress ||
-           r->whole->progress(r->whole->context, r->share_before + r->share * share);
+    r->progress.whole->write(r->progress.whole->context, span, length_index, output,
+                             counts + n_others);
 }
 
 static source_upset aim_at_source(const upset_run *r, const faulted_circuit *faulted,
@@ -74,14 +69,15 @@ static source_upset aim_at_source(const upset_run *r, const faulted_circuit *fau
 static stochsim_status run_passes(upset_run *r, stochsim_engine *engine, const plan *p,
                                   run_numbers numbers, const fault_site **selected,
                                   stochsim_error *error) {
-    const stochsim_block *block = r->whole->blocks;
+    const stochsim_block *block = r->progress.whole->blocks;
     uint64_t n_in_sources = 0;
     for (uint64_t lane = 0; lane < block->n_lanes; lane++)
         n_in_sources += selected[r->upsets[lane].site]->kind == SITE_SOURCE;
     /* A block takes about as long as a tile of a thousand lanes. */
     double block_share = 1000 / ((double)block->n_lanes + 1000 * (double)n_in_sources);
-    stochsim_work work = {block, 1, r->whole->lengths, 1, read_codes, write_counts, report, r};
-    r->share = 1 - block_share * (double)n_in_sources;
+    stochsim_work work = {
+        block, 1, r->progress.whole->lengths, 1, read_codes, write_counts, report_pass_progress, r};
+    r->progress.share = 1 - block_share * (double)n_in_sources;
     TRY(engine_run(engine, p, &numbers, &work, NULL, NULL, error));
     r->is_second_pass = true;
     numbers.upsets = r->in_sources;
@@ -96,8 +92,8 @@ static stochsim_status run_passes(upset_run *r, stochsim_engine *engine, const p
                 (stochsim_block){block->trial, block->frame,
                                  block->first_lane + lane - lane % LANES, lane % LANES + 1};
         }
-        r->share_before += r->share;
-        r->share = block_share * (double)work.n_blocks;
+        r->progress.share_before += r->progress.share;
+        r->progress.share = block_share * (double)work.n_blocks;
         TRY(engine_run(engine, p, &numbers, &work, NULL, NULL, error));
     }
     return STOCHSIM_OK;
@@ -108,7 +104,7 @@ static stochsim_status run_plan(upset_run *r, stochsim_engine *engine, const pla
                                 arena *memory, stochsim_error *error) {
     const site_map *sites = &p->faulted.sites;
     uint64_t n_cycles = stochsim_count_upset_cycles(options, r->run_cycles);
-    for (uint64_t lane = 0; lane < r->whole->blocks->n_lanes; lane++)
+    for (uint64_t lane = 0; lane < r->progress.whole->blocks->n_lanes; lane++)
         if (r->upsets[lane].site >= sites->n_selected || r->upsets[lane].cycle >= n_cycles)
             return INVALID(error, "an upset is past the last site or cycle");
     const fault_site **selected = ARENA_ARRAY(memory, const fault_site *, sites->n_selected);
@@ -141,7 +137,7 @@ stochsim_status stochsim_run_upsets(stochsim_engine *engine, const stochsim_circ
     TRY(engine_plan(engine, circuit, (fault_request){values, work->lengths[0], .use = FOR_UPSETS},
                     &p, &numbers, error));
     arena memory = {0};
-    upset_run r = {work, upsets, circuit->inputs.count, .run_cycles = work->lengths[0]};
+    upset_run r = {{.whole = work}, upsets, circuit->inputs.count, .run_cycles = work->lengths[0]};
     stochsim_status status = run_plan(&r, engine, p, options, &numbers, &memory, error);
     arena_free(&memory);
     plan_release(p);

@@ -1,41 +1,35 @@
 /* Work from reset: one pass, or one for each length where the length changes the bits. */
 #include "sim/engines/engine.h"
 #include "sim/engines/guard.h"
+#include "sim/engines/progress.h"
 
 typedef struct {
     const stochsim_circuit *circuit;
     const settings *values;
     const pixel_source *pixels; /* May be NULL. */
     bool trials_are_lanes;
-} work_order;
+} work_request;
 
 /* One length of some work, presented as work of its own. */
 typedef struct {
-    const stochsim_work *whole;
+    pass_progress progress;
     size_t length_index;
-    double share_before, share;
 } one_length;
 
 static void read_one(void *context, stochsim_span span, size_t input, uint32_t *codes) {
-    const stochsim_work *whole = ((one_length *)context)->whole;
+    const stochsim_work *whole = ((one_length *)context)->progress.whole;
     whole->read(whole->context, span, input, codes);
 }
 
 static void write_one(void *context, stochsim_span span, size_t length_index, size_t output,
                       const uint64_t *counts) {
     const one_length *part = context;
-    part->whole->write(part->whole->context, span, part->length_index + length_index, output,
-                       counts);
-}
-
-static bool report_one(void *context, double share) {
-    const one_length *part = context;
-    return !part->whole->progress ||
-           part->whole->progress(part->whole->context, part->share_before + part->share * share);
+    part->progress.whole->write(part->progress.whole->context, span,
+                                part->length_index + length_index, output, counts);
 }
 
 /* Sets *is_done to false, and runs nothing, if these lengths cannot share a pass. */
-static stochsim_status run_together(stochsim_engine *engine, const work_order *order,
+static stochsim_status run_together(stochsim_engine *engine, const work_request *order,
                                     const stochsim_work *work, bool *is_done,
                                     stochsim_error *error) {
     run_numbers numbers;
@@ -50,24 +44,24 @@ static stochsim_status run_together(stochsim_engine *engine, const work_order *o
     return status;
 }
 
-static stochsim_status run_each_length(stochsim_engine *engine, const work_order *order,
+static stochsim_status run_each_length(stochsim_engine *engine, const work_request *order,
                                        const stochsim_work *work, stochsim_error *error) {
     double total = 0;
     for (size_t i = 0; i < work->n_lengths; i++)
         total += work->lengths[i];
-    one_length part = {.whole = work};
+    one_length part = {.progress.whole = work};
     for (; part.length_index < work->n_lengths; part.length_index++) {
         const uint32_t *length = &work->lengths[part.length_index];
-        part.share_before += part.share;
-        part.share = *length / total;
-        stochsim_work one = {work->blocks, work->n_blocks, length,     1,
-                             read_one,     write_one,      report_one, &part};
+        part.progress.share_before += part.progress.share;
+        part.progress.share = *length / total;
+        stochsim_work one = {work->blocks, work->n_blocks,       length, 1, read_one,
+                             write_one,    report_pass_progress, &part};
         TRY(run_together(engine, order, &one, &(bool){false}, error));
     }
     return STOCHSIM_OK;
 }
 
-static stochsim_status run_work(stochsim_engine *engine, const work_order *order,
+static stochsim_status run_work(stochsim_engine *engine, const work_request *order,
                                 const stochsim_work *work, stochsim_error *error) {
     bool has_lanes = false, is_done = false;
     TRY(check_work(work, &has_lanes, error));
@@ -80,14 +74,14 @@ static stochsim_status run_work(stochsim_engine *engine, const work_order *order
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error) {
-    return run_work(engine, &(work_order){circuit, .values = &options->values}, work, error);
+    return run_work(engine, &(work_request){circuit, .values = &options->values}, work, error);
 }
 
 stochsim_status stochsim_run_trials(stochsim_engine *engine, const stochsim_circuit *circuit,
                                     const stochsim_options *options, const stochsim_work *work,
                                     stochsim_error *error) {
-    work_order order = {circuit, &options->values,
-                        .trials_are_lanes = !circuit->summary.numbers_per_trial};
+    work_request order = {circuit, &options->values,
+                          .trials_are_lanes = !circuit->summary.numbers_per_trial};
     return run_work(engine, &order, work, error);
 }
 
@@ -97,6 +91,6 @@ stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_ci
                                       stochsim_error *error) {
     pixel_source pixels = {pictures, n_ages};
     TRY(pixels_check(&pixels, circuit, work, error));
-    return run_work(engine, &(work_order){circuit, &options->values, .pixels = &pixels}, work,
+    return run_work(engine, &(work_request){circuit, &options->values, .pixels = &pixels}, work,
                     error);
 }

@@ -48,7 +48,7 @@ static uint32_t next_hits(const sequence *s, unsigned which) {
            (~before & draw(s, which, PURPOSE_BURST_ENTER, RATE_BURST_ENTER));
 }
 
-static uint32_t spoil(sequence *s, unsigned which, uint32_t value) {
+static uint32_t inject_faults(sequence *s, unsigned which, uint32_t value) {
     uint32_t hits = s->faults.hits[which] = next_hits(s, which);
     return (value & ~(hits & s->source->faults->clears)) ^ (hits & s->source->faults->toggles);
 }
@@ -56,9 +56,10 @@ static uint32_t spoil(sequence *s, unsigned which, uint32_t value) {
 uint32_t next_with_faults(sequence *s) {
     const source_index *index = &s->source->faults->index;
     uint32_t number = s->source->kind->next(s), counted = index->first + ++s->cycle;
-    s->state = spoil(s, SOURCE_STATE, s->state);
+    s->state = inject_faults(s, SOURCE_STATE, s->state);
     if (index->n_bits)
-        s->cycle = spoil(s, SOURCE_INDEX, counted < index->modulus ? counted : 0) - index->first;
+        s->cycle =
+            inject_faults(s, SOURCE_INDEX, counted < index->modulus ? counted : 0) - index->first;
     s->faults.true_cycle++;
     return number;
 }

@@ -12,8 +12,8 @@ typedef struct {
     stochsim_work work;
     engine_pass pass;
     _Atomic size_t n_written;
-    double relieved_at;
-} trial_pass;
+    double handover_at;
+} test_pass;
 
 static void no_codes(void *context, stochsim_span span, size_t input, uint32_t *codes) {
     (void)context, (void)input;
@@ -23,11 +23,11 @@ static void no_codes(void *context, stochsim_span span, size_t input, uint32_t *
 static void count_lanes(void *context, stochsim_span span, size_t length_index, size_t output,
                         const uint64_t *counts) {
     (void)length_index, (void)output, (void)counts;
-    ((trial_pass *)context)->n_written += span.n_lanes;
+    ((test_pass *)context)->n_written += span.n_lanes;
 }
 
-static trial_pass *pass_of(const char *circuit, size_t n_lanes, uint32_t length) {
-    trial_pass *t = test_alloc(1, sizeof *t);
+static test_pass *pass_of(const char *circuit, size_t n_lanes, uint32_t length) {
+    test_pass *t = test_alloc(1, sizeof *t);
     plan *p = NULL;
     t->block.n_lanes = n_lanes;
     t->length = length;
@@ -63,29 +63,29 @@ Test(forecast, a_slow_cpu_and_a_small_kernel_make_a_gpu_worth_starting) {
     cr_expect(is_worth_a_kernel(&machine, large));
 }
 
-static bool has_come(void *context, double share_done) {
-    return share_done > ((trial_pass *)context)->relieved_at;
+static bool is_due(void *context, double share_done) {
+    return share_done > ((test_pass *)context)->handover_at;
 }
 
-static delivery run_until(trial_pass *t, double relieved_at) {
-    t->relieved_at = relieved_at;
+static delivery run_until(test_pass *t, double handover_at) {
+    t->handover_at = handover_at;
     delivery delivered = {0};
-    cpu_shift shift = {&path_baseline, &(thread_team){.most_threads = 1},
-                       .relief = {has_come, t, false}};
-    cr_assert_eq(cpu_run(&shift, &t->pass, &delivered, NULL), STOCHSIM_OK);
+    cpu_runner runner = {&path_baseline, &(thread_team){.most_threads = 1},
+                         .handover = {is_due, t, false}};
+    cr_assert_eq(cpu_run(&runner, &t->pass, &delivered, NULL), STOCHSIM_OK);
     return delivered;
 }
 
 /* The first tile is far too long to finish. */
-Test(forecast, relief_drops_tiles_that_have_given_nothing) {
-    trial_pass *t = pass_of("apps/lib/circuits/fsm.lua", 10000, 1 << 30);
+Test(forecast, a_handover_drops_tiles_that_have_given_nothing) {
+    test_pass *t = pass_of("apps/lib/circuits/fsm.lua", 10000, 1 << 30);
     cr_expect_eq(run_until(t, 0).end.lane, 0);
     cr_expect_eq(t->n_written, 0);
 }
 
-Test(forecast, relief_lets_a_tile_finish_once_counts_are_out) {
+Test(forecast, a_handover_lets_a_tile_finish_once_counts_are_out) {
     size_t tile_lanes = (size_t)path_baseline.n_units * STOCHSIM_UNIT_LANES;
-    trial_pass *t = pass_of("apps/lib/circuits/fsm.lua", 10 * tile_lanes, 100000);
+    test_pass *t = pass_of("apps/lib/circuits/fsm.lua", 10 * tile_lanes, 100000);
     cr_expect_eq(run_until(t, 0.11).end.lane, 2 * tile_lanes);
     cr_expect_eq(t->n_written, 2 * tile_lanes);
 }

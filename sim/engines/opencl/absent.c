@@ -6,9 +6,10 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
     (void)visit, (void)context;
 }
 
-stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_report *report,
-                            opencl_engine **engine, stochsim_error *error) {
-    (void)wish, (void)host, (void)report;
+stochsim_status opencl_open(device_request request, host_settings host,
+                            stochsim_engine_report *report, opencl_engine **engine,
+                            stochsim_error *error) {
+    (void)request, (void)host, (void)report;
     *engine = NULL;
     return FAIL(error, STOCHSIM_UNAVAILABLE, ABSENT);
 }

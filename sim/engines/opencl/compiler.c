@@ -9,15 +9,15 @@ enum { MOST_THREADS = 8 };
 /* A kernel that spills is many times slower for each operation, so each one starts small. */
 static const double FIRST_LAUNCH_OPERATIONS = 5e8;
 
-static void open_wished_device(void *context) {
+static void open_requested_device(void *context) {
     kernel_compiler *c = context;
-    c->status = device_open(c->wish, &c->device, &c->failure);
+    c->status = device_open(c->request, &c->device, &c->failure);
 }
 
-void compiler_start(kernel_compiler *compiler, device_wish wish, unsigned n_threads) {
-    compiler->wish = wish;
+void compiler_start(kernel_compiler *compiler, device_request request, unsigned n_threads) {
+    compiler->request = request;
     pool_start(&compiler->pool, MIN(n_threads / 2 + 1, MOST_THREADS));
-    pool_submit(&compiler->pool, &compiler->opening, open_wished_device, compiler);
+    pool_submit(&compiler->pool, &compiler->opening, open_requested_device, compiler);
 }
 
 stochsim_status compiler_await_device(kernel_compiler *compiler, stochsim_error *error) {
@@ -91,7 +91,7 @@ compiled_kernel *compiler_request(kernel_compiler *compiler, const engine_pass *
         if (compiler->kernels[i].source && compiler->kernels[i].key == key)
             found = &compiler->kernels[i];
     if (!found) {
-        unsigned vector_units = compiler->wish.only_gpus ? 1 : compiler->device.vector_units;
+        unsigned vector_units = compiler->request.only_gpus ? 1 : compiler->device.vector_units;
         char *source = kernel_source(pass, vector_units, without);
         if (!source)
             return NULL;

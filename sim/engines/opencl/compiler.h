@@ -28,7 +28,7 @@ typedef struct {
 /* Start from {IDLE_POOL}. */
 typedef struct kernel_compiler {
     thread_pool pool;
-    device_wish wish;
+    device_request request;
     chore opening;
     stochsim_status status;
     stochsim_error failure;
@@ -37,11 +37,11 @@ typedef struct kernel_compiler {
     uint64_t n_uses;
 } kernel_compiler;
 
-/* The wish's name must last until the device has been awaited. */
-void compiler_start(kernel_compiler *compiler, device_wish wish, unsigned n_threads);
+/* The request's name must last until the device has been awaited. */
+void compiler_start(kernel_compiler *compiler, device_request request, unsigned n_threads);
 stochsim_status compiler_await_device(kernel_compiler *compiler, stochsim_error *error);
 /* Finds the kernel of a pass, or begins to compile it. NULL if memory has run out. Unless only
- * GPUs were wished for, the device must have been awaited. */
+ * GPUs were requested, the device must have been awaited. */
 compiled_kernel *compiler_request(kernel_compiler *compiler, const engine_pass *pass,
                                   optimisation_off without);
 stochsim_status compiler_await_kernel(compiled_kernel *kernel, stochsim_error *error);

@@ -70,7 +70,7 @@ void opencl_each_device(stochsim_device_visitor *visit, void *context) {
 }
 
 /* Among the matches, the GPU whose turn it is; failing that, the first. */
-static stochsim_status choose_device(device_wish wish, listed_device *chosen,
+static stochsim_status choose_device(device_request request, listed_device *chosen,
                                      stochsim_error *error) {
     listed_device devices[MAX_DEVICES];
     size_t n_devices = list_devices(devices);
@@ -85,7 +85,7 @@ static stochsim_status choose_device(device_wish wish, listed_device *chosen,
                     "no OpenCL device found; install your GPU's OpenCL driver, or "
                     "pocl-opencl-icd to run OpenCL on the CPU");
     uint64_t index = 0;
-    const char *choice = wish.name;
+    const char *choice = request.name;
     bool by_index = parse_unsigned(choice, &index);
     const listed_device *gpus[MAX_DEVICES], *first = NULL;
     size_t n_gpus = 0;
@@ -94,11 +94,11 @@ static stochsim_status choose_device(device_wish wish, listed_device *chosen,
             by_index ? i == index : !strcmp(choice, "auto") || strcasestr(devices[i].name, choice);
         if (matches && devices[i].type & CL_DEVICE_TYPE_GPU)
             gpus[n_gpus++] = &devices[i];
-        else if (matches && !first && !wish.only_gpus)
+        else if (matches && !first && !request.only_gpus)
             first = &devices[i];
     }
     if (n_gpus || first) {
-        *chosen = n_gpus ? *gpus[wish.turn % n_gpus] : *first;
+        *chosen = n_gpus ? *gpus[request.turn % n_gpus] : *first;
         return STOCHSIM_OK;
     }
     describe_error(error, "device '%s' is not among the OpenCL devices:", choice);
@@ -117,13 +117,13 @@ stochsim_status opencl_check(const open_device *device, cl_int code, const char 
                 is_full ? " (out of memory)" : "");
 }
 
-stochsim_status device_open(device_wish wish, open_device *device, stochsim_error *error) {
+stochsim_status device_open(device_request request, open_device *device, stochsim_error *error) {
     const cl_ulong most_bytes = 128 << 20;
     listed_device chosen;
     cl_int code = CL_SUCCESS;
     cl_uint width = 1, n_compute_units = 1;
     cl_ulong limit = 0;
-    TRY(choose_device(wish, &chosen, error));
+    TRY(choose_device(request, &chosen, error));
     device->id = chosen.id;
     device->is_gpu = chosen.type & CL_DEVICE_TYPE_GPU;
     memcpy(device->name, chosen.name, sizeof device->name);

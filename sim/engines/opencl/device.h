@@ -20,7 +20,7 @@ typedef struct {
 /* False in a child forked after the first call, where OpenCL hangs. */
 bool opencl_is_usable(void);
 /* Close it even on failure. */
-stochsim_status device_open(device_wish wish, open_device *device, stochsim_error *error);
+stochsim_status device_open(device_request request, open_device *device, stochsim_error *error);
 void device_close(open_device *device);
 /* Builds the texts as one program. Sets *program, to NULL on failure. */
 stochsim_status device_compile(const open_device *device, const char **texts, unsigned n_texts,

@@ -12,8 +12,8 @@ enum {
     MOST_SHORT_OPERATIONS = 1 << 22,
     TABLE_BYTES = 16 << 20,
     STREAM_BYTES = 16 << 20,
-    /* The other two trays are being packed and unpacked. */
-    MOST_SENT = N_TRAYS - 2
+    /* The other two staging sets are being packed and unpacked. */
+    MOST_SENT = N_STAGING_SETS - 2
 };
 /* Short enough for a display driver's watchdog, and for all the sent pieces to end soon. */
 static const double LAUNCH_SECONDS = 0.05;
@@ -21,14 +21,14 @@ static const double LAUNCH_SECONDS = 0.05;
 typedef struct {
     device_pass whole;
     delivery *delivered;
-    size_t most_units, most_blocks, n_stations, n_batches;
+    size_t most_units, most_blocks, n_queues, n_batches;
     /* Where the next piece starts. */
     batch batch;
     uint32_t cycle;
     size_t length_index;
 
-    piece pieces[N_TRAYS];
-    size_t n_packed, n_sent, n_landed;
+    piece pieces[N_STAGING_SETS];
+    size_t n_packed, n_sent, n_finished;
     cl_ulong busy_until;
 } pipeline;
 
@@ -53,7 +53,7 @@ static stochsim_status size_batches(pipeline *flow, bool one_block_at_a_time, ar
     uint64_t equal_units = divide_up(line->n_units, divide_up(line->n_units, most_units));
     flow->most_units =
         is_short ? most_units : divide_up(equal_units, UNIT_MULTIPLE) * UNIT_MULTIPLE;
-    flow->n_stations = device->is_gpu && is_short && !one_block_at_a_time ? N_STATIONS : 1;
+    flow->n_queues = device->is_gpu && is_short && !one_block_at_a_time ? N_QUEUES : 1;
     flow->most_blocks = one_block_at_a_time ? 1 : line->work->n_blocks;
     if (program->table_varies)
         flow->most_blocks = MIN(flow->most_blocks, TABLE_BYTES / table_maker_bytes(program) + 1);
@@ -71,7 +71,7 @@ static void begin_batch(pipeline *flow, uint64_t first) {
         MIN(first + flow->most_units,
             line->first_units[MIN(first_block + flow->most_blocks, line->work->n_blocks)]);
     size_t n_units = divide_up(end - first, UNIT_MULTIPLE) * UNIT_MULTIPLE;
-    flow->batch = (batch){&flow->whole.launcher->stations[flow->n_batches++ % flow->n_stations],
+    flow->batch = (batch){&flow->whole.launcher->queues[flow->n_batches++ % flow->n_queues],
                           {first, n_units, n_units, end},
                           first_block,
                           line->program->table_varies && n_units
@@ -103,11 +103,11 @@ static uint32_t cycles_in_next_piece(const pipeline *flow) {
 }
 
 static stochsim_status pack_next(pipeline *flow, stochsim_error *error) {
-    size_t place = flow->n_packed++ % N_TRAYS;
+    size_t place = flow->n_packed++ % N_STAGING_SETS;
     piece *p = &flow->pieces[place];
     *p = (piece){&flow->whole,
                  flow->batch,
-                 &flow->whole.launcher->trays[place],
+                 &flow->whole.launcher->staging[place],
                  flow->cycle,
                  cycles_in_next_piece(flow),
                  .length_index = flow->length_index};
@@ -131,16 +131,16 @@ static void learn_from(pipeline *flow, const piece *p, cl_ulong start, cl_ulong 
         kernel->launch_operations = fitting;
 }
 
-static stochsim_status land_next(pipeline *flow, stochsim_error *error) {
+static stochsim_status await_next(pipeline *flow, stochsim_error *error) {
     const unit_line *line = &flow->whole.line;
-    piece *p = &flow->pieces[flow->n_landed % N_TRAYS];
+    piece *p = &flow->pieces[flow->n_finished % N_STAGING_SETS];
     cl_ulong start = 0, end = 0;
-    TRY(piece_land(p, &start, &end, error));
+    TRY(piece_await(p, &start, &end, error));
     learn_from(flow, p, start, end);
     /* That one may have the same lanes, which no two threads may write at once. */
-    if (flow->n_landed)
-        piece_retire(&flow->pieces[(flow->n_landed - 1) % N_TRAYS]);
-    flow->n_landed++;
+    if (flow->n_finished)
+        piece_release(&flow->pieces[(flow->n_finished - 1) % N_STAGING_SETS]);
+    flow->n_finished++;
     piece_unpack(p);
     const stretch *units = &p->batch.units;
     *flow->delivered =
@@ -156,14 +156,14 @@ static stochsim_status land_next(pipeline *flow, stochsim_error *error) {
 
 static stochsim_status run_pieces(pipeline *flow, stochsim_error *error) {
     begin_batch(flow, line_unit_at(&flow->whole.line, flow->delivered->start));
-    while (flow->batch.units.n_units || flow->n_landed < flow->n_packed) {
+    while (flow->batch.units.n_units || flow->n_finished < flow->n_packed) {
         bool has_more = flow->batch.units.n_units;
         if (has_more)
             TRY(pack_next(flow, error));
         if (flow->n_sent + has_more < flow->n_packed)
-            TRY(piece_send(&flow->pieces[flow->n_sent++ % N_TRAYS], error));
-        if (flow->n_sent - flow->n_landed == MOST_SENT || flow->n_sent == flow->n_packed)
-            TRY(land_next(flow, error));
+            TRY(piece_send(&flow->pieces[flow->n_sent++ % N_STAGING_SETS], error));
+        if (flow->n_sent - flow->n_finished == MOST_SENT || flow->n_sent == flow->n_packed)
+            TRY(await_next(flow, error));
     }
     return STOCHSIM_OK;
 }
@@ -176,16 +176,16 @@ stochsim_status launch_pass(launcher *l, compiled_kernel *kernel, const engine_p
     pipeline flow = {{l, kernel, pass, .line = line_make(pass, alignment, &memory)},
                      .delivered = delivered};
     l->report->n_threads = 1;
-    l->album.pass++;
+    l->pictures.pass++;
     stochsim_status status = memory.failed
                                  ? NO_MEMORY(error)
                                  : size_batches(&flow, without == WITHOUT_BATCHING, &memory, error);
     if (status == STOCHSIM_OK)
         status = run_pieces(&flow, error);
-    for (size_t i = 0; status != STOCHSIM_OK && i < N_STATIONS && l->stations[i].queue; i++)
-        cl.Finish(l->stations[i].queue);
-    for (size_t i = 0; i < MIN(flow.n_packed, N_TRAYS); i++)
-        piece_retire(&flow.pieces[i]);
+    for (size_t i = 0; status != STOCHSIM_OK && i < N_QUEUES && l->queues[i].commands; i++)
+        cl.Finish(l->queues[i].commands);
+    for (size_t i = 0; i < MIN(flow.n_packed, N_STAGING_SETS); i++)
+        piece_release(&flow.pieces[i]);
     arena_free(&memory);
     l->report->transfer_seconds +=
         MAX(seconds_now() - start - (l->report->kernel_seconds - kernel_seconds), 0);
@@ -194,13 +194,13 @@ stochsim_status launch_pass(launcher *l, compiled_kernel *kernel, const engine_p
 
 void launcher_free(launcher *l) {
     pool_stop(&l->packers);
-    album_free(&l->album);
+    picture_cache_free(&l->pictures);
     for (size_t i = 0; i < N_BUFFERS; i++) {
-        for (size_t k = 0; k < N_TRAYS; k++)
-            release_staging(l->device, &l->trays[k].buffers[i]);
-        for (size_t k = 0; k < N_STATIONS; k++)
-            release_on_device(&l->stations[k].buffers[i]);
+        for (size_t k = 0; k < N_STAGING_SETS; k++)
+            release_staging(l->device, &l->staging[k].buffers[i]);
+        for (size_t k = 0; k < N_QUEUES; k++)
+            release_on_device(&l->queues[k].buffers[i]);
     }
-    for (size_t k = 0; k < N_STATIONS && l->stations[k].queue; k++)
-        cl.ReleaseCommandQueue(l->stations[k].queue);
+    for (size_t k = 0; k < N_QUEUES && l->queues[k].commands; k++)
+        cl.ReleaseCommandQueue(l->queues[k].commands);
 }

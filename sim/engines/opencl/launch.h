@@ -1,5 +1,5 @@
 /* Cuts a pass into pieces, and keeps several of them under way: while the device runs some, the
- * host packs a later one and unpacks an earlier one. They land in order. */
+ * host packs a later one and unpacks an earlier one. They finish in order. */
 #ifndef SIM_OPENCL_LAUNCH_H
 #define SIM_OPENCL_LAUNCH_H
 

@@ -19,13 +19,13 @@ typedef struct {
     const char *name; /* The option `device`. */
     bool only_gpus;
     uint32_t turn; /* Of several GPUs that match, this one, counting round. */
-} device_wish;
+} device_request;
 
 /* How the host serves a device. */
 typedef struct {
     unsigned most_threads;
     bool launches_alone; /* Each launch is large, and nothing else runs on the device meanwhile. */
-} host_share;
+} host_settings;
 
 static inline bool fits_opencl(const schedule *program) {
     return schedule_size(program) <= OPENCL_MAX_OPERATIONS &&
@@ -34,9 +34,10 @@ static inline bool fits_opencl(const schedule *program) {
 
 void opencl_each_device(stochsim_device_visitor *visit, void *context);
 /* Begins to open a device in the background. The engine keeps `report` up to date. */
-stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_report *report,
-                            opencl_engine **engine, stochsim_error *error);
-/* Unless only GPUs were wished for, this comes before any other use. */
+stochsim_status opencl_open(device_request request, host_settings host,
+                            stochsim_engine_report *report, opencl_engine **engine,
+                            stochsim_error *error);
+/* Unless only GPUs were requested, this comes before any other use. */
 stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error);
 /* Waits until no thread is opening the device or compiling. */
 void opencl_await_rest(opencl_engine *engine);

@@ -4,46 +4,46 @@
 
 #include <string.h>
 
-enum { SHARE_UNITS = 512 };
+enum { SLICE_UNITS = 512 };
 
-static void take_parts(void *context) {
+static void take_slices(void *context) {
     piece *p = context;
-    for (size_t i = 0; (i = atomic_fetch_add(&p->next_part, 1)) < p->n_parts;)
-        p->do_part(p, i);
+    for (size_t i = 0; (i = atomic_fetch_add(&p->next_slice, 1)) < p->n_slices;)
+        p->do_slice(p, i);
 }
 
-static void await_parts(piece *p) {
+static void await_slices(piece *p) {
     pool_wait(&p->whole->launcher->packers, &p->on_host);
 }
 
-static void share_parts(piece *p, void (*do_part)(const piece *, size_t), size_t n_parts) {
+static void share_slices(piece *p, void (*do_slice)(const piece *, size_t), size_t n_slices) {
     launcher *l = p->whole->launcher;
-    unsigned n_seats = (unsigned)MIN(n_parts, l->host.most_threads);
-    if (n_seats > 1)
+    unsigned n_workers = (unsigned)MIN(n_slices, l->host.most_threads);
+    if (n_workers > 1)
         pool_start(&l->packers, l->host.most_threads - 1);
-    l->report->n_threads = MAX(l->report->n_threads, MIN(n_seats, l->packers.n_threads + 1));
-    p->do_part = do_part;
-    p->n_parts = n_parts;
-    p->next_part = 0;
-    pool_share(&l->packers, &p->on_host, n_seats, take_parts, p);
+    l->report->n_threads = MAX(l->report->n_threads, MIN(n_workers, l->packers.n_threads + 1));
+    p->do_slice = do_slice;
+    p->n_slices = n_slices;
+    p->next_slice = 0;
+    pool_share(&l->packers, &p->on_host, n_workers, take_slices, p);
 }
 
 static uint32_t *staged(const piece *p, int which) {
-    return p->tray->buffers[which].words;
+    return p->staging->buffers[which].words;
 }
 
-static stretch share_of(const piece *p, size_t index) {
+static stretch slice_of(const piece *p, size_t index) {
     const stretch *all = &p->batch.units;
-    size_t start = index * SHARE_UNITS;
-    return (stretch){all->first + start, MIN(all->n_units - start, SHARE_UNITS), all->stride,
+    size_t start = index * SLICE_UNITS;
+    return (stretch){all->first + start, MIN(all->n_units - start, SLICE_UNITS), all->stride,
                      all->end};
 }
 
-static void pack_share(const piece *p, size_t index) {
+static void pack_slice(const piece *p, size_t index) {
     const unit_line *line = &p->whole->line;
     const batch *b = &p->batch;
-    stretch units = share_of(p, index);
-    uint32_t *given = staged(p, BUFFER_GIVEN) + index * SHARE_UNITS;
+    stretch units = slice_of(p, index);
+    uint32_t *given = staged(p, BUFFER_GIVEN) + index * SLICE_UNITS;
     size_t row_groups = line->program->columns.count / COLUMN_GROUP;
     planes_identify(line, units, given);
     for (size_t i = 0; i < units.n_units; i++) {
@@ -55,9 +55,9 @@ static void pack_share(const piece *p, size_t index) {
         planes_read(line, units, given + GIVEN_INPUTS * units.stride);
 }
 
-static void unpack_share(const piece *p, size_t index) {
-    planes_write(&p->whole->line, share_of(p, index), p->length_index,
-                 staged(p, BUFFER_COUNTS) + index * SHARE_UNITS);
+static void unpack_slice(const piece *p, size_t index) {
+    planes_write(&p->whole->line, slice_of(p, index), p->length_index,
+                 staged(p, BUFFER_COUNTS) + index * SLICE_UNITS);
 }
 
 static void make_table(const piece *p, size_t index) {
@@ -103,33 +103,33 @@ static size_t words_on_host(const piece *p, int which) {
 
 stochsim_status piece_pack(piece *p, stochsim_error *error) {
     for (int i = 0; i < N_BUFFERS; i++)
-        TRY(reserve_staging(p->whole->launcher->device, &p->tray->buffers[i], words_on_host(p, i),
-                            error));
+        TRY(reserve_staging(p->whole->launcher->device, &p->staging->buffers[i],
+                            words_on_host(p, i), error));
     if (p->cycle == 0)
-        share_parts(p, pack_share, divide_up(p->batch.units.n_units, SHARE_UNITS));
+        share_slices(p, pack_slice, divide_up(p->batch.units.n_units, SLICE_UNITS));
     return STOCHSIM_OK;
 }
 
 static stochsim_status upload(const piece *p, int which, size_t n_words, stochsim_error *error) {
-    const station *s = p->batch.station;
+    const device_queue *queue = p->batch.queue;
     if (!n_words)
         return STOCHSIM_OK;
     cl_int code =
-        cl.EnqueueWriteBuffer(s->queue, s->buffers[which].memory, CL_FALSE, 0,
+        cl.EnqueueWriteBuffer(queue->commands, queue->buffers[which].memory, CL_FALSE, 0,
                               n_words * sizeof(uint32_t), staged(p, which), 0, NULL, NULL);
     return opencl_check(p->whole->launcher->device, code, "copying to the device", error);
 }
 
 /* From first_word to the end of what the piece has in this buffer. */
 static stochsim_status download(piece *p, int which, size_t first_word, stochsim_error *error) {
-    const station *s = p->batch.station;
+    const device_queue *queue = p->batch.queue;
     size_t n_words = words_on_host(p, which) - first_word;
     if (!n_words)
         return STOCHSIM_OK;
     if (p->last_command)
         cl.ReleaseEvent(p->last_command);
     p->last_command = NULL;
-    cl_int code = cl.EnqueueReadBuffer(s->queue, s->buffers[which].memory, CL_FALSE,
+    cl_int code = cl.EnqueueReadBuffer(queue->commands, queue->buffers[which].memory, CL_FALSE,
                                        first_word * sizeof(uint32_t), n_words * sizeof(uint32_t),
                                        staged(p, which) + first_word, 0, NULL, &p->last_command);
     return opencl_check(p->whole->launcher->device, code, "copying from the device", error);
@@ -196,7 +196,7 @@ static stochsim_status enqueue(const piece *p, kernel_call call, cl_event *event
     TRY(opencl_check(device, code, "setting the kernel's arguments", error));
     size_t group_size = p->whole->kernel->group_size;
     size_t n_launched = divide_up(call.n_items, group_size) * group_size;
-    code = cl.EnqueueNDRangeKernel(p->batch.station->queue, call.kernel, 1, NULL, &n_launched,
+    code = cl.EnqueueNDRangeKernel(p->batch.queue->commands, call.kernel, 1, NULL, &n_launched,
                                    &group_size, 0, NULL, event);
     return opencl_check(device, code, "running the kernel", error);
 }
@@ -212,8 +212,8 @@ static stochsim_status pack_input(const piece *p, size_t block, size_t input_ind
     uint64_t n_units = MIN(units->end, line->first_units[block + 1]) - first;
     size_t plane = GIVEN_INPUTS + line->program->input_slots[input_index] - FIRST_INPUT_SLOT;
     enum { N_OWN_BUFFERS = 2 };
-    cl_mem buffers[N_OWN_BUFFERS] = {NULL, p->batch.station->buffers[BUFFER_GIVEN].memory};
-    TRY(album_get(&l->album, l->device, known, &buffers[0], error));
+    cl_mem buffers[N_OWN_BUFFERS] = {NULL, p->batch.queue->buffers[BUFFER_GIVEN].memory};
+    TRY(picture_cache_get(&l->pictures, l->device, known, &buffers[0], error));
     const cl_uint numbers[] = {(cl_uint)(plane * units->stride + first - units->first),
                                (cl_uint)units->stride,
                                (cl_uint)((first - line->first_units[block]) * STOCHSIM_UNIT_LANES),
@@ -245,7 +245,7 @@ static stochsim_status launch(piece *p, stochsim_error *error) {
     size_t n_items = p->batch.units.n_units / p->whole->launcher->device->vector_units;
     cl_mem buffers[N_BUFFERS];
     for (size_t i = 0; i < N_BUFFERS; i++)
-        buffers[i] = p->batch.station->buffers[i].memory;
+        buffers[i] = p->batch.queue->buffers[i].memory;
     const cl_uint numbers[] = {(cl_uint)n_items,
                                (cl_uint)pass->numbers.seed,
                                (cl_uint)(pass->numbers.seed >> 32),
@@ -259,27 +259,27 @@ static stochsim_status launch(piece *p, stochsim_error *error) {
     return enqueue(p, call, &p->kernel_run, error);
 }
 
-static stochsim_status make_station_ready(const piece *p, stochsim_error *error) {
+static stochsim_status prepare_queue(const piece *p, stochsim_error *error) {
     const open_device *device = p->whole->launcher->device;
-    station *s = p->batch.station;
+    device_queue *queue = p->batch.queue;
     cl_int code = CL_SUCCESS;
-    if (!s->queue)
-        s->queue =
+    if (!queue->commands)
+        queue->commands =
             cl.CreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
     TRY(opencl_check(device, code, "creating a queue", error));
     for (int i = 0; i < N_BUFFERS; i++)
-        TRY(reserve_on_device(device, &s->buffers[i], words_on_device(p, i) * sizeof(uint32_t),
+        TRY(reserve_on_device(device, &queue->buffers[i], words_on_device(p, i) * sizeof(uint32_t),
                               error));
     return STOCHSIM_OK;
 }
 
 stochsim_status piece_send(piece *p, stochsim_error *error) {
     const engine_pass *pass = p->whole->pass;
-    TRY(make_station_ready(p, error));
-    await_parts(p);
+    TRY(prepare_queue(p, error));
+    await_slices(p);
     if (pass->program->columns.count) {
-        share_parts(p, make_table, p->batch.n_tables);
-        await_parts(p);
+        share_slices(p, make_table, p->batch.n_tables);
+        await_slices(p);
     }
     if (p->cycle == 0)
         memcpy(staged(p, BUFFER_RATES), pass->numbers.rates, sizeof pass->numbers.rates);
@@ -296,11 +296,11 @@ stochsim_status piece_send(piece *p, stochsim_error *error) {
     if (ends_pass(p))
         TRY(download(p, BUFFER_CARRIED, 0, error));
     TRY(download(p, BUFFER_COUNTS, 0, error));
-    return opencl_check(p->whole->launcher->device, cl.Flush(p->batch.station->queue),
+    return opencl_check(p->whole->launcher->device, cl.Flush(p->batch.queue->commands),
                         "running the kernel", error);
 }
 
-stochsim_status piece_land(piece *p, cl_ulong *start, cl_ulong *end, stochsim_error *error) {
+stochsim_status piece_await(piece *p, cl_ulong *start, cl_ulong *end, stochsim_error *error) {
     cl_int code =
         cl.WaitForEvents(p->last_command ? 2 : 1, (cl_event[]){p->kernel_run, p->last_command});
     TRY(opencl_check(p->whole->launcher->device, code, "running the kernel", error));
@@ -314,11 +314,11 @@ stochsim_status piece_land(piece *p, cl_ulong *start, cl_ulong *end, stochsim_er
 
 void piece_unpack(piece *p) {
     if (reaches_length(p))
-        share_parts(p, unpack_share, divide_up(p->batch.units.n_units, SHARE_UNITS));
+        share_slices(p, unpack_slice, divide_up(p->batch.units.n_units, SLICE_UNITS));
 }
 
-void piece_retire(piece *p) {
-    await_parts(p);
+void piece_release(piece *p) {
+    await_slices(p);
     if (p->kernel_run)
         cl.ReleaseEvent(p->kernel_run);
     if (p->last_command)

@@ -1,4 +1,5 @@
-/* One launch, and the steps that it goes through. No step waits for the device until piece_land. */
+/* One launch, and the steps that it goes through. No step waits for the device until piece_await.
+ */
 #ifndef SIM_OPENCL_PIECE_H
 #define SIM_OPENCL_PIECE_H
 
@@ -16,7 +17,7 @@ typedef struct {
 } device_pass;
 
 typedef struct {
-    station *station;
+    device_queue *queue;
     stretch units;
     size_t first_block, n_tables;
 } batch;
@@ -25,14 +26,14 @@ typedef struct {
 typedef struct piece {
     const device_pass *whole;
     batch batch;
-    tray *tray;
+    staging_set *staging;
     uint32_t cycle, n_cycles;
     size_t length_index; /* The next one, which it may reach. */
 
     chore on_host;
-    void (*do_part)(const struct piece *p, size_t index);
-    size_t n_parts;
-    atomic_size_t next_part;
+    void (*do_slice)(const struct piece *p, size_t index);
+    size_t n_slices;
+    atomic_size_t next_slice;
     cl_event kernel_run, last_command;
 } piece;
 
@@ -49,9 +50,9 @@ static inline size_t count_streams(const schedule *program) {
 stochsim_status piece_pack(piece *p, stochsim_error *error);
 stochsim_status piece_send(piece *p, stochsim_error *error);
 /* Gives the kernel's start and end, in nanoseconds on the device's clock. */
-stochsim_status piece_land(piece *p, cl_ulong *start, cl_ulong *end, stochsim_error *error);
+stochsim_status piece_await(piece *p, cl_ulong *start, cl_ulong *end, stochsim_error *error);
 void piece_unpack(piece *p);
-/* After any step: waits for the host's threads, and lets go of the piece's events. */
-void piece_retire(piece *p);
+/* After any step: waits for the host's threads, and releases the piece's events. */
+void piece_release(piece *p);
 
 #endif

@@ -1,7 +1,7 @@
-/* A run on a device: its kernel is compiled and tried the first time, and then launched. */
+/* A run on a device: its kernel is compiled and checked the first time, and then launched. */
+#include "sim/engines/opencl/kernel_check.h"
 #include "sim/engines/opencl/launch.h"
 #include "sim/engines/opencl/layers.h"
-#include "sim/engines/opencl/trial.h"
 
 #include <stdlib.h>
 
@@ -17,8 +17,9 @@ static stochsim_status check_usable(stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
-stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_report *report,
-                            opencl_engine **engine, stochsim_error *error) {
+stochsim_status opencl_open(device_request request, host_settings host,
+                            stochsim_engine_report *report, opencl_engine **engine,
+                            stochsim_error *error) {
     *engine = NULL;
     TRY(check_usable(error));
     opencl_engine *e = *engine = calloc(1, sizeof *e);
@@ -26,7 +27,7 @@ stochsim_status opencl_open(device_wish wish, host_share host, stochsim_engine_r
         return NO_MEMORY(error);
     e->compiler.pool = (thread_pool)IDLE_POOL;
     e->launcher = (launcher){&e->compiler.device, report, host, .packers = IDLE_POOL};
-    compiler_start(&e->compiler, wish, host.most_threads);
+    compiler_start(&e->compiler, request, host.most_threads);
     return STOCHSIM_OK;
 }
 
@@ -107,7 +108,7 @@ stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optim
         on_device.pixels = NULL;
     if (!kernel->is_trusted || (on_device.pixels && !kernel->is_packing_trusted)) {
         stochsim_engine_report before = *report;
-        TRY(try_kernel(&engine->launcher, kernel, &on_device, without, error));
+        TRY(check_kernel(&engine->launcher, kernel, &on_device, without, error));
         *report = before;
         report->compile_seconds += seconds_now() - start;
         kernel->is_trusted = true;

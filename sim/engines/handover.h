@@ -1,7 +1,7 @@
-/* Under `auto`, the CPU's part of a pass that suits a GPU. It is timed, asks for a kernel once that
- * is worth it, and ends when the GPU should take over. */
-#ifndef SIM_FIRST_SHIFT_H
-#define SIM_FIRST_SHIFT_H
+/* Under `auto`, the CPU begins a pass that suits a GPU. This file times the CPU, asks for a kernel
+ * once that is worth it, and says when the GPU should take over. */
+#ifndef SIM_HANDOVER_H
+#define SIM_HANDOVER_H
 
 #include "sim/engines/forecast.h"
 
@@ -18,14 +18,14 @@ typedef struct {
     void *context;
     double operations, share_done, time_noted;
     const atomic_bool *is_kernel_ready; /* NULL until one is asked for. */
-} first_shift;
+} gpu_handover;
 
-first_shift first_shift_begin(work_forecast *forecast, const engine_pass *pass, kernel_request *ask,
-                              void *context);
-/* The context is a first_shift. */
+gpu_handover handover_begin(work_forecast *forecast, const engine_pass *pass, kernel_request *ask,
+                            void *context);
+/* The context is a gpu_handover. */
 bool should_leave_to_gpu(void *context, double share_done);
 /* Waits for the kernel unless the pass is finished. That may take minutes, so the caller can
  * cancel. */
-stochsim_status first_shift_end(first_shift *shift, bool is_finished);
+stochsim_status handover_end(gpu_handover *handover, bool is_finished);
 
 #endif

@@ -1,4 +1,4 @@
-#include "sim/engines/opencl/trial.h"
+#include "sim/engines/opencl/kernel_check.h"
 
 #include "sim/engines/cpu.h"
 #include "sim/engines/opencl/launch.h"
@@ -12,13 +12,13 @@ typedef struct {
     const stochsim_circuit *circuit;
     pixel_source pixels; /* Made up, if the pass has any. */
     _Atomic uint64_t digest;
-} trial;
+} kernel_check;
 
 static void make_codes(void *context, stochsim_span span, size_t input, uint32_t *codes) {
-    const trial *t = context;
-    const stochsim_input *declared = &t->circuit->inputs.items[input];
-    if (t->pixels.pictures) {
-        pixels_read(&t->pixels, span, declared, codes);
+    const kernel_check *check = context;
+    const stochsim_input *declared = &check->circuit->inputs.items[input];
+    if (check->pixels.pictures) {
+        pixels_read(&check->pixels, span, declared, codes);
         return;
     }
     for (size_t i = 0; i < span.n_lanes; i++)
@@ -30,7 +30,7 @@ static void add_counts(void *context, stochsim_span span, size_t length_index, s
     uint64_t sum = 0;
     for (size_t i = 0; i < span.n_lanes; i++)
         sum += (counts[i] + 1) * (scatter(span.lane + i, 2 * output + length_index) | 1U);
-    ((trial *)context)->digest += sum;
+    ((kernel_check *)context)->digest += sum;
 }
 
 /* Two pictures take turns as the ages. */
@@ -68,8 +68,8 @@ static carried_state make_streams(const schedule *program, uint32_t n_cycles, ar
                            .watched = streams + n_fed};
 }
 
-static uint64_t take_digest(trial *t, const engine_pass *pass) {
-    uint64_t digest = atomic_exchange(&t->digest, 0);
+static uint64_t take_digest(kernel_check *check, const engine_pass *pass) {
+    uint64_t digest = atomic_exchange(&check->digest, 0);
     size_t n_bytes = pass->carried->n_units * pass_cycles(pass) * sizeof(uint32_t);
     for (size_t p = 0; p < pass->program->net.probes.count; p++)
         digest = digest_bytes(digest, pass->carried->watched[p], n_bytes);
@@ -89,13 +89,14 @@ static stochsim_status compare_engines(launcher *l, compiled_kernel *kernel,
     return STOCHSIM_OK;
 }
 
-stochsim_status try_kernel(launcher *l, compiled_kernel *kernel, const engine_pass *pass,
-                           optimisation_off without, stochsim_error *error) {
+stochsim_status check_kernel(launcher *l, compiled_kernel *kernel, const engine_pass *pass,
+                             optimisation_off without, stochsim_error *error) {
     double affordable = MAX(MOST_OPERATIONS / pass->program->operations, FEWEST_CYCLES);
     uint32_t length = (uint32_t)MIN(affordable, MOST_CYCLES), lengths[] = {length / 8, length};
     stochsim_block block = {.trial = 1, .frame = 2, .first_lane = 96, .n_lanes = N_LANES};
-    trial t = {.circuit = pass->program->circuit};
-    stochsim_work work = {&block, 1, lengths, COUNT_OF(lengths), make_codes, add_counts, NULL, &t};
+    kernel_check check = {.circuit = pass->program->circuit};
+    stochsim_work work = {&block,     1,          lengths, COUNT_OF(lengths),
+                          make_codes, add_counts, NULL,    &check};
     arena memory = {0};
     carried_state streams = make_streams(pass->program, length, &memory);
     engine_pass short_pass = *pass;
@@ -103,8 +104,8 @@ stochsim_status try_kernel(launcher *l, compiled_kernel *kernel, const engine_pa
     short_pass.work = &work;
     short_pass.carried = &streams;
     if (pass->pixels) {
-        t.pixels = make_pictures(pass->pixels->n_ages, &memory);
-        short_pass.pixels = &t.pixels;
+        check.pixels = make_pictures(pass->pixels->n_ages, &memory);
+        short_pass.pixels = &check.pixels;
     }
     stochsim_status status =
         memory.failed ? NO_MEMORY(error) : compare_engines(l, kernel, &short_pass, without, error);
