@@ -1,6 +1,7 @@
 /* An OpenCL driver that passes its calls on to a real one, claims that its devices are GPUs, and
  * goes wrong as DRIVER_FAULT says: "rotation" and "packing" miscompile, "build" fails to, a
- * number N fails from the Nth launch on, and "slow" is late to load and aborts an exit meanwhile.
+ * number N fails from the Nth launch on, and "loading" and "compiling" are slow at that step,
+ * and abort an exit during it.
  * REAL_DRIVER names the real one's library.
  *
  * Every OpenCL object starts with a pointer to its driver's table of calls, so this changes that
@@ -15,6 +16,25 @@
 
 static cl_icd_dispatch real;
 
+static _Atomic int is_busy;
+
+static void check_exit(void) {
+    if (is_busy)
+        abort();
+}
+
+/* Like LLVM, it registers a destructor in the middle of its work. A file says that it has begun. */
+static void be_slow_at(const char *step) {
+    const char *fault = getenv("DRIVER_FAULT");
+    if (!fault || strcmp(fault, step) != 0)
+        return;
+    is_busy = 1;
+    atexit(check_exit);
+    fclose(fopen(step, "w"));
+    usleep(500000);
+    is_busy = 0;
+}
+
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
                               size_t *size_out) {
     cl_int code = real.clGetDeviceInfo(device, name, size, value, size_out);
@@ -25,6 +45,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
 
 static cl_program create_program(cl_context context, cl_uint n_texts, const char **texts,
                                  const size_t *sizes, cl_int *code) {
+    be_slow_at("compiling");
     char *text = NULL;
     size_t n_bytes = 0;
     FILE *joined = open_memstream(&text, &n_bytes);
@@ -55,25 +76,9 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint n_dimensi
                                        events, event);
 }
 
-static _Atomic int is_loading;
-
-static void check_exit(void) {
-    if (is_loading)
-        abort();
-}
-
-static void load_slowly(void) {
-    is_loading = 1;
-    atexit(check_exit);
-    fclose(fopen("loading", "w"));
-    sleep(1);
-    is_loading = 0;
-}
-
 void *clGetExtensionFunctionAddress(const char *name) {
-    const char *fault = getenv("DRIVER_FAULT");
-    if (!real.clGetDeviceInfo && fault && !strcmp(fault, "slow"))
-        load_slowly();
+    if (!real.clGetDeviceInfo)
+        be_slow_at("loading");
     const char *path = getenv("REAL_DRIVER");
     void *(*find)(const char *) = NULL;
     *(void **)&find = dlsym(dlopen(path, RTLD_NOW), "clGetExtensionFunctionAddress");

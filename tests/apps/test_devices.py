@@ -78,10 +78,11 @@ def test_bench_times_a_gpu_kernel_apart():
 
 
 @not_sanitized
-def test_a_program_may_exit_without_freeing_its_engine():
-    driver, build = faulty_driver("slow"), Path(PROGRAM).parent
+@pytest.mark.parametrize("between_runs, step", [("rest", "loading"), ("work", "loading"), ("work", "compiling")])
+def test_a_program_may_exit_without_freeing_its_engine(between_runs, step):
+    driver, build = faulty_driver(step), Path(PROGRAM).parent
     shell(f"cc -I{ROOT}/sim/include {ROOT}/tests/apps/careless_host.c {build}/libstochsim.so.1 -Wl,-rpath,{build}")
-    shell("./a.out", env=driver, timeout=100)
+    shell(f"./a.out {between_runs} {step}", env=driver, timeout=100)
 
 
 TOO_LARGE = {

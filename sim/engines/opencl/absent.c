@@ -29,6 +29,10 @@ void opencl_await_rest(opencl_engine *engine) {
     (void)engine;
 }
 
+bool opencl_is_stopped_at_exit(void) {
+    return false;
+}
+
 void opencl_close(opencl_engine *engine) {
     (void)engine;
 }

@@ -17,6 +17,7 @@ static void open_requested_device(void *context) {
 void compiler_start(kernel_compiler *compiler, device_request request, unsigned n_threads) {
     compiler->request = request;
     pool_start(&compiler->pool, MIN(n_threads / 2 + 1, MOST_THREADS));
+    stop_at_exit(&compiler->at_exit, &compiler->pool);
     pool_submit(&compiler->pool, &compiler->opening, open_requested_device, compiler);
 }
 
@@ -119,6 +120,7 @@ void compiler_await_all(kernel_compiler *compiler) {
 }
 
 void compiler_stop(kernel_compiler *compiler) {
+    remove_exit_entry(&compiler->at_exit);
     pool_stop(&compiler->pool);
     for (size_t i = 0; i < N_KEPT_KERNELS; i++)
         forget(compiler, &compiler->kernels[i]);

@@ -3,7 +3,7 @@
 #define SIM_OPENCL_COMPILER_H
 
 #include "sim/engines/opencl/device.h"
-#include "sim/support/pool.h"
+#include "sim/engines/opencl/exit.h"
 
 enum { N_KEPT_KERNELS = 64 };
 
@@ -28,6 +28,7 @@ typedef struct {
 /* Start from {IDLE_POOL}. */
 typedef struct kernel_compiler {
     thread_pool pool;
+    exit_entry at_exit;
     device_request request;
     chore opening;
     stochsim_status status;

@@ -11,7 +11,7 @@ typedef struct stochsim_engine stochsim_engine;
 
 /* Sets *engine, to NULL on failure; free it with stochsim_engine_free. An engine keeps the kernels
  * that it has compiled, so use one for many runs. With the option between-runs as "work", a device
- * goes on starting and compiling after a call returns; free such an engine before any exit. */
+ * goes on starting and compiling after a call returns, and the main thread's exit waits for it. */
 stochsim_status stochsim_engine_new(const stochsim_options *options, stochsim_engine **engine,
                                     stochsim_error *error);
 void stochsim_engine_free(stochsim_engine *engine);
