@@ -229,24 +229,31 @@ static void run_tiles_on_team(tiled_run *r, cpu_runner *runner, delivery *delive
     *delivered = (delivery){end, end, 0};
 }
 
-/* The tiles of a path that a pass would take. Blocks with tables of their own cannot share one. */
-static uint64_t count_tiles(const engine_pass *pass, const vector_path *path) {
+/* The tiles that a pass would take, on a path and on scalars, whose tile is one unit. */
+typedef struct {
+    uint64_t on_path, on_scalars;
+} tile_counts;
+
+/* Blocks with tables of their own cannot share a tile. */
+static tile_counts count_tiles(const engine_pass *pass, const vector_path *path) {
     uint64_t n_tiles = 0, n_units = 0;
     for (size_t b = 0; b < pass->work->n_blocks; b++) {
         uint64_t block_units = divide_up(pass->work->blocks[b].n_lanes, STOCHSIM_UNIT_LANES);
         n_units += block_units;
         n_tiles += divide_up(block_units, path->n_units);
     }
-    return pass->program->table_varies ? n_tiles : divide_up(n_units, path->n_units);
+    return (tile_counts){.on_path = pass->program->table_varies ? n_tiles
+                                                                : divide_up(n_units, path->n_units),
+                         .on_scalars = n_units};
 }
 
 stochsim_status cpu_run(cpu_runner *runner, const engine_pass *pass, delivery *delivered,
                         stochsim_error *error) {
     arena memory = {0};
     tiled_run r = {runner->path, .handover = runner->handover};
-    r.most_threads = count_tiles(pass, runner->path);
-    if (runner->may_go_scalar &&
-        count_tiles(pass, &path_scalar) <= SCALAR_TILES_TO_ONE * r.most_threads)
+    tile_counts n_tiles = count_tiles(pass, runner->path);
+    r.most_threads = n_tiles.on_path;
+    if (runner->may_go_scalar && n_tiles.on_scalars <= SCALAR_TILES_TO_ONE * n_tiles.on_path)
         r.path = &path_scalar;
     divide_work(&r, pass, runner->team->most_threads, &memory);
     r.layout = lay_out_tile(pass, &r.line, r.path->n_units, &memory);

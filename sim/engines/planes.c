@@ -1,5 +1,7 @@
 #include "sim/engines/planes.h"
 
+#include "sim/engines/transpose.h"
+
 #include <string.h>
 
 enum { LANES = STOCHSIM_UNIT_LANES, SECTION_UNITS = 64, SECTION_LANES = SECTION_UNITS * LANES };
@@ -83,22 +85,7 @@ static void find_spans(const unit_line *line, stretch units, size_t start, secti
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* Transposes every n x n square of bits in four units at once, by swapping ever smaller blocks.
- * With numbers of n bits, row i holds those of lanes i, i + n, and so on, side by side. */
-INLINE void transpose(group *rows, unsigned n) {
-#pragma GCC unroll 5
-    for (unsigned half = n / 2; half; half /= 2) {
-        uint32_t mask = UINT32_MAX / ((1U << half) + 1);
-#pragma GCC unroll 16
-        for (unsigned pair = 0; pair < n / 2; pair++) {
-            unsigned i = pair / half * 2 * half + pair % half;
-            group swapped = (rows[i] >> half ^ rows[i + half]) & mask;
-            rows[i] ^= swapped << half;
-            rows[i + half] ^= swapped;
-        }
-    }
-}
-
+/* With numbers of n bits, row i holds those of lanes i, i + n, and so on, side by side. */
 INLINE void pack_group(const uint32_t *codes, uint32_t n_planes, uint32_t *planes, size_t stride,
                        unsigned n) {
     group rows[LANES];
@@ -112,7 +99,7 @@ INLINE void pack_group(const uint32_t *codes, uint32_t n_planes, uint32_t *plane
     }
     for (unsigned i = 0; i < n; i++)
         rows[i] = (group){merged[0][i], merged[1][i], merged[2][i], merged[3][i]};
-    transpose(rows, n);
+    TRANSPOSE_BITS(rows, n);
     for (size_t plane = 0; plane < n_planes; plane++)
         memcpy(planes + plane * stride, &rows[plane], sizeof(group));
 }
@@ -136,7 +123,7 @@ INLINE void unpack_group(const uint32_t *planes, size_t stride, uint32_t n_plane
         if (low + i < n_planes)
             memcpy(&rows[i], planes + (low + i) * stride, sizeof(group));
     }
-    transpose(rows, n);
+    TRANSPOSE_BITS(rows, n);
     for (size_t k = 0; k < UNIT_GROUP; k++, counts += LANES) {
         uint32_t merged[LANES];
         for (unsigned i = 0; i < n; i++)
