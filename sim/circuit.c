@@ -211,7 +211,7 @@ const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index) {
 
 bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_circuit *circuit,
                               const stochsim_options *options) {
-    if (setting->is_column_optional && !setting->older_value &&
+    if (setting->is_column_optional &&
         same(stochsim_options_get(options, setting->name), setting->usual))
         return false;
     return setting_applies(setting_index(setting->name), &circuit->summary, &options->values);

@@ -88,8 +88,6 @@ static void load_data(run_choices *c, const char *name, const char *path) {
         &error);
     c->data_digest += digest_bytes(digest_text(table.n_columns, name), values,
                                    table.cells.count * sizeof *values);
-    if (table.doubt)
-        note("note: %s: %s", path, table.doubt);
     if (table.lines.items[0] > 2)
         note("note: %s: the first number is on line %zu; those above are taken as titles", path,
              table.lines.items[0]);
