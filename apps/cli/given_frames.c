@@ -13,14 +13,6 @@ char *picture_path(const char *folder, const char *frame_name) {
                        stem_length(frame_name), frame_name);
 }
 
-void claim_pictures(const given_frames *given, const char *folder) {
-    for (size_t i = given->first_result; i < given->names.count; i++) {
-        char *path = picture_path(folder, base_name(given->names.items[i]));
-        claim_output(path);
-        free(path);
-    }
-}
-
 /* Gives the frame that was added last its truth, and returns the path of that; or NULL. */
 static const char *add_truth(given_frames *given, const char *frame_name) {
     stochsim_error error;
@@ -278,6 +270,25 @@ void given_frames_start_at(given_frames *given, size_t first_result) {
         count_pair(given, given->names.items[i], frame_at(given->frames, i)->truth.name);
     if (!given->is_stream)
         check_truths(given);
+}
+
+static bool is_jpeg_file(const char *path) {
+    FILE *file = path && is_regular_file(path) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    int first = getc(file), second = getc(file);
+    fclose(file);
+    return first == 0xff && second == 0xd8;
+}
+
+bool given_frames_include_jpeg(const given_frames *given) {
+    for (size_t i = 0; !given->video_path && i < given->files.count; i++)
+        if (is_jpeg_file(given->files.items[i]))
+            return true;
+    for (size_t i = 0; i < given->truths.n_files; i++)
+        if (is_jpeg_file(truth_path_at(&given->truths, i)))
+            return true;
+    return is_jpeg_file(given->background_path);
 }
 
 uint64_t given_frames_digest(const given_frames *given) {

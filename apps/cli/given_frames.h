@@ -40,14 +40,14 @@ void given_frames_close(given_frames *given);
 /* Says which frames get results. Then, or at the end of a stream, some of them must have a truth.
  */
 void given_frames_start_at(given_frames *given, size_t first_result);
+/* Whether a frame, a truth or the background is a JPEG file. */
+bool given_frames_include_jpeg(const given_frames *given);
 /* Of the files, their order, and the flags that say how to read them. */
 uint64_t given_frames_digest(const given_frames *given);
 
 /* For --overlay: a streamed frame's colours, to be freed. Ask for the frames in order. */
 image take_streamed_colours(given_frames *given, size_t index);
 
-/* Claims the path of each result's picture. */
-void claim_pictures(const given_frames *given, const char *folder);
 /* Text to free. */
 char *picture_path(const char *folder, const char *frame_name);
 

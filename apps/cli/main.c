@@ -1,6 +1,5 @@
 #include "apps/cli/base/output.h"
 #include "apps/cli/commands.h"
-#include "apps/cli/sweep/store.h"
 
 #include <stdlib.h>
 
@@ -27,6 +26,15 @@ static unsigned flags_of_study(const command *c, job_kind kind) {
            (is_sweep ? FOR_PICTURE_SWEEP : 0);
 }
 
+/* The file of --csv is checked at once, since a sweep would otherwise advise --overwrite for it. */
+static void apply_output_flags(const command *c, const arguments *args) {
+    if (flag(args, "overwrite"))
+        allow_overwriting();
+    if (c->flags & FOR_SWEEP)
+        allow_sweep_file(flag_or(args, "csv", ""));
+    protect_sweep_file(flag_or(args, "csv", ""));
+}
+
 static int run_command(const command *c, const char *const *words, size_t n_words) {
     size_t kind = 0;
     while (!c->run && n_words && JOB_NAMES[kind] && !same(words[0], JOB_NAMES[kind]))
@@ -41,8 +49,8 @@ static int run_command(const command *c, const char *const *words, size_t n_word
         is_valid = REFUSE(&error, "%s must be followed by a job: segment, filter or eval", c->name);
     if (is_valid && !*c->operands && args.operands.count)
         is_valid = REFUSE(&error, "unexpected '%s' after %s", args.operands.items[0], c->name);
-    if (is_valid && !(c->flags & FOR_SWEEP) && !flag(&args, "help"))
-        store_protect(&args);
+    if (is_valid && !flag(&args, "help"))
+        apply_output_flags(c, &args);
     if (!is_valid)
         note("%s", error.message);
     else if (flag(&args, "help"))

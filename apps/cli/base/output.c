@@ -1,5 +1,6 @@
 #include "apps/cli/base/output.h"
 
+#include "apps/cli/base/sweep_files.h"
 #include "sim/support/name_set.h"
 
 #include <dirent.h>
@@ -19,6 +20,8 @@ static output *unfinished;
 static const char *_Atomic advice = "";
 static arena identities;
 static name_set inputs, claimed;
+static const char *own_sweep_file = "";
+static bool may_overwrite;
 
 /* Removes unfinished files, and lets no thread start or finish another. */
 static void outputs_abandon(void) {
@@ -85,6 +88,10 @@ static char *identify(const char *path) {
                       : NULL;
 }
 
+static _Noreturn void refuse_input_as_output(const char *path) {
+    die("%s: an output would overwrite this input; choose another name or folder", path);
+}
+
 static void register_file(const char *path, bool is_output) {
     char *identity = same(path, "-") ? NULL : identify(path);
     if (!identity)
@@ -92,7 +99,7 @@ static void register_file(const char *path, bool is_output) {
     bool is_claimed = name_set_find(&claimed, identity) != SIZE_MAX;
     bool is_guarded = name_set_find(&inputs, identity) != SIZE_MAX;
     if (is_output ? is_guarded : is_claimed)
-        die("%s: an output would overwrite this input; choose another name or folder", path);
+        refuse_input_as_output(path);
     if (is_claimed)
         die("%s: two outputs would have this name", path);
     if (!is_guarded)
@@ -112,7 +119,44 @@ void guard_input(const char *path) {
     register_file(path, false);
 }
 
+void allow_overwriting(void) {
+    may_overwrite = true;
+}
+
+void allow_sweep_file(const char *path) {
+    own_sweep_file = path;
+}
+
+void protect_sweep_file(const char *path) {
+    sweep_file_kind kind = same(path, "-") ? NO_SWEEP : kind_of_sweep_file(path);
+    if (kind == SWEEP_OF_PYTHON || (kind == SWEEP_OF_COMMAND && !same(path, own_sweep_file)))
+        die("%s: holds a sweep's results%s; choose another name, or remove it", path,
+            kind == SWEEP_OF_PYTHON ? ", from Python's sc.sweep" : "");
+}
+
 void claim_output(const char *path) {
+    register_file(path, true);
+    protect_sweep_file(path);
+}
+
+/* An empty file, which a power cut can leave, holds nothing to lose. */
+void check_derived_output(const char *path, bool (*is_ours)(const char *path)) {
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return;
+    if (is_input(path))
+        refuse_input_as_output(path);
+    if (!info.st_size || is_ours(path))
+        return;
+    protect_sweep_file(path);
+    if (!may_overwrite)
+        die("%s: exists, and nothing shows that stochsim wrote it; choose another folder, or add "
+            "--overwrite to replace it",
+            path);
+}
+
+void claim_derived_output(const char *path, bool (*is_ours)(const char *path)) {
+    check_derived_output(path, is_ours);
     register_file(path, true);
 }
 

@@ -19,7 +19,19 @@ void advise_on_interruption(const char *text);
 
 /* Each dies if the file has been claimed as an output, or is both an input and an output. */
 void guard_input(const char *path);
+/* This one also dies if the file is a sweep's. */
 void claim_output(const char *path);
+/* Dies if the file is a sweep's, unless allow_sweep_file has named it. */
+void protect_sweep_file(const char *path);
+/* Exempts the --csv of the sweep that is running, unless Python wrote it. The text must last. */
+void allow_sweep_file(const char *path);
+
+/* For an output whose name we derive. Besides, both die if a file is there that `is_ours` does not
+ * recognise, unless overwriting is allowed. The first claims nothing. */
+void check_derived_output(const char *path, bool (*is_ours)(const char *path));
+void claim_derived_output(const char *path, bool (*is_ours)(const char *path));
+void allow_overwriting(void);
+
 /* Whether it has been guarded, under any name. */
 bool is_input(const char *path);
 void make_folder(const char *path);

@@ -92,6 +92,10 @@ const char *truth_for(truth_index *index, const char *frame) {
     return found->path;
 }
 
+const char *truth_path_at(const truth_index *index, size_t place) {
+    return index->by_stem[place].path;
+}
+
 void truths_free(truth_index *index) {
     for (size_t i = 0; i < index->n_files; i++)
         free(index->by_number[i].frame);

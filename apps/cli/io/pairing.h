@@ -14,6 +14,7 @@ typedef struct {
 truth_index truths_new(text_list truths, text_list frames);
 /* NULL if the frame has none. Dies if either file could go with two. */
 const char *truth_for(truth_index *index, const char *frame);
+const char *truth_path_at(const truth_index *index, size_t place);
 void truths_free(truth_index *index);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "apps/cli/io/listing.h"
 #include "apps/cli/io/saving.h"
+#include "apps/cli/pictures/claims.h"
 #include "apps/cli/pictures/overlay.h"
 #include "apps/lib/pictures/plain_png.h"
 #include "sim/support/digest.h"
@@ -142,7 +143,7 @@ static bool take_picture(void *context, stochsim_frame_result *result) {
                       k->folder ? path_of_frames_picture(k, index) : NULL, .is_being_drawn = true};
     result->picture.pixels = NULL;
     if (f->path && given->is_stream && access(f->path, F_OK) == 0)
-        claim_output(f->path);
+        claim_picture(f->path);
     if (k->has_overlay)
         prepare_overlay(f, index);
     pthread_mutex_lock(&k->lock);
@@ -218,15 +219,23 @@ static void check_flags(const keeper *k, const arguments *args) {
                                                   : "--colour keeps a picture's colours");
 }
 
+static void open_folder(const keeper *k, const char *csv) {
+    if (csv) {
+        trust_rows_in(csv);
+        trust_rows_in(KEPT_TEXT("%s.partial", csv));
+    }
+    trust_hidden_rows(k->folder);
+    make_folder(k->folder);
+    claim_pictures(k->workload->frames, k->folder);
+}
+
 void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
     const given_frames *given = w->frames;
     *k = (keeper){w, flag(w->args, "output"), flag(w->args, "overlay"), digest_run(w),
                   .lock = PTHREAD_MUTEX_INITIALIZER};
     check_flags(k, w->args);
-    if (k->folder) {
-        make_folder(k->folder);
-        claim_pictures(given, k->folder);
-    }
+    if (k->folder)
+        open_folder(k, flag(w->args, "csv"));
     if (k->folder && flag(w->args, "resume"))
         clear_stale_files(k->folder);
     if (flag(w->args, "video") && flag(w->args, "resume"))

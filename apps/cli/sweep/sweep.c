@@ -3,6 +3,7 @@
 #include "apps/cli/base/progress.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/io/saving.h"
+#include "apps/cli/pictures/claims.h"
 #include "apps/cli/report.h"
 #include "apps/cli/sweep/plan.h"
 #include "apps/cli/sweep/rank_engine.h"

@@ -11,7 +11,7 @@ static const uint8_t SIGNATURE[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'}
 enum { AT_KIND = 4, AT_BODY = 8, CHUNK_FRAME = 12, HEADER_BYTES = 13 };
 enum { GREY = 0, RGB = 2, RGB_ALPHA = 6 };
 enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH };
-enum { MOST_UNPACKED_BYTES = 64 << 20 };
+enum { MOST_UNPACKED_BYTES = 64 << 20, BYTES_BEFORE_FLUSH = 8 };
 
 static uint32_t get_word(const uint8_t *bytes) {
     return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
@@ -171,11 +171,12 @@ typedef struct {
     uint8_t lines[];
 } packer;
 
-/* Returns the packed size, or 0. The first few bytes go alone, since ISA-L 2.30 otherwise hashes an
- * address with them, and equal pictures give files that differ. One byte is too few. */
+/* Returns the packed size, or 0. The flush after the first bytes is our mark, so it must stay. It
+ * also keeps ISA-L 2.30 from hashing an address with them, which would make the files of equal
+ * pictures differ. */
 static size_t deflate_lines(packer *p, size_t n_bytes, uint8_t *packed, size_t room) {
     struct isal_zstream *stream = &p->stream;
-    uint32_t n_first = (uint32_t)MIN(n_bytes - 1, 8);
+    uint32_t n_first = (uint32_t)MIN(n_bytes - 1, BYTES_BEFORE_FLUSH);
     isal_deflate_init(stream);
     stream->level = 1;
     stream->level_buf = p->tables;
@@ -221,4 +222,35 @@ file_contents encode_png(const image *picture, size_t n_planes) {
     }
     chunk = close_chunk(close_chunk(chunk, "IDAT", n_packed), "IEND", 0);
     return (file_contents){(char *)file, (size_t)(chunk - file)};
+}
+
+/* Says whether the data are whole blocks that hold so many bytes. */
+static bool inflates_to(const uint8_t *packed, size_t n_packed, size_t n_bytes) {
+    uint8_t unpacked[BYTES_BEFORE_FLUSH + 1];
+    struct inflate_state state;
+    isal_inflate_init(&state);
+    state.crc_flag = ISAL_ZLIB;
+    state.next_in = (uint8_t *)packed;
+    state.avail_in = (uint32_t)n_packed;
+    state.next_out = unpacked;
+    state.avail_out = sizeof unpacked;
+    return isal_inflate(&state) == ISAL_DECOMP_OK && state.total_out == n_bytes &&
+           (state.block_state == ISAL_BLOCK_NEW_HDR || state.block_state == ISAL_BLOCK_HDR);
+}
+
+bool has_our_mark(const uint8_t *bytes, size_t n_bytes) {
+    enum { AT_HEADER = sizeof SIGNATURE + AT_BODY };
+    enum { AT_DATA_CHUNK = sizeof SIGNATURE + CHUNK_FRAME + HEADER_BYTES };
+    static const uint8_t FLUSH[] = {0, 0, 0xff, 0xff};
+    if (n_bytes < AT_DATA_CHUNK + AT_BODY || memcmp(bytes, SIGNATURE, sizeof SIGNATURE) != 0 ||
+        !is_kind(bytes + AT_DATA_CHUNK, "IDAT"))
+        return false;
+    const uint8_t *header = bytes + AT_HEADER, *packed = bytes + AT_DATA_CHUNK + AT_BODY;
+    uint64_t line_bytes = (uint64_t)get_word(header) * (header[9] == RGB ? N_COLOURS : 1) + 1;
+    size_t n_first = MIN(line_bytes * get_word(header + 4) - 1, BYTES_BEFORE_FLUSH);
+    for (size_t end = sizeof FLUSH; end <= n_bytes - AT_DATA_CHUNK - AT_BODY; end++)
+        if (memcmp(packed + end - sizeof FLUSH, FLUSH, sizeof FLUSH) == 0 &&
+            inflates_to(packed, end, n_first))
+            return true;
+    return false;
 }

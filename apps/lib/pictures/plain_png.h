@@ -12,4 +12,10 @@ bool decode_plain_png(decoder *d, const uint8_t *bytes, size_t n_bytes);
 /* One plane is grey, and three are colours. The bytes are NULL if memory has run out. */
 file_contents encode_png(const image *picture, size_t n_planes);
 
+enum { PNG_MARK_BYTES = 512 };
+/* Says whether encode_png wrote a file, from its first PNG_MARK_BYTES bytes. The mark is a flush of
+ * the compressed data after their first 8 bytes. Unlike a text chunk, it is lost when an editor
+ * saves the picture again. */
+bool has_our_mark(const uint8_t *bytes, size_t n_bytes);
+
 #endif
