@@ -309,51 +309,65 @@ static bool has_spaced_numbers(const char *text, bool *may_be_grouped) {
     return is_found;
 }
 
-/* pandas calls unnamed columns 0, 1, 2 and so on. */
-static bool starts_like_pandas(const csv_table *table, size_t n_titled) {
-    if (n_titled || table->n_rows < 2 || table->delimiter != ',' || table->lines.items[0] != 1)
-        return false;
+/* Whether the first row is first, first + 1, and so on. */
+static bool first_row_counts_from(const csv_table *table, size_t first) {
     for (size_t column = 0; column < table->n_columns; column++)
-        if (!same(csv_cell(table, 0, column), text_of_number((double)column).text))
+        if (!same(csv_cell(table, 0, column), text_of_whole(first + column).text))
             return false;
     return true;
 }
 
-/* pandas gives every number of a column of fractions a point or an exponent, even 1.0. */
-static bool has_pandas_fractions(const csv_table *table) {
+static size_t count_fractions_below_first_row(const csv_table *table, size_t column) {
+    size_t n_fractions = 0;
+    for (size_t row = 1; row < table->n_rows; row++)
+        n_fractions += strpbrk(csv_cell(table, row, column), ".,eE") != NULL;
+    return n_fractions;
+}
+
+/* Unnamed columns are called 0, 1, 2 by pandas, and 1, 2, 3 by people. pandas gives every number in
+ * a column of fractions a point, even 1.0, so whole numbers above such a column may be its name. */
+static bool may_start_with_numbered_header(const csv_table *table, size_t n_titled) {
+    if (n_titled || table->n_rows < 2 || table->delimiter == ' ')
+        return false;
+    bool has_fraction = false, has_column_of_fractions = false;
     for (size_t column = 0; column < table->n_columns; column++) {
-        size_t row = 1;
-        while (row < table->n_rows && strpbrk(csv_cell(table, row, column), ".e"))
-            row++;
-        if (row == table->n_rows)
-            return true;
+        const char *first = csv_cell(table, 0, column);
+        size_t n_fractions = count_fractions_below_first_row(table, column);
+        if (first[strspn(first, "0123456789")])
+            return false;
+        has_fraction |= n_fractions > 0;
+        has_column_of_fractions |= n_fractions == table->n_rows - 1;
     }
-    return false;
+    if (has_column_of_fractions)
+        return true;
+    if (table->n_columns == 1)
+        return first_row_counts_from(table, 0) && !has_fraction;
+    return first_row_counts_from(table, 0) || (first_row_counts_from(table, 1) && has_fraction);
 }
 
-static bool is_all_digits(const char *cell) {
-    return !cell[strspn(cell, "0123456789")];
+static bool may_start_with_index(const csv_table *table, size_t n_titled) {
+    bool may = n_titled && table->n_columns > 1 && table->n_rows > 1;
+    for (size_t row = 0; may && row < table->n_rows; row++)
+        may = same(csv_cell(table, row, 0), text_of_whole(row).text);
+    return may;
 }
 
-static bool check_numbers(csv_table *table, size_t n_titled, stochsim_error *error) {
+static bool check_numbers(const csv_table *table, size_t n_titled, stochsim_error *error) {
     if (may_be_decimal_commas(table, n_titled))
         return REFUSE(error,
                       " this could be one column with decimal commas or two of whole numbers; "
                       "write decimal points, or for two columns add a header row with two names");
-    bool is_like_pandas = starts_like_pandas(table, n_titled);
-    bool has_whole_titles = !n_titled && table->n_rows > 1 && has_pandas_fractions(table);
-    for (size_t column = 0; column < table->n_columns; column++)
-        has_whole_titles &= is_all_digits(csv_cell(table, 0, column));
-    bool has_index = n_titled && table->n_columns > 1 && table->n_rows > 1;
-    for (size_t row = 0; has_index && row < table->n_rows; row++)
-        has_index = same(csv_cell(table, row, 0), text_of_number((double)row).text);
-    if (has_whole_titles || (is_like_pandas && !strchr(csv_cell(table, 1, 0), '.')))
-        table->doubt = "line 1 is read as numbers; if it is pandas' header, save with header=False";
-    else if (has_index)
-        table->doubt = "column 1 is read as numbers; if it is pandas' index, save with index=False";
-    if (is_like_pandas && has_pandas_fractions(table))
-        return REFUSE(error, "1: this row could be numbers or pandas' header; save with "
-                             "header=False, or if they are numbers, write 0.0 for the 0");
+    if (may_start_with_numbered_header(table, n_titled))
+        return REFUSE(error,
+                      "%zu: this row could be data or a header that numbers the columns; if it is "
+                      "a header, remove it (in pandas, header=False), and if it is data, write "
+                      "%.20s.0 for its %.20s",
+                      table->lines.items[0], csv_cell(table, 0, 0), csv_cell(table, 0, 0));
+    if (may_start_with_index(table, n_titled))
+        return REFUSE(error,
+                      "%zu: the first column could be data or row numbers; if it numbers the rows, "
+                      "remove it (in pandas, index=False), and if it is data, write 0.0 for its 0",
+                      table->lines.items[0]);
     return true;
 }
 
@@ -422,8 +436,13 @@ csv_table csv_load(const char *path, csv_name_test *is_known, const void *contex
     if (kind)
         die("%s: this is %s, not CSV%s", path, kind,
             strstr(kind, "NumPy") ? "; np.savetxt writes a file that can be read" : "");
-    if (!csv_parse(file.bytes, file.n_bytes, is_known, context, &table, &error))
-        die("%s:%s%s", path, error.message, strstr(error.message, "no header") ? wanted : "");
+    bool is_valid = csv_parse(file.bytes, file.n_bytes, is_known, context, &table, &error);
+    if (!is_valid && strstr(error.message, "no header"))
+        die("%s:%s%s; if the first row is data, add the names above it, and if it is a header, "
+            "put them in its place",
+            path, error.message, wanted);
+    if (!is_valid)
+        die("%s:%s", path, error.message);
     free(file.bytes);
     return table;
 }

@@ -18,7 +18,6 @@ typedef struct {
     text_list cells;     /* Row by row. */
     VECTOR(size_t) lines;
     char delimiter, decimal_mark;
-    const char *doubt; /* NULL, or how some of its numbers could be labels. */
     char *text;
 } csv_table;
 
