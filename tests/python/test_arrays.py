@@ -144,42 +144,6 @@ def test_the_librarys_warnings_are_pythons_and_point_at_the_caller():
         sc.segment(np.zeros((2, 3, 3), np.uint8), "binary")
 
 
-def test_a_description_runs_once_for_each_source_and_parameters_and_its_model_when_read():
-    calls = []
-
-    @sc.circuit
-    def counted(weights=(1, 2)):
-        calls.append("built")
-        a = sc.input("a")
-        sc.output("y", sc.weighted_mux([sc.sng(a), 0], weights=weights))
-        sc.exact(lambda v: calls.append("asked") or v[a] * weights[0] / sum(weights))
-
-    weights = np.array([3, 1])
-    results = [counted.run({"a": 1}, length=length, seed=length, params={"weights": weights}) for length in (8, 9)]
-    assert calls == ["built"] and results[0]["y"].exact == results[0]["y"].exact == 0.75 and calls == ["built", "asked"]
-    weights[0] = 1
-    assert counted.run({"a": 1}, params={"weights": weights})["y"].exact == 0.5
-
-
-def test_values_that_change_between_runs_leave_no_stale_circuit():
-    gain = 0.25
-
-    @sc.circuit
-    def scaled(weights=(1,)):
-        sc.output("y", sc.sng(gain * weights[0], sc.source("sobol")))
-        sc.exact(lambda: gain * weights[0])
-
-    weights = [0.5]
-    first = scaled.run(params={"weights": weights})["y"]
-    weights[0] = 1
-    assert first.value == scaled.run(params={"weights": [0.5]})["y"].exact == 0.125
-    gain = 0.5
-    second = scaled.run(params={"weights": [0.5]})["y"]
-    assert second.value == second.exact == 0.25
-    with pytest.warns(sc.StochsimWarning, match="has changed"):
-        _ = first.exact
-
-
 def test_a_video_or_a_stack_is_given_by_its_frames():
     pages = [Image.fromarray(frame.astype(np.uint8)) for frame in make_frames()]
     for name in ("stack.tif", "film.gif"):

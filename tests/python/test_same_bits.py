@@ -247,7 +247,7 @@ def test_the_declared_types_are_those_of_the_headers():
                 checks.append(f"sizeof((({struct} *)0)->{member}) == {place.size}")
     for module, prefix, words in [
         (sc._settings, "FOR_", "BUILDING NUMBERS RUNS FRAMES MASKS FILTERS ENGINES UPSETS COSTS"),
-        (sc._builder, "ITEM_", "NOTHING STREAM BUS INPUT SOURCE NUMBER FLAG TEXT LIST NUMBERS CURVE FOREIGN"),
+        (sc._parts, "ITEM_", "NOTHING STREAM BUS INPUT SOURCE NUMBER FLAG TEXT LIST NUMBERS CURVE FOREIGN"),
         (sc._frames, "", "AS_FRAME AS_TRUTH AS_BACKGROUND"),
         (sc._results, "", "TEXT WHOLE NUMBER"),
         (sc.nn._layers, "", "DENSE CONVOLUTION AVERAGE_POOL MAX_POOL RELU TANH SIGMOID CLIP ACTIVATION FLATTEN ADD"),

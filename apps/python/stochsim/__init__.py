@@ -14,9 +14,6 @@ from typing import Any as _Any
 
 from . import _elements, _messages, _native, plot
 from ._builder import (
-    Bus,
-    Part,
-    Wire,
     bernstein,
     cycles,
     data,
@@ -36,6 +33,7 @@ from ._circuit import Circuit, circuit, load
 from ._messages import StochsimWarning
 from ._metrics import progressive_error, scc, stability, zce
 from ._modules import Module, module
+from ._parts import Bus, Part, Wire
 from ._pictures import PictureResult, filter, segment
 from ._results import Output, Result
 from ._simulation import Simulation

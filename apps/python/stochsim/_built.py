@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from ._native import Handle, Monitor, c, decode, each
 from ._settings import ENGINES, Settings
 from ._waiting import TELL_MONITOR, awaited, interruptibly, stop_if_cancelled
 
+N_PROBES = 257
+
 
 def _ports(item_at: Any, circuit: Handle) -> dict[str, Any]:
     """Copies, which may outlive the circuit if their names are not read."""
@@ -22,47 +24,68 @@ def _ports(item_at: Any, circuit: Handle) -> dict[str, Any]:
 
 
 class Built:
-    def __init__(self, name: str, handle: Handle, model: PythonModel | None = None) -> None:
+    """`made_from` is the recording of a Python circuit, or the built network of a flattened one."""
+
+    def __init__(self, name: str, handle: Handle, model: PythonModel | None = None, made_from: Any = None) -> None:
         summary = c.circuit_summary(handle).contents
-        self.name, self.handle, self.model = name, handle, model
+        self.name, self.handle, self.model, self.made_from = name, handle, model, made_from
         self.fixed_length: int = summary.fixed_length
         self.has_exact: bool = summary.has_exact
         self.inputs: dict[str, _native.Input] = _ports(c.input_at, handle)
         self.outputs: dict[str, _native.Output] = _ports(c.output_at, handle)
         self.params = {decode(param.name): decode(param.summary) for param in each(c.param_at, handle)}
-        self.captured: Hashable = ()
-        self.captured_now: Callable[[], Hashable] = tuple
         if model:
             model.inputs, model.outputs = list(self.inputs), self.outputs
 
     def exact(self, codes: Array, n_samples: int | None = None) -> Array:
         """Codes go by input, then point, and the values by output. A signal's points go by sample, then lane."""
-        if self.captured_now() != self.captured:
-            warn([f"a value that {self.name} reads has changed since this run, so `exact` may not be that of the run"])
         values = np.empty(codes.shape)
         for declared, row, decoded in zip(self.inputs.values(), codes, values, strict=True):
             c.decode_all(ctypes.byref(declared), address(row), row.size, address(decoded))
         n_points = codes.shape[1]
-        exact, doubts = np.empty((len(self.outputs), n_points)), set()
+        exact = np.full((len(self.outputs), n_points), np.nan)
         if n_samples:
             pieces = (slice(lane, None, n_points // n_samples) for lane in range(n_points // n_samples))
         else:
             step = max(n_points, 1) if self.model else 4096
             pieces = (slice(first, first + step) for first in range(0, n_points, step))
+        if self.model:
+            for piece in pieces:
+                self.model.answer(np.ascontiguousarray(values[:, piece]), exact[:, piece])
+        else:
+            self._ask_library(values, exact, pieces, bool(n_samples))
+        exact[np.isinf(exact)] = np.nan
+        return exact
+
+    def _ask_library(self, values: Array, exact: Array, pieces: Iterable[slice], is_signal: bool) -> None:
+        doubts = set()
 
         def ask(monitor: Monitor) -> None:
             for piece in pieces:
                 stop_if_cancelled(monitor)
                 given = np.ascontiguousarray(values[:, piece])
                 found = np.empty((len(self.outputs), given.shape[1]))
-                batch = _native.ModelBatch(given.shape[1], address(given), address(found), bool(n_samples))
+                batch = _native.ModelBatch(given.shape[1], address(given), address(found), is_signal)
                 c.exact_batch(self.handle, ctypes.byref(batch))
-                exact[:, piece] = np.where(np.isfinite(found), found, np.nan)
+                exact[:, piece] = found
                 doubts.update([decode(batch.doubt)] if batch.doubt else [])
 
         interruptibly(ask)
         warn(doubts)
-        return exact
+
+    def probe_model(self) -> bytes:
+        """A Python model's values at some fixed points, in single precision so that machines agree on them."""
+        if not self.model:
+            return b""
+        # Successive multiples of the golden ratio spread evenly over the codes.
+        shares = np.arange(len(self.inputs) * N_PROBES).reshape(-1, N_PROBES) * 0.6180339887498949 % 1
+        n_codes = np.array([1 << declared.n_bits for declared in self.inputs.values()]).reshape(-1, 1)
+        try:
+            with np.errstate(all="ignore"):
+                values = self.exact((shares * n_codes).astype(np.uint32)).astype("<f4")
+        except Exception:  # A model may hold only on the inputs of its own study.
+            return b""
+        return np.where(np.isnan(values), np.float32("inf"), values).tobytes()
 
 
 class GivenInputs:

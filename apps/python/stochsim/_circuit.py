@@ -2,13 +2,11 @@
 
 import ctypes
 import functools
-import hashlib
-import inspect
 import math
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +14,27 @@ import numpy as np
 
 from . import _native, _simulation
 from ._arrays import Array, address
-from ._builder import Builder, building
 from ._built import Built, GivenInputs, Prepared
-from ._captured import watch_captured
+from ._digests import digest_of
 from ._drawing import draw_svg
 from ._messages import unknown_name, warn
 from ._modules import Module, module
 from ._native import Handle, Monitor, c, decode, each, encode, written_by
+from ._parts import building
+from ._recording import Builder
 from ._results import Counts, Result
-from ._settings import COSTS, ENGINES, RUNS, Settings, as_text, as_whole, keywords_of
+from ._settings import COSTS, ENGINES, RUNS, Settings, as_text, as_whole, keywords_of, own_copy
+from ._signatures import signature_of
 from ._simulation import Batch, Passes, Simulation
 from ._waiting import awaited, borrowed_engine, interruptibly
 
+FOR_BUILDING = keywords_of()
 FOR_HARDWARE = keywords_of(RUNS)
 FOR_SIMULATIONS = keywords_of(RUNS, ENGINES, also=["progress"]) - {"length"}
 FOR_RUNS = FOR_SIMULATIONS | {"length", "trials"}
 MODULE_OPTIONS = ("top", "clock", "reset")
 MOST_LANES = 1 << 37
+MOST_KEPT_BUILDS = 64
 QUICK_SECONDS = 0.02
 
 BUILT_IN = [decode(topic.name) for item_at in (c.element_at, c.built_in_at) for topic in each(item_at)]
@@ -49,7 +51,7 @@ def _batch(n_lanes: int, first_lane: int, total_lanes: int | None, prepared: Pre
 
 
 class Circuit:
-    """A description, from `@sc.circuit` or `sc.load`. It is built once for each source and set of parameters.
+    """A description, from `@sc.circuit` or `sc.load`. It is built again only if it has changed.
 
     The methods' keywords are the command's flags with _ for -, such as length, source, seed, fault_rate and engine.
     `params` is a dict of the circuit's parameters, and `data` of its tables. With equal inputs and keywords, a run
@@ -58,10 +60,8 @@ class Circuit:
 
     def __init__(self, name: str, origin: Callable[..., object] | Module | bytes | None) -> None:
         self.name, self._origin = name, origin
-        self._build = functools.lru_cache(64)(self._build_anew)
-        self._prepare = functools.lru_cache(64)(self._prepare_anew)
-        self._captured_now = watch_captured(origin)
-        self._captured = self._captured_now()
+        self._builds: dict[Hashable, Built] = {}
+        self._prepare = functools.lru_cache(MOST_KEPT_BUILDS)(self._prepare_anew)
         if callable(origin) and not isinstance(origin, Module):
             self.__doc__ = origin.__doc__ or self.__doc__
 
@@ -73,45 +73,71 @@ class Circuit:
 
         return _unpickle, (self.name, cloudpickle.dumps(self._origin))
 
-    def _settings(self, keywords: dict[str, Any], allowed: frozenset[str]) -> Settings:
-        """Each public call starts here, so this also forgets what was built from values that have changed since."""
-        captured = self._captured_now()
-        if captured != self._captured:
-            self._captured = captured
-            self._build.cache_clear()
-            self._prepare.cache_clear()
-        return Settings(keywords, allowed)
+    def _digest(self, keywords: Mapping[str, Any] | None = None) -> str:
+        """A digest of what it builds now with these keywords, of which it ignores any that do not affect that.
+
+        If it cannot be built with them, the digest covers only its name and what was read from its file.
+        """
+        contents: list[Any] = [self.name if self._origin is None else None if self._is_python() else self._origin]
+        try:
+            built = self._built(
+                Settings({k: v for k, v in (keywords or {}).items() if k in FOR_BUILDING}, FOR_BUILDING)
+            )
+        except Exception:
+            return digest_of(self.name, contents)
+        if self._is_python():
+            return digest_of(built.made_from.contents(), built.probe_model())
+        return digest_of(contents, c.circuit_summary(built.handle).contents.modules_digest)
 
     def _lasting_name(self) -> str:
-        """It differs, in any later process too, for most circuits that do."""
-        origin = self._origin
-        traits = (getattr(getattr(origin, "__code__", None), "co_code", origin), self._captured_now())
-        return f"{self.name} {hashlib.sha256(repr(traits).encode()).hexdigest()}"
+        return f"{self.name} {self._digest()}"
 
-    def _describe(self, function: Callable[..., object], settings: Settings, options: Handle) -> Built:
-        builder = Builder(self.name, options)
-        arguments: dict[str, Any] = {}
-        for name, parameter in inspect.signature(function).parameters.items():
-            if parameter.kind == parameter.VAR_KEYWORD:
-                arguments |= settings.params
-            elif name in settings.params or parameter.default is not parameter.empty:
-                arguments[name] = settings.params.get(name, parameter.default)
+    def _is_python(self) -> bool:
+        return callable(self._origin) and not isinstance(self._origin, Module)
+
+    def _built(self, settings: Settings) -> Built:
+        """The circuit as it is now. This runs a Python circuit's function, so a public call asks only once."""
+        last = self._builds.get(settings.building_key)
+        built = self._build(settings, last)
+        if built is not last:
+            # The dict is replaced whole, so that other threads never see it change.
+            others = [pair for pair in self._builds.items() if pair[1] is not last][1 - MOST_KEPT_BUILDS :]
+            self._builds = dict([*others, (settings.building_key, built)])
+            if last:
+                self._prepare.cache_clear()
+        return built
+
+    def _build(self, settings: Settings, last: Built | None) -> Built:
+        """Gives `last`, which was built with the same settings, if nothing has changed since."""
+        if callable(self._origin) and not isinstance(self._origin, Module):
+            return self._describe(self._origin, settings, last)
+        return last or self._load(self._origin, settings.for_building())
+
+    def _describe(self, function: Callable[..., object], settings: Settings, last: Built | None) -> Built:
+        signature = signature_of(function)
+        given = {name: own_copy(value) for name, value in settings.params.items()}
+        known = signature.defaults | given
+        arguments = {name: known[name] for name in signature.names if name in known}
+        if signature.takes_any_keyword:
+            arguments |= given
+        builder = Builder(self.name, settings, last.made_from if last else None)
         token = building.set(builder)
         try:
             for name, value in arguments.items():
-                builder.call(c.add_param, as_text(value) or "", None, name=name)
+                builder.call("add_param", (encode(name),), as_text(value) or "", None)
             function(**arguments)
         finally:
             builder.is_open = False
             building.reset(token)
-        built = Built(self.name, Handle.made_by(c.builder_finish, c.circuit_free, builder.handle), builder.model)
-        built.captured, built.captured_now = self._captured_now(), self._captured_now
+        handle = builder.finish()
+        built = last if handle is None else Built(self.name, handle, builder.model, builder.recording)
+        assert built
+        if built.model and builder.exact_function is not None:
+            built.model.function = builder.exact_function
         return built
 
-    def _build_anew(self, settings: Settings) -> Built:
-        options, origin, name = settings.options(), self._origin, encode(self.name)
-        if callable(origin) and not isinstance(origin, Module):
-            return self._describe(origin, settings, options)
+    def _load(self, origin: Module | bytes | None, settings: Settings) -> Built:
+        options, name = settings.options(), encode(self.name)
         for param, value in settings.params.items():
             if value is not None and as_text(value) is None:
                 raise TypeError(f"the parameter {param!r} of {self.name} must be a number, a text or a list of numbers")
@@ -125,8 +151,7 @@ class Circuit:
             print(decode(line), file=sys.stderr)
         return Built(self.name, handle)
 
-    def _prepare_anew(self, settings: Settings, spare_params: tuple[str, ...] = ()) -> Prepared:
-        built = self._build(settings.for_building())
+    def _prepare_anew(self, built: Built, settings: Settings, spare_params: tuple[str, ...]) -> Prepared:
         prepared = Prepared(built, settings)
         for stranger in sorted(
             settings.params.keys() - built.params.keys() - set(() if built.has_exact else spare_params)
@@ -137,24 +162,20 @@ class Circuit:
         prepared.review()
         return prepared
 
-    def _prepared(self, settings: Settings, spare_params: tuple[str, ...] = ()) -> Prepared:
-        prepared = self._prepare(settings, spare_params)
+    def _prepared(self, settings: Settings, spare_params: tuple[str, ...] = (), built: Built | None = None) -> Prepared:
+        prepared = self._prepare(built or self._built(settings), settings, spare_params)
         warn(prepared.warnings)
         return prepared
 
     def _with_inputs(
         self, inputs: Any, keywords: dict[str, Any], allowed: frozenset[str]
     ) -> tuple[Settings, Prepared, GivenInputs]:
-        settings = self._settings(keywords, allowed)
-        built = (
-            self._build(settings.for_building())
-            if keywords.get("length") is None
-            else self._prepare(settings, ()).built
-        )
+        settings = Settings(keywords, allowed)
+        built = self._built(settings)
         given = GivenInputs(built, {} if inputs is None else inputs, built.inputs)
         if given.bits and keywords.get("length") is None:
             settings = Settings(keywords | {"length": max(bits.shape[-1] for bits in given.bits.values())}, allowed)
-        return settings, self._prepared(settings), given
+        return settings, self._prepared(settings, built=built), given
 
     def run(
         self, inputs: Any = None, *, first_lane: int = 0, total_lanes: int | None = None, **settings: Any
@@ -232,22 +253,31 @@ class Circuit:
         `length` is the total of all its advances, which counter faults and a ramp with no period need. A circuit
         for signals needs `sample_length` in its place.
         """
-        chosen = self._settings(settings, FOR_SIMULATIONS)
+        chosen = Settings(settings, FOR_SIMULATIONS)
         reviewed = {"length": sample_length or length, "signal": sample_length is not None}
         prepared = self._prepared(Settings(settings | reviewed, FOR_RUNS | {"signal"}))
         shape = tuple(as_whole(n, "lanes", 1, MOST_LANES) for n in np.atleast_1d(lanes))
         batch = _batch(math.prod(shape), first_lane, total_lanes, prepared)
-        return Simulation(prepared, shape, batch, length, sample_length, chosen.shows_progress)
+        built, as_built = prepared.built, chosen.for_building()
+
+        def check_model() -> None:
+            if self._build(as_built, built) is not built:
+                raise ValueError(
+                    f"{self.name} has changed since this simulation started, so its exact model is another circuit's; "
+                    "start a new simulation, or read `exact` before the change"
+                )
+
+        return Simulation(prepared, shape, batch, length, sample_length, chosen.shows_progress, check_model)
 
     def _at_one_length(self, keywords: dict[str, Any], allowed: frozenset[str] = FOR_HARDWARE) -> Prepared:
-        settings = self._settings(keywords, allowed)
+        settings = Settings(keywords, allowed)
         if settings.lengths:
             raise ValueError("this takes one length")
         return self._prepared(settings)
 
     def ports(self, **settings: Any) -> tuple[list[str], list[str]]:
         """The names of its inputs, and of its outputs."""
-        built = self._build(self._settings(settings, FOR_HARDWARE).for_building())
+        built = self._built(Settings(settings, FOR_HARDWARE))
         return list(built.inputs), list(built.outputs)
 
     def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
@@ -294,7 +324,7 @@ class Circuit:
 
     def to_dot(self, **settings: Any) -> str:
         """A drawing for Graphviz."""
-        built = self._build(self._settings(settings, FOR_HARDWARE).for_building())
+        built = self._built(Settings(settings, FOR_HARDWARE))
         return written_by(lambda file: c.write_dot(built.handle, file))[0]
 
     def _repr_svg_(self) -> str | None:

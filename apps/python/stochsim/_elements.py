@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from ._builder import add_element
 from ._messages import unknown_name
 from ._native import Argument, c, decode, each, written_by
+from ._parts import current
 
 
 def _arguments_of(element: bytes) -> list[Argument]:
@@ -34,19 +34,26 @@ def _function_of(element: bytes) -> Callable[..., Any]:
     name, arguments = decode(element), _arguments_of(element)
     signature = inspect.Signature([_parameter_of(argument) for argument in arguments])
     port_names = [decode(argument.name) for argument in arguments if argument.is_port]
-    n_needed = sum(not argument.is_optional for argument in arguments)
+    names = list(signature.parameters)
+    needed = {decode(argument.name) for argument in arguments if not argument.is_optional}
 
-    def function(*positional: Any, **named: Any) -> Any:
-        for stranger in named.keys() - signature.parameters.keys():
-            raise unknown_name(f"parameter of {name}", stranger, signature.parameters)
+    def refuse(positional: tuple[Any, ...], named: dict[str, Any]) -> None:
+        for unknown in named.keys() - names:
+            raise unknown_name(f"parameter of {name}", unknown, names)
         try:
-            given = signature.bind(*positional, **named).arguments
+            signature.bind(*positional, **named)
         except TypeError as cause:
             raise TypeError(f"{name}{signature}: {cause}") from None
+
+    def function(*positional: Any, **named: Any) -> Any:
+        # Signature.bind would take most of the time of a repeated run, so it only words the errors.
+        given = dict(zip(names, positional, strict=False), **named)
+        if len(given) < len(positional) + len(named) or not signature.parameters.keys() >= given.keys() >= needed:
+            refuse(positional, named)
         ports = [given.pop(port, None) for port in port_names]
-        while len(ports) > n_needed and ports[-1] is None:
+        while len(ports) > len(needed) and ports[-1] is None:
             ports.pop()
-        return add_element(name, ports, given)
+        return current().call("add_element", (element,), ports, given or None)
 
     page = written_by(lambda file: c.write_element_help(element, file))[0].partition("`: ")[2]
     function.__name__ = function.__qualname__ = name

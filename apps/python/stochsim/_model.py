@@ -1,7 +1,6 @@
 """A Python function as a circuit's exact model."""
 
 import ctypes
-import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,6 +10,7 @@ from . import _native
 from ._arrays import Array, as_array, view_of
 from ._messages import unknown_name
 from ._native import c
+from ._signatures import signature_of
 
 
 class InputValues(dict[str, Array]):
@@ -31,18 +31,18 @@ class InputValues(dict[str, Array]):
 def _call(function: Callable[..., Any], values: InputValues) -> Any:
     if isinstance(function, np.ufunc):
         return function(*values.values())
-    parameters = inspect.signature(function).parameters.values()
-    needed = [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-    if any(p.kind == p.VAR_KEYWORD for p in parameters):
+    signature = signature_of(function)
+    if signature.takes_any_keyword:
         return function(**values)
-    if any(p.kind == p.VAR_POSITIONAL for p in parameters):
+    if signature.takes_any_positional:
         return function(*values.values())
-    strangers = [name for name in needed if name not in values]
-    if strangers and len(needed) > 1:
-        raise unknown_name("input of the exact model", strangers[0], values)
-    return (
-        function(values) if strangers else function(**{p.name: values[p.name] for p in parameters if p.name in values})
-    )
+    needed = [name for name in signature.names if name not in signature.defaults]
+    unknown = [name for name in needed if name not in values]
+    if unknown and len(needed) > 1:
+        raise unknown_name("input of the exact model", unknown[0], values)
+    if unknown:
+        return function(values)
+    return function(**{name: values[name] for name in signature.names if name in values})
 
 
 def _as_values(answer: Any, name: str, output: _native.Output) -> Array:
@@ -55,19 +55,37 @@ def _as_values(answer: Any, name: str, output: _native.Output) -> Array:
     return np.where(values, true.value, false.value)
 
 
-class PythonModel:
-    """Set `inputs` and `outputs` once the circuit is finished."""
+def computed_now(compute: Callable[[], Array]) -> Callable[[], Array]:
+    """Computes exact values at once, since what a Python model reads may change before they are wanted.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    The result gives them. If the model failed, it raises that error, so only those who read the values see it.
+    """
+    try:
+        values = compute()
+    except Exception as cause:
+        failure = cause
+
+        def fail() -> Array:
+            raise failure
+
+        return fail
+    return lambda: values
+
+
+class PythonModel:
+    """The circuit sets `inputs` and `outputs` once it is finished, and `function` whenever it is described."""
+
+    function: Callable[..., Any]
+
+    def __init__(self) -> None:
         self.inputs: list[str] = []
         self.outputs: dict[str, _native.Output] = {}
         self.callback = _native.Model(self._serve)
 
-    def _answer(self, batch: _native.ModelBatch) -> None:
-        given = view_of(batch.values, (len(self.inputs), batch.n_points), np.float64).copy()
+    def answer(self, given: Array, exact: Array) -> None:
+        """Fills `exact`, which goes by output, from the values by input. The function may change those."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            answers = _call(self._function, InputValues(zip(self.inputs, given, strict=True)))
+            answers = _call(self.function, InputValues(zip(self.inputs, given, strict=True)))
         if isinstance(answers, Mapping):
             for stranger in answers.keys() - self.outputs.keys():
                 raise unknown_name("output of the exact model", stranger, self.outputs)
@@ -78,13 +96,15 @@ class PythonModel:
             raise ValueError(f"the exact model gave {len(answers)} results for {len(self.outputs)} outputs")
         for index, (answer, (name, output)) in enumerate(zip(answers, self.outputs.items(), strict=False)):
             values = _as_values(answer, name, output)
-            if values.shape not in ((), (batch.n_points,)):
-                raise ValueError(f"the exact model's {name} has the shape {values.shape}, for {batch.n_points} points")
-            view_of(batch.exact, (len(self.outputs), batch.n_points), np.float64)[index] = values
+            if values.shape not in ((), (exact.shape[1],)):
+                raise ValueError(f"the exact model's {name} has the shape {values.shape}, for {exact.shape[1]} points")
+            exact[index] = values
 
     def _serve(self, _context: int, batch: Any, _error: int) -> int:
         try:
-            self._answer(batch.contents)
+            batch = batch.contents
+            given = view_of(batch.values, (len(self.inputs), batch.n_points), np.float64).copy()
+            self.answer(given, view_of(batch.exact, (len(self.outputs), batch.n_points), np.float64))
         except BaseException as failure:
             _native.keep_failure(failure)
             return _native.INVALID

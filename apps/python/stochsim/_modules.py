@@ -1,16 +1,26 @@
 """The user's own Verilog, BLIF or Yosys JSON."""
 
+import hashlib
 import os
+import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from ._builder import current
 from ._messages import unknown_name
-from ._native import Handle, Item, c, decode, each, encode
+from ._native import Handle, c, decode, each, encode
+from ._parts import building, current
 from ._settings import as_whole, make_options
 from ._waiting import awaited
 
 Params = Mapping[str, int | None]
+
+
+def _digest_of_file(path: bytes) -> bytes | None:
+    try:
+        return hashlib.sha256(Path(os.fsdecode(path)).read_bytes()).digest()
+    except OSError:
+        return None
 
 
 class Module:
@@ -20,6 +30,7 @@ class Module:
 
     def __init__(self, path: str, top: str | None, clock: str | None, reset: str | None, params: Params) -> None:
         self._origin = (os.path.abspath(path), top, clock, reset, dict(params))
+        start = time.time_ns()
         names = (None if name is None else encode(name) for name in (path, top, clock, reset))
         self.handle = awaited(Handle.made_by, c.module_read, c.module_free, *names)
         self.params = tuple(map(decode, each(c.module_param_at, self.handle)))
@@ -29,6 +40,15 @@ class Module:
         self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
         self.outputs = {decode(port.name): int(port.n_bits) for port in ports if port.is_output}
+        # A file that changed while it was read gets a digest that nothing matches.
+        self._files = {
+            file: b"" if start <= os.stat(file).st_mtime_ns <= time.time_ns() else _digest_of_file(file)
+            for file in [os.fsencode(self._origin[0])]
+        }
+
+    def _is_current(self) -> bool:
+        """Whether all the files that it came from are as they were."""
+        return all(_digest_of_file(file) == digest for file, digest in self._files.items())
 
     def _set_params(self, path: str, params: Params) -> None:
         options = make_options(())
@@ -51,12 +71,8 @@ class Module:
         """Places a copy, whose nets are named INSTANCE.NET, and gives its outputs by name."""
         if isinstance(instance, Mapping):
             raise TypeError(f"give the inputs of {self.name} as keywords, or as **a_dict")
-
-        def add(builder: Handle, given: Item) -> Item:
-            outputs: Item = c.add_module(builder, self.handle, None if instance is None else encode(instance), given)
-            return outputs
-
-        return dict(zip(self.outputs, current().call(add, inputs), strict=True))
+        outputs = current().call("add_module", (self, None if instance is None else encode(instance)), inputs)
+        return dict(zip(self.outputs, outputs, strict=True))
 
 
 def _read_again(origin: tuple[str, str | None, str | None, str | None, Params], digest: int) -> Module:
@@ -79,4 +95,11 @@ def module(
     `top`, `clock` and `reset` are names, and are found if they are left out. A reset may be "NAME=0" for its level,
     or "none". `params` gives whole numbers to the top's parameters.
     """
-    return Module(os.fspath(path), top, clock, reset, params or {})
+
+    def read() -> Module:
+        return Module(os.fspath(path), top, clock, reset, params or {})
+
+    builder = building.get()
+    if builder is None:
+        return read()
+    return builder.remember((os.path.abspath(path), top, clock, reset, repr(params)), read, Module._is_current)

@@ -41,7 +41,21 @@ class Setting(Structure):
 
 
 class Summary(Structure):
-    _fields_ = _fields(n_inputs=c_size_t, n_outputs=c_size_t, n_wires=c_size_t, fixed_length=c_uint32, has_exact=c_bool)
+    _fields_ = _fields(
+        n_inputs=c_size_t,
+        n_outputs=c_size_t,
+        n_wires=c_size_t,
+        fixed_length=c_uint32,
+        has_exact=c_bool,
+        uses_run_source=c_bool,
+        numbers_per_trial=c_bool,
+        has_unseeded_lfsr=c_bool,
+        has_sized_adder=c_bool,
+        model_digest=c_uint64,
+        name=c_char_p,
+        text_digest=c_uint64,
+        modules_digest=c_uint64,
+    )
 
 
 class Input(Structure):

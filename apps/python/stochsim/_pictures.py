@@ -147,7 +147,7 @@ def segment(
     colour (RGB), of uint16, of floats from 0 to 1, or from Pillow. `truth` has a true mask, or None, for each frame.
     """
     loaded = load(circuit)
-    chosen = loaded._settings(settings, FOR_SEGMENT | {"circuit", "background", "truth"})
+    chosen = Settings(settings, FOR_SEGMENT | {"circuit", "background", "truth"})
     prepared = loaded._prepared(chosen, ("threshold",))
     try:
         return _run(c.segment, prepared, chosen, frames, truth, background)
@@ -178,5 +178,5 @@ def filter(
             raise unknown_name(f"form of {filter}", circuit, forms)
         filter = f"{filter}-{circuit}"
     loaded = load(filter)
-    chosen = loaded._settings(settings, FOR_FILTER | {"circuit", "truth"})
+    chosen = Settings(settings, FOR_FILTER | {"circuit", "truth"})
     return _run(c.filter, loaded._prepared(chosen), chosen, pictures, truth, None)

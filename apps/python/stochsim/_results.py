@@ -3,7 +3,7 @@
 import ctypes
 import math
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from . import _native
 from ._arrays import Array, Shape, address
 from ._built import Prepared
 from ._messages import unknown_name
+from ._model import computed_now
 from ._native import c, decode, each
 
 if TYPE_CHECKING:
@@ -71,13 +72,31 @@ def _signal_to_noise(exact: Array, rmse: float) -> float:
 
 
 class Counts:
-    """A run's counts by output, length, trial and lane, and what follows from them."""
+    """A run's counts by output, length, trial and lane, and what follows from them.
+
+    A simulation outlives the call that described its circuit, so it gives `check_model`, which is called before the
+    exact model is.
+    """
 
     def __init__(
-        self, prepared: Prepared, lengths: list[int], shape: Shape, codes: Array, counts: Array, is_signal: bool = False
+        self,
+        prepared: Prepared,
+        lengths: list[int],
+        shape: Shape,
+        codes: Array,
+        counts: Array,
+        is_signal: bool = False,
+        check_model: Callable[[], None] | None = None,
     ) -> None:
         self.prepared, self.lengths, self.shape, self.counts = prepared, lengths, shape, counts
-        self._codes, self.is_signal = codes, is_signal
+        self.is_signal = is_signal
+
+        def compute() -> Array:
+            if check_model:
+                check_model()
+            return prepared.built.exact(codes, shape[0] if is_signal else None)
+
+        self._exact = computed_now(compute) if prepared.built.model and not check_model else compute
 
     def as_asked(self, array: Array) -> Array:
         return self.prepared.as_asked(array.reshape(array.shape[:2] + self.shape))
@@ -91,7 +110,7 @@ class Counts:
 
     @cached_property
     def exact(self) -> Array:
-        return self.prepared.built.exact(self._codes, self.shape[0] if self.is_signal else None)
+        return self._exact()
 
 
 class Output:

@@ -60,16 +60,20 @@ def as_whole(value: Any, name: str, least: int, most: int) -> int:
 
 
 def identity_of(value: object) -> Hashable:
-    """Equal for values that are equal now. What may change unseen equals nothing else."""
+    """Equal for values that are equal now. Any other object is known by its address, and by its text if it has one."""
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
     if isinstance(value, list | tuple):
         return type(value), tuple(map(identity_of, value))
-    return (type(value), value) if value is None or isinstance(value, str | numbers.Number | range) else object()
+    return (
+        (type(value), value)
+        if value is None or isinstance(value, str | numbers.Number | range)
+        else (id(value), as_text(value))
+    )
 
 
-def _own_copy(value: Any) -> Any:
-    """A built circuit's model may keep it, and the caller may go on to change it."""
+def own_copy(value: Any) -> Any:
+    """A circuit's function may change a parameter or keep it, and the caller's must not be affected."""
     return copy.deepcopy(value) if isinstance(value, list | tuple | np.ndarray) else value
 
 
@@ -91,6 +95,7 @@ class Settings:
                 self._take(name, value)
         params = tuple((name, identity_of(value)) for name, value in (*self.params.items(), *self.data.items()))
         self._key = (tuple(self._texts.items()), self.lengths, params, tuple(self.shortcuts))
+        self.building_key = (tuple(pair for pair in self._texts.items() if SCOPES[pair[0]] == BUILDING), params)
 
     def _take(self, name: str, value: Any) -> None:
         if name in SHORTCUTS:
@@ -121,7 +126,7 @@ class Settings:
 
     def for_building(self) -> "Settings":
         keywords: dict[str, Any] = dict(self.of_scope(BUILDING))
-        keywords |= {"params": {name: _own_copy(value) for name, value in self.params.items()}, "data": self.data}
+        keywords |= {"params": {name: own_copy(value) for name, value in self.params.items()}, "data": self.data}
         return Settings(keywords, frozenset(keywords))
 
     def options(self) -> Handle:

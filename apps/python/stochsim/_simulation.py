@@ -73,8 +73,9 @@ class Simulation:
         length: int | None,
         sample_length: int | None,
         shows_progress: bool,
+        check_model: Callable[[], None],
     ) -> None:
-        self._prepared, self._shows_progress = prepared, shows_progress
+        self._prepared, self._shows_progress, self._check_model = prepared, shows_progress, check_model
         check_fits(24.0 * math.prod(shape) * (len(prepared.built.inputs) + 1), "these lanes")
         self._lanes = Lanes(prepared, new_engine(prepared.engine), shape, 0, batch)
         self._codes: Array | None = None
@@ -109,7 +110,8 @@ class Simulation:
                 lanes.give(codes, given.bits, n_cycles)
                 lanes.advance(n_cycles, monitor)
                 self._codes = codes
-                return Result(Counts(self._prepared, [n_cycles], lanes.shape, codes, lanes.counts()[:, None, None]))
+                counts = lanes.counts()[:, None, None]
+            return Result(Counts(self._prepared, [n_cycles], lanes.shape, codes, counts, check_model=self._check_model))
 
         return interruptibly(work, self._shows_progress)
 

@@ -15,7 +15,7 @@ from ._messages import warn
 from ._native import Handle, Monitor, c, decode, each
 from ._pictures import FOR_FILTER
 from ._results import Row, data_frame, rows_of
-from ._settings import FRAMES, UPSETS, keywords_of
+from ._settings import FRAMES, UPSETS, Settings, keywords_of
 from ._waiting import borrowed_engine, interruptibly
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def upsets(
         raise TypeError("give one of inputs, frames and pictures; a background goes with frames")
     loaded = load(circuit)
     own = keywords_of(FRAMES) if frames is not None else FOR_FILTER if pictures is not None else {"grid"}
-    chosen = loaded._settings(settings, FOR_RUNS | keywords_of(UPSETS, also=own))
+    chosen = Settings(settings, FOR_RUNS | keywords_of(UPSETS, also=own))
     prepared = loaded._prepared(chosen)
     if frames is not None:
         study, subjects = c.segment_upsets, _frames(prepared, frames, False, background)

@@ -2,14 +2,14 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import _native
 from .._arrays import Array, Shape, address, check_fits
-from .._circuit import FOR_HARDWARE, load
+from .._built import Built
 from .._messages import warn
 from .._native import Handle, Monitor, c, decode, each, encode
 from .._settings import ENGINES, Settings, as_whole
@@ -79,15 +79,18 @@ class Run:
 
 
 class BuiltNetwork:
+    """`circuits` are those of the Activation layers, in order."""
+
     def __init__(
         self,
         layers: Sequence[Layer],
         design: Design,
         shape: Shape,
         calibration: Array | None,
-        building: Mapping[str, Any],
+        circuits: Sequence[Built],
     ) -> None:
-        natives, self._needs = (_native.Layer * len(layers))(), [layers]  # type: Any, list[object]
+        self.circuits, unplaced = circuits, iter(circuits)
+        natives: Any = (_native.Layer * len(layers))()
         places, n_axes = {INPUT: -1}, {INPUT: len(shape) - 1}
         for index, (layer, native) in enumerate(zip(layers, natives, strict=True)):
             name, axes = str(layer.name), n_axes[layer.inputs[0]]
@@ -98,7 +101,7 @@ class BuiltNetwork:
             except (TypeError, ValueError) as cause:
                 raise type(cause)(f"layer {name!r}: {cause}") from None
             if isinstance(layer, Activation):
-                native.circuit = self._build_circuit(layer, building)
+                native.circuit = next(unplaced).handle._as_parameter_
             places[name], n_axes[name] = index, 0 if isinstance(layer, Dense | Flatten) else axes
         samples = np.empty(0) if calibration is None else calibration
         picture = _native.Shape(shape[0], *(1, 1, *shape[1:])[-2:])
@@ -113,13 +116,6 @@ class BuiltNetwork:
             (s.shape.channels, *(s.shape.height, s.shape.width)[2 - n_axes[str(layer.name)] :])
             for s, layer in zip(self.summaries, layers, strict=True)
         ]
-
-    def _build_circuit(self, layer: Activation, building: Mapping[str, Any]) -> Any:
-        circuit = load(layer.circuit)
-        keywords = {**building, "params": layer.params, "data": {**building["data"], **(layer.data or {})}}
-        built = circuit._prepare(circuit._settings(keywords, FOR_HARDWARE), ()).built
-        self._needs.append(built)
-        return built.handle._as_parameter_
 
     def empty(self, leading: Shape, layer: int, dtype: type) -> Array:
         shape = (*leading, *self.shapes[layer])

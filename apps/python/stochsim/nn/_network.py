@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,11 +11,13 @@ import numpy as np
 from .. import _metrics, _native
 from .._arrays import Array, Shape, address, as_array, as_doubles, check_fits
 from .._built import Built
-from .._circuit import FOR_RUNS, Circuit
+from .._circuit import FOR_BUILDING, FOR_RUNS, Circuit, load
+from .._digests import digest_of
 from .._messages import unknown_name
+from .._model import computed_now
 from .._native import Handle, LayerResult, c, decode
 from .._results import Row, data_frame, errors_of
-from .._settings import BUILDING, SHORTCUTS, Settings, as_whole
+from .._settings import BUILDING, SHORTCUTS, Settings, as_text, as_whole
 from .._waiting import awaited
 from ._built import BuiltNetwork, Run
 from ._designs import Design, Hybrid, Margin, UGemm
@@ -114,13 +116,10 @@ class Network:
         self.input_shape = shape
         return samples
 
-    def _build_anew(self, settings: Settings | None) -> BuiltNetwork:
+    def _build_anew(self, circuits: tuple[Built, ...], _models: tuple[bytes, ...]) -> BuiltNetwork:
         if self.input_shape is None:
             raise ValueError("this network does not know its input's shape yet; give input_shape")
-        chosen: dict[str, Any] = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
-        if settings:
-            chosen |= dict(settings.of_scope(BUILDING), data=settings.data)
-        built = BuiltNetwork(self.layers, self.design, self.input_shape, self._calibration, chosen)
+        built = BuiltNetwork(self.layers, self.design, self.input_shape, self._calibration, circuits)
         n_classes = max(math.prod(built.shapes[-1]), 2)
         if self.classes is not None and self.classes.shape not in [(n_classes,), (0,)]:
             raise ValueError(
@@ -128,10 +127,34 @@ class Network:
             )
         return built
 
+    def _settings_for(self, layer: Activation, settings: Settings) -> Settings:
+        keywords: dict[str, Any] = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
+        keywords |= dict(settings.of_scope(BUILDING), params=layer.params, data=settings.data | (layer.data or {}))
+        return Settings(keywords, FOR_BUILDING)
+
+    def _circuit_of(self, layer: Activation, settings: Settings) -> Built:
+        circuit, own = load(layer.circuit), self._settings_for(layer, settings)
+        return circuit._prepare(circuit._built(own), own, ()).built
+
     def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, Run]:
+        """The network is built again if one of its circuits has changed, or an exact model that calibrates it."""
         settings = Settings(keywords, KEYWORDS)
-        has_circuits = any(isinstance(layer, Activation) for layer in self.layers)
-        return self._build(settings.for_building() if has_circuits else None), Run(settings, self.design, first_sample)
+        circuits = tuple(self._circuit_of(layer, settings) for layer in self.layers if isinstance(layer, Activation))
+        models = () if self._calibration is None else tuple(circuit.probe_model() for circuit in circuits)
+        return self._build(circuits, models), Run(settings, self.design, first_sample)
+
+    def _digest(self) -> str:
+        """A digest of all that fixes its results, apart from a call's own arguments."""
+
+        def contents_of(layer: Layer) -> dict[str, Any]:
+            if not isinstance(layer, Activation):
+                return vars(layer)
+            circuit = load(layer.circuit)._digest({"params": layer.params, "data": layer.data})
+            params = {name: as_text(value) for name, value in (layer.params or {}).items()}
+            return vars(layer) | {"circuit": circuit, "params": params}
+
+        layers = [(type(layer).__name__, contents_of(layer)) for layer in self.layers]
+        return digest_of(layers, repr(self.design), self._calibration, self.classes)
 
     def _index_of(self, layer: str | None) -> int:
         names = [str(own.name) for own in self.layers]
@@ -182,7 +205,12 @@ class Network:
         values = self._values(built, run, inputs, index, counts)
         # The caller may change its array before `exact` is read.
         kept = inputs.copy() if np.may_share_memory(inputs, given) else inputs
-        return NetworkResult(run, values, counts, lambda: built.exact(kept, [index], run.settings.shows_progress)[0])
+
+        def exact() -> Array:
+            return built.exact(kept, [index], run.settings.shows_progress)[0]
+
+        has_python_model = any(circuit.model for circuit in built.circuits)
+        return NetworkResult(run, values, counts, computed_now(exact) if has_python_model else exact)
 
     def streams(
         self, x: Any, *, layer: str | None = None, packed: bool = False, first_sample: int = 0, **settings: Any
@@ -373,9 +401,13 @@ class _FlatNetwork(Circuit):
     def __reduce__(self) -> tuple[Any, ...]:
         return _FlatNetwork, (self._network, self._layer)
 
-    def _build_anew(self, settings: Settings) -> Built:
-        built, _ = self._network._prepared(
-            {"source": dict(settings.of_scope(BUILDING)).get("source"), "data": settings.data}
-        )
-        arguments = built.handle, self._network._index_of(self._layer), settings.options()
-        return Built(self.name, awaited(Handle.made_by, c.circuit_from_network, c.circuit_free, *arguments))
+    def _digest(self, keywords: Mapping[str, Any] | None = None) -> str:
+        return digest_of(self._network._digest(), self._layer)
+
+    def _build(self, settings: Settings, last: Built | None) -> Built:
+        network, _ = self._network._prepared(dict(settings.of_scope(BUILDING), data=settings.data))
+        if last and last.made_from is network:
+            return last
+        arguments = network.handle, self._network._index_of(self._layer), settings.for_building().options()
+        handle = awaited(Handle.made_by, c.circuit_from_network, c.circuit_free, *arguments)
+        return Built(self.name, handle, made_from=network)
