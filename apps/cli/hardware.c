@@ -7,6 +7,7 @@
 #include "apps/lib/jobs/columns.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static output *open_in_folder(const char *folder, const char *name, const char *ending) {
@@ -39,41 +40,38 @@ void command_export(const arguments *args) {
     choices_free(&c);
 }
 
-static void print_cost(const stochsim_cost *cost, FILE *file) {
-    fprintf(file,
-            "Estimates for one lane, with its output counters; not the result of synthesis.\n"
-            "%-12s %10s %10s %10s\n",
-            "", "total", "sources", "the rest");
-    fprintf(file, "%-12s %10" PRIu64 " %10" PRIu64 " %10" PRIu64 "\n", "gates", cost->gates,
-            cost->source_gates, cost->gates - cost->source_gates);
-    fprintf(file, "%-12s %10" PRIu64 " %10" PRIu64 " %10" PRIu64 "\n", "flip-flops",
-            cost->flip_flops, cost->source_flip_flops, cost->flip_flops - cost->source_flip_flops);
-    fprintf(file, "%-12s %10" PRIu64 "\n", "cycles", cost->cycles);
-    fprintf(file, "switching outside the sources: %.4g toggles a cycle, %.4g a result\n",
-            cost->toggles_per_cycle, cost->toggles_per_cycle * (double)cost->cycles);
-    if (cost->ideal_sources)
-        fprintf(file,
-                "That table has no estimate for %" PRIu64
-                " of the sources, which count as nothing.\n",
-                cost->ideal_sources);
+static double to_hundredths(double value) {
+    return round(value * 100) / 100;
 }
 
-static void print_shared_cost(const stochsim_shared_cost *cost, FILE *file) {
+static void print_line(const char *name, double rest, double sources, double per_lane,
+                       uint64_t n_lanes, FILE *file) {
+    fprintf(file, "%-16s %10.10g %10.10g %10.10g", name, rest + sources, sources, rest);
+    if (n_lanes > 1)
+        fprintf(file, " %10.10g", to_hundredths(per_lane));
+    fputc('\n', file);
+}
+
+static void print_cost(const stochsim_cost *cost, const stochsim_shared_cost *shared, FILE *file) {
     fprintf(file,
-            "\nWith the sources built from gates, and shared by %" PRIu64
-            " lane%s:\n%-16s %10s %10s\n",
-            cost->lanes, cost->lanes == 1 ? "" : "s", "", "a lane", "sources");
-    fprintf(file, "%-16s %10.6g %10" PRIu64 "\n", "gates", cost->gates_per_lane,
-            cost->shared_gates);
-    fprintf(file, "%-16s %10.6g %10" PRIu64 "\n", "flip-flops", cost->flip_flops_per_lane,
-            cost->shared_flip_flops);
-    fprintf(file, "%-16s %10.4g %10.4g\n", "toggles a cycle", cost->toggles_per_lane_cycle,
-            cost->shared_toggles_per_cycle);
-    if (cost->uncosted_sources)
+            "Estimates for one lane, with its output counters; not the result of synthesis.\n"
+            "%-16s %10s %10s %10s%s\n",
+            "", "total", "sources", "the rest", shared->lanes > 1 ? "   per lane" : "");
+    print_line("gates", (double)(cost->gates - cost->source_gates), (double)cost->source_gates,
+               shared->gates_per_lane, shared->lanes, file);
+    print_line("flip-flops", (double)(cost->flip_flops - cost->source_flip_flops),
+               (double)cost->source_flip_flops, shared->flip_flops_per_lane, shared->lanes, file);
+    print_line("toggles a cycle", to_hundredths(cost->toggles_per_cycle),
+               to_hundredths(shared->shared_toggles_per_cycle), shared->toggles_per_lane_cycle,
+               shared->lanes, file);
+    fprintf(file, "%-16s %10" PRIu64 "\n", "cycles", cost->cycles);
+    if (shared->lanes > 1)
+        fprintf(file, "In the last column, %" PRIu64 " lanes share the sources.\n", shared->lanes);
+    if (cost->ideal_sources)
         fprintf(file,
                 "Ideal sources have no hardware. They count as nothing, and there are %" PRIu64
                 "; try --source lfsr.\n",
-                cost->uncosted_sources);
+                cost->ideal_sources);
 }
 
 void command_cost(const arguments *args) {
@@ -104,11 +102,10 @@ void command_cost(const arguments *args) {
         output_finish(csv);
     }
     print_settings(&c, summary_stream(args));
-    print_cost(&cost, summary_stream(args));
+    print_cost(&cost, &shared, summary_stream(args));
     if (synthesises)
         fprintf(summary_stream(args),
                 "synthesised by Yosys: %" PRIu64 " gates and %" PRIu64 " flip-flops in total\n",
                 n_gates, n_flip_flops);
-    print_shared_cost(&shared, summary_stream(args));
     choices_free(&c);
 }

@@ -1,6 +1,7 @@
 /* A network's cost, from the gates of one window of each layer, with one neuron and with several.
  */
 #include "sim/hardware/cost.h"
+#include "sce/networks/binary_cost.h"
 #include "sce/networks/faults.h"
 #include "sce/networks/gates.h"
 
@@ -94,16 +95,19 @@ static stochsim_status estimate(estimator *e, stochsim_cost *costs, stochsim_err
     const settings *values = &e->options->values;
     TRY(check_is_unprotected(values, error));
     TRY(plan_sources(e->network, e->options, &e->memory, &e->sources, error));
-    for (size_t i = 0; i < e->network->n_layers; i++)
+    for (size_t i = 0; i < e->network->n_layers; i++) {
         TRY(cost_of_layer(e, i, &costs[i], error));
+        if (is_binary(&e->network->design))
+            TRY(add_binary_cost(e->network, i, values->length, &costs[i], error));
+    }
     sequence *starts = ARENA_ARRAY(&e->memory, sequence, e->sources.all.count);
     if (!starts)
         return NO_MEMORY(error);
     start_sources(e->network, &e->sources, values, values->length, starts);
     costs[e->network->n_layers] =
         (stochsim_cost){.cycles = values->length, .toggles_per_cycle = __builtin_nan("")};
-    add_sources_cost(starts, e->sources.all.count, values->length, &costs[e->network->n_layers]);
-    return STOCHSIM_OK;
+    return add_sources_cost(starts, e->sources.all.count, values->length,
+                            &costs[e->network->n_layers], error);
 }
 
 stochsim_status stochsim_network_cost(const stochsim_network *network,

@@ -2,6 +2,7 @@
  * inputs, an inverter or a two-way multiplexer; another gate of three inputs counts as two. */
 #include "sim/hardware/cost.h"
 
+#include "sim/hardware/decision.h"
 #include "sim/hardware/switching.h"
 #include "sim/hardware/verilog.h"
 #include "sim/netlist/arithmetic.h"
@@ -9,17 +10,56 @@
 #include "sim/netlist/simplify.h"
 #include "sim/sources/gates.h"
 
-/* Each output becomes its ones counter. A run of one cycle needs only a register. */
-static void add_counters(netlist *net, uint32_t length) {
-    for (size_t o = 0; o < net->outputs.count; o++) {
-        bus *output = &net->outputs.items[o];
+#include <string.h>
+
+enum { MOST_COUNTER_BITS = 64 };
+
+/* What follows a netlist's outputs. */
+typedef struct {
+    uint32_t length; /* Of the run that they are counted for, or 0 for no counters. */
+    const stochsim_output *outputs; /* Those with `above` get a comparator. It may be NULL. */
+} readout;
+
+/* Gives the counter's bits, and makes outputs of them. One that is wider than a bus is made in
+ * parts. A run of one cycle needs only a register. */
+static void add_counter(netlist *net, const bus *stream, uint32_t length, wire *count) {
+    unsigned n_bits = counter_bits(stream, length),
+             part_bits = n_bits > MAX_BUS_BITS ? MAX_BUS_BITS - 1 : n_bits;
+    wire carry = WIRE_0;
+    for (unsigned first = 0; first < n_bits; first += part_bits) {
         wire flip_flops[MAX_BUS_BITS];
-        bus count =
-            bus_of_flip_flops(net, MIN(counter_bits(output, length), MAX_BUS_BITS), flip_flops);
-        bus sum = length > 1 ? bus_add(net, &count, output, WIRE_0) : *output;
-        for (unsigned i = 0; i < count.n_bits; i++)
+        bus held = bus_of_flip_flops(net, MIN(part_bits, n_bits - first), flip_flops), added = {0};
+        for (unsigned i = first; i < MIN(stream->n_bits, first + held.n_bits); i++)
+            added.bits[added.n_bits++] = stream->bits[i];
+        bus sum = length > 1 ? bus_add(net, &held, &added, carry) : added;
+        carry = sum.bits[sum.n_bits - 1];
+        for (unsigned i = 0; i < held.n_bits; i++) {
             netlist_connect(net, flip_flops[i], &sum.bits[i]);
-        *output = count;
+            count[first + i] = held.bits[i];
+        }
+        APPEND(net->memory, net->outputs, held);
+    }
+}
+
+/* A comparison with a constant is one AND or OR gate for each bit above the constant's lowest 1. */
+static void add_decision(netlist *net, const wire *count, unsigned n_bits, decision rule) {
+    wire has_turned = WIRE_1;
+    for (unsigned i = 0; i < n_bits; i++) {
+        int table = rule.turning_count >> i & 1U ? IN_A & IN_B : IN_A | IN_B;
+        has_turned = netlist_gate(net, rule.is_set_at_zero && i + 1 == n_bits ? ~table : table,
+                                  count[i], has_turned, WIRE_0);
+    }
+    APPEND(net->memory, net->outputs, bus_of_wire(has_turned));
+}
+
+static void add_readout(netlist *net, readout r) {
+    for (size_t o = 0, n_outputs = net->outputs.count; o < n_outputs; o++) {
+        bus stream = net->outputs.items[o];
+        unsigned n_bits = counter_bits(&stream, r.length);
+        wire count[MOST_COUNTER_BITS] = {WIRE_0};
+        add_counter(net, &stream, r.length, count);
+        if (r.outputs && r.outputs[o].is_mask)
+            add_decision(net, count, n_bits, decision_of(&r.outputs[o], r.length, n_bits));
     }
 }
 
@@ -28,30 +68,13 @@ static unsigned gate_cost(const netlist *net, wire w) {
                                                                                               : 2;
 }
 
-void add_sources_cost(const sequence *starts, size_t n_sources, uint32_t length,
-                      stochsim_cost *cost) {
-    unsigned cycle_bits = bits_for(length - 1);
-    bool has_cycle = false;
-    for (size_t i = 0; i < n_sources; i++) {
-        const number_source *source = starts[i].source;
-        if (source->n_bits_used && !source->is_outside)
-            cost->ideal_sources +=
-                !source->kind->add_cost || !source->kind->add_cost(&starts[i], cycle_bits, cost);
-        has_cycle |= source_reads_cycle(source);
-    }
-    cost->source_flip_flops += has_cycle ? cycle_bits : 0;
-    cost->source_gates += has_cycle ? 2 * cycle_bits : 0;
-    cost->gates += cost->source_gates;
-    cost->flip_flops += cost->source_flip_flops;
-}
-
-static stochsim_status open_and_count(const netlist *closed, uint32_t length, netlist *net,
-                                      arena *memory, stochsim_cost *cost, stochsim_error *error) {
+static stochsim_status open_and_count(const netlist *closed, readout r, netlist *net, arena *memory,
+                                      stochsim_cost *cost, stochsim_error *error) {
     netlist folded;
     TRY(netlist_fold(closed, &folded, memory, error));
     TRY(netlist_open(&folded, net, memory, error));
-    if (length)
-        add_counters(net, length);
+    if (r.length)
+        add_readout(net, r);
     TRY(netlist_status(net, error));
     const uint32_t *n_readers = netlist_count_readers(net, memory);
     for (wire w = 0; n_readers && w < net->nodes.count; w++) {
@@ -65,7 +88,48 @@ static stochsim_status open_and_count(const netlist *closed, uint32_t length, ne
 stochsim_status add_logic_cost(const netlist *net, uint32_t length, stochsim_cost *cost,
                                stochsim_error *error) {
     arena memory = {0};
-    stochsim_status status = open_and_count(net, length, &(netlist){0}, &memory, cost, error);
+    stochsim_status status =
+        open_and_count(net, (readout){.length = length}, &(netlist){0}, &memory, cost, error);
+    arena_free(&memory);
+    return status;
+}
+
+/* Makes a netlist whose outputs are the sources' numbers. */
+static stochsim_status build_sources(const sequence *starts, size_t n_sources, uint32_t length,
+                                     netlist *net, arena *memory, stochsim_cost *cost,
+                                     stochsim_error *error) {
+    netlist_start(net, memory, MAX_PRIMITIVES);
+    source_gates maker = start_source_gates(net, length);
+    for (size_t i = 0; i < n_sources; i++) {
+        const number_source *source = starts[i].source;
+        if (!source->n_bits_used || source->is_outside)
+            continue;
+        maker.number = (bus){0};
+        if (source->kind->make_gates)
+            source->kind->make_gates(&starts[i], &maker);
+        else
+            cost->ideal_sources++;
+        APPEND(memory, net->outputs, maker.number);
+    }
+    return netlist_status(net, error);
+}
+
+static void charge_sources(const stochsim_cost *sources, stochsim_cost *cost) {
+    cost->gates += sources->gates;
+    cost->flip_flops += sources->flip_flops;
+    cost->source_gates = sources->gates;
+    cost->source_flip_flops = sources->flip_flops;
+}
+
+stochsim_status add_sources_cost(const sequence *starts, size_t n_sources, uint32_t length,
+                                 stochsim_cost *cost, stochsim_error *error) {
+    arena memory = {0};
+    netlist net;
+    stochsim_cost sources = {0};
+    stochsim_status status = build_sources(starts, n_sources, length, &net, &memory, cost, error);
+    if (status == STOCHSIM_OK)
+        status = add_logic_cost(&net, 0, &sources, error);
+    charge_sources(&sources, cost);
     arena_free(&memory);
     return status;
 }
@@ -74,19 +138,19 @@ typedef struct {
     const stochsim_circuit *circuit;
     const settings *values;
     run_numbers run;
-    sequence *starts;
+    size_t mask; /* An output that is made a mask even without `above`, or SIZE_MAX. */
     arena memory;
     stochsim_error *error;
 } estimator;
 
 /* Sets the gates, flip-flops and switching of logic that runs for n_cycles at a time. */
-static stochsim_status measure(estimator *e, const netlist *net, uint32_t n_cycles, bool is_counted,
+static stochsim_status measure(estimator *e, const netlist *net, uint32_t n_cycles, readout r,
                                stochsim_cost *cost) {
     faulted_circuit gates = {.circuit = e->circuit};
     run_numbers run = e->run;
     run.length = n_cycles;
     *cost = (stochsim_cost){0};
-    TRY(open_and_count(net, is_counted ? n_cycles : 0, &gates.net, &e->memory, cost, e->error));
+    TRY(open_and_count(net, r, &gates.net, &e->memory, cost, e->error));
     return count_toggles(&gates, &run, &cost->toggles_per_cycle, e->error);
 }
 
@@ -99,7 +163,7 @@ static stochsim_status measure_tallies(estimator *e, const bus *output, stochsim
         APPEND(&e->memory, votes.outputs,
                bus_of_wire(
                    netlist_add(&votes, NODE_STREAM, (uint32_t)votes.n_fed_streams, 0, NULL, 0)));
-    TRY(measure(e, &votes, n_runs, true, voter));
+    TRY(measure(e, &votes, n_runs, (readout){.length = n_runs}, voter));
     voter->toggles_per_cycle *= n_runs;
     return STOCHSIM_OK;
 }
@@ -108,7 +172,7 @@ static stochsim_status measure_tallies(estimator *e, const bus *output, stochsim
 static stochsim_status measure_median(estimator *e, const bus *output, stochsim_cost *voter) {
     gate_netlist median;
     TRY(voter_of_output(output, e->values->protect, e->run.length, &e->memory, &median, e->error));
-    TRY(measure(e, &median.net, 1, false, voter));
+    TRY(measure(e, &median.net, 1, (readout){0}, voter));
     voter->flip_flops = median.net.n_fed_streams;
     voter->toggles_per_cycle += (double)voter->flip_flops / 2;
     return STOCHSIM_OK;
@@ -131,70 +195,87 @@ static stochsim_status add_repeats(estimator *e, stochsim_cost *cost) {
     return STOCHSIM_OK;
 }
 
+/* The circuit's outputs, with a threshold in the middle of the mask's range if it has none. */
+static const stochsim_output *outputs_with_mask(estimator *e) {
+    size_t n_outputs = e->circuit->outputs.count;
+    stochsim_output *outputs = ARENA_ARRAY(&e->memory, stochsim_output, n_outputs);
+    if (!outputs)
+        return NULL;
+    memcpy(outputs, e->circuit->outputs.items, n_outputs * sizeof *outputs);
+    if (e->mask < n_outputs && !outputs[e->mask].is_mask) {
+        outputs[e->mask].is_mask = true;
+        outputs[e->mask].above = stochsim_output_value(&outputs[e->mask], 1, 2);
+    }
+    return outputs;
+}
+
+/* Everything but the sources. */
 static stochsim_status estimate_lane(estimator *e, stochsim_cost *cost) {
-    const netlist *own = &e->circuit->net;
     const settings faultless = {.protect.is_tmr = e->values->protect.is_tmr,
                                 .fault_sites = "default"};
+    readout r = {.length = e->run.length, .outputs = outputs_with_mask(e)};
+    TRY(arena_status(&e->memory, e->error));
     faulted_circuit protected;
     TRY(faults_insert(e->circuit, (fault_request){&faultless, .length = e->run.length}, &e->memory,
                       &protected, e->error));
-    TRY(measure(e, &protected.net, e->run.length, true, cost));
+    TRY(measure(e, &protected.net, e->run.length, r, cost));
     cost->cycles = e->run.length;
-    if (e->values->protect.n_repeats)
-        TRY(add_repeats(e, cost));
-    e->starts = ARENA_ARRAY(&e->memory, sequence, own->sources.count);
-    if (!e->starts)
+    return e->values->protect.n_repeats ? add_repeats(e, cost) : STOCHSIM_OK;
+}
+
+static stochsim_shared_cost share_sources(const stochsim_cost *lane, const stochsim_cost *sources,
+                                          uint64_t n_lanes) {
+    double divisor = (double)n_lanes;
+    return (stochsim_shared_cost){
+        .lanes = n_lanes,
+        .shared_gates = sources->gates,
+        .shared_flip_flops = sources->flip_flops,
+        .uncosted_sources = lane->ideal_sources,
+        .shared_toggles_per_cycle = sources->toggles_per_cycle,
+        .gates_per_lane = (double)lane->gates + (double)sources->gates / divisor,
+        .flip_flops_per_lane = (double)lane->flip_flops + (double)sources->flip_flops / divisor,
+        .toggles_per_lane_cycle = lane->toggles_per_cycle + sources->toggles_per_cycle / divisor};
+}
+
+static stochsim_status estimate(estimator *e, stochsim_cost *cost, stochsim_shared_cost *shared) {
+    TRY(estimate_lane(e, cost));
+    size_t n_sources = e->circuit->net.sources.count;
+    sequence *starts = ARENA_ARRAY(&e->memory, sequence, n_sources);
+    if (!starts)
         return NO_MEMORY(e->error);
-    sequences_start(e->starts, own->sources.items, own->sources.count,
+    sequences_start(starts, e->circuit->net.sources.items, n_sources,
                     origin_of_block(&e->run, &(stochsim_block){0}, 0));
-    add_sources_cost(e->starts, own->sources.count, e->run.length, cost);
+    /* Only the shared costs need the sources' switching, which takes most of the time. */
+    if (!shared)
+        return add_sources_cost(starts, n_sources, e->run.length, cost, e->error);
+    netlist net;
+    stochsim_cost sources;
+    TRY(build_sources(starts, n_sources, e->run.length, &net, &e->memory, cost, e->error));
+    TRY(measure(e, &net, e->run.length, (readout){0}, &sources));
+    *shared = share_sources(cost, &sources, e->values->n_sharing_lanes);
+    charge_sources(&sources, cost);
     return STOCHSIM_OK;
 }
 
-static stochsim_status share_sources(estimator *e, const stochsim_cost *lane,
-                                     stochsim_shared_cost *shared) {
-    netlist net;
-    netlist_start(&net, &e->memory, MAX_PRIMITIVES);
-    source_gates maker = start_source_gates(&net, e->run.length);
-    *shared = (stochsim_shared_cost){.lanes = e->values->n_sharing_lanes};
-    for (size_t i = 0; i < e->circuit->net.sources.count; i++) {
-        const number_source *source = e->starts[i].source;
-        if (!source->n_bits_used || source->is_outside)
-            continue;
-        maker.number = (bus){0};
-        if (source->kind->make_gates)
-            source->kind->make_gates(&e->starts[i], &maker);
-        shared->uncosted_sources += !maker.number.n_bits;
-        APPEND(&e->memory, net.outputs, maker.number);
-    }
-    stochsim_cost sources;
-    TRY(netlist_status(&net, e->error));
-    TRY(measure(e, &net, e->run.length, false, &sources));
-    double n_lanes = (double)shared->lanes;
-    shared->shared_gates = sources.gates;
-    shared->shared_flip_flops = sources.flip_flops;
-    shared->shared_toggles_per_cycle = sources.toggles_per_cycle;
-    shared->gates_per_lane =
-        (double)(lane->gates - lane->source_gates) + (double)sources.gates / n_lanes;
-    shared->flip_flops_per_lane =
-        (double)(lane->flip_flops - lane->source_flip_flops) + (double)sources.flip_flops / n_lanes;
-    shared->toggles_per_lane_cycle = lane->toggles_per_cycle + sources.toggles_per_cycle / n_lanes;
-    return STOCHSIM_OK;
+stochsim_status stochsim_estimate_mask_cost(const stochsim_circuit *circuit,
+                                            const stochsim_options *options, size_t output,
+                                            stochsim_cost *cost, stochsim_shared_cost *shared,
+                                            stochsim_error *error) {
+    estimator e = {
+        .circuit = circuit,
+        .values = &options->values,
+        .run = {.seed = options->values.seed, .length = circuit_length(circuit, options)},
+        .mask = output,
+        .error = error};
+    stochsim_status status = estimate(&e, cost, shared);
+    arena_free(&e.memory);
+    return status;
 }
 
 stochsim_status stochsim_estimate_shared_cost(const stochsim_circuit *circuit,
                                               const stochsim_options *options, stochsim_cost *cost,
                                               stochsim_shared_cost *shared, stochsim_error *error) {
-    const settings *values = &options->values;
-    estimator e = {circuit,
-                   values,
-                   {.seed = values->seed, .length = circuit_length(circuit, options)},
-                   .error = error};
-    stochsim_status status = estimate_lane(&e, cost);
-    if (status == STOCHSIM_OK && shared)
-        status = share_sources(&e, cost, shared);
-    arena_free(&e.memory);
-    return status;
+    return stochsim_estimate_mask_cost(circuit, options, SIZE_MAX, cost, shared, error);
 }
 
 stochsim_status stochsim_estimate_cost(const stochsim_circuit *circuit,

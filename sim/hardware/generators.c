@@ -6,10 +6,6 @@ bool has_generator(const number_source *source) {
     return source->kind->write_verilog && !source->faults;
 }
 
-bool source_reads_cycle(const number_source *source) {
-    return source->n_bits_used && source->kind->reads_cycle;
-}
-
 static const char *helper_name(void *names, const char *name, const char *suffix) {
     return claim_name(names, name, suffix);
 }
@@ -21,12 +17,12 @@ void write_generators(verilog_export *d, FILE *file) {
         const number_source *source = &d->net->sources.items[i];
         if (!source->n_bits_used || !has_generator(source))
             continue;
-        if (source_reads_cycle(source) && !has_cycle)
+        if (source->kind->reads_cycle && !has_cycle)
             fprintf(file,
                     "\n    reg [%u:0] %s;\n    always @(posedge clock) %s <= reset ? %u'd0 : %s + "
                     "%u'd1;\n",
                     cycle_bits - 1, d->cycle, d->cycle, cycle_bits, d->cycle, cycle_bits);
-        has_cycle |= source_reads_cycle(source);
+        has_cycle |= source->kind->reads_cycle;
         bit_range range = range_of(source->n_bits_used);
         source_verilog v = {file,     d->source_names[i], range.text,  source->n_bits_used,
                             d->cycle, cycle_bits,         helper_name, &d->names};

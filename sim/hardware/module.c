@@ -1,5 +1,8 @@
 /* The module: a continuous assignment for each wire, and one clocked block for the state. */
+#include "sim/hardware/decision.h"
 #include "sim/hardware/verilog.h"
+
+#include <inttypes.h>
 
 /* A gate with one reader is written inside that reader's expression, up to this depth. */
 enum { DEEPEST_INLINE = 2 };
@@ -183,8 +186,8 @@ static void put_expression(const writer *m, wire w, bool is_operand) {
 /* NOLINTEND(misc-no-recursion) */
 
 static void write_ports(const writer *m) {
-    static const char *const KINDS[] = {"input  wire", "input  wire", "input  wire", "output wire",
-                                        "output reg "};
+    static const char *const KINDS[] = {"input  wire", "input  wire", "input  wire",
+                                        "output wire", "output reg ", "output wire"};
     const verilog_export *d = m->d;
     fprintf(m->file,
             "// Written by stochsim %s for streams of %u cycles.\n"
@@ -271,6 +274,30 @@ static void write_clocked(const writer *m) {
     fputs("    end\n", m->file);
 }
 
+static void write_decision(const verilog_export *d, const pin *count, const pin *above,
+                           FILE *file) {
+    decision rule =
+        decision_of(&d->circuit->outputs.items[above->index], d->unit->run.length, count->n_bits);
+    fprintf(file, "\n    assign %s = ", above->name);
+    if (rule.turning_count)
+        fprintf(file, "%s %s %u'd%" PRIu64 ";\n", count->name,
+                rule.is_set_at_zero ? "<" : ">=", count->n_bits, rule.turning_count);
+    else
+        fprintf(file, "1'b%d;\n", rule.is_set_at_zero);
+}
+
+/* The masks' pins come after all the counts', and in the same order. */
+static void write_decisions(const verilog_export *d, FILE *file) {
+    const pin *count = d->pins.items;
+    EACH (above, d->pins) {
+        if (above->kind != PIN_ABOVE)
+            continue;
+        while (count->kind != PIN_COUNT || count->index != above->index)
+            count++;
+        write_decision(d, count, above, file);
+    }
+}
+
 /* A circuit may leave a named wire, or some bits of a number, unread. Reading them into a wire
  * named `unused` is the usual way to tell a linter that this is meant. */
 static void write_unused(const writer *m) {
@@ -309,6 +336,7 @@ void write_module(verilog_export *d, arena *memory, FILE *file) {
     write_generators(d, file);
     write_logic(&m);
     write_clocked(&m);
+    write_decisions(d, file);
     write_unused(&m);
     fputs("endmodule\n\n`default_nettype wire\n", file);
 }

@@ -1,5 +1,6 @@
 /* The test bench: a line for each cycle, with what to drive and what the simulator's outputs were.
  * Its own signals are numbered, so that no user's name can clash with them. */
+#include "sim/hardware/decision.h"
 #include "sim/hardware/verilog.h"
 
 #include <inttypes.h>
@@ -91,6 +92,24 @@ static void write_cycle(const verilog_export *d, uint64_t *counts, FILE *file) {
     fputs(");\n", file);
 }
 
+static void write_final_checks(const verilog_export *d, const uint64_t *counts, FILE *file) {
+    for (size_t i = 0; i < d->pins.count; i++) {
+        const pin *p = &d->pins.items[i];
+        if (p->kind != PIN_COUNT && p->kind != PIN_ABOVE)
+            continue;
+        const stochsim_output *output = &d->circuit->outputs.items[p->index];
+        bool is_count = p->kind == PIN_COUNT;
+        fputs("        $display(\"", file);
+        put_in_string(output->name, file);
+        fprintf(file,
+                " %s=%%0d\", port%zu);\n        if (port%zu !== %u'd%" PRIu64
+                ") errors = errors + 1;\n",
+                is_count ? "ones" : "above", i, i, p->n_bits,
+                is_count ? counts[p->index]
+                         : is_above(output, counts[p->index], d->unit->run.length));
+    }
+}
+
 void write_test_bench(const verilog_export *d, arena *memory, FILE *file) {
     uint64_t *counts = ARENA_ARRAY(memory, uint64_t, d->net->outputs.count);
     if (!counts)
@@ -101,17 +120,7 @@ void write_test_bench(const verilog_export *d, arena *memory, FILE *file) {
           file);
     while (d->unit->cycle < d->unit->run.length && !ferror(file))
         write_cycle(d, counts, file);
-    for (size_t i = 0; i < d->pins.count; i++) {
-        const pin *p = &d->pins.items[i];
-        if (p->kind != PIN_COUNT)
-            continue;
-        fputs("        $display(\"", file);
-        put_in_string(d->circuit->outputs.items[p->index].name, file);
-        fprintf(file,
-                " ones=%%0d\", port%zu);\n        if (port%zu !== %u'd%" PRIu64
-                ") errors = errors + 1;\n",
-                i, i, p->n_bits, counts[p->index]);
-    }
+    write_final_checks(d, counts, file);
     /* Verilog-2005 has no exit status. Icarus has a task for it, and elsewhere $stop sets one. */
     fputs("        if (errors != 0) begin\n"
           "            $display(\"FAIL\");\n"

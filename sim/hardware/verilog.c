@@ -97,6 +97,12 @@ static stochsim_status write_both(verilog_export *d, const char *module_name, ar
         APPEND(memory, d->pins,
                (pin){PIN_COUNT, count, counter_bits(stream, d->unit->run.length), o});
     }
+    for (uint32_t o = 0; o < d->net->outputs.count; o++) {
+        const stochsim_output *output = &d->circuit->outputs.items[o];
+        const char *name = output->is_mask ? claim_name(&d->names, output->name, "_above") : NULL;
+        if (name)
+            APPEND(memory, d->pins, (pin){PIN_ABOVE, name, 1, o});
+    }
     if (!memory->failed)
         write_module(d, memory, module);
     if (!memory->failed && bench)
@@ -116,6 +122,7 @@ stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
     stochsim_status status = reference_one_lane(circuit, options, codes, &memory, &unit, error);
     if (status == STOCHSIM_OK) {
         verilog_export d = {circuit, unit.faulted, &unit.faulted->net, &unit,
+
                             .names.memory = &memory};
         status =
             write_both(&d, module_name[0] ? module_name : "circuit", &memory, module, bench, error);

@@ -6,7 +6,7 @@
 #include "sim/hardware/names.h"
 
 typedef struct {
-    enum { PIN_VALUE, PIN_NUMBER, PIN_BIT, PIN_STREAM, PIN_COUNT } kind;
+    enum { PIN_VALUE, PIN_NUMBER, PIN_BIT, PIN_STREAM, PIN_COUNT, PIN_ABOVE } kind;
     const char *name;
     unsigned n_bits;
     uint32_t
@@ -28,7 +28,6 @@ typedef struct {
 
 /* Otherwise its number is a port, as it is if the source takes faults. */
 bool has_generator(const number_source *source);
-bool source_reads_cycle(const number_source *source);
 
 void write_module(verilog_export *d, arena *memory, FILE *file);
 /* Declares sources' numbers and the cycle counter, and writes the logic that makes them. */

@@ -8,7 +8,7 @@ typedef struct source_gates {
     netlist *net;
     /* All the sources share a counter of cycles, and the lines that mark its lowest 0. */
     bus cycle, lowest_zero;
-    bus number; /* The result: its top n_bits_used bits. Left empty if there is no such hardware. */
+    bus number; /* The result: its top n_bits_used bits. */
 } source_gates;
 
 source_gates start_source_gates(netlist *net, uint32_t length);

@@ -133,10 +133,8 @@ typedef struct source_kind {
     /* Without this, the number is a port of the exported module. */
     void (*write_verilog)(const sequence *start, const source_verilog *v);
     bool reads_cycle;
+    /* Builds it from gates, for its cost. Without this, it is ideal and counts as nothing. */
     void (*make_gates)(const sequence *start, struct source_gates *g);
-    /* Release 1.0's estimate. Adds to source_gates and source_flip_flops, or returns false if there
-     * is no estimate. */
-    bool (*add_cost)(const sequence *start, unsigned cycle_bits, stochsim_cost *cost);
 } source_kind;
 
 /* floor(2^32 numerator / denominator), for numerator < denominator < 2^52. Flooring keeps every

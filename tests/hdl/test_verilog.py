@@ -98,6 +98,33 @@ def test_a_count_holds_all_ones():
     assert "y ones=256\n" in check("sng --in x=1 --length 256")
 
 
+@pytest.mark.parametrize("protect", ["none", "tmr"])
+@pytest.mark.parametrize(("threshold", "is_above"), [(5, 1), (63, 1), (64, 0), (200, 0)])
+def test_the_comparison_of_above_is_built(threshold, is_above, protect):
+    """The pixels differ by 64 levels, and a ramp of 256 cycles counts that exactly."""
+    job = f"xor --threshold {threshold} --in current=0.5,previous=0.25 --source ramp --length 256 --protect {protect}"
+    assert f"difference ones=64\ndifference above={is_above}\n" in check(job)
+
+
+def test_above_follows_scale_and_coding():
+    Path("masks.lua").write_text(
+        """local x = sng(input("x"))
+        output("falling", x, { scale = -2, offset = 1, above = 0.4 })
+        output("bipolar", x, { coding = "bipolar", above = -0.4 })
+        output("plain", x)
+        output("never", x, { above = 7 })
+        output("always", x, { above = -7 })"""
+    )
+    for x, wanted in (0.25, "1001"), (0.5, "0101"):
+        assert re.findall(r"above=(.)", check(f"masks.lua --in x={x} --source ramp --length 64")) == list(wanted)
+
+
+def test_a_wrong_comparison_fails():
+    module, bench = export("xor --threshold 63 --in current=0.5,previous=0.25 --source ramp --length 256")
+    module.write_text(module.read_text().replace(">= 9'd64", ">= 9'd65"))
+    assert "FAIL" in simulate(module, bench).stdout
+
+
 def test_names_stay_text():
     names = [
         "module",

@@ -258,5 +258,5 @@ def test_shared_costs_are_the_same_in_the_command_a_sweep_and_python():
     flags = "fsm --source halton --length 64 --lanes 16 --protect tmr"
     for row in rows("cost", flags) + rows("sweep eval", flags, "--grid 2 --cost"):
         assert {name: float(row[name]) for name in wanted} == wanted
-    assert wanted["ideal_sources"] == 4 and wanted["uncosted_sources"] == 0
+    assert wanted["ideal_sources"] == wanted["uncosted_sources"] == 0
     assert "lanes" not in rows("sweep eval mul --length 8 --cost")[0]

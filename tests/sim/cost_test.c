@@ -87,3 +87,60 @@ Test(cost, voters_count) {
     stochsim_cost median = costs_of(circuit, "length=7 protect=repeat:3").lane;
     cr_expect(median.gates > 6 + 3 * 2 && median.flip_flops == 3 + 9 && median.cycles == 21);
 }
+
+Test(cost, there_is_one_account_of_the_sources) {
+    for (size_t i = 0; stochsim_source_at(i + 1); i++) {
+        const char *settings = text("source=%s length=100", stochsim_source_at(i)->name);
+        costs found = costs_of("mul", settings);
+        stochsim_cost alone;
+        stochsim_estimate_cost(build("mul", settings), options_of(settings), &alone, NULL);
+        cr_expect(alone.gates == found.lane.gates && alone.flip_flops == found.lane.flip_flops);
+        cr_expect_eq((double)alone.gates, found.shared.gates_per_lane, "%s", settings);
+        cr_expect_eq(alone.source_gates, found.shared.shared_gates, "%s", settings);
+        cr_expect_eq(alone.source_flip_flops > 0, i >= 2, "%s", settings);
+        cr_expect_eq(alone.ideal_sources, i < 2 ? 2 : 0, "%s", settings);
+    }
+}
+
+Test(cost, a_long_table_is_no_ideal_source) {
+    const char *circuit = "local t = {} for i = 1, 65537 do t[i] = i % 2 / 2 end "
+                          "output('y', sng(input('x'), source('table', {numbers = t})))",
+               *settings = "length=70000";
+    stochsim_cost cost;
+    cr_assert_eq(
+        stochsim_estimate_cost(build(circuit, settings), options_of(settings), &cost, NULL),
+        STOCHSIM_OK);
+    cr_expect(cost.ideal_sources == 0 && cost.source_flip_flops == 17);
+}
+
+/* A counter for 255 cycles has eight bits. Asking whether it has reached K takes a gate for each
+ * bit above the lowest 1 of K. */
+Test(cost, the_comparison_of_above_counts) {
+    const struct {
+        const char *params;
+        uint64_t n_gates;
+    } cases[] = {{"above = 4.5 / 255", 7},   {"above = 199.5 / 255", 4},
+                 {"above = 127.5 / 255", 0}, {"above = 2", 0},
+                 {"above = -1", 0},          {"above = -199.5, scale = -255", 4}};
+    uint64_t plain = costs_of("output('y', stream('a'))", "length=255").lane.gates;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *circuit = text("output('y', stream('a'), {%s})", cases[i].params);
+        cr_expect_eq(costs_of(circuit, "length=255").lane.gates, plain + cases[i].n_gates, "%s",
+                     cases[i].params);
+    }
+    /* More than half of 256 is 129, which is odd, in nine bits. */
+    stochsim_cost mask;
+    stochsim_estimate_mask_cost(build("output('y', stream('a'))", ""), options_of("length=256"), 0,
+                                &mask, NULL, NULL);
+    cr_expect_eq(mask.gates, costs_of("output('y', stream('a'))", "length=256").lane.gates + 8);
+}
+
+/* Past 32 bits, each further bit of a counter is a half adder, as below that. */
+Test(cost, a_wide_counter_counts_whole) {
+    const char *circuit =
+        "local w = {} for i = 1, 30 do w[i] = stream('a' .. i) end output('y', w)";
+    stochsim_cost narrow = costs_of(circuit, "length=3").lane,
+                  wide = costs_of(circuit, "length=1023").lane;
+    cr_expect(narrow.flip_flops == 32 && wide.flip_flops == 40);
+    cr_expect_eq(wide.gates, narrow.gates + 16);
+}

@@ -166,17 +166,19 @@ static bool find_missing(sweep *s) {
 
 static void estimate_costs(sweep *s) {
     const stochsim_experiment *e = s->experiment;
+    const prepared_job *job = &s->plan.workload.job;
+    size_t mask = job->kind == JOB_SEGMENT ? job->model.output : SIZE_MAX;
     s->costs = NEW(row_cost, e->n_lengths);
     for (size_t i = 0; i < e->n_lengths; i++) {
         stochsim_error error;
         stochsim_options *options = NULL;
         must(options_at_length(e, e->lengths[i], &options, &error), &error);
-        must(stochsim_estimate_shared_cost(e->circuit, options, &s->costs[i].lane,
-                                           flag(s->args, "lanes") ? &s->costs[i].shared : NULL,
-                                           &error),
+        must(stochsim_estimate_mask_cost(e->circuit, options, mask, &s->costs[i].lane,
+                                         flag(s->args, "lanes") ? &s->costs[i].shared : NULL,
+                                         &error),
              &error);
         if (s->costs[i].lane.ideal_sources)
-            note("note: the costs leave out sources that have no estimate; the column "
+            note("note: the costs leave out ideal sources, which have no hardware; the column "
                  "ideal_sources counts them");
         stochsim_options_free(options);
     }

@@ -78,15 +78,9 @@ static void make_gates(const sequence *start, source_gates *g) {
     }
 }
 
-/* In base 2 it is only wires. The dividers for other bases are not how one would build it. */
-static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
-    (void)cycle_bits, (void)cost;
-    return is_binary(start->source);
-}
-
 #define MIRRORED                                                                             \
     .next = next_mirrored, .is_linear_in_cycle = is_binary, .write_verilog = write_reversal, \
-    .reads_cycle = true, .has_index = true, .make_gates = make_gates, .add_cost = add_cost
+    .reads_cycle = true, .has_index = true, .make_gates = make_gates
 
 const source_kind HALTON_SOURCE = {
     {"halton", "Halton sequence, on a new prime for each source: base"},

@@ -58,18 +58,6 @@ static void make_gates(const sequence *start, source_gates *g) {
     add_fraction(g, &index, cycles_in(start), start->source->n_bits_used);
 }
 
-/* An adder is taken as two gates a bit. */
-static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
-    (void)cycle_bits;
-    uint64_t period = cycles_in(start);
-    bool is_power_of_two = (period & (period - 1)) == 0;
-    uint64_t n_held =
-        is_power_of_two ? bits_for(period - 1) : start->source->n_bits_used + bits_for(period);
-    cost->source_flip_flops += n_held;
-    cost->source_gates += 2 * n_held;
-    return true;
-}
-
 const source_kind RAMP_SOURCE = {
     {"ramp", "a counter, (t mod period) / period: period"},
     {[PERIOD] = {"period", 1, .max = STOCHSIM_MAX_LENGTH, .is_length_unless_set = true}},
@@ -79,5 +67,4 @@ const source_kind RAMP_SOURCE = {
     .is_linear_in_cycle = has_binary_period,
     .has_index = true,
     .write_verilog = write_ramp,
-    .make_gates = make_gates,
-    .add_cost = add_cost};
+    .make_gates = make_gates};

@@ -122,16 +122,6 @@ static void make_gates(const sequence *start, source_gates *g) {
     load_if(g->net, &state, WIRE_1, &next);
 }
 
-static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
-    unsigned n_bits = start->source->n_bits_used, n_index_bits = index_bits(start, cycle_bits);
-    cost->source_flip_flops += n_bits;
-    cost->source_gates += start->source->options[START] ? 2 * n_index_bits : 0;
-    for (unsigned i = 0; i < n_index_bits; i++)
-        cost->source_gates +=
-            (unsigned)__builtin_popcount(start->words[i] >> (SOURCE_BITS - n_bits));
-    return true;
-}
-
 const source_kind SOBOL_SOURCE = {
     {"sobol", "Sobol sequence in Gray order: dimension, scramble, start"},
     {[DIMENSION] = {"dimension", 1, SOBOL_DIMENSIONS, .is_for_first_only = true},
@@ -148,5 +138,4 @@ const source_kind SOBOL_SOURCE = {
     .has_index = true,
     .write_verilog = write_sobol,
     .reads_cycle = true,
-    .make_gates = make_gates,
-    .add_cost = add_cost};
+    .make_gates = make_gates};

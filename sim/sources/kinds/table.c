@@ -14,8 +14,6 @@ static double period_of(const sequence *start, const char **why) {
 static void make_gates(const sequence *start, source_gates *g) {
     const number_source *source = start->source;
     uint32_t n_read = MIN(source->n_numbers, start->length);
-    if (n_read > MAX_STATES)
-        return;
     bus index = count_digit(g->net, &(wire){WIRE_1}, n_read);
     bus whole = bus_lookup(g->net, &index, source->numbers, n_read, SOURCE_BITS);
     for (g->number.n_bits = 0; g->number.n_bits < source->n_bits_used; g->number.n_bits++)

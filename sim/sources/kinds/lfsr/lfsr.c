@@ -127,16 +127,6 @@ static void make_gates(const sequence *start, source_gates *g) {
         g->number.bits[g->number.n_bits - 1 - depth] = state.bits.bits[r.width - 1 - depth];
 }
 
-static bool add_cost(const sequence *start, unsigned cycle_bits, stochsim_cost *cost) {
-    (void)cycle_bits;
-    lfsr r = lfsr_of(start);
-    unsigned gates_in_a_step =
-        (unsigned)__builtin_popcount(r.taps) - 1 + (r.has_zero ? r.width - 1 : 0);
-    cost->source_flip_flops += r.width;
-    cost->source_gates += (uint64_t)r.steps * gates_in_a_step;
-    return true;
-}
-
 const source_kind LFSR_SOURCE = {
     {"lfsr", "Fibonacci shift register: width, taps, seed, steps, zero"},
     {[LFSR_WIDTH] = {"width", LFSR_MIN_WIDTH, SOURCE_BITS, .usual = USUAL_WIDTH},
@@ -160,5 +150,4 @@ const source_kind LFSR_SOURCE = {
     .linear_width = linear_width,
     .state_bits = state_bits,
     .write_verilog = write_lfsr,
-    .make_gates = make_gates,
-    .add_cost = add_cost};
+    .make_gates = make_gates};
