@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import DEMO, grey, refusal, run, shell
+from conftest import DEMO, SHARED, grey, needs_shared, refusal, run, shell
 from PIL import Image
 
 COPY = "filter gamma --circuit binary --set exponent=1 -o out"
 END = b"\xff\xd9"
 
 
-def jpeg(size=(75, 52), **options):
+def jpeg(size=(75, 52), mode="RGB", **options):
     photo = np.asarray(Image.open(DEMO / "photo.png").convert("L").resize(size))
     file = io.BytesIO()
-    Image.fromarray(np.dstack([photo, photo[::-1], 255 - photo])).save(file, "JPEG", **options)
+    planes = [photo, photo[::-1], 255 - photo, photo[:, ::-1] // 2][: len(mode)]
+    Image.merge(mode, [Image.fromarray(plane) for plane in planes]).save(file, "JPEG", **options)
     return file.getvalue()
 
 
@@ -24,6 +25,32 @@ def read(data):
     Path("a.jpg").write_bytes(data)
     run(COPY, "a.jpg")
     return grey("out/a.png")
+
+
+def assert_read_as_by_pillow(data):
+    """Pillow's grey has weights of 16 bits, so it rounds some exact halves the other way."""
+    found = read(data)
+    colours = np.asarray(Image.open("a.jpg").convert("RGB")).astype(int)
+    thousandths = colours @ [299, 587, 114]
+    assert np.array_equal(found, (thousandths + 500) // 1000)
+    is_clear = abs(thousandths % 1000 - 500) > 2
+    assert (found == np.asarray(Image.open("a.jpg").convert("L")))[is_clear].all()
+    run(COPY, "a.jpg --colour")
+    assert np.array_equal(grey("out/a.png"), colours)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize(("mode", "subsampling"), [("L", 0), ("RGB", 0), ("RGB", 1), ("RGB", 2), ("CMYK", 0)])
+def test_the_levels_are_pillows(mode, subsampling, progressive):
+    assert_read_as_by_pillow(jpeg(mode=mode, subsampling=subsampling, progressive=progressive))
+
+
+@needs_shared
+def test_a_webcams_frames_have_pillows_levels():
+    frames = sorted((SHARED / "cases/jpeg-no-huffman-tables/frames").iterdir())
+    assert frames
+    for frame in frames:
+        assert_read_as_by_pillow(frame.read_bytes())
 
 
 def transcoded(flags):

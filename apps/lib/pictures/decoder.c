@@ -2,6 +2,7 @@
 #include "apps/lib/pictures/decoder.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { RED = 299, GREEN = 587, BLUE = 114, ALL = RED + GREEN + BLUE };
@@ -83,4 +84,17 @@ void decoder_put_words(decoder *d, size_t y, const uint16_t *samples, size_t n_c
     }
     if (is_deep)
         d->found.samples = range;
+}
+
+bool decode_whole_file(decoder *d,
+                       bool (*decode_bytes)(decoder *d, const uint8_t *bytes, size_t n_bytes)) {
+    enum { MOST_MEGABYTES = 2047 };
+    file_contents file;
+    stochsim_status status = read_rest(d->file, MOST_MEGABYTES, &file, d->error);
+    d->memory.failed |= status == STOCHSIM_NO_MEMORY;
+    if (status != STOCHSIM_OK)
+        return false;
+    bool is_read = decode_bytes(d, (const uint8_t *)file.bytes, file.n_bytes);
+    free(file.bytes);
+    return is_read;
 }

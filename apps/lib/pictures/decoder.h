@@ -32,6 +32,7 @@ typedef struct {
 } decoder;
 
 #define CONVERT_HINT "; ImageMagick converts it: convert FILE FILE.png"
+#define OUTSIDE_PALETTE "a pixel's colour is not in its palette"
 #define TRUNCATED "the file ends before the picture does; it is truncated"
 
 /* Checks the size, then allocates the picture. `full_scale` is the value of white. */
@@ -40,6 +41,10 @@ bool decoder_begin(decoder *d, uint64_t width, uint64_t height, uint32_t full_sc
  * others. */
 void decoder_put_bytes(decoder *d, size_t y, const uint8_t *samples, size_t n_channels);
 void decoder_put_words(decoder *d, size_t y, const uint16_t *samples, size_t n_channels);
+
+/* Reads the rest of the file into memory, and decodes that. */
+bool decode_whole_file(decoder *d,
+                       bool (*decode_bytes)(decoder *d, const uint8_t *bytes, size_t n_bytes));
 
 /* Returns false. */
 bool refuse_several(decoder *d, const char *what);

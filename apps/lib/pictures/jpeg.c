@@ -1,6 +1,6 @@
-/* JPEG. libjpeg reads the coefficients, which finds any that are missing, and writes them out again
- * in the plainest form. No value changes on the way. stb_image then makes pixels of them. */
-#include "apps/lib/pictures/through_stb.h"
+/* JPEG, through libjpeg with its default settings, as in Pillow and OpenCV. libjpeg only warns of
+ * missing or damaged data and fills in grey, so most of its warnings are refusals here. */
+#include "apps/lib/pictures/decoder.h"
 
 #include <jerror.h>
 #include <jpeglib.h>
@@ -14,41 +14,39 @@ enum { MOST_SCANS = 500, EXIF_MARKER = JPEG_APP0 + 1, MULTI_PICTURE_MARKER = JPE
 typedef struct {
     decoder *decoder;
     struct jpeg_decompress_struct in;
-    struct jpeg_compress_struct out;
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     struct jpeg_source_mgr source;
-    struct jpeg_destination_mgr destination;
     const uint8_t *unread, *end;
     jmp_buf escape;
     bool has_run_out;
-    LIST(uint8_t) plain;
-} transcoder;
+} jpeg_reader;
 
-static _Noreturn void refuse(transcoder *t, const char *cause) {
-    if (t->has_run_out)
-        describe_error(t->decoder->error, TRUNCATED);
+static _Noreturn void refuse(jpeg_reader *r, const char *cause) {
+    if (r->has_run_out)
+        describe_error(r->decoder->error, TRUNCATED);
     else
-        describe_error(t->decoder->error, "cannot read this JPEG: %s", cause);
-    longjmp(t->escape, 1);
+        describe_error(r->decoder->error, "cannot read this JPEG: %s", cause);
+    longjmp(r->escape, 1);
 }
 
 static void stop_at_error(j_common_ptr jpeg) {
-    transcoder *t = jpeg->client_data;
+    jpeg_reader *r = jpeg->client_data;
     char message[JMSG_LENGTH_MAX + sizeof CONVERT_HINT];
     int code = jpeg->err->msg_code;
     jpeg->err->format_message(jpeg, message);
     if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED)
         memcpy(message + strlen(message), CONVERT_HINT, sizeof CONVERT_HINT);
-    t->decoder->memory.failed |= code == JERR_OUT_OF_MEMORY;
-    refuse(t, message);
+    r->decoder->memory.failed |= code == JERR_OUT_OF_MEMORY;
+    refuse(r, message);
 }
 
 /* Spare bytes and odd headers lose no picture data. But with no end marker after them, spare bytes
  * are what is left of padding that has been taken for data. */
 static void judge_warning(j_common_ptr jpeg, int level) {
     int code = jpeg->err->msg_code;
-    bool is_spare = code == JWRN_EXTRANEOUS_DATA && !((transcoder *)jpeg->client_data)->has_run_out;
+    bool is_spare =
+        code == JWRN_EXTRANEOUS_DATA && !((jpeg_reader *)jpeg->client_data)->has_run_out;
     if (level < 0 && !is_spare && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL &&
         code != JWRN_ADOBE_XFORM)
         stop_at_error(jpeg);
@@ -58,22 +56,22 @@ static void judge_warning(j_common_ptr jpeg, int level) {
  * cameras write no end marker, so one follows the file. */
 static boolean read_on(j_decompress_ptr in) {
     static const JOCTET END_MARKER[] = {0xff, JPEG_EOI};
-    transcoder *t = in->client_data;
-    size_t n_bytes = MIN((size_t)(t->end - t->unread), 500);
-    t->has_run_out = !n_bytes;
-    t->source.next_input_byte = n_bytes ? t->unread : END_MARKER;
-    t->source.bytes_in_buffer = n_bytes ? n_bytes : sizeof END_MARKER;
-    t->unread += n_bytes;
+    jpeg_reader *r = in->client_data;
+    size_t n_bytes = MIN((size_t)(r->end - r->unread), 500);
+    r->has_run_out = !n_bytes;
+    r->source.next_input_byte = n_bytes ? r->unread : END_MARKER;
+    r->source.bytes_in_buffer = n_bytes ? n_bytes : sizeof END_MARKER;
+    r->unread += n_bytes;
     return TRUE;
 }
 
 static void skip(j_decompress_ptr in, long n_bytes) {
-    transcoder *t = in->client_data;
+    jpeg_reader *r = in->client_data;
     size_t n_left = (size_t)MAX(n_bytes, 0);
-    for (; n_left > t->source.bytes_in_buffer; read_on(in))
-        n_left -= t->source.bytes_in_buffer;
-    t->source.next_input_byte += n_left;
-    t->source.bytes_in_buffer -= n_left;
+    for (; n_left > r->source.bytes_in_buffer; read_on(in))
+        n_left -= r->source.bytes_in_buffer;
+    r->source.next_input_byte += n_left;
+    r->source.bytes_in_buffer -= n_left;
 }
 
 static void do_nothing(j_decompress_ptr in) {
@@ -81,34 +79,13 @@ static void do_nothing(j_decompress_ptr in) {
 }
 
 static void count_scans(j_common_ptr jpeg) {
-    transcoder *t = jpeg->client_data;
-    if (t->in.input_scan_number > MOST_SCANS)
-        refuse(t, "it has more than the limit of 500 scans");
+    jpeg_reader *r = jpeg->client_data;
+    if (r->in.input_scan_number > MOST_SCANS)
+        refuse(r, "it has more than the limit of 500 scans");
 }
 
-static void make_room(j_compress_ptr out) {
-    transcoder *t = out->client_data;
-    t->plain.count = t->plain.capacity;
-    t->plain.items =
-        arena_grow(&t->decoder->memory, t->plain.items, t->plain.count, &t->plain.capacity, 1);
-    if (t->plain.count == t->plain.capacity || t->plain.count > INT32_MAX / 2)
-        refuse(t, "it is too large");
-    t->destination.next_output_byte = t->plain.items + t->plain.count;
-    t->destination.free_in_buffer = t->plain.capacity - t->plain.count;
-}
-
-static boolean make_more_room(j_compress_ptr out) {
-    make_room(out);
-    return TRUE;
-}
-
-static void count_written(j_compress_ptr out) {
-    transcoder *t = out->client_data;
-    t->plain.count = t->plain.capacity - t->destination.free_in_buffer;
-}
-
-static jpeg_saved_marker_ptr find_marker(const transcoder *t, const char *title) {
-    jpeg_saved_marker_ptr marker = t->in.marker_list;
+static jpeg_saved_marker_ptr find_marker(const jpeg_reader *r, const char *title) {
+    jpeg_saved_marker_ptr marker = r->in.marker_list;
     size_t n_bytes = strlen(title) + 1;
     while (marker && (marker->data_length <= n_bytes || memcmp(marker->data, title, n_bytes) != 0))
         marker = marker->next;
@@ -129,13 +106,13 @@ static unsigned exif_orientation(decoder *d, jpeg_saved_marker_ptr marker) {
 
 /* A file that stops between two scans gives no warning. One that ends properly may leave out
  * detail, but no colour. */
-static bool has_every_scan(const transcoder *t) {
-    const struct jpeg_decompress_struct *in = &t->in;
+static bool has_every_scan(const jpeg_reader *r) {
+    const struct jpeg_decompress_struct *in = &r->in;
     for (int c = 0; c < in->num_components; c++) {
         if (!in->comp_info[c].quant_table)
             return false;
         for (int k = 0; in->progressive_mode && k < DCTSIZE2; k++)
-            if (t->has_run_out ? in->coef_bits[c][k] : in->coef_bits[c][0] < 0)
+            if (r->has_run_out ? in->coef_bits[c][k] : in->coef_bits[c][0] < 0)
                 return false;
     }
     return true;
@@ -188,73 +165,87 @@ static stated_size look_at_size(decoder *d, FILE *file, const uint8_t *bytes, si
 
 /* A camera may add previews, depth maps and the like. They are smaller, or the file declares them.
  */
-static bool check_what_follows(transcoder *t) {
+static bool check_what_follows(jpeg_reader *r, bool declares_others) {
     enum { MOST_TRIES = 100 };
-    decoder *d = t->decoder;
-    const uint8_t *next = t->has_run_out ? t->end : t->unread - t->source.bytes_in_buffer;
+    decoder *d = r->decoder;
+    const uint8_t *next = r->has_run_out ? r->end : r->unread - r->source.bytes_in_buffer;
     for (int i = 0;
-         i < MOST_TRIES && (next = memmem(next, (size_t)(t->end - next), "\xff\xd8\xff", 3));
+         i < MOST_TRIES && (next = memmem(next, (size_t)(r->end - next), "\xff\xd8\xff", 3));
          i++, next++) {
-        stated_size size = look_at_size(d, NULL, next, (size_t)(t->end - next));
+        stated_size size = look_at_size(d, NULL, next, (size_t)(r->end - next));
         if (!size.width)
             continue;
-        if (size.width * size.height >= d->picture.width * d->picture.height &&
-            !find_marker(t, "MPF"))
+        if (size.width * size.height >= d->picture.width * d->picture.height && !declares_others)
             return refuse_several(d, "JPEG files joined together");
         d->found.has_companions = true;
     }
     return true;
 }
 
-static bool transcode(transcoder *t) {
-    decoder *d = t->decoder;
-    if (setjmp(t->escape))
+/* JPEG stores each ink inverted, so a colour is its ink's sample scaled by that of black. */
+static void convert_inks(uint8_t *samples, size_t width) {
+    for (size_t x = 0; x < width; x++, samples += 4)
+        for (size_t c = 0; c < N_COLOURS; c++)
+            samples[c] = (uint8_t)((samples[c] * samples[3] + UINT8_MAX / 2) / UINT8_MAX);
+}
+
+static bool read_rows(jpeg_reader *r) {
+    decoder *d = r->decoder;
+    size_t n_channels = (size_t)r->in.output_components;
+    uint8_t *row = arena_alloc(&d->memory, d->picture.width, n_channels);
+    for (size_t y = 0; row && y < d->picture.height; y++) {
+        jpeg_read_scanlines(&r->in, &row, 1);
+        if (r->in.out_color_space == JCS_CMYK)
+            convert_inks(row, d->picture.width);
+        decoder_put_bytes(d, y, row, n_channels);
+    }
+    return row;
+}
+
+static bool read_or_jump(jpeg_reader *r) {
+    decoder *d = r->decoder;
+    if (setjmp(r->escape))
         return false;
-    jpeg_create_decompress(&t->in);
-    jpeg_create_compress(&t->out);
-    t->in.progress = &t->progress;
-    t->out.dest = &t->destination;
-    t->in.src = &t->source;
-    jpeg_save_markers(&t->in, EXIF_MARKER, UINT16_MAX);
-    jpeg_save_markers(&t->in, MULTI_PICTURE_MARKER, sizeof "MPF" + 1);
-    jpeg_read_header(&t->in, TRUE);
-    if (t->in.data_precision != 8)
-        refuse(t, "its samples have more than 8 bits" CONVERT_HINT);
-    if (t->in.arith_code) /* Nothing shows where such data are missing. */
-        refuse(t, "arithmetic coding is not supported" CONVERT_HINT);
-    if (!decoder_begin(d, t->in.image_width, t->in.image_height, UINT8_MAX))
+    jpeg_create_decompress(&r->in);
+    r->in.progress = &r->progress;
+    r->in.src = &r->source;
+    jpeg_save_markers(&r->in, EXIF_MARKER, UINT16_MAX);
+    jpeg_save_markers(&r->in, MULTI_PICTURE_MARKER, sizeof "MPF" + 1);
+    jpeg_read_header(&r->in, TRUE);
+    if (r->in.data_precision != 8)
+        refuse(r, "its samples have more than 8 bits" CONVERT_HINT);
+    if (r->in.arith_code) /* Nothing shows where such data are missing. */
+        refuse(r, "arithmetic coding is not supported" CONVERT_HINT);
+    if (r->in.out_color_space == JCS_UNKNOWN)
+        refuse(r, "it is not in grey, RGB or CMYK" CONVERT_HINT);
+    if (!decoder_begin(d, r->in.image_width, r->in.image_height, UINT8_MAX))
         return false;
-    jvirt_barray_ptr *coefficients = jpeg_read_coefficients(&t->in);
-    if (!has_every_scan(t))
-        refuse(t, "some of its scans are missing");
-    d->orientation = exif_orientation(d, find_marker(t, "Exif"));
-    jpeg_copy_critical_parameters(&t->in, &t->out);
-    jpeg_write_coefficients(&t->out, coefficients);
-    jpeg_finish_compress(&t->out);
-    return check_what_follows(t);
+    jpeg_start_decompress(&r->in); /* This reads all the scans, if there are several. */
+    if (!has_every_scan(r))
+        refuse(r, "some of its scans are missing");
+    d->orientation = exif_orientation(d, find_marker(r, "Exif"));
+    bool declares_others = find_marker(r, "MPF");
+    if (!read_rows(r))
+        return false;
+    jpeg_finish_decompress(&r->in);
+    return check_what_follows(r, declares_others);
 }
 
 static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
-    transcoder t = {d,
-                    .progress.progress_monitor = count_scans,
-                    .unread = bytes,
-                    .end = bytes + n_bytes,
-                    .source = {.init_source = do_nothing,
-                               .fill_input_buffer = read_on,
-                               .skip_input_data = skip,
-                               .resync_to_restart = jpeg_resync_to_restart,
-                               .term_source = do_nothing},
-                    .destination = {.init_destination = make_room,
-                                    .empty_output_buffer = make_more_room,
-                                    .term_destination = count_written}};
-    t.in.err = t.out.err = jpeg_std_error(&t.errors);
-    t.in.client_data = t.out.client_data = &t;
-    t.errors.error_exit = stop_at_error;
-    t.errors.emit_message = judge_warning;
-    bool is_read = transcode(&t);
-    jpeg_destroy_compress(&t.out);
-    jpeg_destroy_decompress(&t.in);
-    return is_read && decode_with_stb(d, t.plain.items, t.plain.count);
+    jpeg_reader r = {d, .progress.progress_monitor = count_scans, .unread = bytes,
+                     .end = bytes + n_bytes,
+                     .source = {.init_source = do_nothing,
+                                .fill_input_buffer = read_on,
+                                .skip_input_data = skip,
+                                .resync_to_restart = jpeg_resync_to_restart,
+                                .term_source = do_nothing}};
+    r.in.err = jpeg_std_error(&r.errors);
+    r.in.client_data = &r;
+    r.errors.error_exit = stop_at_error;
+    r.errors.emit_message = judge_warning;
+    bool is_read = read_or_jump(&r);
+    jpeg_destroy_decompress(&r.in);
+    return is_read;
 }
 
 /* A first look at the header alone refuses a huge picture before its file is read. */
