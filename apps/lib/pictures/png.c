@@ -2,10 +2,7 @@
 #include "apps/lib/pictures/decoder.h"
 
 #include <png.h>
-
-static void ignore_warning(png_structp png, png_const_charp message) {
-    (void)png, (void)message;
-}
+#include <string.h>
 
 static void stop_reading(png_structp png, png_const_charp message) {
     decoder *d = png_get_error_ptr(png);
@@ -14,6 +11,26 @@ static void stop_reading(png_structp png, png_const_charp message) {
     else
         describe_error(d->error, "cannot read this PNG: %s", message);
     png_longjmp(png, 1);
+}
+
+/* libpng only warns of a wrong checksum that it reaches after the last row. */
+static void judge_warning(png_structp png, png_const_charp message) {
+    if (strstr(message, "IDAT") && (strstr(message, "data check") || strstr(message, "ADLER32")))
+        stop_reading(png, message);
+}
+
+/* Turns a row of indices into red, green and blue in place. libpng would make a pixel black if its
+ * index is outside the palette. */
+static void look_up_colours(png_structp png, png_infop info, uint8_t *row, size_t width) {
+    png_colorp palette = NULL;
+    int n_colours = 0;
+    png_get_PLTE(png, info, &palette, &n_colours);
+    for (size_t x = width; x-- > 0;) {
+        if (row[x] >= n_colours)
+            png_error(png, OUTSIDE_PALETTE);
+        png_color colour = palette[row[x]];
+        memcpy(row + N_COLOURS * x, (uint8_t[]){colour.red, colour.green, colour.blue}, N_COLOURS);
+    }
 }
 
 /* The only unknown chunk that is kept starts with the number of frames. */
@@ -37,12 +54,17 @@ static bool read_rows(decoder *d, png_structp png, png_infop info) {
     if (!decoder_begin(d, png_get_image_width(png, info), png_get_image_height(png, info),
                        is_deep ? UINT16_MAX : UINT8_MAX))
         return false;
-    png_set_expand(png);
+    bool has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+    if (has_palette)
+        png_set_packing(png);
+    else
+        png_set_expand(png);
     if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
         png_set_swap(png);
     int n_passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    size_t row_bytes = png_get_rowbytes(png, info), n_channels = png_get_channels(png, info);
+    size_t n_channels = has_palette ? N_COLOURS : png_get_channels(png, info);
+    size_t row_bytes = png_get_rowbytes(png, info) * (has_palette ? N_COLOURS : 1);
     uint8_t *buffer = arena_alloc(&d->memory, n_passes > 1 ? d->picture.height : 1, row_bytes);
     if (!buffer)
         return false;
@@ -50,6 +72,8 @@ static bool read_rows(decoder *d, png_structp png, png_infop info) {
         for (size_t y = 0; y < d->picture.height; y++) {
             void *row = buffer + (n_passes > 1 ? y * row_bytes : 0);
             png_read_row(png, row, NULL);
+            if (pass == n_passes && has_palette)
+                look_up_colours(png, info, row, d->picture.width);
             if (pass == n_passes && is_deep)
                 decoder_put_words(d, y, row, n_channels);
             else if (pass == n_passes)
@@ -67,8 +91,7 @@ static bool read_or_jump(decoder *d, png_structp png, png_infop info) {
 }
 
 bool decode_png(decoder *d) {
-    png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, d, stop_reading, ignore_warning);
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, d, stop_reading, judge_warning);
     png_infop info = png_create_info_struct(png);
     d->memory.failed |= !info;
     bool is_read = info && read_or_jump(d, png, info);

@@ -9,16 +9,38 @@
 #include <unistd.h>
 
 static _Thread_local char last_error[256];
+/* Some of libtiff's decoders report damage, fill in the missing pixels and then succeed. */
+static _Thread_local bool has_met_damage;
 
 __attribute__((format(printf, 2, 0))) static void keep_error(const char *module, const char *format,
                                                              va_list arguments) {
     (void)module;
     vsnprintf(last_error, sizeof last_error, format, arguments);
+    has_met_damage = true;
+}
+
+/* libjpeg gives only its first warning for a strip, so a harmless one may hide damage, unless it is
+ * of spare bytes before the end marker. */
+static bool tells_of_damage(const char *module, const char *message) {
+    if (same(module, "JPEGLib") || same(module, "LibJpeg"))
+        return !strstr(message, "extraneous bytes before marker 0xd9");
+    return starts_with(module, "Fax") || starts_with(module, "PackBits") ||
+           starts_with(message, "Improper JPEG strip");
+}
+
+__attribute__((format(printf, 2, 0))) static void
+judge_warning(const char *module, const char *format, va_list arguments) {
+    char message[sizeof last_error];
+    vsnprintf(message, sizeof message, format, arguments);
+    if (!module || !tells_of_damage(module, message))
+        return;
+    memcpy(last_error, message, sizeof message);
+    has_met_damage = true;
 }
 
 static void install_handlers(void) {
     TIFFSetErrorHandler(keep_error);
-    TIFFSetWarningHandler(NULL);
+    TIFFSetWarningHandler(judge_warning);
 }
 
 static bool refuse_damaged(stochsim_error *error) {
@@ -56,11 +78,12 @@ static bool read_tile(decoder *d, const layout *l, uint32_t x, uint32_t y, uint1
     size_t n_rows = MIN(l->tile_height, d->picture.height - y),
            n_columns = MIN(l->tile_width, d->picture.width - x);
     tmsize_t wanted = (tmsize_t)(n_rows * l->row_bytes);
+    has_met_damage = false;
     tmsize_t n_read =
         TIFFIsTiled(l->tiff)
             ? TIFFReadEncodedTile(l->tiff, TIFFComputeTile(l->tiff, x, y, 0, plane), tile, wanted)
             : TIFFReadEncodedStrip(l->tiff, TIFFComputeStrip(l->tiff, y, plane), tile, wanted);
-    if (n_read != wanted)
+    if (n_read != wanted || has_met_damage)
         return refuse_damaged(d->error);
     for (size_t row = 0; row < n_rows; row++) {
         uint16_t *to = band + (row * d->picture.width + x) * l->n_channels + plane;
@@ -109,9 +132,11 @@ static bool read_converted(decoder *d, TIFF *tiff) {
     uint8_t *row = ARENA_ARRAY(&d->memory, uint8_t, 3 * width);
     if (!packed || !row)
         return false;
+    has_met_damage = false;
     /* Asking for the file's own orientation leaves the rows as stored. */
     bool is_read = TIFFReadRGBAImageOriented(tiff, (uint32_t)width, (uint32_t)height, packed,
-                                             (int)d->orientation, 1);
+                                             (int)d->orientation, 1) &&
+                   !has_met_damage;
     for (size_t y = 0; y < height && is_read; y++) {
         for (size_t i = 0; i < 3 * width; i++)
             row[i] = (uint8_t)(packed[y * width + i / 3] >> 8 * (i % 3));
