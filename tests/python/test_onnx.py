@@ -66,9 +66,88 @@ def test_a_residual_model_gives_numpys_values():
         nn.from_onnx("sub/m.onnx")
 
 
+def test_a_picture_squeezed_into_a_signal_gives_onnxruntimes_values():
+    weights = np.random.default_rng(0).normal(size=(3, 1, 4, 3)).astype(np.float32)
+    pool = {"count_include_pad": 1, "kernel_shape": [3], "pads": [1, 1]}
+    nodes = [("Conv", "x w", {}), ("Squeeze", "n0 height", {}), ("AveragePool", "n1", pool)]
+    found = nn.from_onnx(model_of(nodes, ["n", 1, 4, 8], w=weights, height=[2])).exact(np.linspace(0, 1, 32)[None])
+    assert found.size == 18 and found.ravel()[:2] == pytest.approx([-0.4229, -0.6301], abs=1e-4)
+
+
+def test_windows_keep_their_axis_when_a_height_is_added_or_dropped():
+    x, taps = np.arange(7.0), np.array([1.0, -2, 4])
+    wanted = np.correlate(np.pad(x, (2, 1)), taps)[::2]
+    dropped = [("Squeeze", "x height", {}), ("Conv", "n0 k", {"pads": [2, 1], "strides": [2]})]
+    net = nn.from_onnx(model_of(dropped, [1, 1, 1, 7], height=[2], k=taps[None, None]))
+    assert net.exact(x[None]).ravel() == pytest.approx(wanted)
+    added = [
+        ("Pad", "x two", {}),
+        ("Unsqueeze", "n0 height", {}),
+        ("Conv", "n1 k", {"pads": [0, 0, 0, 1], "strides": [3, 2]}),
+    ]
+    net = nn.from_onnx(model_of(added, [1, 1, 7], two=[0, 0, 2, 0, 0, 0], height=[2], k=taps[None, None, None]))
+    assert net.exact(x[None]).ravel() == pytest.approx(wanted)
+    tall = [("Unsqueeze", "x height", {}), ("MaxPool", "n0", {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1]})]
+    with pytest.raises(ValueError, match="'n1'.*one row high"):
+        nn.from_onnx(model_of(tall, [1, 1, 7], height=[2]))
+
+
+def test_the_standards_own_convolutions_are_imported_and_pass_the_check():
+    from onnx.backend.test.case import node
+    from onnx.backend.test.case.node import conv  # noqa: F401 (Importing it makes the cases.)
+
+    cases = [case for case in node._NodeTestCases if case.model.graph.node[0].op_type == "Conv"]
+    assert len(cases) >= 6
+    for case in cases:
+        (x, weights), (wanted,) = case.data_sets[0]
+        case.model.graph.initializer.append(numpy_helper.from_array(weights, "W"))
+        assert nn.from_onnx(case.model, calibrate=x).exact(x) == pytest.approx(wanted), case.name
+
+
+def test_an_import_that_differs_from_its_graph_is_refused(monkeypatch):
+    with pytest.raises(ValueError, match=r"'n1' \(Squeeze\): it cannot be computed"):
+        nn.from_onnx(model_of([("Relu", "x", {}), ("Squeeze", "n0 height", {})], [1, 1, 4, 4], height=[2]))
+    # An importer that forgets a limit is caught by the one calibration sample that reaches it.
+    monkeypatch.setattr("stochsim.nn._onnx_nodes.Reader.on_Clip", lambda self, x, *_: self.on_Relu(x))
+    model, x = model_of([("Clip", "x low high", {})], ["n", 2], low=0.0, high=1e5), np.ones((2000, 2))
+    nn.from_onnx(model, calibrate=x)
+    x[1234, 1] = 2e5
+    with pytest.raises(ValueError, match="for a calibration sample it gives 100000, and they give 200000"):
+        nn.from_onnx(model, calibrate=x)
+
+
+def test_a_model_that_gives_no_number_is_refused():
+    nodes = [("MatMul", f"{name} w", {}) for name in ["x", *(f"n{i}" for i in range(15))]]
+    with pytest.raises(ValueError, match="this model gives (nan|-?inf) for a random sample"):
+        nn.from_onnx(model_of(nodes, [1, 2], w=[[1e20, 1e20], [1e20, -1e20]]))
+
+
+def test_integers_are_refused_until_they_are_cast():
+    halved = model_of([("Div", "x two", {})], [1, 3], two=np.int32(2))
+    cast = model_of([("Relu", "x", {}), ("Cast", "n0", {"to": 1}), ("Div", "n1 two", {})], [1, 3], two=2.0)
+    for model in (halved, cast):
+        model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.INT32
+    with pytest.raises(ValueError, match=r"'n0' \(Div\): it works on integers"):
+        nn.from_onnx(halved)
+    assert nn.from_onnx(cast).exact([[-1, 3, 4]]).tolist() == [[0, 1.5, 2]]
+
+
+@pytest.mark.parametrize(
+    ("opset", "attributes", "more_outputs"),
+    [(6, {}, []), (6, {"is_test": 0}, []), (9, {}, ["a", "b", "c", "d"]), (14, {"training_mode": 1}, [])],
+)
+def test_normalisation_in_training_mode_is_refused(opset, attributes, more_outputs):
+    model = model_of([("BatchNormalization", "x v v v v", attributes)], [4, 2], v=np.ones(2))
+    model.opset_import[0].version = opset
+    model.graph.node[0].output.extend(more_outputs)
+    with pytest.raises(ValueError, match="'n0'.*training mode"):
+        nn.from_onnx(model)
+
+
 @pytest.mark.parametrize(
     ("nodes", "words"),
     [
+        ([("Pad", "x", {"pads": [0, 0, -1, -1] * 2}), ("Conv", "n0 k", {"pads": [1] * 4})], "'n0'.*crops"),
         ([("Erf", "x", {})], r"node 'n0' \(Erf\): no design has"),
         ([("Flatten", "x", {}), ("Softmax", "n0", {}), ("Relu", "n1", {})], "'n2'.*only a last softmax"),
         ([("Mul", "x x", {})], "'n0'.*constants"),

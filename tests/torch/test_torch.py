@@ -86,6 +86,8 @@ def test_pools_have_torchs_edges(ceil_mode, size, stride, padding):
     for pool in [*pools, nn.MaxPool2d(size, stride, padding, ceil_mode=ceil_mode)]:
         x = torch.randn(2, 2, 7, 6)
         assert sc.nn.from_torch(pool, calibrate=x).exact(x) == pytest.approx(pool(x).numpy(), abs=1e-6)
+    torch.onnx.export(pool, x, "m.onnx")
+    assert sc.nn.from_onnx("m.onnx").exact(x) == pytest.approx(pool(x).numpy(), abs=1e-6)
 
 
 def test_a_last_softmax_is_left_out():
@@ -117,6 +119,43 @@ class ChangedInPlace(nn.Module):
 def test_what_cannot_be_kept_is_refused(model, words):
     with pytest.raises(ValueError, match=words):
         sc.nn.from_torch(model, calibrate=np.ones((2, 3)))
+
+
+@pytest.mark.parametrize("limit", [200, 1e5])
+@pytest.mark.parametrize("place", ["", "0"])
+def test_a_hook_that_changes_a_calibration_samples_result_is_refused(limit, place):
+    model, pixels = nn.Sequential(nn.Linear(2, 2, bias=False)), np.ones((1000, 2))
+    nn.init.eye_(model[0].weight)
+    pixels[777] = 1.275 * limit
+    model.get_submodule(place).register_forward_hook(lambda _, __, y: y.clamp(max=limit))
+    with pytest.raises(ValueError, match=f"calibration sample it gives {limit:g}.*hooks on {place or 'the model'}"):
+        sc.nn.from_torch(model, calibrate=pixels)
+
+
+def test_a_hook_that_only_watches_is_harmless_and_one_that_gives_nan_is_noticed():
+    model = nn.Sequential(nn.Linear(2, 2))
+    model[0].register_forward_hook(lambda *_: None)
+    assert sc.nn.from_torch(model).exact([[0, 0]])[0] == pytest.approx(model[0].bias.tolist())
+    model[0].register_forward_hook(lambda _, __, y: y * np.nan)
+    with pytest.raises(ValueError, match="gives nan"):
+        sc.nn.from_torch(model)
+
+
+class AlwaysTraining(nn.Sequential):
+    def train(self, mode=True):
+        return self
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::torch.jit.TracerWarning")
+def test_normalisation_that_stays_in_training_mode_is_refused():
+    with pytest.raises(ValueError, match="training mode"):
+        sc.nn.from_torch(AlwaysTraining(nn.Linear(3, 3), nn.BatchNorm1d(3)), calibrate=np.ones((1, 3)))
+    model = nn.Sequential(nn.Linear(3, 3), nn.BatchNorm1d(3))
+    torch.onnx.export(
+        model, torch.randn(4, 3), "m.onnx", training=torch.onnx.TrainingMode.TRAINING, do_constant_folding=False
+    )
+    with pytest.raises(ValueError, match="training mode"):
+        sc.nn.from_onnx("m.onnx")
 
 
 def test_the_example_reads_a_saved_state():

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from ._designs import Design
+from ._import_check import check_import
 from ._network import Network
+from ._onnx_evaluator import Evaluator
 from ._onnx_nodes import MOST_FILE_BYTES, Reader, need
 
 MOST_NODES = 1 << 15
@@ -40,6 +42,7 @@ def from_onnx(
 ) -> Network:
     """An ONNX model, by its path or as loaded. A last softmax is left out, so the outputs are then its logits.
 
+    The network is checked against a separate evaluation of the model's graph, on the samples of `calibrate` too.
     `input_shape` is that of one sample, for a model that leaves it open. The samples of `calibrate` give it too.
     """
     loaded, folder = _load(model)
@@ -55,6 +58,10 @@ def from_onnx(
     if input_shape is None and min(declared[1:], default=0) <= 0:
         need(calibrate is not None, "the model leaves its input's shape open; give input_shape or calibrate")
         input_shape = np.shape(calibrate)[1:]
-    reader = Reader(loaded, folder, [next(iter(declared), 0), *(declared[1:] if input_shape is None else input_shape)])
-    layers = reader.read(inputs[0].name)
-    return Network(layers, design, calibrate, input_shape=reader.shape)
+    batch, shape = next(iter(declared), 0), list(declared[1:] if input_shape is None else input_shape)
+    reader = Reader(loaded, folder, [batch, *shape])
+    layers = reader.read(inputs[0])
+    network = Network(layers, design, calibrate, input_shape=reader.shape)
+    evaluator = Evaluator(graph, reader.tensors, inputs[0].name)
+    check_import(network, lambda x: evaluator.outputs(x, batch), shape, reader.softmax)
+    return network

@@ -16,6 +16,8 @@ MOST_NUMBERS = 1 << 28
 BATCH = -(2**40)  # In a computed shape, the number of samples; any other size that is not known is one less.
 PADDINGS = {b"VALID": "valid", b"SAME_UPPER": "same", b"SAME_LOWER": "same_lower"}
 SIZES = {"kernel_shape", "strides", "dilations", "pads"}
+FLOAT_TYPES = (1, 10, 11, 16)  # ONNX's numbers for float, float16, double and bfloat16.
+ONLY_SELECTING = (Flatten, MaxPool, ReLU, Clip)  # These are the same on integers as on real numbers.
 
 
 class Flow(NamedTuple):
@@ -24,7 +26,10 @@ class Flow(NamedTuple):
     layer: str
     rank: int
     pads: tuple[int, ...] = ()  # Zeros that the next layer must add: those before, and then those after.
-    is_final: bool = False  # A softmax has been left out.
+    softmax: str = ""  # The operation that has been left out, after which no layer may follow.
+    is_integer: bool = False
+    # A height of 1 that the model has added (1) or dropped (-1). The layer's own result keeps its shape.
+    added_height: int = 0
 
 
 def need(is_so: object, otherwise: str) -> None:
@@ -38,6 +43,8 @@ class Reader:
     def __init__(self, model: Any, folder: Path | None, shape: list[int]) -> None:
         self.model, self.folder, self.batch, self.shape = model, folder, shape[0], shape[1:]
         self.graph, self.name, self.n_numbers = Graph(), "", 0
+        self.softmax = ""
+        self.tensors: dict[str, Array] = {}
 
     def count(self, n_numbers: int) -> None:
         self.n_numbers += n_numbers
@@ -61,8 +68,13 @@ class Reader:
     def add(self, layer: Layer, *inputs: Flow, rank: int | None = None) -> Flow:
         need(all(isinstance(flow, Flow) for flow in inputs), "its first input must come from the samples")
         need(not any(flow.pads for flow in inputs), "only a convolution or an average can follow padding")
-        need(not any(flow.is_final for flow in inputs), "only a last softmax can be left out")
-        return Flow(self.graph.add(layer, self.name, *(flow.layer for flow in inputs)), rank or inputs[0].rank)
+        need(not any(flow.softmax for flow in inputs), "only a last softmax can be left out")
+        need(
+            isinstance(layer, ONLY_SELECTING) or not any(flow.is_integer for flow in inputs),
+            "it works on integers, which round and wrap; cast the input to float first",
+        )
+        name = self.graph.add(layer, self.name, *(flow.layer for flow in inputs))
+        return inputs[0]._replace(layer=name, rank=rank, added_height=0) if rank else inputs[0]._replace(layer=name)
 
     def constant(self, value: Any) -> Array:
         need(isinstance(value, np.ndarray), "its weights and sizes must be constants")
@@ -82,8 +94,23 @@ class Reader:
         padding = pads if auto_pad in (b"NOTSET", b"") else PADDINGS[auto_pad]
         if x.pads:
             need(auto_pad in (b"NOTSET", b""), "it pads what is padded already")
+            need(np.min(pads) >= 0, "its pads cannot be negative")
             padding = np.add(x.pads, pads)
-        return {"stride": strides, "padding": padding, "dilation": dilations}
+        if not isinstance(padding, str) and np.ndim(padding):
+            padding = np.ravel([self.for_layer(x, side, 0) for side in np.reshape(padding, (2, -1))])
+        return {"stride": self.for_layer(x, strides), "padding": padding, "dilation": self.for_layer(x, dilations)}
+
+    def for_layer(self, x: Flow, sizes: Any, neutral: int | None = None) -> Any:
+        """From a size for each of the model's axes to one for each of the layer's.
+
+        An added height can only be left out if its size is `neutral`, where that is given.
+        """
+        if not x.added_height or not np.ndim(sizes):
+            return sizes
+        if x.added_height < 0:
+            return [1 if neutral is None else neutral, *sizes]
+        need(neutral in (None, sizes[0]), "its window must be one row high, with no padding above or below")
+        return sizes[1:]
 
     def on_Gemm(
         self,
@@ -109,14 +136,15 @@ class Reader:
         self, x: Flow, weights: Any, bias: Any = None, *, group: int = 1, kernel_shape: Any = None, **windows: Any
     ) -> Flow:
         biases = None if bias is None else self.constant(bias)
-        return self.add(
-            Conv(self.constant(weights), biases, groups=group, **self.windows(x, **windows)), x._replace(pads=())
-        )
+        rules, numbers = self.windows(x, **windows), self.constant(weights)
+        numbers = numbers.reshape(*numbers.shape[:2], *self.for_layer(x, numbers.shape[2:], 1))
+        return self.add(Conv(numbers, biases, groups=group, **rules), x._replace(pads=()))
 
     def on_MaxPool(
         self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, storage_order: int = 0, **windows: Any
     ) -> Flow:
-        return self.add(MaxPool(kernel_shape, ceil_mode=bool(ceil_mode), **self.windows(x, **windows)), x)
+        rules = self.windows(x, **windows)
+        return self.add(MaxPool(self.for_layer(x, kernel_shape, 1), ceil_mode=bool(ceil_mode), **rules), x)
 
     def on_AveragePool(
         self, x: Flow, *, kernel_shape: Any, ceil_mode: int = 0, count_include_pad: int = 0, **windows: Any
@@ -125,7 +153,7 @@ class Reader:
         need(not x.pads or not (ceil_mode or np.any(windows.get("pads", 0))), "it pads what is padded already")
         rules = self.windows(x, **windows)
         rules |= {"ceil_mode": bool(ceil_mode), "count_padding": counts_padding}
-        return self.add(AveragePool(kernel_shape, **rules), x._replace(pads=()))
+        return self.add(AveragePool(self.for_layer(x, kernel_shape, 1), **rules), x._replace(pads=()))
 
     def on_GlobalAveragePool(self, x: Flow) -> Flow:
         return self.add(AveragePool(), x)
@@ -151,13 +179,13 @@ class Reader:
         momentum: float = 0,
         is_test: int = 1,
     ) -> Flow:
-        need(spatial and not training_mode, "it must use its stored means, one a channel")
+        need(spatial, "it must have one mean for each channel")
         gain, shift, mean, variance = (self.constant(value).astype(float) for value in numbers)
         return self.add(normalisation(mean, variance, epsilon, gain, shift), x)
 
     def on_Add(self, a: Any, b: Any) -> Flow:
         if isinstance(a, Flow) and isinstance(b, Flow):
-            need(a.rank == b.rank, "its two inputs differ in shape")
+            need((a.rank, a.added_height) == (b.rank, b.added_height), "its two inputs differ in shape")
             return self.add(Add(), a, b)
         x, value = (a, b) if isinstance(a, Flow) else (b, a)
         biases = self.by_channel(x, value)
@@ -201,6 +229,7 @@ class Reader:
         sizes = self.constant(shape).tolist()
         if not isinstance(x, Flow):
             return x.reshape([size or x.shape[axis] for axis, size in enumerate(sizes)])
+        need(not x.pads, "only a convolution or an average can follow padding")
         need(sizes[0] in (BATCH, -1, 0, self.batch or 1), "it must keep the samples apart")
         if len(sizes) == 1:
             return self.add(Flatten(1), x, rank=2)
@@ -209,13 +238,14 @@ class Reader:
         is_first = x.layer == INPUT and not self.graph.layers and len(sizes) in (3, 4) and min(sizes[1:]) > 0
         need(is_first and math.prod(sizes[1:]) == math.prod(self.shape), "it can only flatten, or shape the input")
         self.shape = sizes[1:]
-        return Flow(INPUT, len(sizes))
+        return x._replace(rank=len(sizes), added_height=0)
 
     def on_Squeeze(self, x: Any, axes: Any = None) -> Any:
         if not isinstance(x, Flow):
             return np.squeeze(x, None if axes is None else tuple(np.ravel(axes)))
+        need(not x.pads, "only a convolution or an average can follow padding")
         if x.rank == 4 and np.ravel(axes).tolist() in ([2], [-2]):
-            return x._replace(rank=3)
+            return x._replace(rank=3, added_height=x.added_height - 1)
         if axes is None or x.rank == 2:
             return self.add(Flatten(1 if x.rank == 2 else None), x, rank=2)
         need(self._are_spatial(x, axes), "it can only drop a pooled picture's height and width")
@@ -233,10 +263,11 @@ class Reader:
     def on_Cast(self, x: Any, *, to: int, saturate: int = 1) -> Any:
         is_to_float = to in (1, 11)
         need(is_to_float or (not isinstance(x, Flow) and x.dtype.kind == "i" and to in (6, 7)), "it would round")
-        return x
+        return x._replace(is_integer=False) if isinstance(x, Flow) else x
 
     def on_Pad(self, x: Flow, pads: Any, *rest: Any, mode: bytes = b"", value: float = 0) -> Flow:
         sides = np.reshape(pads if isinstance(pads, list) else self.constant(pads), (2, x.rank))
+        need(sides.min() >= 0, "its pads are negative, and no design crops")
         is_of_zeros = mode in (b"", b"constant") and not value and len(rest) < 2 and not any(map(np.any, rest))
         need(
             not sides.any() or (is_of_zeros and not sides[:, :2].any() and not x.pads),
@@ -259,11 +290,12 @@ class Reader:
         if not isinstance(x, Flow):
             return np.expand_dims(self.constant(x), tuple(np.ravel(axes)))
         added = [axis % (x.rank + 1) for axis in np.ravel(axes)]
-        if added == [1] and x.layer == INPUT and not self.graph.layers:
+        if added == [1] and x.layer == INPUT and not (self.graph.layers or x.pads or x.added_height):
             self.shape = [1, *self.shape]
-        else:
-            need(added == [2] and x.rank == 3, "it can only give the input a channel, or a signal a height")
-        return x._replace(rank=x.rank + 1)
+            return x._replace(rank=x.rank + 1)
+        need(added == [2] and x.rank == 3, "it can only give the input a channel, or a signal a height")
+        pads = (0, x.pads[0], 0, x.pads[1]) if x.pads else ()
+        return x._replace(rank=4, pads=pads, added_height=x.added_height + 1)
 
     def on_Concat(self, *parts: Any, axis: int) -> Array:
         need(all(isinstance(part, np.ndarray) and part.size <= 8 for part in parts), "it can only join shapes")
@@ -272,6 +304,14 @@ class Reader:
     def on_Transpose(self, x: Any, *, perm: Any = None) -> Array:
         need(not isinstance(x, Flow), "the samples cannot be transposed; export the model with its channels first")
         return np.transpose(x, perm)
+
+    def is_training(self, node: Any, attributes: dict[str, Any]) -> bool:
+        """Operator sets say so in three ways: up to 6 by `is_test`, up to 13 by more outputs, and then by name."""
+        if node.op_type not in ("BatchNormalization", "Dropout"):
+            return False
+        is_early = any(used.domain in ("", "ai.onnx") and used.version < 7 for used in self.model.opset_import)
+        gives_means = node.op_type == "BatchNormalization" and any(node.output[1:])
+        return bool(gives_means or attributes.get("training_mode") or not attributes.get("is_test", not is_early))
 
     def read_node(self, node: Any, values: dict[str, Any]) -> Any:
         from onnx import helper
@@ -286,27 +326,31 @@ class Reader:
         for missing in set(node.input) - values.keys():
             raise ValueError(f"nothing before it gives its input {missing!r}")
         inputs = [values[name] for name in node.input]
+        need(not self.is_training(node, attributes), "it is in training mode; export the model in evaluation mode")
         if node.op_type in ("Softmax", "LogSoftmax"):
             is_over_classes = inputs[0].rank == 2 and attributes.get("axis", 1) in (1, -1)
-            need(is_over_classes and not inputs[0].is_final, "only a last softmax over the classes can be left out")
-            return inputs[0]._replace(is_final=True)
+            need(is_over_classes and not inputs[0].softmax, "only a last softmax over the classes can be left out")
+            return inputs[0]._replace(softmax=node.op_type.lower())
         read: Callable[..., Any] | None = getattr(self, f"on_{node.op_type}", None)
         if read is None or node.domain not in ("", "ai.onnx"):
             raise ValueError("no design has this operation")
         return read(*inputs, **attributes)
 
-    def read(self, input_name: str) -> list[Layer]:
-        graph = self.model.graph
-        values: dict[str, Any] = {"": None, input_name: Flow(INPUT, len(self.shape) + 1)}
+    def read(self, given: Any) -> list[Layer]:
+        """`given` is the graph's input."""
+        graph, is_integer = self.model.graph, given.type.tensor_type.elem_type not in FLOAT_TYPES
+        values: dict[str, Any] = {"": None, given.name: Flow(INPUT, len(self.shape) + 1, is_integer=is_integer)}
         place = "the model"
         try:
             for tensor in graph.initializer:
                 place = f"tensor {tensor.name!r}"
-                values[tensor.name] = self.array_of(tensor)
+                values[tensor.name] = self.tensors[tensor.name] = self.array_of(tensor)
             for node in graph.node:
                 self.name = str(node.name or next(iter(node.output), ""))
                 place = f"node {self.name!r} ({node.op_type})"
                 values[node.output[0]] = self.read_node(node, values)
+                if node.op_type == "Constant":
+                    self.tensors[node.output[0]] = values[node.output[0]]
         except ValueError as cause:
             raise ValueError(f"{place}: {cause}") from None
         except Exception as cause:  # A broken node or tensor can fail in any way, inside numpy and onnx too.
@@ -314,4 +358,5 @@ class Reader:
         last = values.get(graph.output[0].name)
         if not isinstance(last, Flow) or last.layer == INPUT or last.pads:
             raise ValueError("no layer leads from the model's input to its output")
+        self.softmax = last.softmax
         return self.graph.leading_to(last.layer)

@@ -4,13 +4,15 @@ import copy
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._arrays import as_doubles
+from .._arrays import Array, as_doubles
 from ._designs import Design
 from ._graph import Graph, normalisation
+from ._import_check import check_import
 from ._layers import INPUT, Add, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, ReLU, Rescale, Sigmoid, Tanh
 from ._network import Network
 
@@ -43,6 +45,8 @@ def _weighted_layer(operation: str, module: Any) -> Layer:
         if module.padding_mode != "zeros":
             raise ValueError(f"padding is of zeros, not {module.padding_mode!r}")
         return Conv(module.weight, module.bias, module.stride, module.padding, module.dilation, module.groups)
+    if module.training:
+        raise ValueError("it stays in training mode after eval(), so its result depends on the batch")
     if module.running_mean is None:
         raise ValueError("it keeps no running means, so its result depends on the batch")
     gain, shift = (as_doubles(part, "it") for part in ((module.weight, module.bias) if module.affine else (1, 0)))
@@ -164,16 +168,24 @@ class Tracer:
         return self.graph.leading_to(str(last))
 
 
-def _check_against(model: Any, tracer: Tracer, network: Network, sample: Any) -> None:
-    """A trace does not show everything, such as a tensor that is changed in place through a view of it."""
+def _outputs_of(model: Any, samples: Array) -> Array:
     import torch
 
     with torch.no_grad():
-        wanted, found = model(torch.tensor(sample)).reshape(len(sample), -1), torch.tensor(network.exact(sample))
-    found = found.reshape(len(sample), -1)
-    found = {"softmax": found.softmax(1), "logsoftmax": found.log_softmax(1)}.get(tracer.softmax, found)
-    if wanted.shape != found.shape or (wanted - found).abs().max() > 1e-9 * (1 + wanted.abs().max()):
-        raise ValueError("the traced layers do not give this model's outputs; export it, and see from_onnx")
+        return np.asarray(model(torch.tensor(samples)))
+
+
+def _advice_for(model: Any) -> str:
+    """A trace does not show everything, such as a hook, or a tensor that is changed in place through a view of it."""
+    hooked = [
+        name or "the model" for name, part in model.named_modules() if part._forward_hooks or part._forward_pre_hooks
+    ]
+    if hooked:
+        return f"; a trace does not see the hooks on {', '.join(hooked)}, so put what they do into forward()"
+    training = [name or "the model" for name, part in model.named_modules() if part.training]
+    if training:
+        return f"; eval() leaves {', '.join(training)} in training mode"
+    return "; export it, and see from_onnx"
 
 
 def from_torch(
@@ -181,6 +193,7 @@ def from_torch(
 ) -> Network:
     """A module, as it is in evaluation mode. A last softmax is left out, so the outputs are then its logits.
 
+    The network is checked against the module's own outputs, on the samples of `calibrate` too.
     `input_shape` is that of one sample, as the module takes it. The samples of `calibrate` give it too.
     """
     import torch
@@ -193,8 +206,7 @@ def from_torch(
     layers = tracer.layers()
     first = next(layer for layer in layers if not isinstance(layer, Flatten | Rescale) or layer is layers[-1])
     if input_shape is None and calibrate is not None:
-        calibrate = as_doubles(calibrate, "calibrate")
-        input_shape = calibrate.shape[1:]
+        input_shape = as_doubles(calibrate, "calibrate").shape[1:]
     elif input_shape is None and tracer.input_shape:
         input_shape = tracer.input_shape
     elif input_shape is None and isinstance(first, Dense):
@@ -203,6 +215,5 @@ def from_torch(
         raise ValueError("a module does not say its input's shape; give input_shape or calibrate")
     network = Network(layers, design, calibrate, input_shape=tracer.input_shape or input_shape)
     as_taken: Any = input_shape if tracer.input_shape or tracer.adds_channel else network.input_shape
-    probes = np.random.default_rng(1).normal(size=(2, *as_taken))
-    _check_against(own, tracer, network, probes * np.reshape([1, 30], [-1] + [1] * len(as_taken)))
+    check_import(network, partial(_outputs_of, own), as_taken, tracer.softmax, _advice_for(own))
     return network
