@@ -15,6 +15,7 @@ __all__ = ["error", "masks", "streams", "upsets"]
 USUAL_ERRORS = ("error_rate", "mae", "mean_error")
 RESULT_KEYS = ["output", "length", "result_length"]
 TRIVIAL_ANSWERS = {"error_rate": "empty mask", "mae": "black picture"}
+STUCK_AT = {"stuck0": " at 0", "stuck1": " at 1"}
 
 
 def _pyplot() -> Any:
@@ -125,8 +126,8 @@ def upsets(result: Any, most: int = 60, ax: Any = None) -> Any:
         interpolation="nearest",
     )
     ax.figure.colorbar(drawn, ax=ax, label="mean error")
-    stuck_at = shown["fault_model"].str.extract(r"stuck(\d)")[0].map(" at {}".format, na_action="ignore").fillna("")
-    ax.set(xlabel="cycle", yticks=range(len(shown)), yticklabels=list(shown["site"] + stuck_at))
+    labels = [site + STUCK_AT.get(model, "") for site, model in zip(shown["site"], shown["fault_model"], strict=True)]
+    ax.set(xlabel="cycle", yticks=range(len(shown)), yticklabels=labels)
     return ax
 
 
