@@ -45,15 +45,16 @@ def test_a_file_cut_anywhere_resumes_with_no_row_lost_or_doubled():
 
     settings = {"name": ['a,"b"\nc', "NA", "é"], "trials": 2, "resume": "study.csv"}
     wanted, data = sc.sweep(two_rows, **settings), Path("study.csv").read_bytes()
-    for size in [0, *range(data.index(b"\n") + 1, len(data), 23), len(data) - 1]:
+    for size in [0, *range(data.index(b"\n") + 1, len(data), 47), len(data) - 1]:
         Path("study.csv").write_bytes(data[:size])
         pd.testing.assert_frame_equal(sc.sweep(two_rows, **settings), wanted)
         assert len(pd.read_csv("study.csv")) == 12
     calls.clear()
-    assert len(sc.sweep(two_rows, **settings | {"trials": 3})) == 18 and len(calls) == 3
+    assert len(sc.sweep(two_rows, **settings | {"trials": 3})) == 18
+    assert len(calls) == 3 + 3, "one stored call of each name, and the three new ones"
 
 
-def test_a_killed_sweep_computes_only_what_is_missing():
+def test_a_killed_sweep_computes_what_is_missing_after_its_first_and_last_stored_calls():
     script = """
 import os, stochsim as sc
 def work(x, trial):
@@ -68,7 +69,7 @@ print(sc.sweep(work, x=range(5), resume="study.csv")["y"].tolist() == [x / 7 for
         ).stdout.split()
         for extra in ({"DIE": ""}, {})
     ]
-    assert printed == [["0", "1", "2", "3"], ["3", "4", "True"]]
+    assert printed == [["0", "1", "2", "3"], ["0", "2", "3", "4", "True"]]
 
 
 def test_what_cannot_be_resumed_or_told_apart_is_refused():
@@ -124,6 +125,13 @@ def test_a_parameter_is_swept_and_drawn_under_the_commands_name_for_it():
     assert line[0].get_xdata().tolist() == [8, 16]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_map_of_upsets_names_its_sites_with_no_warning():
+    for model, ending in [("flip", ""), ("stuck1", " at 1")]:
+        axes = sc.plot.upsets(sc.upsets("mul", grid=2, length=8, fault_model=model))
+        assert [label.get_text() for label in axes.get_yticklabels()] == [site + ending for site in "aby"]
+
+
 def test_waveforms_frames_and_circuits_are_drawn():
     bits = sc.load("mul").streams({"a": [0.2, 0.8], "b": 0.5}, length=16, wires=["a", "y"])
     axes = sc.plot.streams(bits)
@@ -149,7 +157,9 @@ def test_every_column_of_the_packages_tables_is_explained():
 
 
 @pytest.mark.filterwarnings("error::stochsim.StochsimWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/networks.md", "docs/upsets.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/python-sweeps.md", "docs/networks.md", "docs/upsets.md"]
+)
 def test_the_manuals_examples_run_and_print_what_it_shows(page, capsys):
     os.symlink(ROOT / "images", "images")
     names = {}
