@@ -16,13 +16,31 @@ bool seems_to_be_video(const char *path) {
     return found.may_be_video;
 }
 
+static frame_stream open_video(video_traits traits, picture_request request) {
+    frame_stream stream = {.name = traits.path,
+                           .request = request,
+                           .video_traits = traits,
+                           .video = read_video(&traits, request.wants_colours),
+                           .is_video = true};
+    for (size_t i = 0; i < traits.n_early_frames; i++) {
+        picture_found found;
+        image_read(stream.video.pipe, true, (picture_request){0}, &found, NULL);
+        stochsim_picture_free(&found.grey);
+    }
+    return stream;
+}
+
 frame_stream stream_open(const char *path, picture_request request) {
     if (same(path, "-")) {
         guard_input("/dev/stdin");
         return (frame_stream){"standard input", .request = request};
     }
-    return (frame_stream){path, request, ffmpeg_read_video(path, request.wants_colours),
-                          .is_video = true};
+    return open_video(probe_video(path, request.wants_colours), request);
+}
+
+frame_stream stream_open_colours(const frame_stream *grey) {
+    return open_video(grey->video_traits,
+                      (picture_request){grey->request.levels, .wants_colours = true});
 }
 
 stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_found *found,
@@ -44,6 +62,11 @@ stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_fou
                                              : ffmpeg_check(&stream->video, &cause);
         status = verdict == STOCHSIM_OK ? status : verdict;
     }
+    if (stream->has_ended && stream->video_traits.is_cut &&
+        (status == STOCHSIM_OK || !stream->n_read))
+        return INVALID(error,
+                       "%s: the file ends inside a frame, after %zu whole one%s; it is truncated",
+                       stream->name, stream->n_read, stream->n_read == 1 ? "" : "s");
     if (status == STOCHSIM_OK) {
         stream->n_read += !stream->has_ended;
         return status;

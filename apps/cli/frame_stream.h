@@ -2,12 +2,13 @@
 #ifndef APPS_FRAME_STREAM_H
 #define APPS_FRAME_STREAM_H
 
-#include "apps/cli/io/ffmpeg.h"
+#include "apps/cli/io/video_input.h"
 #include "apps/lib/pictures/image.h"
 
 typedef struct {
     const char *name;
     picture_request request;
+    video_traits video_traits;
     ffmpeg_run video;
     bool is_video, has_ended;
     size_t n_read;
@@ -17,6 +18,8 @@ typedef struct {
 bool seems_to_be_video(const char *path);
 /* The path "-" is standard input. Dies on failure. */
 frame_stream stream_open(const char *path, picture_request request);
+/* Reads the same video a second time, in colour. */
+frame_stream stream_open_colours(const frame_stream *grey);
 /* At the end, `found` has no pixels. The position is for messages. */
 stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_found *found,
                             stochsim_error *error);

@@ -116,15 +116,14 @@ static void read_whole_video(given_frames *given, size_t most_megabytes) {
     }
 }
 
-/* A video's grey is its own brightness, as in a pipe from FFmpeg, so its colours come apart. */
+/* An overlay must not change a video's grey levels, so its colours come from a second reading. */
 static void open_stream(given_frames *given, bool has_overlay, const size_t *most_megabytes) {
     stochsim_error error;
     picture_request request = {given->rules.levels, .wants_colours = given->rules.n_planes > 1};
     request.wants_colours |= has_overlay && !given->video_path;
     given->stream = stream_open(given->video_path ? given->video_path : "-", request);
-    request.wants_colours = true;
     if (has_overlay && given->video_path)
-        given->colour_stream = stream_open(given->video_path, request);
+        given->colour_stream = stream_open_colours(&given->stream);
     given->is_stream = !most_megabytes || !given->video_path;
     if (given->is_stream)
         must(

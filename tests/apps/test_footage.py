@@ -21,7 +21,7 @@ def scores(*parts, **options):
 @pytest.mark.parametrize("times", ["N", "N*N", "N/40"])
 def test_each_stored_frame_of_a_video_counts_once(times):
     make_frames(n_frames=9)
-    shell(f"{FILM} -vf 'settb=1/1000,setpts=40*{times}' -vsync passthrough -enc_time_base 1:1000 -c:v ffv1 clip.mkv")
+    shell(f"{FILM} -vf 'settb=1/1000,setpts=40*{times}' -fps_mode passthrough -enc_time_base 1:1000 -c:v ffv1 clip.mkv")
     assert scores("clip.mkv") == scores("frames")
     assert run("segment clip.mkv --length 1").stderr == ""
     sweeps = [rows("sweep segment --length 9,50", source) for source in ("clip.mkv", "frames")]

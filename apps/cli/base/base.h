@@ -45,6 +45,7 @@ __attribute__((returns_nonnull)) void *with_room(void *items, size_t count, size
 typedef VECTOR(const char *) text_list;
 
 bool is_one_of(const char *name, const char *const *known, size_t n_known);
+bool contains_any(const char *text, const char *const *parts, size_t n_parts);
 /* "; did you mean 'NAME'?" for the nearest name, or "". */
 const char *suggestion(const char *typed, const char *const *known, size_t n_known);
 

@@ -1,32 +1,32 @@
-/* FFmpeg's programs, at the other end of a pipe. No shell is involved. */
+/* Runs FFmpeg's programs at the other end of a pipe, and judges what they log. */
 #ifndef APPS_FFMPEG_H
 #define APPS_FFMPEG_H
 
 #include "apps/cli/base/base.h"
-
-#include <sys/types.h>
+#include "sim/support/program.h"
 
 typedef struct {
-    const char *path; /* Of the video, for messages. */
-    pid_t process;
-    FILE *pipe, *log;     /* The pipe is NULL once it has ended. */
-    off_t n_judged_bytes; /* Of the log. */
+    program process;
+    FILE *pipe; /* NULL once the program has ended. */
+    FILE *log;
+    off_t n_judged_bytes;         /* Of the log. */
+    size_t n_expected_complaints; /* So many of the coming complaints are passed over. */
 } ffmpeg_run;
 
-/* These die if FFmpeg is not installed. The first gives each stored frame once, as PGM or PPM. */
-ffmpeg_run ffmpeg_read_video(const char *path, bool is_colour);
-/* Takes PNG pictures, and writes to the open file in the format that the path's ending names.
- * That must pass is_video_name. */
-ffmpeg_run ffmpeg_write_video(const char *path, FILE *file, const char *frame_rate);
-/* Both fail at its first complaint, since it may go on past damage with frames left out. The second
- * waits for its end. Errors do not name the file. */
+/* Which of the program's standard files the pipe is. */
+typedef enum { TO_INPUT, FROM_OUTPUT, FROM_LOG } pipe_use;
+
+/* Dies if the program is not installed, with a message that names the video's `path`. `output` is
+ * NULL, or a file that the program can write as /dev/fd/3. */
+ffmpeg_run ffmpeg_start(const char *path, const char *const *words, pipe_use use, FILE *output);
+/* Both fail at FFmpeg's first complaint, since it may go on past damage and leave frames out. The
+ * second waits for its end. Errors do not name the file. */
 stochsim_status ffmpeg_check(ffmpeg_run *run, stochsim_error *error);
 stochsim_status ffmpeg_finish(ffmpeg_run *run, stochsim_error *error);
-/* For a video whose rest is not wanted. */
+/* Ends the program, if it has not ended, when the rest of its work is not wanted. */
 void ffmpeg_abandon(ffmpeg_run *run);
 
-/* Such as "30000/1001"; NULL if it is not known. The text is kept. */
-const char *ffmpeg_frame_rate(const char *path);
-bool is_video_name(const char *path);
+/* Whether a line of a log with levels tells of trouble with the pictures. */
+bool ffmpeg_is_complaint(const char *line);
 
 #endif

@@ -117,6 +117,20 @@ bool is_picture_name(const char *path) {
     return false;
 }
 
+const char *video_format_named_by(const char *path) {
+    static const char *const FORMATS[][2] = {
+        {".mp4", "mp4"}, {".mov", "mov"}, {".mkv", "matroska"}, {".webm", "webm"}, {".avi", "avi"}};
+    const char *name = base_name(path);
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (strcasecmp(name + stem_length(name), FORMATS[i][0]) == 0)
+            return FORMATS[i][1];
+    return NULL;
+}
+
+bool is_video_name(const char *path) {
+    return video_format_named_by(path);
+}
+
 static int is_picture(const struct dirent *entry) {
     return entry->d_name[0] != '.' && entry->d_type != DT_DIR && is_picture_name(entry->d_name);
 }

@@ -12,8 +12,10 @@ text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_orde
 /* Such a file may be a true mask or a background that has strayed among the frames. */
 void note_odd_names(text_list paths);
 
-/* By its extension. */
+/* These judge by the extension. The last gives FFmpeg's name for the format, or NULL. */
 bool is_picture_name(const char *path);
+bool is_video_name(const char *path);
+const char *video_format_named_by(const char *path);
 /* The length of a file's name without its extension. */
 int stem_length(const char *name);
 

@@ -1,5 +1,7 @@
 #include "apps/cli/pictures/film.h"
 
+#include "apps/cli/io/listing.h"
+
 static const char *choose_frame_rate(const arguments *args, const given_frames *given) {
     const char *typed = flag(args, "video-rate");
     double rate = 0;
@@ -7,8 +9,24 @@ static const char *choose_frame_rate(const arguments *args, const given_frames *
         die("--video-rate must be a number from 0.01 to 1000, not '%s'", typed);
     if (typed)
         return KEPT_TEXT("%s", text_of_number(rate).text);
-    const char *own = given->video_path ? ffmpeg_frame_rate(given->video_path) : NULL;
+    const char *own = given->video_path ? video_frame_rate(&given->stream.video_traits) : NULL;
     return own ? own : "25";
+}
+
+/* The encoder takes PNG pictures. Players need yuv420p, which needs an even width and height. */
+static ffmpeg_run start_encoder(const char *path, FILE *file, const char *frame_rate,
+                                const char *pixel_aspect) {
+    const char *filters = "format=yuv444p,pad=ceil(iw/2)*2:ceil(ih/2)*2";
+    if (pixel_aspect)
+        filters = KEPT_TEXT("%s,setsar=%s:max=65535", filters, pixel_aspect);
+    /* clang-format off */
+    const char *const words[] = {
+        "ffmpeg", "-nostdin", "-v", "level+error", "-xerror",
+        "-f", "image2pipe", "-framerate", frame_rate, "-c:v", "png", "-i", "pipe:0",
+        "-vf", filters, "-pix_fmt", "yuv420p", "-q:v", "2",
+        "-fflags", "+bitexact", "-f", video_format_named_by(path), "-y", "file:/dev/fd/3", NULL};
+    /* clang-format on */
+    return ffmpeg_start(path, words, TO_INPUT, file);
 }
 
 film film_open(const arguments *args, const given_frames *given) {
@@ -22,7 +40,8 @@ film film_open(const arguments *args, const given_frames *given) {
             path);
     const char *rate = choose_frame_rate(args, given);
     output *out = output_claim(path);
-    return (film){out, .encoder = ffmpeg_write_video(path, out->file, rate)};
+    return (film){out, .encoder = start_encoder(path, out->file, rate,
+                                                given->stream.video_traits.pixel_aspect)};
 }
 
 static void await_encoder(film *f) {

@@ -4,7 +4,7 @@
 
 #include "apps/lib/pictures/decoder.h"
 
-#define PIPE_FROM_FFMPEG "ffmpeg -i clip.mp4 -fps_mode passthrough -f image2pipe -c:v pgm -"
+#define PIPE_FROM_FFMPEG "ffmpeg -i clip.mp4 -fps_mode passthrough -f image2pipe -c:v ppm -"
 
 /* Reads the picture that starts here. From a pipe, only PNM and PNG can be read. Errors do not name
  * the file. */

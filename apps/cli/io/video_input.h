@@ -1,0 +1,28 @@
+/* Reads a video's frames through FFmpeg. These die if FFmpeg is not installed. */
+#ifndef APPS_VIDEO_INPUT_H
+#define APPS_VIDEO_INPUT_H
+
+#include "apps/cli/io/ffmpeg.h"
+
+/* What has to be known of a video before it is read. Its texts are kept. */
+typedef struct {
+    const char *path;
+    const char *format;        /* FFmpeg's name for it, or "". */
+    const char *url;           /* For FFmpeg. It leaves out a frame that is cut. */
+    const char *timing_option; /* FFmpeg 5.1 renamed -vsync as -fps_mode. */
+    const char *pixel_aspect;  /* Such as "16/11"; NULL if it is square or unknown. */
+    bool needs_rgb;            /* Whether its grey must be mixed from red, green and blue. */
+    bool is_cut;
+
+    /* A recording may start between key frames. FFmpeg then complains of the frames before the
+     * first key frame, and for some codecs gives them with wrong pixels. */
+    size_t n_early_complaints, n_early_frames;
+} video_traits;
+
+video_traits probe_video(const char *path, bool wants_colours);
+/* Gives each stored frame once, as PGM or PPM. */
+ffmpeg_run read_video(const video_traits *video, bool wants_colours);
+/* Returns kept text for FFmpeg, such as "30000/1001", or NULL if the rate is not known. */
+const char *video_frame_rate(const video_traits *video);
+
+#endif
