@@ -90,6 +90,11 @@ void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, nam
         s->name = kept;
 }
 
+void circuit_record_file(stochsim_circuit *circuit, const char *path) {
+    if (name_set_find(&circuit->files, path) == SIZE_MAX)
+        name_set_add(&circuit->files, &circuit->memory, path);
+}
+
 stochsim_error circuit_place(const stochsim_circuit *circuit, int line) {
     stochsim_error place;
     describe_error(&place, line ? "%.400s:%d" : "%.400s", circuit->name, line);
@@ -207,6 +212,10 @@ const char *stochsim_warning_at(const stochsim_circuit *circuit, size_t index) {
 
 const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index) {
     return index < circuit->printed.count ? circuit->printed.items[index] : NULL;
+}
+
+const char *stochsim_file_at(const stochsim_circuit *circuit, size_t index) {
+    return index < circuit->files.names.count ? circuit->files.names.items[index] : NULL;
 }
 
 bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_circuit *circuit,

@@ -64,6 +64,7 @@ struct stochsim_circuit {
     size_t smallest_cell;    /* The one that sets it. */
     LIST(site) sites;
     LIST(cell) cells;
+    name_set files; /* The absolute paths of what its modules read. */
     name_set wire_names, input_names, output_names;
     LIST(wire_name) named; /* For each of wire_names. A site may have several. */
     attachment model;      /* The front end's state. */
@@ -84,6 +85,7 @@ const cell *circuit_cell_of(const stochsim_circuit *circuit, wire w);
 /* The name of a cell's first output, which also names its state. */
 const char *circuit_cell_name(const stochsim_circuit *circuit, const cell *c);
 void circuit_name_site(stochsim_circuit *circuit, site *s, const char *name, naming how);
+void circuit_record_file(stochsim_circuit *circuit, const char *path);
 /* NAME:LINE, or with a line of 0, NAME. */
 stochsim_error circuit_place(const stochsim_circuit *circuit, int line);
 PRINTF_LIKE(2) void circuit_warn(stochsim_circuit *circuit, const char *format, ...);

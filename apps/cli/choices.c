@@ -131,7 +131,7 @@ static void build_from_file(run_choices *c, const char *path) {
         file_contents file = read_circuit_file(path);
         text = keep(file.bytes);
         n_bytes = file.n_bytes;
-        if (foreign_kind(path, text, n_bytes) && !has_design_extension(path))
+        if (foreign_kind(path, text, n_bytes))
             die("%s: this is %s, not a circuit in Lua", path, foreign_kind(path, text, n_bytes));
         if (c->kind == JOB_FILTER && strlen(text) != n_bytes && !strcasestr(path, ".lua"))
             die("%s: is not a circuit; name the filter first: edges, median, contrast, gamma or a "
@@ -152,10 +152,11 @@ static const stochsim_module *module_in(run_choices *c, const char *path) {
     if (!stochsim_is_module_file(path))
         return NULL;
     loaded_module read = {.path = KEPT_TEXT("%s", path)};
-    guard_input(path);
     must(stochsim_module_read(path, flag(c->args, "top"), flag(c->args, "clock"),
                               flag(c->args, "reset"), &read.module, &error),
          &error);
+    for (size_t i = 0; stochsim_module_file_at(read.module, i); i++)
+        guard_input(stochsim_module_file_at(read.module, i));
     PUSH(c->modules, read);
     return read.module;
 }
@@ -178,6 +179,8 @@ static void build_circuit(run_choices *c, const char *name, const char *form) {
     }
     c->summary = stochsim_circuit_summary(c->circuit);
     c->circuit_digest += c->summary->modules_digest;
+    for (size_t i = 0; stochsim_file_at(c->circuit, i); i++)
+        guard_input(stochsim_file_at(c->circuit, i));
 }
 
 static void declare_param(run_choices *c, const char *name) {

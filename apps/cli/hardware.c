@@ -10,10 +10,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static output *open_in_folder(const char *folder, const char *name, const char *ending) {
-    const char *path = KEPT_TEXT("%s/%s%s", folder, name, ending);
+static const char *claim_export(const arguments *args, const run_choices *c, const char *path) {
+    stochsim_error error;
+    must(stochsim_check_export_path(c->circuit, path, flag(args, "overwrite"), &error), &error);
     claim_output(path);
-    return output_open(path);
+    return path;
 }
 
 void command_export(const arguments *args) {
@@ -26,8 +27,9 @@ void command_export(const arguments *args) {
     uint32_t *codes = codes_of_one_lane(args, &c, NULL);
     warn_of_run(&c);
     make_folder(folder);
-    output *module = open_in_folder(folder, name, ".v"),
-           *bench = open_in_folder(folder, name, "_tb.v");
+    const char *module_path = claim_export(args, &c, KEPT_TEXT("%s/%s.v", folder, name)),
+               *bench_path = claim_export(args, &c, KEPT_TEXT("%s/%s_tb.v", folder, name));
+    output *module = output_open(module_path), *bench = output_open(bench_path);
     must(stochsim_write_verilog(c.circuit, c.options, name, codes, module->file, bench->file,
                                 &error),
          &error);
@@ -35,7 +37,7 @@ void command_export(const arguments *args) {
     output_finish(module);
     output_finish(bench);
     print_settings(&c, stdout);
-    printf("wrote %s/%s.v and %s/%s_tb.v\n", folder, name, folder, name);
+    printf("wrote %s and %s\n", module_path, bench_path);
     free(codes);
     choices_free(&c);
 }

@@ -1,7 +1,6 @@
 /* Builds circuits from Lua. */
 #include "sce/lua/script.h"
 #include "sim/support/digest.h"
-#include "sim/support/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,9 +24,6 @@ static void load_text(lua_State *lua, const char *text, size_t n_bytes) {
         while (start < n_bytes && text[start] != '\n')
             start++;
     int result = luaL_loadbufferx(lua, text + start, n_bytes - start, "=", "t");
-    /* Lua under such a name still runs. */
-    if (result == LUA_ERRSYNTAX && has_vhdl_extension(script_of(lua)->circuit->name))
-        script_fail(lua, VHDL_REFUSAL);
     if (result == LUA_ERRSYNTAX && strstr(lua_tostring(lua, -1), "near '<\\"))
         script_fail(lua, "%s: a character outside ASCII, such as a curly quote or a no-break space",
                     lua_tostring(lua, -1));

@@ -1,6 +1,6 @@
 /* module(FILE) gives a function from a table of inputs to a table of outputs. */
 #include "sce/lua/script.h"
-#include "sce/modules/module.h"
+#include "sce/modules/place.h"
 #include "sim/support/files.h"
 
 #define MODULE_TYPE "stochsim.module"
@@ -109,9 +109,11 @@ static int read_module(lua_State *lua) {
                                       text_option(lua, options, "reset"), module, &error),
                  &error);
     int handle = lua_gettop(lua);
+    record_module_files(s->circuit, *module);
     if (lua_istable(lua, 2) && lua_getfield(lua, 2, "params") != LUA_TNIL)
         set_params(lua, lua_gettop(lua), module);
     lua_settop(lua, handle);
+    record_module_files(s->circuit, *module);
     s->n_builder_calls += (*module)->nets.count;
     lua_pushcclosure(lua, call_module, 1);
     return 1;

@@ -8,7 +8,6 @@
 #include "sce/modules/yosys.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,15 +23,32 @@ static const char TO_GATES[] = BUFFER_NAMED_NETS
     "proc -noopt; " BUFFER_NAMED_NETS
     "setattr -set keep 1 t:$_BUF_; opt_clean; memory_map; techmap; opt_clean; write_json";
 
-/* It cannot report a failure, so it takes no memory. */
 bool stochsim_is_module_file(const char *path) {
-    char start[4096] = "";
-    int descriptor = is_regular_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return false;
-    ssize_t n_bytes = read(descriptor, start, sizeof start - 1);
-    close(descriptor);
-    return n_bytes >= 0 && is_hardware_design(path, start, (size_t)n_bytes);
+    return has_design_extension(path) || has_vhdl_extension(path);
+}
+
+void module_record_file(stochsim_module *m, const char *name, const char *folder) {
+    module_file added = {.name = arena_text(&m->memory, name)};
+    added.path = *name == '/' ? added.name : arena_printf(&m->memory, "%s%s", folder, name);
+    APPEND(&m->memory, m->files, added);
+}
+
+/* In the rule, a backslash protects a space. Yosys lists its own library of cells too. */
+static stochsim_status record_side_files(stochsim_module *m, const char *rule,
+                                         stochsim_error *error) {
+    const char *own = m->files.items[0].path,
+               *folder = arena_printf(&m->memory, "%.*s", (int)(base_name(own) - own), own);
+    char *name = ARENA_ARRAY(&m->memory, char, strlen(rule) + 1);
+    for (rule += strcspn(rule, ":"); name && *rule && *++rule;) {
+        char *end = name;
+        for (; *rule && !strchr(" \n", *rule); *end++ = *rule++)
+            rule += starts_with(rule, "\\ ");
+        *end = '\0';
+        if (*name && !same(name, YOSYS_INPUT) &&
+            (*name != '/' || !same(base_name(name), "techmap.v")))
+            module_record_file(m, name + (starts_with(name, "./") ? 2 : 0), folder);
+    }
+    return arena_status(&m->memory, error);
 }
 
 /* A top module with an unusual name is picked afterwards, from them all. */
@@ -55,25 +71,19 @@ static stochsim_status translate(const char *path, const char *top, const char *
     return status;
 }
 
-stochsim_status module_from_source(stochsim_module *m, const char *path, const char *text,
-                                   const char *top, stochsim_error *error) {
+stochsim_status module_from_source(stochsim_module *m, const char *text, const char *top,
+                                   stochsim_error *error) {
+    const char *path = m->files.items[0].path;
     yosys_output made = {0};
     stochsim_status status = translate(path, top, text, &made, error);
+    if (status == STOCHSIM_OK)
+        status = record_side_files(m, made.files.bytes, error);
     if (status == STOCHSIM_OK && !has_extension(path, ".blif"))
-        status = check_for_misreadings(m, path, text, &made, error);
+        status = check_for_misreadings(m, text, made.warnings.bytes, error);
     if (status == STOCHSIM_OK)
         status = module_from_json(m, made.json.bytes, made.json.n_bytes, top, error);
     yosys_output_free(&made);
     return status;
-}
-
-/* The caller may change its folder before it sets a parameter. */
-static void keep_origin(stochsim_module *m, const char *text) {
-    char folder[PATH_MAX];
-    m->origin.text = arena_text(&m->memory, text);
-    m->origin.full_path = *m->path != '/' && getcwd(folder, sizeof folder)
-                              ? arena_printf(&m->memory, "%s/%s", folder, m->path)
-                              : m->path;
 }
 
 static stochsim_status read_text(stochsim_module *m, file_contents file, const char *top,
@@ -85,15 +95,21 @@ static stochsim_status read_text(stochsim_module *m, file_contents file, const c
         return INVALID(error, "this is not UTF-8 text (it may be UTF-16); save it as UTF-8");
     if (has_extension(m->path, ".json"))
         return module_from_json(m, text, n_bytes, top, error);
-    TRY(module_from_source(m, m->path, text, top, error));
+    TRY(module_from_source(m, text, top, error));
     if (m->params.count)
-        keep_origin(m, text);
+        m->origin.text = arena_text(&m->memory, text);
     return arena_status(&m->memory, error);
+}
+
+/* This only chooses the message for a file that could not be read. */
+static bool looks_like_lua(const char *text) {
+    return (strstr(text, "output(") || starts_with(text, "--")) && !strstr(text, "endmodule");
 }
 
 static stochsim_status read_file(stochsim_module *m, const char *top, stochsim_error *error) {
     if (has_vhdl_extension(m->path))
-        return INVALID(error, VHDL_REFUSAL);
+        return INVALID(error, "VHDL cannot be read; convert it to Verilog, as with ghdl --synth "
+                              "--out=verilog. If this file is Lua, rename it to end in .lua");
     if (!has_design_extension(m->path))
         return INVALID(error, "a module's file ends in .v, .vg, .sv, .blif or .json");
     FILE *file = fopen(m->path, "rb");
@@ -106,6 +122,9 @@ static stochsim_status read_file(stochsim_module *m, const char *top, stochsim_e
     fclose(file);
     if (status == STOCHSIM_OK)
         status = read_text(m, contents, top, error);
+    if (status != STOCHSIM_OK && contents.bytes && looks_like_lua(contents.bytes))
+        status = INVALID(error, "this looks like a circuit in Lua, but the extension says what a "
+                                "file holds; rename it to end in .lua");
     free(contents.bytes);
     return status;
 }
@@ -118,6 +137,9 @@ stochsim_status stochsim_module_read(const char *path, const char *top, const ch
     if (!m)
         return NO_MEMORY(error);
     m->path = arena_text(&m->memory, path);
+    char folder[PATH_MAX];
+    bool has_folder = getcwd(folder, sizeof folder);
+    module_record_file(m, path, has_folder ? arena_printf(&m->memory, "%s/", folder) : "");
     m->origin.clock = clock ? arena_text(&m->memory, clock) : NULL;
     m->origin.reset = reset ? arena_text(&m->memory, reset) : NULL;
     stochsim_status status = m->memory.failed ? NO_MEMORY(&cause) : read_file(m, top, &cause);

@@ -4,8 +4,11 @@
 
 #include "sce/modules/module.h"
 
-/* As module_from_json. `path` tells the language, and where the files beside it are. */
-stochsim_status module_from_source(stochsim_module *m, const char *path, const char *text,
-                                   const char *top, stochsim_error *error);
+/* Adds to the module's files. A relative name starts from `folder`, which ends in a slash. */
+void module_record_file(stochsim_module *m, const char *name, const char *folder);
+/* As module_from_json. The design's own file must have been recorded: it tells the language, and
+ * where the files beside it are. */
+stochsim_status module_from_source(stochsim_module *m, const char *text, const char *top,
+                                   stochsim_error *error);
 
 #endif

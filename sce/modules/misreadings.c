@@ -4,6 +4,7 @@
 #include "sce/modules/pitfalls.h"
 #include "sce/modules/tidy.h"
 #include "sce/modules/tokens.h"
+#include "sce/modules/yosys.h"
 #include "sim/support/name_set.h"
 
 #include <stdlib.h>
@@ -16,7 +17,6 @@ typedef struct {
 
 typedef struct {
     stochsim_module *m;
-    const char *design;
     LIST(side_file) files;
     name_set included; /* By their base names. */
     bool has_memory_file;
@@ -38,9 +38,7 @@ static void note_includes(checker *c, const char *text) {
     }
 }
 
-static stochsim_status add_file(checker *c, const char *name) {
-    int n_folder_bytes = *name == '/' ? 0 : (int)(base_name(c->design) - c->design);
-    const char *path = arena_printf(&c->scratch, "%.*s%s", n_folder_bytes, c->design, name);
+static stochsim_status add_file(checker *c, const char *name, const char *path) {
     FILE *file = is_regular_file(path) ? fopen(path, "rb") : NULL;
     file_contents contents;
     stochsim_error cause;
@@ -58,21 +56,6 @@ static stochsim_status add_file(checker *c, const char *name) {
         free(added.text);
     else if (strlen(added.text) != contents.n_bytes)
         return INVALID(c->error, "%s is not UTF-8 text (it may be UTF-16); save it as UTF-8", name);
-    return arena_status(&c->scratch, c->error);
-}
-
-/* In the rule, a backslash protects a space. Yosys lists its own library of cells too. */
-static stochsim_status add_files(checker *c, const char *rule) {
-    char *name = ARENA_ARRAY(&c->scratch, char, strlen(rule) + 1);
-    for (rule += strcspn(rule, ":"); name && *rule && *++rule;) {
-        char *end = name;
-        for (; *rule && !strchr(" \n", *rule); *end++ = *rule++)
-            rule += starts_with(rule, "\\ ");
-        *end = '\0';
-        if (*name && !same(name, YOSYS_INPUT) &&
-            (*name != '/' || !same(base_name(name), "techmap.v")))
-            TRY(add_file(c, name + (starts_with(name, "./") ? 2 : 0)));
-    }
     return arena_status(&c->scratch, c->error);
 }
 
@@ -124,10 +107,11 @@ static stochsim_status check_source(checker *c, const char *place, const char *t
                               : STOCHSIM_OK;
 }
 
-static stochsim_status check(checker *c, const char *text, const yosys_output *made) {
-    pass_on_warnings(c->m, made->warnings.bytes);
+static stochsim_status check(checker *c, const char *text, const char *log) {
+    pass_on_warnings(c->m, log);
     note_includes(c, text);
-    TRY(add_files(c, made->files.bytes));
+    for (size_t i = 1; i < c->m->files.count; i++)
+        TRY(add_file(c, c->m->files.items[i].name, c->m->files.items[i].path));
     EACH (file, c->files)
         if (!is_source(c, file)) {
             c->has_memory_file = true;
@@ -142,10 +126,10 @@ static stochsim_status check(checker *c, const char *text, const yosys_output *m
     return arena_status(&c->scratch, c->error);
 }
 
-stochsim_status check_for_misreadings(stochsim_module *m, const char *path, const char *text,
-                                      const yosys_output *made, stochsim_error *error) {
-    checker c = {m, path, .error = error};
-    stochsim_status status = check(&c, text, made);
+stochsim_status check_for_misreadings(stochsim_module *m, const char *text, const char *log,
+                                      stochsim_error *error) {
+    checker c = {m, .error = error};
+    stochsim_status status = check(&c, text, log);
     EACH (file, c.files)
         free(file->text);
     arena_free(&c.scratch);

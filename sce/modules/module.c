@@ -52,6 +52,10 @@ const stochsim_port *stochsim_port_at(const stochsim_module *m, size_t index) {
     return index < m->ports.count ? &m->ports.items[index].about : NULL;
 }
 
+const char *stochsim_module_file_at(const stochsim_module *m, size_t index) {
+    return index < m->files.count ? m->files.items[index].path : NULL;
+}
+
 const char *stochsim_module_param_at(const stochsim_module *m, size_t index) {
     return index < m->params.count ? m->params.items[index].name : NULL;
 }

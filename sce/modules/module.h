@@ -41,10 +41,15 @@ typedef struct {
     int64_t value; /* If it is set. */
 } module_param;
 
+typedef struct {
+    const char *name; /* For messages. Beside the design, it is relative to the design's folder. */
+    const char *path; /* Absolute, as the caller may change its folder. */
+} module_file;
+
 /* What it takes to read a design again, with other parameters. */
 typedef struct {
     const char *text; /* NULL for a netlist, and for a module without parameters. */
-    const char *full_path, *clock, *reset;
+    const char *clock, *reset;
 } module_origin;
 
 struct stochsim_module {
@@ -54,6 +59,7 @@ struct stochsim_module {
     LIST(module_net) nets;
     LIST(module_port) ports;
     LIST(module_param) params; /* The top's. */
+    LIST(module_file) files;   /* All that were read. The first is the design's own. */
     module_origin origin;
     LIST(net_name) names;
     /* Once it is settled: the nets that the outputs need, each after those that it follows at once.

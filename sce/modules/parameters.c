@@ -69,11 +69,12 @@ static stochsim_status read_again(const stochsim_module *m, const module_param *
     const module_origin *from = &m->origin;
     const char *text = with_setter(m, params, scratch);
     made->path = copy_of(made, m->path);
-    made->origin = (module_origin){copy_of(made, from->text), copy_of(made, from->full_path),
-                                   copy_of(made, from->clock), copy_of(made, from->reset)};
+    made->origin = (module_origin){copy_of(made, from->text), copy_of(made, from->clock),
+                                   copy_of(made, from->reset)};
+    module_record_file(made, m->files.items[0].path, "");
     TRY(arena_status(scratch, error));
     TRY(arena_status(&made->memory, error));
-    TRY(module_from_source(made, from->full_path, text, PARAM_SETTER, error));
+    TRY(module_from_source(made, text, PARAM_SETTER, error));
     made->summary.name = copy_of(made, m->summary.name);
     for (const module_param *p = params; p < params + m->params.count; p++)
         if (p->is_set)

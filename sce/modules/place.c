@@ -175,6 +175,11 @@ static void warn_once(stochsim_circuit *circuit, const char *warning) {
     circuit_warn(circuit, "%s", warning);
 }
 
+void record_module_files(stochsim_circuit *circuit, const stochsim_module *m) {
+    EACH (file, m->files)
+        circuit_record_file(circuit, file->path);
+}
+
 stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, const char *prefix,
                              stochsim_item inputs, stochsim_item *outputs) {
     stochsim_circuit *circuit = b->draft.circuit;
@@ -201,6 +206,7 @@ stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, cons
     }
     TRY(place_nets(&p));
     TRY(name_nets(&p));
+    record_module_files(circuit, m);
     EACH (warning, m->warnings)
         warn_once(circuit, *warning);
     circuit->summary.modules_digest =

@@ -15,12 +15,25 @@ static stochsim_item invert_sign(stochsim_builder *b, const char *port, stochsim
     return made_item(b, STOCHSIM_ITEM_STREAM, netlist_not(&circuit->net, sign));
 }
 
+/* A generator makes the stream, and a simulation may feed bits in its place. */
+static stochsim_item feed_stream(stochsim_builder *b, const char *name) {
+    stochsim_circuit *circuit = b->draft.circuit;
+    stochsim_item stream = stochsim_add_element(
+        b, "sng", STOCHSIM_LIST(stochsim_add_input(b, name, stochsim_nothing())),
+        stochsim_nothing());
+    size_t index = stochsim_find_input(circuit, name);
+    const site *made = circuit_site_of(circuit, stream.index);
+    if (made && index != SIZE_MAX) {
+        circuit->inputs.items[index].takes_bits = true;
+        circuit->inputs.items[index].wire = (size_t)(made - circuit->sites.items);
+    }
+    return stream;
+}
+
 static stochsim_item feed_input(stochsim_builder *b, const stochsim_module *m,
                                 const stochsim_port *port) {
     if (port->n_bits == 1)
-        return stochsim_add_element(
-            b, "sng", STOCHSIM_LIST(stochsim_add_input(b, port->name, stochsim_nothing())),
-            stochsim_nothing());
+        return feed_stream(b, port->name);
     size_t n_zeros = port->n_bits - MIN(port->n_bits, MOST_VALUE_BITS);
     stochsim_item value = {0}, *bits = ARENA_ARRAY(&b->memory, stochsim_item, port->n_bits);
     ATTEMPT(b, add_input_of_width(b, port->name, (unsigned)(port->n_bits - n_zeros), &value));
@@ -101,8 +114,10 @@ stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
     stochsim_module *varied = NULL;
     *circuit = NULL;
     TRY(stochsim_module_with_params(module, options, &varied, error));
-    module = varied ? varied : module;
     stochsim_builder *b = stochsim_builder_new(module->path, options);
+    if (b)
+        record_module_files(b->draft.circuit, module);
+    module = varied ? varied : module;
     if (b)
         build(b, module);
     stochsim_status status = stochsim_builder_finish(b, circuit, error);

@@ -190,7 +190,8 @@ static void write_ports(const writer *m) {
                                         "output wire", "output reg ", "output wire"};
     const verilog_export *d = m->d;
     fprintf(m->file,
-            "// Written by stochsim %s for streams of %u cycles.\n"
+            EXPORT_MARK
+            "%s for streams of %u cycles.\n"
             "// Hold reset for one rising clock edge; each later edge ends a cycle.\n"
             "// A value is a probability as a binary fraction. But for a pixel's, its top bit "
             "means exactly 1.\n"

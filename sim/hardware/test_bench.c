@@ -23,9 +23,9 @@ static void put_in_string(const char *text, FILE *file) {
 static void write_instance(const verilog_export *d, FILE *file) {
     const pin *pins = d->pins.items;
     fprintf(file,
-            "// Written by stochsim %s. Checks %s against the simulator in every cycle.\nmodule "
-            "%s_tb;\n"
-            "    reg clock = 0, reset = 1;\n    integer cycle = 0, errors = 0;\n",
+            EXPORT_MARK "%s. Checks %s against the simulator in every cycle.\nmodule "
+                        "%s_tb;\n"
+                        "    reg clock = 0, reset = 1;\n    integer cycle = 0, errors = 0;\n",
             STOCHSIM_VERSION, d->module, d->module);
     for (size_t i = 0; i < d->pins.count; i++) {
         fprintf(file, "    %s %sport%zu", pins[i].kind < PIN_STREAM ? "reg" : "wire",

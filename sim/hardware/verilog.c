@@ -122,7 +122,6 @@ stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
     stochsim_status status = reference_one_lane(circuit, options, codes, &memory, &unit, error);
     if (status == STOCHSIM_OK) {
         verilog_export d = {circuit, unit.faulted, &unit.faulted->net, &unit,
-
                             .names.memory = &memory};
         status =
             write_both(&d, module_name[0] ? module_name : "circuit", &memory, module, bench, error);

@@ -5,6 +5,9 @@
 #include "sim/engines/reference.h"
 #include "sim/hardware/names.h"
 
+/* Every exported file starts with this and the version. An export replaces only such files. */
+#define EXPORT_MARK "// Written by stochsim "
+
 typedef struct {
     enum { PIN_VALUE, PIN_NUMBER, PIN_BIT, PIN_STREAM, PIN_COUNT, PIN_ABOVE } kind;
     const char *name;

@@ -77,16 +77,6 @@ bool has_vhdl_extension(const char *path) {
     return has_extension(path, ".vhd") || has_extension(path, ".vhdl");
 }
 
-/* Release 1.0 took Lua under any name. */
-bool is_hardware_design(const char *path, const char *bytes, size_t n_bytes) {
-    const char *first = bytes + (starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0);
-    first += strspn(first, " \t\r\n");
-    if (!has_design_extension(path) || starts_with(first, "--") || starts_with(first, "#!"))
-        return false;
-    return strlen(bytes) != n_bytes || strchr("{[/`(.#", *first) ||
-           (strstr(bytes, "module") && !strstr(bytes, "output(")) || strstr(bytes, "endmodule");
-}
-
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

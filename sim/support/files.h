@@ -23,10 +23,6 @@ bool has_verilog_extension(const char *path);
 bool has_verilog_header_extension(const char *path);
 bool has_design_extension(const char *path);
 bool has_vhdl_extension(const char *path);
-#define VHDL_REFUSAL \
-    "VHDL cannot be read; convert it to Verilog, as with ghdl --synth --out=verilog"
-/* Whether it is meant as Verilog, BLIF or Yosys's JSON; the arguments are as above. */
-bool is_hardware_design(const char *path, const char *bytes, size_t n_bytes);
 const char *base_name(const char *path);
 
 #endif

@@ -57,10 +57,34 @@ def test_nets_keep_their_names_as_sites():
     assert "both a class and a wire" in refusal("show m.json --sites --fault-sites state")
 
 
-@pytest.mark.parametrize("name", ["old.v", "old.vg", "old.vhd"])
-def test_lua_keeps_a_designs_extension(name):
-    Path(name).write_text("-- a module of mine\noutput('y', constant(1))")
-    assert rows("eval", name, "--length 4 --rows trial")[0]["count"] == "4"
+@pytest.mark.parametrize("name", ["old.v", "old.SV", "old.blif", "old.json", "old.vhd"])
+def test_lua_under_a_designs_extension_is_to_be_renamed(name):
+    Path(name).write_text("output('y', constant(1))")
+    assert "rename it to end in .lua" in refusal("eval", name, env=NO_YOSYS)
+
+
+def test_export_replaces_only_what_it_wrote():
+    run("export mul -o . --length 4")
+    first = Path("mul.v").read_text()
+    for name in "mul.v", "mul_tb.v":
+        Path(name).write_text("// Written by hand.")
+        before = {path: path.read_text() for path in Path().iterdir()}
+        assert f"{name}: stochsim did not write this file" in refusal("export mul -o . --length 8")
+        assert {path: path.read_text() for path in Path().iterdir()} == before
+        run("export mul -o . --length 4 --overwrite")
+    Path("mul.v").write_text("// Written by stochsim 1.1.0 for streams of 8192 cycles.\n")
+    run("export mul -o . --length 4")
+    assert Path("mul.v").read_text() == first
+
+
+def test_no_output_replaces_a_module_that_lua_read_but_did_not_call():
+    save(TOGGLER)
+    before = Path("m.json").read_text()
+    Path("top.lua").write_text("module('m.json') output('y', constant(1))")
+    Path("top.v").symlink_to("m.json")
+    for job in "eval top.lua --csv m.json", "export top.lua -o . --overwrite":
+        assert "would overwrite this input" in refusal(job)
+    assert Path("m.json").read_text() == before
 
 
 @pytest.mark.parametrize("name", ["m.vhd", "m.VHDL"])

@@ -44,6 +44,9 @@ typedef struct {
     unsigned age;
     bool is_stream; /* Then its value is the share of ones on `wire`, unless that is fed. */
     size_t wire;
+    /* A simulation can feed `wire`. That holds for a stream, and for a whole module's input of one
+     * bit. */
+    bool takes_bits;
 } stochsim_input;
 
 typedef struct {
@@ -67,6 +70,8 @@ const stochsim_param *stochsim_param_at(const stochsim_circuit *circuit, size_t 
 const char *stochsim_wire_at(const stochsim_circuit *circuit, size_t index);
 const char *stochsim_warning_at(const stochsim_circuit *circuit, size_t index);
 const char *stochsim_printed_at(const stochsim_circuit *circuit, size_t index); /* By print(). */
+/* The absolute paths of the files that its modules were read from, each once. */
+const char *stochsim_file_at(const stochsim_circuit *circuit, size_t index);
 /* Whether a setting can change this circuit's results, given the other options. */
 bool stochsim_setting_applies(const stochsim_setting *setting, const stochsim_circuit *circuit,
                               const stochsim_options *options);

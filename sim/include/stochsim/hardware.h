@@ -12,6 +12,11 @@ stochsim_status stochsim_write_verilog(const stochsim_circuit *circuit,
                                        const stochsim_options *options, const char *module_name,
                                        const uint32_t *codes, FILE *module, FILE *bench,
                                        stochsim_error *error);
+/* Call this for the module's file and the test bench's before you write either. It fails if the
+ * circuit was built from the file at `path`, under any name. Without `overwrite`, it also fails if
+ * a file is there that stochsim_write_verilog did not write. */
+stochsim_status stochsim_check_export_path(const stochsim_circuit *circuit, const char *path,
+                                           bool overwrite, stochsim_error *error);
 void stochsim_write_dot(const stochsim_circuit *circuit, FILE *file);
 
 /* Estimates for one lane, with its output counters, the comparison of each output that has `above`,

@@ -9,7 +9,7 @@ STOCHSIM_BEGIN
 
 typedef struct stochsim_module stochsim_module;
 
-/* Whether the file's name and first bytes are those of such a design. */
+/* Whether the name's extension is that of a hardware design. The file is not opened. */
 bool stochsim_is_module_file(const char *path);
 /* Sets *module, to NULL on failure; free it with stochsim_module_free. `top`, `clock` and `reset`
  * are names, or NULL to have them found. A reset may also be NAME=0 or NAME=1 for its active level,
@@ -47,6 +47,9 @@ const stochsim_port *stochsim_port_at(const stochsim_module *module, size_t inde
 
 /* The names of the top's parameters; NULL past the end. */
 const char *stochsim_module_param_at(const stochsim_module *module, size_t index);
+/* The absolute paths of the files that it was read from: its own, and then its includes, memory
+ * files and the modules beside it. NULL past the end. */
+const char *stochsim_module_file_at(const stochsim_module *module, size_t index);
 
 /* Makes a copy of the module, whose nets are named INSTANCE.NET. With NULL, the instance takes the
  * module's name, and a later one a number too. `inputs` is a list of named streams and buses. The
