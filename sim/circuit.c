@@ -20,7 +20,7 @@ stochsim_circuit *circuit_new(const char *name) {
     return circuit;
 }
 
-void stochsim_circuit_free(stochsim_circuit *circuit) {
+static void free_one(stochsim_circuit *circuit) {
     if (!circuit)
         return;
     if (circuit->model_lock)
@@ -31,6 +31,12 @@ void stochsim_circuit_free(stochsim_circuit *circuit) {
             attached[i].free(attached[i].state);
     arena_free(&circuit->memory);
     free(circuit);
+}
+
+void stochsim_circuit_free(stochsim_circuit *circuit) {
+    if (circuit)
+        free_one(circuit->with_every_bit);
+    free_one(circuit);
 }
 
 void circuit_begin_cell(stochsim_circuit *circuit, const char *element, int line) {

@@ -70,6 +70,10 @@ struct stochsim_circuit {
     attachment model;      /* The front end's state. */
     stochsim_model *compute_model;
     pthread_mutex_t *model_lock;
+    /* For a module that is a whole circuit, the bits of its port that each input feeds. */
+    LIST(unsigned) port_bits;
+    /* NULL, or that module again, with further inputs for ports that are wider than a value. */
+    stochsim_circuit *with_every_bit;
 };
 
 /* Returns NULL when memory runs out. */

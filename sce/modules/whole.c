@@ -30,8 +30,30 @@ static stochsim_item feed_stream(stochsim_builder *b, const char *name) {
     return stream;
 }
 
+static void note_port_bits(stochsim_builder *b, size_t n_bits) {
+    stochsim_circuit *circuit = b->draft.circuit;
+    APPEND(&circuit->memory, circuit->port_bits, (unsigned)n_bits);
+}
+
+/* Gives the lowest n_bits of a port inputs of their own. */
+static void feed_low_bits(stochsim_builder *b, size_t n_bits, stochsim_item *bits) {
+    for (size_t first = 0; first < n_bits; first += MOST_VALUE_BITS) {
+        size_t width = MIN(n_bits - first, MOST_VALUE_BITS);
+        const char *name =
+            arena_printf(&b->memory, "(low bits %zu)", b->draft.circuit->inputs.count);
+        stochsim_item value = {0};
+        ATTEMPT(b, add_input_of_width(b, name, (unsigned)width, &value));
+        note_port_bits(b, width);
+        stochsim_item given =
+            stochsim_add_element(b, "bits", STOCHSIM_LIST(value), stochsim_nothing());
+        for (size_t i = 0; i < width; i++)
+            bits[first + i] = stochsim_item_at(given, i);
+    }
+}
+
 static stochsim_item feed_input(stochsim_builder *b, const stochsim_module *m,
-                                const stochsim_port *port) {
+                                const stochsim_port *port, bool feeds_every_bit) {
+    note_port_bits(b, MIN(port->n_bits, MOST_VALUE_BITS));
     if (port->n_bits == 1)
         return feed_stream(b, port->name);
     size_t n_zeros = port->n_bits - MIN(port->n_bits, MOST_VALUE_BITS);
@@ -46,10 +68,13 @@ static stochsim_item feed_input(stochsim_builder *b, const stochsim_module *m,
         b->draft.circuit->inputs.items[index].bipolar = true;
         bits[port->n_bits - 1] = invert_sign(b, port->name, bits[port->n_bits - 1]);
     }
-    if (n_zeros)
+    if (bits && feeds_every_bit)
+        feed_low_bits(b, n_zeros, bits);
+    else if (n_zeros)
         circuit_warn(b->draft.circuit,
-                     "%s: a value fills the top %d bits of %s, and the other %zu are 0", m->path,
-                     MOST_VALUE_BITS, port->name, n_zeros);
+                     "%s: a value fills the top %d bits of %s, and the other %zu are 0 except in "
+                     "the test vectors of --stuck-at",
+                     m->path, MOST_VALUE_BITS, port->name, n_zeros);
     return bits ? stochsim_list(bits, port->n_bits) : given;
 }
 
@@ -89,7 +114,7 @@ static void count_output(stochsim_builder *b, const stochsim_port *port, stochsi
     }
 }
 
-static void build(stochsim_builder *b, const stochsim_module *m) {
+static void build(stochsim_builder *b, const stochsim_module *m, bool feeds_every_bit) {
     stochsim_item *inputs = ARENA_ARRAY(&b->memory, stochsim_item, m->ports.count), outputs = {0};
     size_t n_inputs = 0;
     EACH (param, m->params)
@@ -100,12 +125,31 @@ static void build(stochsim_builder *b, const stochsim_module *m) {
                                stochsim_nothing());
     EACH (port, m->ports)
         if (inputs && !port->about.is_output)
-            inputs[n_inputs++] = stochsim_named(port->about.name, feed_input(b, m, &port->about));
+            inputs[n_inputs++] =
+                stochsim_named(port->about.name, feed_input(b, m, &port->about, feeds_every_bit));
     ATTEMPT(b, place_module(b, m, "", stochsim_list(inputs, n_inputs), &outputs));
     size_t n_counted = 0;
     EACH (port, m->ports)
         if (port->about.is_output && n_counted < outputs.n_items)
             count_output(b, &port->about, outputs.as.items[n_counted++]);
+}
+
+static stochsim_status build_circuit(const stochsim_module *m, const stochsim_options *options,
+                                     bool feeds_every_bit, stochsim_circuit **circuit,
+                                     stochsim_error *error) {
+    stochsim_builder *b = stochsim_builder_new(m->path, options);
+    if (b)
+        build(b, m, feeds_every_bit);
+    stochsim_status status = stochsim_builder_finish(b, circuit, error);
+    stochsim_builder_free(b);
+    return status;
+}
+
+static bool has_wide_input(const stochsim_module *m) {
+    EACH (port, m->ports)
+        if (!port->about.is_output && port->about.n_bits > MOST_VALUE_BITS)
+            return true;
+    return false;
 }
 
 stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
@@ -114,14 +158,19 @@ stochsim_status stochsim_circuit_from_module(const stochsim_module *module,
     stochsim_module *varied = NULL;
     *circuit = NULL;
     TRY(stochsim_module_with_params(module, options, &varied, error));
-    stochsim_builder *b = stochsim_builder_new(module->path, options);
-    if (b)
-        record_module_files(b->draft.circuit, module);
+    const stochsim_module *defaults = module;
     module = varied ? varied : module;
-    if (b)
-        build(b, module);
-    stochsim_status status = stochsim_builder_finish(b, circuit, error);
-    stochsim_builder_free(b);
+    stochsim_status status = build_circuit(module, options, false, circuit, error);
+    if (status == STOCHSIM_OK && has_wide_input(module))
+        status = build_circuit(module, options, true, &(*circuit)->with_every_bit, error);
+    if (status == STOCHSIM_OK) {
+        record_module_files(*circuit, defaults);
+        status = arena_status(&(*circuit)->memory, error);
+    }
+    if (status != STOCHSIM_OK) {
+        stochsim_circuit_free(*circuit);
+        *circuit = NULL;
+    }
     if (*circuit)
         (*circuit)->summary.model_digest = module->summary.digest;
     stochsim_module_free(varied);
