@@ -71,7 +71,8 @@ LINK_APP = $(if $(call on,MPI),$(MPICC),$(CC)) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: all wheel demo install uninstall dist clean always
 .DELETE_ON_ERROR:
-all: $(BUILD)/stochsim $(BUILD)/libstochsim.a $(BUILD)/$(SONAME) $(BUILD)/python/stochsim/libstochsim.so
+all: $(BUILD)/stochsim $(BUILD)/libstochsim.a $(BUILD)/$(SONAME) \
+    $(BUILD)/python/stochsim/libstochsim.so $(BUILD)/declarations.py
 
 # Changes when the flags do, so that everything is built again.
 $(BUILD)/flags: always
@@ -121,7 +122,16 @@ $(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 # The Python package, as links, for use in place with PYTHONPATH.
 $(BUILD)/python/stochsim/libstochsim.so: $(BUILD)/$(SONAME) apps/python/stochsim
 	@rm -rf $(@D) && mkdir -p $(@D) && ln -s '$(CURDIR)'/apps/python/stochsim/*.* '$(CURDIR)'/apps/python/stochsim/nn $(@D)
+	@ln -s ../../declarations.py $(@D)/_declarations.py
 	@cp $< $@
+
+# The package's declarations of the library. Nothing else needs Python, so the build goes on without them.
+HEADERS := $(wildcard sim/include/stochsim/*.h)
+$(BUILD)/declarations.py: apps/python/declare.py $(HEADERS)
+	@mkdir -p $(@D) && rm -f $@
+	@for python in '$(PYTHON)' python3; do \
+	    if "$$python" -c 'import cffi' 2>/dev/null; then exec "$$python" $< $@ $(CC) >/dev/null; fi; \
+	done; echo 'Left out of this build: the Python package, which needs Python with cffi'
 
 wheel:
 	@.ci/packages build optional wheel
@@ -136,7 +146,6 @@ demo:
 	@echo 'See $(BUILD)/demo.png: the frame, the exact mask and the stochastic mask.'
 
 ROOT = $(DESTDIR)$(PREFIX)
-HEADERS := $(wildcard sim/include/stochsim/*.h)
 INSTALLED := bin/stochsim include/stochsim.h $(HEADERS:sim/%=%) lib/libstochsim.a lib/$(call shared_name,) lib/$(SONAME) \
     lib/$(call shared_name,.$(ABI).$(VERSION)) lib/pkgconfig/stochsim.pc share/man/man1/stochsim.1 \
     share/bash-completion/completions/stochsim

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -23,13 +24,14 @@ class MakeHook(BuildHookInterface):  # type: ignore[misc]
             raise SystemExit(f"Missing, by their Debian names: {' '.join(missing)}. See docs/install.md.")
         self._scratch = tempfile.TemporaryDirectory()
         build = Path(os.environ.get("STOCHSIM_BUILD", self._scratch.name))
-        if subprocess.call(["make", "-s", f"-j{os.cpu_count()}", f"BUILD={build}", "all"], cwd=self.root):
+        command = ["make", "-s", f"-j{os.cpu_count()}", f"BUILD={build}", f"PYTHON={sys.executable}", "all"]
+        if subprocess.call(command, cwd=self.root):
             raise SystemExit("stochsim's C library could not be built; the cause is above")
-        # ctypes needs nothing of one Python version.
+        # cffi loads the library when the package is imported, so one wheel serves every version of Python.
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data["pure_python"] = False
-        library = (build / "python/stochsim/libstochsim.so").resolve()
-        build_data["force_include"][str(library)] = "stochsim/libstochsim.so"
+        for made in ("stochsim/libstochsim.so", "stochsim/_declarations.py"):
+            build_data["force_include"][str((build / "python" / made).resolve())] = made
         build_data["shared_scripts"][str(build / "stochsim")] = "stochsim"
         if "STOCHSIM_LICENCES" in os.environ:
             build_data["extra_metadata"][os.environ["STOCHSIM_LICENCES"]] = "licenses"

@@ -1,6 +1,5 @@
 """Python, Lua and the command give the same bits."""
 
-import ctypes
 import inspect
 import io
 import math
@@ -233,38 +232,21 @@ def test_measures_follow_their_definitions():
     np.testing.assert_allclose(sc.stability(bits, 0.4, threshold=0.123), 1 - last_bad / 50)
 
 
-def test_the_declared_types_are_those_of_the_headers():
-    names = {"Topic": "topic", "ModelBatch": "model_batch", "FrameResult": "frame_result"}
-    names |= {"LayerSummary": "layer_summary", "LayerResult": "layer_result", "SharedCost": "shared_cost"}
-    names |= {"ModuleSummary": "module_summary", "Errors": "scores"}
-    checks = []
-    for kind in ctypes.Structure.__subclasses__():
-        if kind.__module__ == _native.__name__:
-            struct = f"stochsim_{names.get(kind.__name__, kind.__name__.lower())}"
-            for field, _ in kind._fields_:
-                member, place = "as" if field == "bits" else field, getattr(kind, field)
-                checks.append(f"offsetof({struct}, {member}) == {place.offset}")
-                checks.append(f"sizeof((({struct} *)0)->{member}) == {place.size}")
-    for module, prefix, words in [
-        (sc._settings, "FOR_", "BUILDING NUMBERS RUNS FRAMES MASKS FILTERS ENGINES UPSETS COSTS"),
-        (sc._parts, "ITEM_", "NOTHING STREAM BUS INPUT SOURCE NUMBER FLAG TEXT LIST NUMBERS CURVE FOREIGN"),
-        (sc._frames, "", "AS_FRAME AS_TRUTH AS_BACKGROUND"),
-        (sc._results, "", "TEXT WHOLE NUMBER"),
-        (sc.nn._layers, "", "DENSE CONVOLUTION AVERAGE_POOL MAX_POOL RELU TANH SIGMOID CLIP ACTIVATION FLATTEN ADD"),
-        (sc.nn._layers, "", "RESCALE PAD_AS_GIVEN PAD_ROUNDING_UP PAD_SAME_UPPER PAD_SAME_LOWER"),
-        (_native, "", "INVALID NO_MEMORY CURVE_POINTS MAX_LENGTH"),
-    ]:
-        checks += [f"STOCHSIM_{prefix}{word} == {getattr(module, word)}" for word in words.split()]
-    Path("check.c").write_text(
-        "#include <stochsim.h>\n" + "".join(f'_Static_assert({check}, "");\n' for check in checks)
-    )
-    shell(f"cc -I{ROOT}/sim/include -fsyntax-only check.c")
-    headers = "".join(path.read_text() for path in (ROOT / "sim/include/stochsim").iterdir())
-    words = _native.SIGNATURES.split()
-    for name, letters in zip(words[::2], words[1::2], strict=True):
-        arguments = re.sub(r"\(.*?\)", "", re.search(rf"\bstochsim_{name}\((.*?)\);", headers, re.S)[1], flags=re.S)
-        assert (0 if arguments == "void" else arguments.count(",") + 1) == len(letters) - (letters[0] != "!"), name
-    assert len(checks) > 80
+def test_the_declarations_are_those_that_the_compiler_sees():
+    ffi, c, checks = _native.ffi, _native.c, []
+    headers = sorted((ROOT / "sim/include/stochsim").iterdir())
+    for name in re.findall(r"^} (stochsim_\w+);", "".join(map(Path.read_text, headers)), re.M):
+        checks.append(f"sizeof({name}) == {ffi.sizeof(name)}")
+        for member, field in ffi.typeof(name).fields if ffi.typeof(name).kind == "struct" else ():
+            checks.append(f"offsetof({name}, {member.replace('as_integer', 'as')}) == {field.offset}")
+    checks += [
+        f"STOCHSIM_{name} == {getattr(c, name)}" for name in ("MAX_LENGTH", "MAX_LANES", "CURVE_POINTS", "RESCALE")
+    ]
+    lines = [f'#include "{header}"' for header in headers] + [f'_Static_assert({check}, "");' for check in checks]
+    Path("check.c").write_text("\n".join(lines))
+    shell("cc -fsyntax-only check.c")
+    exported = re.findall(r" T stochsim_(\w+)", shell(f"nm -D {Path(sc.__file__).parent}/libstochsim.so"))
+    assert len(checks) > 200 and len(exported) > 150 and all(callable(getattr(c, name)) for name in exported)
 
 
 @pytest.mark.parametrize("name", ["fsm", "xor", "kde"])

@@ -55,10 +55,7 @@ __version__ = _native.decode(_native.c.version())
 
 def devices() -> list[tuple[str, str]]:
     """The kind and name of each of the CPU's vector paths, and of each OpenCL device."""
-    found = []
-    visit = _native.SiteVisitor(lambda _, kind, name: found.append((_native.decode(kind), _native.decode(name))))
-    _native.c.each_device(visit, None)
-    return found
+    return _native.visited_pairs(_native.c.each_device)
 
 
 def __getattr__(name: str) -> _Callable[..., _Any]:

@@ -1,6 +1,5 @@
 """From arrays as people have them to the library's, and back."""
 
-import ctypes
 import math
 import os
 from pathlib import Path
@@ -9,22 +8,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
-from ._native import c
+from ._native import (
+    Pointer,
+    c,
+    ffi,
+    new,
+)
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 
+# The library's counts are unsigned. Ours are signed, so that users can subtract them.
+_C_TYPES = {np.float64: "double", np.int64: "uint64_t", np.uint32: "uint32_t", np.int32: "int32_t", np.uint8: "uint8_t"}
+_ARRAY_TYPES = {np.dtype(dtype): ffi.typeof(f"{name}[]") for dtype, name in _C_TYPES.items()}
 
-def address(array: Array) -> int:
-    """Of an array that the caller keeps alive."""
-    return int(array.__array_interface__["data"][0])
+
+def pointer_to(array: Array) -> Pointer:
+    """The pointer has the array's type, so cffi refuses it where the library wants another. It must be contiguous."""
+    return ffi.from_buffer(_ARRAY_TYPES[array.dtype], array)
 
 
-def view_of(start: int, shape: Shape, dtype: type) -> Array:
+def view_of(start: Pointer, shape: Shape, dtype: type) -> Array:
     """The library's memory, for as long as that lasts."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    return np.ndarray(shape, dtype, memoryview((ctypes.c_char * n_bytes).from_address(start)))
+    return np.ndarray(shape, dtype, ffi.buffer(start, math.prod(shape) * np.dtype(dtype).itemsize))
 
 
 def as_array(given: Any, name: str) -> Array:
@@ -61,13 +67,13 @@ def require(is_sound: Array, values: Array, name: str, wanted: str) -> None:
         raise ValueError(f"{place_in(name, values.shape, index)} must be {wanted}, not {values.flat[index]}")
 
 
-def encode_values(declared: _native.Input, given: Any, name: str) -> Array:
+def encode_values(declared: Pointer, given: Any, name: str) -> Array:
     values = as_doubles(given, name)
-    codes, bad = np.empty(values.shape, np.uint32), ctypes.c_size_t()
+    codes, bad = np.empty(values.shape, np.uint32), ffi.new("size_t *")
     try:
-        c.encode_all(ctypes.byref(declared), address(values), values.size, address(codes), ctypes.byref(bad))
+        c.encode_all(declared, pointer_to(values), values.size, pointer_to(codes), bad)
     except ValueError as cause:
-        raise ValueError(f"{place_in(name, values.shape, bad.value)}: {cause}") from None
+        raise ValueError(f"{place_in(name, values.shape, bad[0])}: {cause}") from None
     return codes
 
 
@@ -94,7 +100,7 @@ def check_fits(n_bytes: float, what: str) -> None:
 
 def as_bits(given: Any, name: str) -> Array:
     bits = as_array(given, name)
-    if not bits.ndim or not 1 <= bits.shape[-1] <= _native.MAX_LENGTH:
+    if not bits.ndim or not 1 <= bits.shape[-1] <= c.MAX_LENGTH:
         raise ValueError(f"{name} must have 1 to 2^30 cycles on its last axis, but has the shape {bits.shape}")
     if bits.dtype != bool:
         require((bits == 0) | (bits == 1), bits, name, "0 or 1")
@@ -102,7 +108,7 @@ def as_bits(given: Any, name: str) -> Array:
 
 
 class PackedStreams:
-    """Bits with time last, as the library takes them."""
+    """Bits with time last, as the library takes them. `pointer` is valid for as long as this object lasts."""
 
     def __init__(self, bits: Array, shape: Shape) -> None:
         n_lanes, n_cycles = math.prod(shape), bits.shape[-1]
@@ -110,11 +116,13 @@ class PackedStreams:
         by_lane = np.broadcast_to(bits, (*shape, n_cycles)).reshape(n_lanes, n_cycles)
         self._rows = np.zeros((n_cycles, -(-n_lanes // 32) * 4), np.uint8)
         self._rows[:, : -(-n_lanes // 8)] = np.packbits(by_lane, axis=0, bitorder="little").T
-        self._streams = _native.Streams(address(self._rows), n_lanes, n_cycles, self._rows.shape[1] // 4)
-        self._as_parameter_ = ctypes.byref(self._streams)
+        words = self._rows.view(np.uint32)
+        self.pointer = new(
+            "streams", words=pointer_to(words), n_lanes=n_lanes, n_cycles=n_cycles, row_words=words.shape[1]
+        )
 
 
-def unpack_streams(streams: _native.Streams) -> Array:
+def unpack_streams(streams: Pointer) -> Array:
     """By lane, then cycle."""
     rows = view_of(streams.words, (streams.n_cycles, 4 * streams.row_words), np.uint8)
     return np.unpackbits(rows, axis=1, count=streams.n_lanes, bitorder="little").T.view(bool)

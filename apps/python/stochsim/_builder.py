@@ -5,9 +5,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._arrays import Array, address
+from ._arrays import Array, pointer_to
 from ._items import Curve
-from ._native import c, encode
+from ._native import (
+    NULL,
+    c,
+    encode,
+)
 from ._parts import Part, Wire, building, current
 from ._settings import as_whole
 
@@ -16,7 +20,7 @@ T = TypeVar("T")
 
 def _call(call: str, name: str, *arguments: Any) -> Any:
     """For a call of the builder that takes a name and then items."""
-    return current().call(call, (encode(name) or None,), *arguments)
+    return current().call(call, (encode(name) or NULL,), *arguments)
 
 
 def _given(**params: object) -> dict[str, object] | None:
@@ -105,7 +109,7 @@ def bernstein(function: Callable[[float], float], degree: int) -> Array:
 
     def fit() -> Array:
         coefficients = np.empty(n_coefficients)
-        c.fit_bernstein(address(curve.samples), n_coefficients - 1, address(coefficients))
+        c.fit_bernstein(pointer_to(curve.samples), n_coefficients - 1, pointer_to(coefficients))
         return coefficients
 
     builder = building.get()

@@ -1,39 +1,41 @@
 """A circuit that the library has built, and a run of it that is ready to start."""
 
-import ctypes
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._arrays import Array, Shape, address, as_array, as_bits, common_shape, encode_values
+from ._arrays import Array, Shape, as_array, as_bits, common_shape, encode_values, pointer_to
 from ._messages import unknown_name, warn
 from ._model import PythonModel
-from ._native import Handle, Monitor, c, decode, each
-from ._settings import ENGINES, Settings
-from ._waiting import TELL_MONITOR, awaited, interruptibly, stop_if_cancelled
+from ._native import (
+    NULL,
+    Handle,
+    c,
+    callback,
+    decode,
+    each,
+    new,
+    owned,
+)
+from ._settings import Settings
+from ._waiting import Monitor, awaited, interruptibly, stop_if_cancelled
 
 N_PROBES = 257
-
-
-def _ports(item_at: Any, circuit: Handle) -> dict[str, Any]:
-    """Copies, which may outlive the circuit if their names are not read."""
-    return {decode(port.name): type(port).from_buffer_copy(port) for port in each(item_at, circuit)}
 
 
 class Built:
     """`made_from` is the recording of a Python circuit, or the built network of a flattened one."""
 
     def __init__(self, name: str, handle: Handle, model: PythonModel | None = None, made_from: Any = None) -> None:
-        summary = c.circuit_summary(handle).contents
+        summary = c.circuit_summary(handle)
         self.name, self.handle, self.model, self.made_from = name, handle, model, made_from
         self.fixed_length: int = summary.fixed_length
         self.has_exact: bool = summary.has_exact
-        self.inputs: dict[str, _native.Input] = _ports(c.input_at, handle)
-        self.outputs: dict[str, _native.Output] = _ports(c.output_at, handle)
-        self.params = {decode(param.name): decode(param.summary) for param in each(c.param_at, handle)}
+        self.inputs = {decode(port.name): port for port in each(c.input_at, handle)}
+        self.outputs = {decode(port.name): port for port in each(c.output_at, handle)}
+        self.params = {decode(param.name): decode(param.value) for param in each(c.param_at, handle)}
         if model:
             model.inputs, model.outputs = list(self.inputs), self.outputs
 
@@ -41,7 +43,7 @@ class Built:
         """Codes go by input, then point, and the values by output. A signal's points go by sample, then lane."""
         values = np.empty(codes.shape)
         for declared, row, decoded in zip(self.inputs.values(), codes, values, strict=True):
-            c.decode_all(ctypes.byref(declared), address(row), row.size, address(decoded))
+            c.decode_all(declared, pointer_to(row), row.size, pointer_to(decoded))
         n_points = codes.shape[1]
         exact = np.full((len(self.outputs), n_points), np.nan)
         if n_samples:
@@ -65,8 +67,9 @@ class Built:
                 stop_if_cancelled(monitor)
                 given = np.ascontiguousarray(values[:, piece])
                 found = np.empty((len(self.outputs), given.shape[1]))
-                batch = _native.ModelBatch(given.shape[1], address(given), address(found), is_signal)
-                c.exact_batch(self.handle, ctypes.byref(batch))
+                batch = new("model_batch", n_points=given.shape[1], first_sample=int(is_signal))
+                batch.values, batch.exact = pointer_to(given), pointer_to(found)
+                c.exact_batch(self.handle, batch)
                 exact[:, piece] = found
                 doubts.update([decode(batch.doubt)] if batch.doubt else [])
 
@@ -133,7 +136,7 @@ class Prepared:
     """Settings that have been checked against a circuit."""
 
     def __init__(self, built: Built, settings: Settings) -> None:
-        self.built, self.options, self.engine = built, settings.options(), settings.of_scope(ENGINES)
+        self.built, self.options, self.engine = built, settings.options(), settings.of_scope(c.FOR_ENGINES)
         self.first_trial, self.n_trials, length = (
             int(c.options_whole(self.options, name)) for name in (b"trial", b"trials", b"length")
         )
@@ -147,15 +150,15 @@ class Prepared:
 
     def review(self) -> None:
         found: dict[str, None] = {}
-        visit = _native.TextVisitor(lambda _, text: found.setdefault(decode(text)))
-        awaited(c.review, self.unwatched, visit, None)
+        visit = callback("text_visitor", lambda _, text: found.setdefault(decode(text)))
+        awaited(c.review, self.unwatched, visit, NULL)
         self.warnings += found
 
     def experiment(self, monitor: Monitor | None) -> Handle:
-        made = Handle(c.experiment_new(self.built.handle, self.options), c.experiment_free, self.built, monitor)
-        c.experiment_set_lengths(made, (ctypes.c_uint32 * len(self.lengths))(*self.lengths), len(self.lengths))
+        made = owned(c.experiment_new(self.built.handle, self.options), c.experiment_free, self.built, monitor)
+        c.experiment_set_lengths(made, self.lengths, len(self.lengths))
         if monitor:
-            c.experiment_on_progress(made, TELL_MONITOR, ctypes.byref(monitor))
+            c.experiment_on_progress(made, c.tell_monitor, monitor)
         return made
 
     def as_asked(self, array: Array) -> Array:

@@ -1,6 +1,5 @@
 """Circuits, whether from Python, from Lua or built in."""
 
-import ctypes
 import functools
 import math
 import os
@@ -12,25 +11,36 @@ from typing import Any
 
 import numpy as np
 
-from . import _native, _simulation
-from ._arrays import Array, address
+from . import _simulation
+from ._arrays import Array, pointer_to
 from ._built import Built, GivenInputs, Prepared
 from ._digests import digest_of
 from ._drawing import draw_svg
 from ._messages import unknown_name, warn
 from ._modules import Module, module
-from ._native import Handle, Monitor, c, decode, each, encode, written_by
+from ._native import (
+    c,
+    decode,
+    each,
+    encode,
+    ffi,
+    made_by,
+    members_of,
+    new,
+    visited_pairs,
+    written_by,
+)
 from ._parts import building
 from ._recording import Builder
 from ._results import Counts, Result
-from ._settings import COSTS, ENGINES, RUNS, Settings, as_text, as_whole, keywords_of, own_copy
+from ._settings import Settings, as_text, as_whole, keywords_of, own_copy
 from ._signatures import signature_of
 from ._simulation import Batch, Passes, Simulation
-from ._waiting import awaited, borrowed_engine, interruptibly
+from ._waiting import Monitor, awaited, borrowed_engine, interruptibly
 
 FOR_BUILDING = keywords_of()
-FOR_HARDWARE = keywords_of(RUNS)
-FOR_SIMULATIONS = keywords_of(RUNS, ENGINES, also=["progress"]) - {"length"}
+FOR_HARDWARE = keywords_of(c.FOR_RUNS)
+FOR_SIMULATIONS = keywords_of(c.FOR_RUNS, c.FOR_ENGINES, also=["progress"]) - {"length"}
 FOR_RUNS = FOR_SIMULATIONS | {"length", "trials"}
 MODULE_OPTIONS = ("top", "clock", "reset")
 MOST_LANES = 1 << 37
@@ -87,7 +97,7 @@ class Circuit:
             return digest_of(self.name, contents)
         if self._is_python():
             return digest_of(built.made_from.contents(), built.probe_model())
-        return digest_of(contents, c.circuit_summary(built.handle).contents.modules_digest)
+        return digest_of(contents, c.circuit_summary(built.handle).modules_digest)
 
     def _lasting_name(self) -> str:
         return f"{self.name} {self._digest()}"
@@ -142,11 +152,11 @@ class Circuit:
             if value is not None and as_text(value) is None:
                 raise TypeError(f"the parameter {param!r} of {self.name} must be a number, a text or a list of numbers")
         if isinstance(origin, Module):
-            handle = awaited(Handle.made_by, c.circuit_from_module, c.circuit_free, origin.handle, options)
+            handle = awaited(made_by, c.circuit_from_module, c.circuit_free, origin.handle, options)
         elif origin is None:
-            handle = awaited(Handle.made_by, c.circuit_from_name, c.circuit_free, name, options)
+            handle = awaited(made_by, c.circuit_from_name, c.circuit_free, name, options)
         else:
-            handle = awaited(Handle.made_by, c.circuit_from_lua, c.circuit_free, name, origin, len(origin), options)
+            handle = awaited(made_by, c.circuit_from_lua, c.circuit_free, name, origin, len(origin), options)
         for line in each(c.printed_at, handle):
             print(decode(line), file=sys.stderr)
         return Built(self.name, handle)
@@ -196,7 +206,7 @@ class Circuit:
             experiment = prepared.experiment(monitor) if monitor else prepared.unwatched
             start = time.perf_counter()
             with borrowed_engine(prepared.engine) as engine:
-                c.count(engine, experiment, n_lanes, *batch, address(codes), address(counts))
+                c.count(engine, experiment, n_lanes, *batch, pointer_to(codes), pointer_to(counts))
             if n_lanes and time.perf_counter() - start < QUICK_SECONDS:
                 prepared.most_quick_lanes = max(prepared.most_quick_lanes, n_lanes)
 
@@ -282,22 +292,20 @@ class Circuit:
 
     def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
         """Estimates of gates, flip-flops and switching, as in the command's CSV; if asked, with Yosys's counts."""
-        prepared = self._at_one_length(settings, keywords_of(RUNS, COSTS, also=["synthesise"]))
-        costs = _native.Cost(), _native.SharedCost()
-        awaited(c.estimate_shared_cost, prepared.built.handle, prepared.options, *map(ctypes.byref, costs))
-        found = {field[0]: getattr(cost, field[0]) for cost in costs for field in cost._fields_}
+        prepared = self._at_one_length(settings, keywords_of(c.FOR_RUNS, c.FOR_COSTS, also=["synthesise"]))
+        circuit, options, lane, shared = prepared.built.handle, prepared.options, new("cost"), new("shared_cost")
+        awaited(c.estimate_shared_cost, circuit, options, lane, shared)
+        found = members_of(lane) | members_of(shared)
         if synthesise:
-            counts = {"synthesised_gates": ctypes.c_uint64(), "synthesised_flip_flops": ctypes.c_uint64()}
-            awaited(c.synthesise, prepared.built.handle, prepared.options, *map(ctypes.byref, counts.values()))
-            found |= {name: count.value for name, count in counts.items()}
+            counts = ffi.new("uint64_t[2]")
+            awaited(c.synthesise, circuit, options, counts, counts + 1)
+            found |= {"synthesised_gates": counts[0], "synthesised_flip_flops": counts[1]}
         return found
 
     def sites(self, fault_sites: Any = "all", **settings: Any) -> dict[str, str]:
         """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
-        prepared, found = self._at_one_length({"fault_sites": fault_sites} | settings), {}
-        visit = _native.SiteVisitor(lambda _, name, kind: found.update({decode(name): decode(kind)}))
-        awaited(c.each_site, prepared.built.handle, prepared.options, visit, None)
-        return found
+        prepared = self._at_one_length({"fault_sites": fault_sites} | settings)
+        return dict(awaited(visited_pairs, c.each_site, prepared.built.handle, prepared.options))
 
     def to_verilog(self, folder: str | os.PathLike[str] | None = None, inputs: Any = None, **settings: Any) -> str:
         """The module's text. With a folder, it also writes NAME.v there, and NAME_tb.v, which replays one lane.
@@ -313,7 +321,7 @@ class Circuit:
         codes = given.spread(())
 
         def write(module: object, bench: object) -> None:
-            c.write_verilog(built.handle, prepared.options, encode(name), address(codes), module, bench)
+            c.write_verilog(built.handle, prepared.options, encode(name), pointer_to(codes), module, bench)
 
         module, bench = awaited(written_by, write, 2)
         if folder is not None:

@@ -1,26 +1,33 @@
 """A function for each row of the library's table of elements."""
 
-import ctypes
 import inspect
 import itertools
 from collections.abc import Callable
 from typing import Any
 
 from ._messages import unknown_name
-from ._native import Argument, c, decode, each, written_by
+from ._native import (
+    Pointer,
+    c,
+    decode,
+    each,
+    ffi,
+    new,
+    written_by,
+)
 from ._parts import current
 
 
-def _arguments_of(element: bytes) -> list[Argument]:
+def _arguments_of(element: bytes) -> list[Pointer]:
     arguments = []
     for index in itertools.count():
-        if not c.describe_argument(element, index, ctypes.byref(argument := Argument())):
+        if not c.describe_argument(element, index, argument := new("argument")):
             break
         arguments.append(argument)
     return arguments
 
 
-def _parameter_of(argument: Argument) -> inspect.Parameter:
+def _parameter_of(argument: Pointer) -> inspect.Parameter:
     usual = decode(argument.usual) if argument.usual else None
     default = (int(usual) if usual.isdigit() else usual) if usual else None
     return inspect.Parameter(
@@ -31,7 +38,7 @@ def _parameter_of(argument: Argument) -> inspect.Parameter:
 
 
 def _function_of(element: bytes) -> Callable[..., Any]:
-    name, arguments = decode(element), _arguments_of(element)
+    name, arguments = element.decode(), _arguments_of(element)
     signature = inspect.Signature([_parameter_of(argument) for argument in arguments])
     port_names = [decode(argument.name) for argument in arguments if argument.is_port]
     names = list(signature.parameters)
@@ -62,4 +69,4 @@ def _function_of(element: bytes) -> Callable[..., Any]:
     return function
 
 
-ELEMENTS = {decode(topic.name): _function_of(topic.name) for topic in each(c.element_at)}
+ELEMENTS = {decode(topic.name): _function_of(ffi.string(topic.name)) for topic in each(c.element_at)}

@@ -1,6 +1,5 @@
 """Hands pictures to the library as people have them. It makes the grey levels, as it does for files."""
 
-import ctypes
 import os
 import re
 import stat
@@ -10,11 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._arrays import Array, address, as_array, require
-from ._native import Handle, c, encode
+from ._arrays import Array, as_array, pointer_to, require
+from ._native import (
+    NULL,
+    Pointer,
+    c,
+    callback,
+    encode,
+    new,
+    owned,
+)
 
-AS_FRAME, AS_TRUTH, AS_BACKGROUND = range(3)
 ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm")
 _NO_MORE = object()
 
@@ -95,15 +100,15 @@ class Frames:
         is_colour: bool,
         are_kept: bool = False,
     ) -> None:
-        self.handle = Handle(c.frames_new(), c.frames_free)
+        self.handle = owned(c.frames_new(), c.frames_free)
         self.count = len(pictures) if isinstance(pictures, Sized) else None
         self.n_added, self._first_position, self._is_colour = 0, first_position, is_colour
         self._pictures: Iterator[Any] = iter(pictures)
         self._truths = None if truths is None else iter(truths)
         are_pulled = not are_kept and not (isinstance(pictures, list | tuple) and all(map(is_path, pictures)))
-        self._puller = _native.FramePuller(self._pull)
+        self._puller = callback("frame_puller", self._pull, on_failure=c.INVALID)
         if are_pulled:
-            c.pull_frames(self.handle, self._puller, None, truths is not None)
+            c.pull_frames(self.handle, self._puller, NULL, truths is not None)
             c.expect_frames(self.handle, self.count or 0)
         while not are_pulled and self._add_next():
             pass
@@ -111,14 +116,14 @@ class Frames:
     def add(self, role: int, picture: Any, name: str) -> None:
         add_plain = (c.add_frame, c.add_truth, c.set_background)[role]
         if is_path(picture):
-            add_plain(self.handle, encode(os.fspath(picture)), None)
+            add_plain(self.handle, encode(os.fspath(picture)), NULL)
             return
         samples = samples_of(picture, name)
         height, width, n_channels = samples.shape
-        if role == AS_FRAME:
+        if role == c.AS_FRAME:
             name = f"frame{self._first_position + self.n_added:06}"
         if samples.dtype == np.uint8 and n_channels == 1 and not self._is_colour:
-            add_plain(self.handle, encode(name), ctypes.byref(_native.Picture(width, height, address(samples))))
+            add_plain(self.handle, encode(name), new("picture", width=width, height=height, pixels=pointer_to(samples)))
         else:
             header = f"P{5 if n_channels == 1 else 6} {width} {height} {256**samples.itemsize - 1}\n"
             file = header.encode() + samples.tobytes()
@@ -131,16 +136,12 @@ class Frames:
             return False
         if picture is _NO_MORE or truth is _NO_MORE:
             raise ValueError("truth must have a picture, or None, for each frame, the first ones too")
-        self.add(AS_FRAME, picture, f"frames[{self.n_added}]")
+        self.add(c.AS_FRAME, picture, f"frames[{self.n_added}]")
         if truth is not None:
-            self.add(AS_TRUTH, truth, f"truth[{self.n_added}]")
+            self.add(c.AS_TRUTH, truth, f"truth[{self.n_added}]")
         self.n_added += 1
         return True
 
-    def _pull(self, *_: int) -> int:
-        try:
-            self._add_next()
-        except BaseException as failure:
-            _native.keep_failure(failure)
-            return _native.INVALID
-        return _native.OK
+    def _pull(self, *_: Pointer) -> Any:
+        self._add_next()
+        return c.OK

@@ -5,40 +5,33 @@ if they would build the same. A part, a number, a text and None stay as they are
 tuple that starts with the kind of its item.
 """
 
-import ctypes
 import numbers
-import struct
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arrays import Array, address, as_doubles, view_of
-from ._native import CURVE_POINTS, Handle, Item, c, decode, encode
-from ._parts import (
-    BUS,
-    CURVE,
-    FLAG,
-    FOREIGN,
-    INPUT,
-    LIST,
-    NOTHING,
-    NUMBER,
-    NUMBERS,
-    SOURCE,
-    STREAM,
-    TEXT,
-    Bus,
-    Part,
-    Wire,
+from ._arrays import Array, as_doubles, pointer_to, view_of
+from ._native import (
+    NULL,
+    Handle,
+    Pointer,
+    c,
+    decode,
+    encode,
+    ffi,
+    new,
+    union_in,
 )
+from ._parts import Bus, Part, Wire
 
+Item: TypeAlias = Any  # A stochsim_item.
 NAMED_LIST = -1
 MOST_DEPTH = 4
 _FROZEN_ALREADY = frozenset({Wire, Part, type(None), int, float, str})
-_MIDPOINTS = (np.arange(CURVE_POINTS) + 0.5) / CURVE_POINTS
+_MIDPOINTS = (np.arange(c.CURVE_POINTS) + 0.5) / c.CURVE_POINTS
 _CHECKED_POINTS = slice(None, None, 1170)
 
 
@@ -80,11 +73,11 @@ def frozen(value: Any, depth: int = 0) -> Any:
         return value
     if kind in (list, tuple, Bus) and depth < MOST_DEPTH:
         members = [member if type(member) in _FROZEN_ALREADY else frozen(member, depth + 1) for member in value]
-        return LIST, members, value.n_counted if kind is Bus else 0
+        return c.ITEM_LIST, members, value.n_counted if kind is Bus else 0
     if (kind is dict or isinstance(value, Mapping)) and not depth:
         return NAMED_LIST, [(name, frozen(member, 1)) for name, member in value.items() if member is not None]
     if isinstance(value, bool | np.bool_):
-        return FLAG, bool(value)
+        return c.ITEM_FLAG, bool(value)
     if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, str):
@@ -93,14 +86,17 @@ def frozen(value: Any, depth: int = 0) -> Any:
         return Curve(value)
     if hasattr(value, "__array__") and not (isinstance(value, np.ndarray) and value.dtype == object):
         array = as_doubles(value, "an argument")
-        return (NUMBERS, array.tobytes()) if array.ndim else float(array)
+        return (c.ITEM_NUMBERS, array.tobytes()) if array.ndim else float(array)
     if hasattr(value, "__iter__") and not isinstance(value, bytes | set | Mapping) and depth < MOST_DEPTH:
         return frozen(list(value), depth)
-    return FOREIGN, f"a {kind.__name__}"
+    return c.ITEM_FOREIGN, f"a {kind.__name__}"
 
 
-def _number(kind: int, value: float) -> Item:
-    return Item(kind, bits=struct.unpack("Q", struct.pack("d", value))[0])
+def _item(kind: int, member: str, value: object, **others: int) -> Item:
+    """`member` names the member of its union that receives the value."""
+    item = new("item", kind=kind, **others)[0]
+    setattr(union_in(item), member, value)
+    return item
 
 
 class Items:
@@ -108,59 +104,56 @@ class Items:
 
     def __init__(self, builder: Handle, own_parts: Container[Part]) -> None:
         self._builder, self._own_parts = builder, own_parts
-        self._kept: list[object] = []
+        self._kept: list[Pointer] = []
 
-    def _text(self, kind: int, text: str) -> Item:
-        self._kept.append(buffer := ctypes.create_string_buffer(encode(text)))
-        return Item(kind, bits=ctypes.addressof(buffer))
+    def _keep(self, pointer: Pointer) -> Pointer:
+        self._kept.append(pointer)
+        return pointer
+
+    def _text(self, text: str) -> Pointer:
+        return self._keep(ffi.new("char[]", encode(text)))
 
     def _list(self, items: list[Item], n_counted: int = 0) -> Item:
-        members = (Item * len(items))(*items)
-        self._kept += items, members
-        return Item(LIST, n_counted=n_counted, n_items=len(items), bits=ctypes.addressof(members))
-
-    def _named(self, name: str, argument: Any) -> Item:
-        item = self.of(argument)
-        item.name = encode(name)
-        return item
+        members = self._keep(ffi.new("stochsim_item[]", items))
+        return _item(c.ITEM_LIST, "items", members, n_items=len(items), n_counted=n_counted)
 
     def of(self, argument: Any) -> Item:
         """The item for a frozen argument."""
         if isinstance(argument, Part):
             # The library refuses a part that has no owner as one of another circuit.
-            owner = self._builder._as_parameter_ if argument in self._own_parts else 0
-            return Item(argument._kind, argument._index, bits=owner)
+            owner = self._builder if argument in self._own_parts else NULL
+            return _item(argument._kind, "owner", owner, index=argument._index)
         if argument is None:
-            return Item(NOTHING)
+            return c.nothing()
         if isinstance(argument, int | float):
-            return _number(NUMBER, float(argument))
+            return c.number(argument)
         if isinstance(argument, str):
-            return self._text(TEXT, argument)
+            return c.text(self._text(argument))
         if isinstance(argument, Curve):
-            return Item(CURVE, bits=address(argument.samples))
+            return _item(c.ITEM_CURVE, "numbers", pointer_to(argument.samples))
         kind, contents = argument[:2]
-        if kind == LIST:
+        if kind == c.ITEM_LIST:
             return self._list([self.of(member) for member in contents], argument[2])
         if kind == NAMED_LIST:
-            return self._list([self._named(*pair) for pair in contents])
-        if kind == NUMBERS:
-            self._kept.append(array := np.frombuffer(contents).copy())
-            return Item(NUMBERS, n_items=array.size, bits=address(array))
-        return _number(FLAG, contents) if kind == FLAG else self._text(FOREIGN, contents)
+            return self._list([c.named(self._text(name), self.of(member)) for name, member in contents])
+        if kind == c.ITEM_NUMBERS:
+            array = np.frombuffer(contents).copy()
+            return c.numbers(self._keep(pointer_to(array)), array.size)
+        return _item(kind, "number", contents) if kind == c.ITEM_FLAG else _item(kind, "text", self._text(contents))
 
 
 def value_of(item: Item) -> Any:
-    number = struct.unpack("d", struct.pack("Q", item.bits))[0]
-    if item.kind in (STREAM, INPUT, SOURCE):
-        return (Wire if item.kind == STREAM else Part)(item.kind, item.index)
-    if item.kind in (BUS, LIST):
+    if item.kind in (c.ITEM_STREAM, c.ITEM_INPUT, c.ITEM_SOURCE):
+        return (Wire if item.kind == c.ITEM_STREAM else Part)(item.kind, item.index)
+    if item.kind in (c.ITEM_BUS, c.ITEM_LIST):
         members = Bus(value_of(c.item_at(item, index)) for index in range(item.n_items))
         members.n_counted = item.n_counted
-        return members if item.kind == BUS else tuple(members)
-    if item.kind == NUMBERS:
-        return view_of(item.bits, (item.n_items,), np.float64).copy()
-    if item.kind == TEXT:
-        return decode(ctypes.string_at(item.bits))
-    if item.kind == NUMBER:
-        return int(number) if number.is_integer() else number
-    return bool(number) if item.kind == FLAG else None
+        return members if item.kind == c.ITEM_BUS else tuple(members)
+    held = union_in(item)
+    if item.kind == c.ITEM_NUMBERS:
+        return view_of(held.numbers, (item.n_items,), np.float64).copy()
+    if item.kind == c.ITEM_TEXT:
+        return decode(held.text)
+    if item.kind == c.ITEM_NUMBER:
+        return int(held.number) if held.number.is_integer() else held.number
+    return bool(held.number) if item.kind == c.ITEM_FLAG else None

@@ -5,7 +5,11 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from ._native import NOWHERE, c, encode
+from ._native import (
+    NOWHERE,
+    c,
+    encode,
+)
 
 _OWN_FOLDER = str(Path(__file__).parent)
 

@@ -1,12 +1,15 @@
-"""Measures of bit streams. Bits have time on their last axis, and the other axes are broadcast."""
+"""Measures of bit streams and of trials. Bits have time on their last axis, and the other axes are broadcast."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, PackedStreams, Shape, address, as_bits, as_doubles, check_fits, common_shape
-from ._native import c
+from ._arrays import Array, PackedStreams, Shape, as_bits, as_doubles, check_fits, common_shape, pointer_to
+from ._native import (
+    NULL,
+    c,
+)
 
 
 def _correlate(a: Any, b: Any) -> tuple[Array, Array]:
@@ -15,7 +18,7 @@ def _correlate(a: Any, b: Any) -> tuple[Array, Array]:
         raise ValueError(f"a has {first.shape[-1]} cycles, but b has {second.shape[-1]}")
     shape = common_shape({"a": first.shape[:-1], "b": second.shape[:-1]})
     streams, scc, zce = (PackedStreams(first, shape), PackedStreams(second, shape)), np.empty(shape), np.empty(shape)
-    c.correlate(*streams, address(scc), address(zce))
+    c.correlate(streams[0].pointer, streams[1].pointer, pointer_to(scc), pointer_to(zce))
     return scc[()], zce[()]
 
 
@@ -42,7 +45,7 @@ def progressive_error(bits: Any, exact: Any, coding: str = "unipolar") -> Array:
     streams, values, shape, n_cycles = _against_exact(bits, exact, coding)
     check_fits(8.0 * n_cycles * math.prod(shape), "these errors")
     errors = np.empty((n_cycles, *shape))
-    c.progressive_error(streams, coding == "bipolar", address(values), address(errors))
+    c.progressive_error(streams.pointer, coding == "bipolar", pointer_to(values), pointer_to(errors))
     return np.moveaxis(errors, 0, -1)
 
 
@@ -55,6 +58,12 @@ def stability(
     """
     streams, values, shape, _ = _against_exact(bits, exact, coding)
     found = np.empty(shape)
-    places = (None, address(found)) if normalised else (address(found), None)
-    c.stability(streams, coding == "bipolar", address(values), float(threshold), *places)
+    places = (NULL, pointer_to(found)) if normalised else (pointer_to(found), NULL)
+    c.stability(streams.pointer, coding == "bipolar", pointer_to(values), float(threshold), *places)
     return found[()]
+
+
+def interval(values: Any) -> float:
+    """Half the width of Student's 95% interval for the mean, without any NaN."""
+    doubles = as_doubles(values, "the errors")
+    return float(c.interval(pointer_to(doubles), doubles.size))

@@ -1,15 +1,18 @@
 """A Python function as a circuit's exact model."""
 
-import ctypes
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from . import _native
 from ._arrays import Array, as_array, view_of
 from ._messages import unknown_name
-from ._native import c
+from ._native import (
+    Pointer,
+    c,
+    callback,
+    ffi,
+)
 from ._signatures import signature_of
 
 
@@ -45,14 +48,14 @@ def _call(function: Callable[..., Any], values: InputValues) -> Any:
     return function(**{name: values[name] for name in signature.names if name in values})
 
 
-def _as_values(answer: Any, name: str, output: _native.Output) -> Array:
+def _as_values(answer: Any, name: str, output: Pointer) -> Array:
     values = as_array(np.nan if answer is None else answer, f"the exact model's {name}")
     if values.dtype != bool:
         return values
-    false, true = ctypes.c_double(), ctypes.c_double()
-    c.value_of_truth(ctypes.byref(output), False, ctypes.byref(false))
-    c.value_of_truth(ctypes.byref(output), True, ctypes.byref(true))
-    return np.where(values, true.value, false.value)
+    false, true = ffi.new("double *"), ffi.new("double *")
+    c.value_of_truth(output, False, false)
+    c.value_of_truth(output, True, true)
+    return np.where(values, true[0], false[0])
 
 
 def computed_now(compute: Callable[[], Array]) -> Callable[[], Array]:
@@ -79,8 +82,8 @@ class PythonModel:
 
     def __init__(self) -> None:
         self.inputs: list[str] = []
-        self.outputs: dict[str, _native.Output] = {}
-        self.callback = _native.Model(self._serve)
+        self.outputs: dict[str, Pointer] = {}
+        self.callback = callback("model", self._serve, on_failure=c.INVALID)
 
     def answer(self, given: Array, exact: Array) -> None:
         """Fills `exact`, which goes by output, from the values by input. The function may change those."""
@@ -100,12 +103,7 @@ class PythonModel:
                 raise ValueError(f"the exact model's {name} has the shape {values.shape}, for {exact.shape[1]} points")
             exact[index] = values
 
-    def _serve(self, _context: int, batch: Any, _error: int) -> int:
-        try:
-            batch = batch.contents
-            given = view_of(batch.values, (len(self.inputs), batch.n_points), np.float64).copy()
-            self.answer(given, view_of(batch.exact, (len(self.outputs), batch.n_points), np.float64))
-        except BaseException as failure:
-            _native.keep_failure(failure)
-            return _native.INVALID
-        return _native.OK
+    def _serve(self, _context: Pointer, batch: Pointer, _error: Pointer) -> Any:
+        given = view_of(batch.values, (len(self.inputs), batch.n_points), np.float64).copy()
+        self.answer(given, view_of(batch.exact, (len(self.outputs), batch.n_points), np.float64))
+        return c.OK

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from ._messages import unknown_name
-from ._native import Handle, c, decode, each, encode
+from ._native import (
+    NULL,
+    c,
+    decode,
+    each,
+    encode,
+    made_by,
+)
 from ._parts import building, current
 from ._settings import as_whole, make_options
 from ._waiting import awaited
@@ -31,11 +38,11 @@ class Module:
     def __init__(self, path: str, top: str | None, clock: str | None, reset: str | None, params: Params) -> None:
         self._origin = (os.path.abspath(path), top, clock, reset, dict(params))
         start = time.time_ns()
-        names = (None if name is None else encode(name) for name in (path, top, clock, reset))
-        self.handle = awaited(Handle.made_by, c.module_read, c.module_free, *names)
+        names = (NULL if name is None else encode(name) for name in (path, top, clock, reset))
+        self.handle = awaited(made_by, c.module_read, c.module_free, *names)
         self.params = tuple(map(decode, each(c.module_param_at, self.handle)))
         self._set_params(path, params)
-        summary, ports = c.module_describe(self.handle).contents, list(each(c.port_at, self.handle))
+        summary, ports = c.module_describe(self.handle), list(each(c.port_at, self.handle))
         self.name, self.digest = decode(summary.name), int(summary.digest)
         self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
@@ -59,7 +66,7 @@ class Module:
                 text = str(as_whole(value, name, 1 - 2**53, 2**53 - 1))
                 c.options_set_param(options, encode(name), encode(text))
         if any(value is not None for value in params.values()):
-            self.handle = awaited(Handle.made_by, c.module_with_params, c.module_free, self.handle, options)
+            self.handle = awaited(made_by, c.module_with_params, c.module_free, self.handle, options)
 
     def __repr__(self) -> str:
         return f"<Module {self.name} {self.digest:016x}>"
@@ -71,7 +78,7 @@ class Module:
         """Places a copy, whose nets are named INSTANCE.NET, and gives its outputs by name."""
         if isinstance(instance, Mapping):
             raise TypeError(f"give the inputs of {self.name} as keywords, or as **a_dict")
-        outputs = current().call("add_module", (self, None if instance is None else encode(instance)), inputs)
+        outputs = current().call("add_module", (self, NULL if instance is None else encode(instance)), inputs)
         return dict(zip(self.outputs, outputs, strict=True))
 
 

@@ -3,10 +3,11 @@
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NoReturn
 
+from ._native import c
+
 if TYPE_CHECKING:
     from ._recording import Builder
 
-NOTHING, STREAM, BUS, INPUT, SOURCE, NUMBER, FLAG, TEXT, LIST, NUMBERS, CURVE, FOREIGN = range(12)
 
 building: "ContextVar[Builder | None]" = ContextVar("building", default=None)
 
@@ -28,10 +29,12 @@ class Part:
 
     @property
     def input_index(self) -> int | None:
-        return self._index if self._kind == INPUT else None
+        return self._index if self._kind == c.ITEM_INPUT else None
 
     def __repr__(self) -> str:
-        return f"<{ {STREAM: 'wire', INPUT: 'input', SOURCE: 'source'}[self._kind] } {self._index}>"
+        return (
+            f"<{ {c.ITEM_STREAM: 'wire', c.ITEM_INPUT: 'input', c.ITEM_SOURCE: 'source'}[self._kind] } {self._index}>"
+        )
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a wire has no value while the circuit is described; use & | ^ ~ and sc.mux, not and, or, if")

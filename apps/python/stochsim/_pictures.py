@@ -6,21 +6,31 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _native
 from ._arrays import Array, check_fits, view_of
 from ._built import Prepared
 from ._circuit import BUILT_IN, FOR_RUNS, Circuit, load
-from ._frames import AS_BACKGROUND, Frames, check_numbers_agree, is_path, may_hold_many, pictures_in
+from ._frames import Frames, check_numbers_agree, is_path, may_hold_many, pictures_in
 from ._messages import unknown_name, warn
-from ._native import Handle, Monitor, c, decode, each
+from ._native import (
+    NULL,
+    Pointer,
+    c,
+    callback,
+    decode,
+    each,
+    made_by,
+)
 from ._results import Row, data_frame, rows_of
-from ._settings import FILTERS, FRAMES, MASKS, Settings, keywords_of
-from ._waiting import borrowed_engine, interruptibly
+from ._settings import Settings, keywords_of
+from ._waiting import Monitor, borrowed_engine, interruptibly
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FOR_SEGMENT, FOR_FILTER = FOR_RUNS | keywords_of(FRAMES, MASKS), FOR_RUNS | keywords_of(FRAMES, FILTERS)
+FOR_SEGMENT, FOR_FILTER = (
+    FOR_RUNS | keywords_of(c.FOR_FRAMES, c.FOR_MASKS),
+    FOR_RUNS | keywords_of(c.FOR_FRAMES, c.FOR_FILTERS),
+)
 
 
 class PictureResult:
@@ -66,9 +76,9 @@ class _Album:
         self._stack: Array = np.empty(0)
         self._n_stacked = 0
         self._others: list[Array] = []
-        self.visitor = _native.PictureVisitor(self._visit)
+        self.visitor = callback("picture_visitor", self._take, on_failure=False)
 
-    def _take(self, made: _native.FrameResult) -> None:
+    def _take(self, _context: Pointer, made: Pointer) -> bool:
         picture = view_of(made.picture.pixels, (made.picture.height, made.picture.width), np.uint8)
         if self._is_colour:
             picture = np.moveaxis(picture.reshape(3, -1, made.picture.width), 0, -1)
@@ -81,13 +91,6 @@ class _Album:
             self._n_stacked += 1
         else:
             self._others.append(picture.astype(self._dtype, order="C"))
-
-    def _visit(self, _: int, made: Any) -> bool:
-        try:
-            self._take(made.contents)
-        except BaseException as failure:
-            _native.keep_failure(failure)
-            return False
         return True
 
     def _as_asked(self, pictures: Array) -> Array:
@@ -116,14 +119,14 @@ def _run(job: Any, prepared: Prepared, settings: Settings, given: Any, truth: An
         check_numbers_agree(pictures, truths)
     frames = Frames(pictures, truths, position, is_colour)
     if background is not None:
-        frames.add(AS_BACKGROUND, background, "background")
+        frames.add(c.AS_BACKGROUND, background, "background")
     album = _Album(prepared, frames, not is_filter and not is_gray, is_colour)
 
     def work(monitor: Monitor) -> PictureResult:
         experiment = prepared.experiment(monitor)
-        c.experiment_on_picture(experiment, album.visitor, None)
+        c.experiment_on_picture(experiment, album.visitor, NULL)
         with borrowed_engine(prepared.engine) as engine:
-            result = Handle.made_by(job, c.result_free, engine, experiment, frames.handle)
+            result = made_by(job, c.result_free, engine, experiment, frames.handle)
         notes = [decode(note) for note in each(c.result_note_at, result)]
         return PictureResult(album.arranged(), rows_of(c.result_rows(result)), rows_of(c.result_totals(result)), notes)
 

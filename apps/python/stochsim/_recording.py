@@ -6,7 +6,6 @@ difference the library gets the requests so far, and from there on the circuit i
 function runs exactly once.
 """
 
-import ctypes
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,8 +14,16 @@ import numpy as np
 from ._items import Curve, Items, frozen, value_of
 from ._messages import users_frame
 from ._model import PythonModel
-from ._native import Handle, c, encode
-from ._parts import LIST, Part, Wire
+from ._native import (
+    NULL,
+    Handle,
+    c,
+    encode,
+    ffi,
+    made_by,
+    owned,
+)
+from ._parts import Part, Wire
 from ._settings import Settings
 
 T = TypeVar("T")
@@ -57,6 +64,8 @@ class Recording:
                 return value.samples.astype("<f4").tobytes()
             if isinstance(value, Part):
                 return {"part": serials[value]}
+            if value is NULL:
+                return None
             return float(value) if isinstance(value, int) else value
 
         return [plain(step.request) for step in self.steps]
@@ -82,7 +91,7 @@ class Builder:
 
     def add_gate(self, name: bytes, a: Any, b: Any) -> Wire:
         """The same as `call` for a gate of two inputs, of which a large circuit has many, in less time."""
-        ports = (LIST, [a, b], 0) if type(a) is type(b) is Wire else frozen([a, b])
+        ports = (c.ITEM_LIST, [a, b], 0) if type(a) is type(b) is Wire else frozen([a, b])
         wire: Wire = self._answer(("add_element", (name,), ports, None))
         return wire
 
@@ -97,7 +106,7 @@ class Builder:
         if self._handle is None and 0 < self._n_matched == len(self._expected):
             self._last.remembered = self.recording.remembered
             return None
-        return Handle.made_by(c.builder_finish, c.circuit_free, self._handle or self._start())
+        return made_by(c.builder_finish, c.circuit_free, self._handle or self._start())
 
     def _answer(self, request: Request) -> Any:
         index = self._n_matched
@@ -110,7 +119,7 @@ class Builder:
     def _start(self) -> Handle:
         """Gives a new builder the steps that matched. The function holds their results, so those stay in use."""
         options = self._settings.for_building().options()
-        self._handle = Handle(c.builder_new(encode(self._name), options), c.builder_free)
+        self._handle = owned(c.builder_new(encode(self._name), options), c.builder_free)
         matched, self._expected = self._expected[: self._n_matched], []
         for step in matched:
             self._issue(self._handle, step.request, step.line)
@@ -124,18 +133,18 @@ class Builder:
 
     def _issue(self, handle: Handle, request: Request, line: int) -> Any:
         name, leading, *arguments = request
-        items, n_columns = Items(handle, self._own_parts), ctypes.c_size_t()
+        items, n_columns = Items(handle, self._own_parts), ffi.new("size_t *")
         if name == "set_model":
             self.model = PythonModel()
-            leading = (self.model.callback, None, None)
+            leading = (self.model.callback, NULL, NULL)
         elif name == "add_module":
             leading = (leading[0].handle, leading[1])
         elif name == "read_data":
-            leading = (*leading, ctypes.byref(n_columns))
+            leading = (*leading, n_columns)
         given = [items.of(argument) for argument in arguments]
         c.builder_set_line(handle, line)
         item = getattr(c, name)(handle, *leading, *given)
         c.builder_status(handle)
         result: Any = None if item is None else value_of(item)
-        is_table = name == "read_data" and 1 < n_columns.value < result.size
-        return result.reshape(-1, n_columns.value) if is_table else result
+        is_table = name == "read_data" and 1 < n_columns[0] < result.size
+        return result.reshape(-1, n_columns[0]) if is_table else result

@@ -1,8 +1,6 @@
 """What a run gives."""
 
-import ctypes
 import math
-import struct
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -10,27 +8,33 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _native
-from ._arrays import Array, Shape, address
+from ._arrays import Array, Shape, pointer_to
 from ._built import Prepared
 from ._messages import unknown_name
 from ._model import computed_now
-from ._native import c, decode, each
+from ._native import (
+    Pointer,
+    c,
+    decode,
+    each,
+    new,
+    union_in,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Row = dict[str, Any]
-EMPTY, TEXT, WHOLE, NUMBER = range(4)
 
 
-def _value_in(cell: _native.Cell) -> object:
-    if cell.type == NUMBER:
-        return struct.unpack("d", struct.pack("Q", cell.bits))[0]
-    return decode(ctypes.string_at(cell.bits)) if cell.type == TEXT else cell.bits if cell.type == WHOLE else None
+def _value_in(cell: Any) -> object:
+    held = union_in(cell)
+    if cell.type == c.TEXT:
+        return decode(held.text)
+    return held.number if cell.type == c.NUMBER else held.whole if cell.type == c.WHOLE else None
 
 
-def rows_of(table: int) -> list[Row]:
+def rows_of(table: Pointer) -> list[Row]:
     names = [decode(name) for name in each(c.column_at, table)]
     return [
         {name: _value_in(c.cell_at(table, row, column)) for column, name in enumerate(names)}
@@ -53,13 +57,13 @@ def cell_of(text: str) -> object:
     return {"": None, "True": True, "False": False}.get(text, text)
 
 
-def errors_of(values: Array, exact: Array) -> _native.Errors:
-    errors = _native.Errors()
-    c.measure_errors(address(values), address(exact), exact.size, ctypes.byref(errors))
+def errors_of(values: Array, exact: Array) -> Pointer:
+    errors = new("scores")
+    c.measure_errors(pointer_to(values), pointer_to(exact), exact.size, errors)
     return errors
 
 
-def scores_of(errors: _native.Errors) -> Row:
+def scores_of(errors: Pointer) -> Row:
     return {score: getattr(errors, score) for score in ("mae", "rmse", "bias", "max_error")}
 
 
@@ -105,7 +109,7 @@ class Counts:
         output = list(self.prepared.built.outputs.values())[index]
         values = np.empty(self.counts.shape[1:])
         for length, counts, found in zip(self.lengths, self.counts[index], values, strict=True):
-            c.output_values(ctypes.byref(output), address(counts), counts.size, length, address(found))
+            c.output_values(output, pointer_to(counts), counts.size, length, pointer_to(found))
         return values
 
     @cached_property

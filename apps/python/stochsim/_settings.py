@@ -9,16 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import address, as_doubles
+from ._arrays import as_doubles, pointer_to
 from ._messages import unknown_name
-from ._native import MAX_LENGTH, Handle, c, decode, each, encode
+from ._native import (
+    Handle,
+    c,
+    decode,
+    each,
+    encode,
+    owned,
+)
 
-BUILDING, NUMBERS, RUNS, POINTS, ROWS, FRAMES, MASKS, FILTERS, ENGINES, UPSETS, COSTS = range(11)
 # The command's flags, and the one choice that its sweeps make by themselves.
 SCOPES = {
     decode(setting.name).replace("-", "_"): setting.scope
     for setting in each(c.setting_at)
-    if not setting.is_for_programs or setting.name == b"empty-classes"
+    if not setting.is_for_programs or decode(setting.name) == "empty-classes"
 }
 JOINED = ("fault_sites", "truth_moving", "truth_unscored")  # One value of these is a list.
 SHORTCUTS = ("threshold", "states", "history")
@@ -28,7 +34,7 @@ Options = tuple[tuple[str, str], ...]
 
 
 def keywords_of(*scopes: int, also: Collection[str] = ()) -> frozenset[str]:
-    names = {name for name, scope in SCOPES.items() if scope in (BUILDING, NUMBERS, *scopes)}
+    names = {name for name, scope in SCOPES.items() if scope in (c.FOR_BUILDING, c.FOR_NUMBERS, *scopes)}
     return frozenset({*names, *SHORTCUTS, "params", "data", *also})
 
 
@@ -95,7 +101,7 @@ class Settings:
                 self._take(name, value)
         params = tuple((name, identity_of(value)) for name, value in (*self.params.items(), *self.data.items()))
         self._key = (tuple(self._texts.items()), self.lengths, params, tuple(self.shortcuts))
-        self.building_key = (tuple(pair for pair in self._texts.items() if SCOPES[pair[0]] == BUILDING), params)
+        self.building_key = (tuple(pair for pair in self._texts.items() if SCOPES[pair[0]] == c.FOR_BUILDING), params)
 
     def _take(self, name: str, value: Any) -> None:
         if name in SHORTCUTS:
@@ -103,7 +109,7 @@ class Settings:
                 raise TypeError(f"{name} is given both as a keyword and in params")
             self.params[name] = value
         elif name == "length" and not isinstance(value, int | str) and np.ndim(value):
-            self.lengths = tuple(as_whole(length, "length", 1, MAX_LENGTH) for length in value)
+            self.lengths = tuple(as_whole(length, "length", 1, c.MAX_LENGTH) for length in value)
             if not self.lengths:
                 raise ValueError("length is an empty list")
         elif name in SCOPES:
@@ -125,7 +131,7 @@ class Settings:
         return tuple(sorted((name, text) for name, text in self._texts.items() if SCOPES[name] == scope))
 
     def for_building(self) -> "Settings":
-        keywords: dict[str, Any] = dict(self.of_scope(BUILDING))
+        keywords: dict[str, Any] = dict(self.of_scope(c.FOR_BUILDING))
         keywords |= {"params": {name: own_copy(value) for name, value in self.params.items()}, "data": self.data}
         return Settings(keywords, frozenset(keywords))
 
@@ -136,12 +142,12 @@ class Settings:
         for name, table in self.data.items():
             if table.ndim > 2 or not table.size:
                 raise ValueError(f"the data {name!r} must be a row or a table of numbers, not of shape {table.shape}")
-            c.options_set_data(options, encode(name), address(table), *np.atleast_2d(table).shape)
+            c.options_set_data(options, encode(name), pointer_to(table), *np.atleast_2d(table).shape)
         return options
 
 
 def make_options(texts: Options) -> Handle:
-    options = Handle(c.options_new(), c.options_free)
+    options = owned(c.options_new(), c.options_free)
     for name, text in texts:
         c.options_set(options, encode(name.replace("_", "-")), encode(text))
     return options

@@ -1,21 +1,28 @@
 """Runs that keep their state: simulations, signals and streams."""
 
-import ctypes
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _native
-from ._arrays import Array, PackedStreams, Shape, address, check_fits, unpack_streams
+from ._arrays import Array, PackedStreams, Shape, check_fits, pointer_to, unpack_streams
 from ._built import Built, GivenInputs, Prepared
 from ._messages import unknown_name
-from ._native import MAX_LENGTH, NOWHERE, Handle, Monitor, c, decode, each, encode
+from ._native import (
+    NOWHERE,
+    Handle,
+    c,
+    decode,
+    each,
+    encode,
+    made_by,
+    new,
+)
 from ._results import Counts, Result
 from ._settings import as_whole
-from ._waiting import TELL_MONITOR, borrowed_engine, interruptibly, new_engine, stop_if_cancelled
+from ._waiting import Monitor, borrowed_engine, interruptibly, new_engine, stop_if_cancelled
 
 Batch = tuple[int, int]  # Its first lane, and the lanes of the whole job.
 BITS_IN_AN_ADVANCE = 1 << 26
@@ -26,7 +33,7 @@ class Lanes:
 
     def __init__(self, prepared: Prepared, engine: Handle, shape: Shape, trial: int, batch: Batch) -> None:
         self.built, self.shape, self.size = prepared.built, shape, math.prod(shape)
-        self.handle = Handle.made_by(
+        self.handle = made_by(
             c.simulation_new, c.simulation_free, engine, self.built.handle, prepared.options, self.size
         )
         c.place_points(self.handle, prepared.first_trial + trial, *batch)
@@ -34,25 +41,26 @@ class Lanes:
     def give(self, codes: Array, bits: dict[str, Array], n_cycles: int) -> None:
         for index, name in enumerate(self.built.inputs):
             if name in bits:
-                c.feed(self.handle, index, PackedStreams(bits[name][..., :n_cycles], self.shape))
+                streams = PackedStreams(bits[name][..., :n_cycles], self.shape)
+                c.feed(self.handle, index, streams.pointer)
             else:
                 row = np.ascontiguousarray(codes[index])
-                c.set_codes(self.handle, index, address(row))
+                c.set_codes(self.handle, index, pointer_to(row))
 
     def advance(self, n_cycles: int, monitor: Monitor) -> None:
         stop_if_cancelled(monitor)
-        c.simulation_on_progress(self.handle, TELL_MONITOR, ctypes.byref(monitor))
+        c.simulation_on_progress(self.handle, c.tell_monitor, monitor)
         c.advance(self.handle, n_cycles)
 
     def counts(self) -> Array:
         counts = np.empty((len(self.built.outputs), self.size), np.int64)
         for index, row in enumerate(counts):
-            c.read_counts(self.handle, index, address(row))
+            c.read_counts(self.handle, index, pointer_to(row))
         return counts
 
     def bits_of(self, wire: int) -> Array:
-        streams = _native.Streams()
-        c.read_streams(self.handle, wire, ctypes.byref(streams))
+        streams = new("streams")
+        c.read_streams(self.handle, wire, streams)
         return unpack_streams(streams)
 
 
@@ -81,9 +89,12 @@ class Simulation:
         self._codes: Array | None = None
         self._lock = threading.Lock()
         if length is not None:
-            c.set_total_length(self._lanes.handle, as_whole(length, "length", 1, MAX_LENGTH))
+            c.set_total_length(self._lanes.handle, as_whole(length, "length", 1, c.MAX_LENGTH))
         if sample_length is not None:
-            c.set_sample_length(self._lanes.handle, as_whole(sample_length, "sample_length", 1, MAX_LENGTH))
+            c.set_sample_length(self._lanes.handle, as_whole(sample_length, "sample_length", 1, c.MAX_LENGTH))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a simulation holds the library's own state, and cannot be copied or pickled; a Circuit can")
 
     @property
     def cycles(self) -> int:
@@ -93,7 +104,7 @@ class Simulation:
 
     def advance(self, inputs: Any, cycles: int) -> Result:
         """Runs on for some cycles, which the result covers. An input that is left out keeps its value."""
-        lanes, n_cycles = self._lanes, as_whole(cycles, "cycles", 1, MAX_LENGTH)
+        lanes, n_cycles = self._lanes, as_whole(cycles, "cycles", 1, c.MAX_LENGTH)
         given = GivenInputs(
             lanes.built, {} if inputs is None else inputs, lanes.built.inputs if self._codes is None else ()
         )
@@ -163,7 +174,7 @@ def count_with_bits(passes: Passes, given: GivenInputs) -> Result:
 
 def count_samples(passes: Passes, given: GivenInputs) -> Result:
     prepared, n_samples, n_lanes = passes.prepared, given.shape[0], math.prod(given.shape[1:])
-    if n_samples * prepared.lengths[-1] > MAX_LENGTH:
+    if n_samples * prepared.lengths[-1] > c.MAX_LENGTH:
         raise ValueError(f"{n_samples} samples of {prepared.lengths[-1]} cycles are more than the limit of 2^30 cycles")
     check_fed(given, prepared.lengths[-1])
     counts, codes = empty_counts(prepared, n_samples * n_lanes), given.spread(given.shape, prepared.lengths[-1])

@@ -1,22 +1,29 @@
 """Single upsets."""
 
-import ctypes
 import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import Array, address, view_of
+from ._arrays import Array, pointer_to, view_of
 from ._built import GivenInputs, Prepared
 from ._circuit import FOR_RUNS, Circuit, load
-from ._frames import AS_BACKGROUND, Frames, pictures_in
+from ._frames import Frames, pictures_in
 from ._messages import warn
-from ._native import Handle, Monitor, c, decode, each
+from ._native import (
+    Handle,
+    c,
+    decode,
+    each,
+    ffi,
+    made_by,
+    owned,
+)
 from ._pictures import FOR_FILTER
 from ._results import Row, data_frame, rows_of
-from ._settings import FRAMES, UPSETS, Settings, keywords_of
-from ._waiting import borrowed_engine, interruptibly
+from ._settings import Settings, keywords_of
+from ._waiting import Monitor, borrowed_engine, interruptibly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +51,7 @@ class UpsetResult:
 
 def _points(prepared: Prepared, inputs: Any) -> Handle:
     built = prepared.built
-    points = Handle(c.points_new(built.handle), c.points_free)
+    points = owned(c.points_new(built.handle), c.points_free)
     if inputs is None:
         return points
     given = GivenInputs(built, inputs, built.inputs)
@@ -52,8 +59,8 @@ def _points(prepared: Prepared, inputs: Any) -> Handle:
         raise ValueError("upsets take values for their inputs, not bits")
     for index, (declared, codes) in enumerate(zip(built.inputs.values(), given.spread(given.shape), strict=True)):
         values = np.empty(codes.size)
-        c.decode_all(ctypes.byref(declared), address(codes), codes.size, address(values))
-        c.list_input(points, index, address(values), values.size)
+        c.decode_all(declared, pointer_to(codes), codes.size, pointer_to(values))
+        c.list_input(points, index, pointer_to(values), values.size)
     return points
 
 
@@ -61,7 +68,7 @@ def _frames(prepared: Prepared, given: Any, is_filter: bool, background: Any) ->
     position, is_colour = (c.options_whole(prepared.options, name) for name in (b"first-frame", b"colour"))
     frames = Frames(pictures_in(given, is_filter), None, position, is_colour, are_kept=True)
     if background is not None:
-        frames.add(AS_BACKGROUND, background, "background")
+        frames.add(c.AS_BACKGROUND, background, "background")
     return frames.handle
 
 
@@ -77,15 +84,15 @@ def upsets(
     """Injects one fault for each point, site and cycle, as `stochsim upsets` does, and takes its flags as keywords.
 
     The points are `inputs`, as in `Circuit.run`; or the pixels of `frames`, as in `segment`; or those of `pictures`,
-    as in `filter`; or else a grid.
+    as in `filter`; or else a grid, or for stuck faults, test vectors.
     """
     if sum(given is not None for given in (inputs, frames, pictures)) > 1 or (
         background is not None and frames is None
     ):
         raise TypeError("give one of inputs, frames and pictures; a background goes with frames")
     loaded = load(circuit)
-    own = keywords_of(FRAMES) if frames is not None else FOR_FILTER if pictures is not None else {"grid"}
-    chosen = Settings(settings, FOR_RUNS | keywords_of(UPSETS, also=own))
+    own = keywords_of(c.FOR_FRAMES) if frames is not None else FOR_FILTER if pictures is not None else {"grid"}
+    chosen = Settings(settings, FOR_RUNS | keywords_of(c.FOR_UPSETS, also=own))
     prepared = loaded._prepared(chosen)
     if frames is not None:
         study, subjects = c.segment_upsets, _frames(prepared, frames, False, background)
@@ -96,10 +103,10 @@ def upsets(
 
     def work(monitor: Monitor) -> UpsetResult:
         with borrowed_engine(prepared.engine) as engine:
-            result = Handle.made_by(study, c.result_free, engine, prepared.experiment(monitor), subjects)
-        rows, n_columns = rows_of(c.result_rows(result)), ctypes.c_size_t()
-        cells = c.result_upset_map(result, ctypes.byref(n_columns))
-        by_time = view_of(cells, (len(rows), n_columns.value), np.float64).copy()
+            result = made_by(study, c.result_free, engine, prepared.experiment(monitor), subjects)
+        rows, n_columns = rows_of(c.result_rows(result)), ffi.new("size_t *")
+        cells = c.result_upset_map(result, n_columns)
+        by_time = view_of(cells, (len(rows), n_columns[0]), np.float64).copy()
         notes = [decode(note) for note in each(c.result_note_at, result)]
         return UpsetResult(rows, rows_of(c.result_totals(result)), by_time, notes)
 

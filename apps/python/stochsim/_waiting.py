@@ -1,19 +1,23 @@
 """Runs that may be long: they stop on Ctrl-C, show their progress, and borrow engines."""
 
-import ctypes
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from ._native import Handle, Monitor, c
+from ._native import (
+    Handle,
+    c,
+    made_by,
+    new,
+)
 from ._settings import Options, make_options
 
 T = TypeVar("T")
-TELL_MONITOR = ctypes.cast(c.tell_monitor, ctypes.c_void_p)
+Monitor: TypeAlias = Any  # A pointer to a stochsim_monitor, through which a run is followed and cancelled.
 
 
 class ProgressBar:
@@ -50,7 +54,7 @@ def interruptibly(
 ) -> T:
     """Python handles a signal only between its own steps, and drops an exception in a callback. So the main thread
     only waits, while another does the work. `share_done` turns the monitor's share into the whole work's."""
-    monitor = Monitor()
+    monitor = new("monitor")
     if threading.current_thread() is not threading.main_thread():
         return work(monitor)
     results: list[T] = []
@@ -89,7 +93,7 @@ def stop_if_cancelled(monitor: Monitor) -> None:
 
 
 def new_engine(options: Options) -> Handle:
-    return Handle.made_by(c.engine_new, c.engine_free, make_options((("between_runs", "work"), *options)))
+    return made_by(c.engine_new, c.engine_free, make_options((("between_runs", "work"), *options)))
 
 
 _idle_engines: dict[Options, list[Handle]] = {}

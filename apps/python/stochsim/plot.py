@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import address, as_bits, as_doubles
+from ._arrays import as_bits
 from ._frames import is_path, pictures_in, samples_of
 from ._messages import unknown_name
-from ._native import c
+from ._metrics import interval
 
 __all__ = ["error", "masks", "streams", "upsets"]
 
@@ -24,11 +24,6 @@ def _pyplot() -> Any:
     except ImportError as cause:
         raise ImportError("sc.plot needs matplotlib: pip install matplotlib") from cause
     return pyplot
-
-
-def _interval(column: Any) -> float:
-    values = as_doubles(column, "the errors")
-    return float(c.interval(address(values), values.size))
 
 
 def _usual_result(table: Any) -> str:
@@ -78,7 +73,7 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
     ):
         trials, first = rows.groupby(x)[y], rows.iloc[0]
         label = ", ".join(first[name] if isinstance(first[name], str) else f"{name} {first[name]:g}" for name in groups)
-        means, intervals = trials.mean(), trials.agg(_interval)
+        means, intervals = trials.mean(), trials.agg(interval)
         bars = intervals if intervals.notna().any() else None  # One trial gives no interval.
         ax.errorbar(means.index, means, bars, label=label, marker=".", capsize=3)
     if f"trivial_{y}" in table and y in TRIVIAL_ANSWERS:

@@ -1,19 +1,28 @@
 """A network that the library has built and calibrated, and the calls that run it."""
 
-import ctypes
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._arrays import Array, Shape, address, check_fits
+from .._arrays import Array, Shape, check_fits, pointer_to
 from .._built import Built
 from .._messages import warn
-from .._native import Handle, Monitor, c, decode, each, encode
-from .._settings import ENGINES, Settings, as_whole
-from .._waiting import TELL_MONITOR, awaited, borrowed_engine, interruptibly, stop_if_cancelled
+from .._native import (
+    Handle,
+    Pointer,
+    c,
+    callback,
+    decode,
+    each,
+    encode,
+    ffi,
+    made_by,
+    new,
+)
+from .._settings import Settings, as_whole
+from .._waiting import Monitor, awaited, borrowed_engine, interruptibly, stop_if_cancelled
 from ._designs import Design, UGemm
 from ._layers import INPUT, Activation, Dense, Flatten, Layer
 
@@ -48,27 +57,24 @@ class Run:
         places = np.searchsorted(self.lengths, self.settings.lengths)
         return array if np.array_equal(places, range(len(array))) else array[places]
 
-    def in_pieces(
-        self, inputs: Array, n_at_a_time: int, work: Callable[[Any, _native.Samples, int, slice], None]
-    ) -> None:
+    def in_pieces(self, inputs: Array, n_at_a_time: int, work: Callable[[Any, Pointer, int, slice], None]) -> None:
         """Calls `work` with an engine, for each piece of the samples, and within that for each trial."""
         as_whole(self.first_sample + len(inputs), "first_sample plus the samples", 0, 2**32)
         starts, n_done = range(0, max(len(inputs), 1), max(n_at_a_time, 1)), 0
-        visit = _native.TextVisitor(lambda _, text: self.warnings.setdefault(decode(text)))
+        visit = callback("text_visitor", lambda _, text: self.warnings.setdefault(decode(text)))
 
         def run(monitor: Monitor) -> None:
             nonlocal n_done
-            with borrowed_engine(self.settings.of_scope(ENGINES)) as engine:
+            samples = new("samples", lengths=pointer_to(self.lengths), n_lengths=len(self.lengths), warn=visit)
+            samples.progress, samples.progress_context = c.tell_monitor, monitor
+            with borrowed_engine(self.settings.of_scope(c.FOR_ENGINES)) as engine:
                 for start in starts:
                     piece = slice(start, start + starts.step)
                     for index, trial in enumerate(self.trials):
                         stop_if_cancelled(monitor)
                         c.options_set(self.options, b"trial", b"%d" % trial)
-                        samples = _native.Samples(
-                            address(inputs[piece]), len(inputs[piece]), self.first_sample + start,
-                            address(self.lengths), len(self.lengths), ctypes.cast(visit, ctypes.c_void_p), None,
-                            TELL_MONITOR, ctypes.addressof(monitor),
-                        )  # fmt: skip
+                        samples.inputs, samples.n_samples = pointer_to(inputs[piece]), len(inputs[piece])
+                        samples.first_sample = self.first_sample + start
                         work(engine, samples, index, piece)
                         monitor.share_done, n_done = 0, n_done + 1
 
@@ -90,28 +96,29 @@ class BuiltNetwork:
         circuits: Sequence[Built],
     ) -> None:
         self.circuits, unplaced = circuits, iter(circuits)
-        natives: Any = (_native.Layer * len(layers))()
+        natives = ffi.new("stochsim_layer[]", len(layers))
+        names = [ffi.new("char[]", encode(str(layer.name))) for layer in layers]
         places, n_axes = {INPUT: -1}, {INPUT: len(shape) - 1}
         for index, (layer, native) in enumerate(zip(layers, natives, strict=True)):
             name, axes = str(layer.name), n_axes[layer.inputs[0]]
-            native.kind, native.name = layer.kind, encode(name)
-            native.n_skipped[: len(layer.inputs)] = [index - 1 - places[read] for read in layer.inputs]
+            native.kind, native.name = layer.kind, names[index]
+            native.n_skipped = [index - 1 - places[read] for read in layer.inputs]
             try:
                 layer._describe(native, axes)
             except (TypeError, ValueError) as cause:
                 raise type(cause)(f"layer {name!r}: {cause}") from None
             if isinstance(layer, Activation):
-                native.circuit = next(unplaced).handle._as_parameter_
+                native.circuit = next(unplaced).handle
             places[name], n_axes[name] = index, 0 if isinstance(layer, Dense | Flatten) else axes
         samples = np.empty(0) if calibration is None else calibration
-        picture = _native.Shape(shape[0], *(1, 1, *shape[1:])[-2:])
+        picture = (shape[0], *(1, 1, *shape[1:])[-2:])
 
         def build() -> Handle:
-            arguments = (design._handle(), picture, natives, len(layers), address(samples), len(samples))
-            return Handle.made_by(c.network_new, c.network_free, *arguments)
+            arguments = (design._handle(), picture, natives, len(layers), pointer_to(samples), len(samples))
+            return made_by(c.network_new, c.network_free, *arguments, needs=(names, layers, circuits))
 
         self.handle = awaited(build)
-        self.summaries: list[_native.LayerSummary] = list(each(c.layer_at, self.handle))
+        self.summaries: list[Pointer] = list(each(c.layer_at, self.handle))
         self.shapes = [
             (s.shape.channels, *(s.shape.height, s.shape.width)[2 - n_axes[str(layer.name)] :])
             for s, layer in zip(self.summaries, layers, strict=True)
@@ -129,15 +136,15 @@ class BuiltNetwork:
         def compute(monitor: Monitor) -> None:
             for start in range(0, len(inputs), step):
                 stop_if_cancelled(monitor)
-                targets = (ctypes.c_void_p * len(self.summaries))()
+                targets = ffi.new("double *[]", len(self.summaries))
                 for layer, values in zip(layers, found, strict=True):
-                    targets[layer] = address(values[start:])
-                c.network_exact(self.handle, address(inputs[start:]), min(step, len(inputs) - start), targets)
+                    targets[layer] = pointer_to(values[start:])
+                c.network_exact(self.handle, pointer_to(inputs[start:]), min(step, len(inputs) - start), targets)
                 monitor.share_done = start / len(inputs)
 
         interruptibly(compute, shows_progress)
         return found
 
-    def simulate(self, engine: Any, run: Run, samples: _native.Samples, *results: _native.LayerResult) -> None:
-        wanted = (_native.LayerResult * len(results))(*results)
-        c.network_run(engine, self.handle, run.options, ctypes.byref(samples), wanted, len(results))
+    def simulate(self, engine: Any, run: Run, samples: Pointer, *results: Pointer) -> None:
+        wanted = [result[0] for result in results]
+        c.network_run(engine, self.handle, run.options, samples, wanted, len(results))

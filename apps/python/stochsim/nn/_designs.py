@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass, fields
 
-from .._native import MAX_LENGTH, Handle, c, encode
+from .._native import (
+    Handle,
+    c,
+    encode,
+    made_by,
+)
 from .._settings import as_text, as_whole
 
 
@@ -26,7 +31,7 @@ class Design:
         return f"{type(self).__name__}({', '.join(chosen)})"
 
     def _handle(self) -> Handle:
-        handle = Handle.made_by(c.design_new, c.design_free, encode(type(self).__name__))
+        handle = made_by(c.design_new, c.design_free, encode(type(self).__name__))
         for name, value in vars(self).items():
             if value is not None:
                 c.design_set(handle, encode(name), encode(as_text(value) or repr(value)))
@@ -97,7 +102,7 @@ class Margin:
     first: int = 32
 
     def _lengths(self, last: int) -> list[int]:
-        lengths = [as_whole(self.first, "first", 1, MAX_LENGTH)]
+        lengths = [as_whole(self.first, "first", 1, c.MAX_LENGTH)]
         while lengths[-1] < last:
             lengths.append(lengths[-1] + (1 << max(lengths[-1].bit_length() - 4, 0)))
         return [*lengths[:-1], last]

@@ -7,14 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._arrays import address, as_doubles
+from .._arrays import as_doubles, pointer_to
 from .._circuit import Circuit, load
-from .._native import Layer as NativeLayer
+from .._native import NULL, Pointer, c
 from .._settings import as_whole
 
-DENSE, CONVOLUTION, AVERAGE_POOL, MAX_POOL, RELU, TANH, SIGMOID, CLIP, ACTIVATION, FLATTEN, ADD, RESCALE = range(12)
-PAD_AS_GIVEN, PAD_ROUNDING_UP, PAD_SAME_UPPER, PAD_SAME_LOWER = range(4)
-PADDING_RULES = {"valid": PAD_AS_GIVEN, "same": PAD_SAME_UPPER, "same_lower": PAD_SAME_LOWER}
+PADDING_RULES = {"valid": c.PAD_AS_GIVEN, "same": c.PAD_SAME_UPPER, "same_lower": c.PAD_SAME_LOWER}
 INPUT = "input"
 
 Sizes = int | Sequence[int]
@@ -31,7 +29,7 @@ class Layer:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name or ''}".rstrip() + ">"
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+    def _describe(self, native: Pointer, n_axes: int) -> None:
         """Its pictures have n_axes, besides the channels."""
 
 
@@ -55,16 +53,20 @@ class _Weighted(Layer):
                     f"but its bias has the shape {self.bias.shape}"
                 )
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
-        native.n_outputs, native.n_weights, native.weights = len(self.weights), self.weights.size, address(self.weights)
-        native.biases = None if self.bias is None else address(self.bias)
+    def _describe(self, native: Pointer, n_axes: int) -> None:
+        native.n_outputs, native.n_weights, native.weights = (
+            len(self.weights),
+            self.weights.size,
+            pointer_to(self.weights),
+        )
+        native.biases = NULL if self.bias is None else pointer_to(self.bias)
 
 
 @dataclass(eq=False, repr=False)
 class Dense(_Weighted):
     """`weights` is (out, in). A picture is flattened first."""
 
-    kind = DENSE
+    kind = c.DENSE
     _ranks = (2,)
 
 
@@ -75,7 +77,7 @@ class Rescale(_Weighted):
     After a dense or convolution layer that nothing else reads, it is folded into that.
     """
 
-    kind = RESCALE
+    kind = c.RESCALE
     _ranks = (1,)
 
 
@@ -86,8 +88,8 @@ def _pair(given: Sizes, what: str, n_axes: int, least: int = 1) -> list[int]:
     return [least] * (2 - n_axes) + sizes * (n_axes // len(sizes))
 
 
-def _describe_windows(native: NativeLayer, stride: Sizes, padding: Sizes | str, dilation: Sizes, n_axes: int) -> None:
-    native.stride[:], native.dilation[:] = _pair(stride, "stride", n_axes), _pair(dilation, "dilation", n_axes)
+def _describe_windows(native: Pointer, stride: Sizes, padding: Sizes | str, dilation: Sizes, n_axes: int) -> None:
+    native.stride, native.dilation = _pair(stride, "stride", n_axes), _pair(dilation, "dilation", n_axes)
     if isinstance(padding, str):
         if padding not in PADDING_RULES:
             raise ValueError(f"padding is numbers, or one of {', '.join(PADDING_RULES)}; not {padding!r}")
@@ -95,7 +97,7 @@ def _describe_windows(native: NativeLayer, stride: Sizes, padding: Sizes | str, 
         return
     sides = np.ravel(padding).tolist()
     before, after = (sides[:n_axes], sides[n_axes:]) if len(sides) == 2 * n_axes else (sides, sides)
-    native.padding[:] = _pair(before, "padding", n_axes, 0) + _pair(after, "padding", n_axes, 0)
+    native.padding = _pair(before, "padding", n_axes, 0) + _pair(after, "padding", n_axes, 0)
 
 
 @dataclass(eq=False, repr=False)
@@ -109,15 +111,15 @@ class Conv(_Weighted):
     padding: Sizes | str = 0
     dilation: Sizes = 1
     groups: int = 1
-    kind = CONVOLUTION
+    kind = c.CONVOLUTION
     _ranks = (3, 4)
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+    def _describe(self, native: Pointer, n_axes: int) -> None:
         super()._describe(native, n_axes)
         if self.weights.ndim != n_axes + 2:
             raise ValueError(f"its weights have the shape {self.weights.shape}, but its input has {n_axes + 1} axes")
         native.n_groups = as_whole(self.groups, "groups", 1, 2**31)
-        native.window[:] = _pair(self.weights.shape[2:], "the window", n_axes)
+        native.window = _pair(self.weights.shape[2:], "the window", n_axes)
         _describe_windows(native, self.stride, self.padding, self.dilation, n_axes)
 
 
@@ -129,12 +131,12 @@ class _Pool(Layer):
     dilation: Sizes = 1
     ceil_mode: bool = False
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+    def _describe(self, native: Pointer, n_axes: int) -> None:
         if not n_axes:
             raise ValueError("a pool needs a picture or a signal, with its channels first")
         size = 1 if self.size is None else self.size
-        native.window[:] = [0, 0] if self.size is None else _pair(size, "size", n_axes)
-        native.padding_rule = PAD_ROUNDING_UP if self.ceil_mode else PAD_AS_GIVEN
+        native.window = [0, 0] if self.size is None else _pair(size, "size", n_axes)
+        native.padding_rule = c.PAD_ROUNDING_UP if self.ceil_mode else c.PAD_AS_GIVEN
         _describe_windows(native, size if self.stride is None else self.stride, self.padding, self.dilation, n_axes)
 
 
@@ -142,7 +144,7 @@ class _Pool(Layer):
 class MaxPool(_Pool):
     """With no `size` it is global. The stride is the size unless it is given."""
 
-    kind = MAX_POOL
+    kind = c.MAX_POOL
 
 
 @dataclass(eq=False, repr=False)
@@ -150,38 +152,38 @@ class AveragePool(_Pool):
     """With no `size` it is global. The stride is the size unless it is given."""
 
     count_padding: bool = True
-    kind = AVERAGE_POOL
+    kind = c.AVERAGE_POOL
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+    def _describe(self, native: Pointer, n_axes: int) -> None:
         super()._describe(native, n_axes)
-        native.averages_padding = self.count_padding
+        native.averages_padding = bool(self.count_padding)
 
 
 class ReLU(Layer):
-    kind = RELU
+    kind = c.RELU
 
 
 class Tanh(Layer):
-    kind = TANH
+    kind = c.TANH
 
 
 class Sigmoid(Layer):
-    kind = SIGMOID
+    kind = c.SIGMOID
 
 
 class Add(Layer):
     """The sum of two layers. If `inputs` names one, the other is the layer before."""
 
-    kind = ADD
+    kind = c.ADD
 
 
 @dataclass(eq=False, repr=False)
 class Clip(Layer):
     low: float = -math.inf
     high: float = math.inf
-    kind = CLIP
+    kind = c.CLIP
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+    def _describe(self, native: Pointer, n_axes: int) -> None:
         native.low, native.high = float(self.low), float(self.high)
 
 
@@ -190,9 +192,9 @@ class Flatten(Layer):
     """`size` is the number of values that it expects, if that is known."""
 
     size: int | None = None
-    kind = FLATTEN
+    kind = c.FLATTEN
 
-    def _describe(self, native: NativeLayer, n_axes: int) -> None:
+    def _describe(self, native: Pointer, n_axes: int) -> None:
         native.n_outputs = 0 if self.size is None else as_whole(self.size, "size", 1, 2**31)
 
 
@@ -206,7 +208,7 @@ class Activation(Layer):
     circuit: Circuit | str
     params: dict[str, Any] | None = None
     data: dict[str, Any] | None = None
-    kind = ACTIVATION
+    kind = c.ACTIVATION
 
     def __post_init__(self) -> None:
         self.circuit = load(self.circuit)

@@ -1,6 +1,5 @@
 """Networks: a floating-point model, and the design that computes it."""
 
-import ctypes
 import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,16 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _metrics, _native
-from .._arrays import Array, Shape, address, as_array, as_doubles, check_fits
+from .. import _metrics
+from .._arrays import Array, Shape, as_array, as_doubles, check_fits, pointer_to
 from .._built import Built
 from .._circuit import FOR_BUILDING, FOR_RUNS, Circuit, load
 from .._digests import digest_of
 from .._messages import unknown_name
 from .._model import computed_now
-from .._native import Handle, LayerResult, c, decode
+from .._native import (
+    NULL,
+    Pointer,
+    c,
+    decode,
+    ffi,
+    made_by,
+    new,
+    visited_pairs,
+)
 from .._results import Row, data_frame, errors_of
-from .._settings import BUILDING, SHORTCUTS, Settings, as_text, as_whole
+from .._settings import SHORTCUTS, Settings, as_text, as_whole
 from .._waiting import awaited
 from ._built import BuiltNetwork, Run
 from ._designs import Design, Hybrid, Margin, UGemm
@@ -129,7 +137,9 @@ class Network:
 
     def _settings_for(self, layer: Activation, settings: Settings) -> Settings:
         keywords: dict[str, Any] = {"source": "sobol"} if isinstance(self.design, UGemm) else {}
-        keywords |= dict(settings.of_scope(BUILDING), params=layer.params, data=settings.data | (layer.data or {}))
+        keywords |= dict(
+            settings.of_scope(c.FOR_BUILDING), params=layer.params, data=settings.data | (layer.data or {})
+        )
         return Settings(keywords, FOR_BUILDING)
 
     def _circuit_of(self, layer: Activation, settings: Settings) -> Built:
@@ -185,9 +195,11 @@ class Network:
     def _values(self, built: BuiltNetwork, run: Run, inputs: Array, index: int, counts: Array | None = None) -> Array:
         values = built.empty((len(run.trials), len(run.lengths), len(inputs)), index, float)
 
-        def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
-            counted = None if counts is None else address(counts[trial])
-            built.simulate(engine, run, samples, LayerResult(index, counted, address(values[trial])))
+        def work(engine: Any, samples: Pointer, trial: int, _: slice) -> None:
+            counted = NULL if counts is None else pointer_to(counts[trial])
+            built.simulate(
+                engine, run, samples, new("layer_result", layer=index, counts=counted, values=pointer_to(values[trial]))
+            )
 
         run.in_pieces(inputs, len(inputs), work)
         return values
@@ -222,8 +234,8 @@ class Network:
         check_fits(math.prod(shape) * (length + 32) * 1.25, "these streams")
         words = np.empty((*shape, -(-length // 32)), "<u4")
 
-        def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
-            built.simulate(engine, run, samples, LayerResult(index, streams=address(words[trial])))
+        def work(engine: Any, samples: Pointer, trial: int, _: slice) -> None:
+            built.simulate(engine, run, samples, new("layer_result", layer=index, streams=pointer_to(words[trial])))
 
         run.in_pieces(inputs, len(inputs), work)
         bits = np.unpackbits(words.view(np.uint8), axis=-1, count=length, bitorder="little").view(bool)
@@ -265,9 +277,9 @@ class Network:
         margin, values = float(stop.margin), built.empty((len(run.trials), len(inputs)), last, float)
         spent = np.empty(values.shape[:2], np.int64)
 
-        def work(engine: Any, samples: _native.Samples, trial: int, _: slice) -> None:
-            targets = address(values[trial]), address(spent[trial])
-            c.network_decide(engine, built.handle, run.options, ctypes.byref(samples), margin, *targets)
+        def work(engine: Any, samples: Pointer, trial: int, _: slice) -> None:
+            targets = pointer_to(values[trial]), pointer_to(spent[trial])
+            c.network_decide(engine, built.handle, run.options, samples, margin, *targets)
 
         run.in_pieces(inputs, len(inputs), work)
         classes = run.as_asked(self._classes_of(values, 2), has_lengths=False)
@@ -301,9 +313,11 @@ class Network:
         largest = np.zeros(sums.shape[:3])
         exact_of_piece: list[Array] = []
 
-        def work(engine: Any, samples: _native.Samples, trial: int, piece: slice) -> None:
+        def work(engine: Any, samples: Pointer, trial: int, piece: slice) -> None:
             values = [built.empty((len(run.lengths), samples.n_samples), i, float) for i in indices]
-            wanted = (LayerResult(i, values=address(found)) for i, found in zip(indices, values, strict=True))
+            wanted = (
+                new("layer_result", layer=i, values=pointer_to(found)) for i, found in zip(indices, values, strict=True)
+            )
             built.simulate(engine, run, samples, *wanted)
             if trial == 0:
                 exact_of_piece.clear()  # Before the next is made, as each may be large.
@@ -360,10 +374,8 @@ class Network:
 
     def sites(self, fault_sites: Any = "all") -> dict[str, str]:
         """The class of each fault site, by name: all of them, or those that `fault_sites` selects."""
-        (built, run), found = self._prepared({"fault_sites": fault_sites}), {}
-        visit = _native.SiteVisitor(lambda _, name, kind: found.update({decode(name): decode(kind)}))
-        c.network_each_site(built.handle, run.options, visit, None)
-        return found
+        built, run = self._prepared({"fault_sites": fault_sites})
+        return dict(visited_pairs(c.network_each_site, built.handle, run.options))
 
     def cost(self, **settings: Any) -> "pd.DataFrame":
         """Estimates of gates and flip-flops for fully parallel hardware: a row for each layer, and one for the sources.
@@ -372,7 +384,7 @@ class Network:
         """
         built, run = self._prepared(settings)
         run.one_length()
-        costs = (_native.Cost * (len(self.layers) + 1))()
+        costs = ffi.new("stochsim_cost[]", len(self.layers) + 1)
         awaited(c.network_cost, built.handle, run.options, costs)
         names = [*(layer.name for layer in self.layers), "sources"]
         return data_frame(
@@ -405,9 +417,9 @@ class _FlatNetwork(Circuit):
         return digest_of(self._network._digest(), self._layer)
 
     def _build(self, settings: Settings, last: Built | None) -> Built:
-        network, _ = self._network._prepared(dict(settings.of_scope(BUILDING), data=settings.data))
+        network, _ = self._network._prepared(dict(settings.of_scope(c.FOR_BUILDING), data=settings.data))
         if last and last.made_from is network:
             return last
         arguments = network.handle, self._network._index_of(self._layer), settings.for_building().options()
-        handle = awaited(Handle.made_by, c.circuit_from_network, c.circuit_free, *arguments)
+        handle = awaited(made_by, c.circuit_from_network, c.circuit_free, *arguments)
         return Built(self.name, handle, made_from=network)
