@@ -1,7 +1,7 @@
 /* Makes a network: its shapes, then calibration, then its hardware. */
-#include "sce/networks/model.h"
-#include "sce/networks/shapes.h"
-#include "sce/networks/stages.h"
+#include "sce/networks/designs/planner.h"
+#include "sce/networks/model/exact.h"
+#include "sce/networks/model/shapes.h"
 
 #include <float.h>
 #include <math.h>

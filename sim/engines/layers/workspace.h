@@ -7,7 +7,7 @@
 #include "sim/support/support.h"
 
 typedef uint32_t uint;
-#include "kernels/layers/stage.h"
+#include "kernels/layers/arguments.h"
 
 /* So that a place is a positive 32-bit number. */
 #define MOST_WORKSPACE_WORDS (UINT64_C(1) << 31)

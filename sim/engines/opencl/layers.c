@@ -87,7 +87,7 @@ static const uint32_t *fetch(workspace *w, uint32_t place, size_t n_words) {
 static stochsim_status compile(device_layers *layers, layer_kernel kernel, stochsim_error *error) {
     static const char *const FILES[] = {
         "kernels/word_opencl.cl",  "kernels/logic.h",         "kernels/random.h",
-        "kernels/rate.h",          "kernels/chance.h",        "kernels/layers/stage.h",
+        "kernels/rate.h",          "kernels/chance.h",        "kernels/layers/arguments.h",
         "kernels/layers/lanes.cl", "kernels/layers/item.h",   "kernels/layers/streams.h",
         "kernels/layers/adders.h", "kernels/layers/tables.h", "kernels/layers/sums.h",
         "kernels/layers/launch.cl"};
