@@ -4,6 +4,7 @@
 #include "apps/cli/io/listing.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <sys/stat.h>
 
 bool seems_to_be_video(const char *path) {
@@ -43,42 +44,55 @@ frame_stream stream_open_colours(const frame_stream *grey) {
                       (picture_request){grey->request.levels, .wants_colours = true});
 }
 
-stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_found *found,
-                            stochsim_error *error) {
+/* Adds a frame to those that are held, unless the stream ends. Errors do not name the stream. */
+static stochsim_status read_ahead(frame_stream *stream, stochsim_error *error) {
     FILE *file = stream->is_video ? stream->video.pipe : stdin;
-    *found = (picture_found){0};
-    if (stream->has_ended)
-        return STOCHSIM_OK;
+    picture_found found = {0};
     int c = getc(file);
     while (isspace(c))
         c = getc(file);
-    stochsim_error cause;
     stochsim_status status = STOCHSIM_OK;
     if (ungetc(c, file) != EOF)
-        status = image_read(file, true, stream->request, found, &cause);
-    stream->has_ended = !found->grey.pixels;
-    if (stream->is_video) {
-        stochsim_status verdict = feof(file) ? ffmpeg_finish(&stream->video, &cause)
-                                             : ffmpeg_check(&stream->video, &cause);
-        status = verdict == STOCHSIM_OK ? status : verdict;
-    }
-    if (stream->has_ended && stream->video_traits.is_cut &&
-        (status == STOCHSIM_OK || !stream->n_read))
+        status = image_read(file, true, stream->request, &found, error);
+    stream->has_ended = !found.grey.pixels;
+    if (!stream->has_ended)
+        stream->held[stream->n_held++] = found;
+    if (stream->is_video)
+        TRY(feof(file) ? ffmpeg_finish(&stream->video, error)
+                       : ffmpeg_check(&stream->video, error));
+    return status;
+}
+
+stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_found *found,
+                            stochsim_error *error) {
+    const video_traits *traits = &stream->video_traits;
+    stochsim_error cause;
+    stochsim_status status = STOCHSIM_OK;
+    *found = (picture_found){0};
+    while (status == STOCHSIM_OK && !stream->has_ended &&
+           stream->n_held <= traits->n_stranded_frames)
+        status = read_ahead(stream, &cause);
+    if (stream->has_ended && traits->is_cut && (status == STOCHSIM_OK || !stream->n_read))
         return INVALID(error,
                        "%s: the file ends inside a frame, after %zu whole one%s; it is truncated",
                        stream->name, stream->n_read, stream->n_read == 1 ? "" : "s");
-    if (status == STOCHSIM_OK) {
-        stream->n_read += !stream->has_ended;
-        return status;
-    }
-    stochsim_picture_free(&found->grey);
-    stochsim_picture_free(&found->colours);
-    if (stream->is_video && !stream->n_read)
+    if (status != STOCHSIM_OK && stream->is_video && !stream->n_read)
         return FAIL(error, status, "%s: %s", stream->name, cause.message);
-    return FAIL(error, status, "%s, frame %u%s: %s", stream->name, position,
-                stream->is_video ? " or a little later" : "", cause.message);
+    if (status != STOCHSIM_OK)
+        return FAIL(error, status, "%s, frame %u%s: %s", stream->name, position,
+                    stream->is_video ? " or a little later" : "", cause.message);
+    if (stream->has_ended)
+        return STOCHSIM_OK;
+    *found = stream->held[0];
+    memmove(stream->held, stream->held + 1, --stream->n_held * sizeof *stream->held);
+    stream->n_read++;
+    return STOCHSIM_OK;
 }
 
 void stream_close(frame_stream *stream) {
     ffmpeg_abandon(&stream->video);
+    for (size_t i = 0; i < stream->n_held; i++) {
+        stochsim_picture_free(&stream->held[i].grey);
+        stochsim_picture_free(&stream->held[i].colours);
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef APPS_FRAME_STREAM_H
 #define APPS_FRAME_STREAM_H
 
+#include "apps/cli/io/video_ending.h"
 #include "apps/cli/io/video_input.h"
 #include "apps/lib/pictures/image.h"
 
@@ -12,6 +13,9 @@ typedef struct {
     ffmpeg_run video;
     bool is_video, has_ended;
     size_t n_read;
+    /* Frames that are held back until it is known that they are not the stranded ones. */
+    picture_found held[MOST_STRANDED_FRAMES + 1];
+    size_t n_held;
 } frame_stream;
 
 /* Whether this file is one for FFmpeg to try. */

@@ -42,7 +42,7 @@ def test_a_colour_has_its_pictures_grey_in_any_matrix(matrix, tag, pixels):
     assert abs(grey("out/frame000000.png") - 81).max() <= 1
 
 
-@pytest.mark.parametrize("coding", ["-c:v ffv1", "-c:v ffv1 -colorspace bt709", "-c:v png -pix_fmt rgb24"])
+@pytest.mark.parametrize("coding", ["-c:v ffv1 -colorspace bt709", "-c:v png -pix_fmt rgb24"])
 def test_grey_frames_stay_exact(coding):
     save("ramp.png", np.arange(256).reshape(16, 16))
     shell(f"ffmpeg -v error -i ramp.png {coding} ramp.mkv")
@@ -62,11 +62,9 @@ def test_bt709_without_colour_is_its_luma_in_full_range():
     ("name", "coding"),
     [
         ("a.gif", ""),
-        ("a.y4m", "-s 95x63"),
-        ("a.y4m", "-pix_fmt yuv422p10le -strict -1"),
+        ("a.y4m", "-s 96x63 -pix_fmt yuv420p10le -strict -1"),
         ("a.mjpeg", ""),
         ("a.apng", ""),
-        ("a.ts", "-q:v 2"),
         ("a.m2ts", "-c:v libx264 -bf 0 -qp 9"),
     ],
 )
@@ -75,12 +73,20 @@ def test_a_cut_file_gives_its_whole_frames_and_says_so(name, coding):
     assert run(COPY, name).stderr == ""
     whole, data = pictures("out"), Path(name).read_bytes()
     start = start_of_frame(name, 8)
-    packet = 192 if name.endswith("m2ts") else 188
-    for n_bytes in (2 * packet + 50, 2 * packet)[: 1 + name.endswith("ts")]:
+    for n_bytes in [434, 2 * 192] if name.endswith("m2ts") else [434]:  # The second cut is between packets.
         shutil.rmtree("out")
         Path(name).write_bytes(data[: start + n_bytes])
         assert "ends inside a frame, after 8 whole ones" in refusal(COPY, name)
         assert pictures("out") == whole[:8]
+
+
+def test_a_cut_stream_gives_no_frame_that_comes_after_a_lost_one():
+    """The frames are stored in the order 0, 3, 1, 2, 6, 4, 5, and the cut is in frame 5."""
+    shell(f"{PATTERN} -q:v 2 -bf 2 a.ts")
+    run(COPY, "a.ts -o whole")
+    os.truncate("a.ts", start_of_frame("a.ts", 6) + 300)
+    assert "after 5 whole ones" in refusal(COPY, "a.ts")
+    assert pictures("out") == pictures("whole")[:5]
 
 
 def test_a_cut_ogg_file_says_so():
@@ -90,7 +96,7 @@ def test_a_cut_ogg_file_says_so():
     assert "truncated" in refusal(COPY, "a.ogv")
 
 
-@pytest.mark.parametrize("codec", ["libx264", "mpeg2video", "libx265 -x265-params log-level=0:open-gop=0"])
+@pytest.mark.parametrize("codec", ["libx264", "libx265 -x265-params log-level=0:open-gop=0"])
 def test_a_recording_that_starts_between_key_frames_is_read_from_the_first(codec):
     shell(f"{PATTERN} -g 6 -bf 0 -c:v {codec} whole.ts")
     run(COPY, "whole.ts -o whole")

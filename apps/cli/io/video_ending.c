@@ -14,10 +14,10 @@ typedef struct {
     size_t size;
 } mapped_file;
 
-static const video_ending WHOLE = {SEEMS_WHOLE, 0};
+static const video_ending WHOLE = {.kind = SEEMS_WHOLE};
 
 static video_ending cut_at(size_t n_whole_bytes) {
-    return (video_ending){IS_CUT, n_whole_bytes};
+    return (video_ending){.kind = IS_CUT, .n_whole_bytes = n_whole_bytes};
 }
 
 static bool has_at(mapped_file f, size_t at, const char *text) {
@@ -154,10 +154,45 @@ static bool ts_has_adaptation(const uint8_t *packet) {
     return packet[3] & 0x20;
 }
 
-static bool ts_starts_frame(const uint8_t *packet) {
+/* Returns the header of the frame that starts in this packet, or NULL if none does. */
+static const uint8_t *ts_frame_header(const uint8_t *packet) {
+    enum { FRAME_HEADER_BYTES = 14 };
     size_t at = TS_HEADER_BYTES + (ts_has_adaptation(packet) ? 1 + (size_t)packet[4] : 0);
-    return ts_starts_unit(packet) && at + 4 <= TS_PACKET_BYTES &&
-           memcmp(packet + at, "\0\0\1", 3) == 0 && (packet[at + 3] & 0xf0) == 0xe0;
+    bool is_there = ts_starts_unit(packet) && at + FRAME_HEADER_BYTES <= TS_PACKET_BYTES &&
+                    memcmp(packet + at, "\0\0\1", 3) == 0 && (packet[at + 3] & 0xf0) == 0xe0;
+    return is_there ? packet + at : NULL;
+}
+
+/* Returns the low 32 bits of the time at which a frame is shown. Marker bits lie among them. */
+static uint32_t ts_time_shown(const uint8_t *header) {
+    const uint8_t *t = header + 9;
+    return (uint32_t)(t[0] >> 1) << 30 | (uint32_t)t[1] << 22 | (uint32_t)(t[2] >> 1) << 15 |
+           (uint32_t)t[3] << 7 | (uint32_t)t[4] >> 1;
+}
+
+typedef struct {
+    size_t n_shown_later; /* Than the frame itself. */
+    bool are_reordered;
+} earlier_frames;
+
+/* Looks at the frames that are stored just before the one that starts at `start`. */
+static earlier_frames ts_look_back(mapped_file f, size_t start, size_t stride) {
+    enum { AT_FLAGS = 7, HAS_TIME = 0x80 };
+    earlier_frames earlier = {0};
+    const uint8_t *own = ts_frame_header(f.bytes + start), *next = own;
+    for (size_t at = start, n_seen = 0; at >= stride && n_seen < MOST_STRANDED_FRAMES;) {
+        at -= stride;
+        const uint8_t *header = ts_frame_header(f.bytes + at);
+        if (!header || ts_stream_of(f.bytes + at) != ts_stream_of(f.bytes + start))
+            continue;
+        if (!(header[AT_FLAGS] & own[AT_FLAGS] & HAS_TIME))
+            break;
+        earlier.n_shown_later += (int32_t)(ts_time_shown(header) - ts_time_shown(own)) > 0;
+        earlier.are_reordered |= (int32_t)(ts_time_shown(header) - ts_time_shown(next)) > 0;
+        next = header;
+        n_seen++;
+    }
+    return earlier;
 }
 
 /* Returns where the last packet starts, which may not be whole; or 0 if the file does not end in
@@ -180,22 +215,29 @@ static video_ending examine_packets(mapped_file f, size_t last, size_t stride) {
     size_t n_left = f.size - last;
     bool is_torn = n_left < TS_PACKET_BYTES;
     size_t last_whole = is_torn ? last - stride : last, start = last_whole;
-    while (start >= stride && !ts_starts_frame(f.bytes + start))
+    while (start >= stride && !ts_frame_header(f.bytes + start))
         start -= stride;
-    if (!ts_starts_frame(f.bytes + start))
+    if (!ts_frame_header(f.bytes + start))
         return WHOLE;
     unsigned video = ts_stream_of(f.bytes + start);
-    if (is_torn && n_left >= TS_HEADER_BYTES && ts_stream_of(f.bytes + last) == video)
-        return cut_at(ts_starts_unit(f.bytes + last) ? last : start);
     const uint8_t *packet = f.bytes + last_whole;
     while (ts_stream_of(packet) != video)
         packet -= stride;
     /* Padding is an adaptation field that is empty, has no flags, or ends in 0xff. */
     bool is_padded = ts_has_adaptation(packet) && packet[4] < TS_PACKET_BYTES - TS_HEADER_BYTES &&
                      (!packet[4] || !packet[5] || packet[TS_HEADER_BYTES + packet[4]] == 0xff);
-    if (is_torn)
-        return cut_at(is_padded ? last : start);
-    return is_padded ? WHOLE : (video_ending){MAY_BE_CUT, start};
+    if (is_padded && !is_torn)
+        return WHOLE;
+    bool is_torn_in_video =
+        is_torn && n_left >= TS_HEADER_BYTES && ts_stream_of(f.bytes + last) == video;
+    bool is_frame_whole = is_torn_in_video ? ts_starts_unit(f.bytes + last) : is_padded;
+    earlier_frames earlier = ts_look_back(f, start, stride);
+    /* If frames are reordered, a lost one may come before the last that is stored. */
+    if (is_frame_whole && !earlier.are_reordered)
+        return cut_at(last);
+    return (video_ending){.kind = is_torn ? IS_CUT : MAY_BE_CUT,
+                          .n_whole_bytes = start,
+                          .n_stranded_frames = earlier.n_shown_later};
 }
 
 /* Camcorders add 4 bytes to each packet, and some receivers add 16. */

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+enum { MOST_STRANDED_FRAMES = 32 };
+
 typedef enum {
     SEEMS_WHOLE,
     MAY_BE_CUT, /* Only decoding the last frame can tell. */
@@ -14,6 +16,9 @@ typedef enum {
 typedef struct {
     ending_kind kind;
     size_t n_whole_bytes; /* The bytes before the frame that is cut, or may be. */
+    /* How many of the whole frames are shown after that one. They do not follow on from the rest.
+     */
+    size_t n_stranded_frames;
 } video_ending;
 
 /* `format` is FFmpeg's name for the file's format. A file of any other format, or one that cannot

@@ -104,6 +104,7 @@ static bool decodes_to_end(const video_traits *video) {
 static void leave_out_cut_frame(video_traits *video) {
     video_ending ending = examine_ending(video->path, video->format);
     video->is_cut = ending.kind == IS_CUT || (ending.kind == MAY_BE_CUT && !decodes_to_end(video));
+    video->n_stranded_frames = video->is_cut ? ending.n_stranded_frames : 0;
     if (video->is_cut && ending.n_whole_bytes)
         video->url = KEPT_TEXT("subfile,,start,0,end,%zu,,:%s", ending.n_whole_bytes, video->url);
 }

@@ -13,6 +13,7 @@ typedef struct {
     const char *pixel_aspect;  /* Such as "16/11"; NULL if it is square or unknown. */
     bool needs_rgb;            /* Whether its grey must be mixed from red, green and blue. */
     bool is_cut;
+    size_t n_stranded_frames; /* So many of the last frames come after the one that is cut. */
 
     /* A recording may start between key frames. FFmpeg then complains of the frames before the
      * first key frame, and for some codecs gives them with wrong pixels. */
