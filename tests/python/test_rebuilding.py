@@ -203,3 +203,12 @@ def test_digests_are_equal_in_another_process_and_follow_the_contents():
     """
     first, second = (subprocess.check_output([sys.executable, "-c", script]).split() for _ in range(2))
     assert first == second and len(set(first)) == 8
+
+
+def test_a_lua_circuit_follows_its_modules():
+    write_gate("AND")
+    Path("top.lua").write_text('output("y", module("gate.json"){ a = 1, b = 0 }.y)')
+    top = sc.load("top.lua")
+    assert top.run()["y"].value == 0
+    write_gate("XOR")
+    assert top.run()["y"].value == 1

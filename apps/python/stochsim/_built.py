@@ -26,7 +26,7 @@ N_PROBES = 257
 
 
 class Built:
-    """`made_from` is the recording of a Python circuit, or the built network of a flattened one."""
+    """`made_from` is what shows whether it is still current: a recording, the files that it read, or a network."""
 
     def __init__(self, name: str, handle: Handle, model: PythonModel | None = None, made_from: Any = None) -> None:
         summary = c.circuit_summary(handle)

@@ -16,6 +16,7 @@ from ._arrays import Array, pointer_to
 from ._built import Built, GivenInputs, Prepared
 from ._digests import digest_of
 from ._drawing import draw_svg
+from ._files import FilesRead
 from ._messages import unknown_name, warn
 from ._modules import Module, module
 from ._native import (
@@ -43,7 +44,6 @@ FOR_HARDWARE = keywords_of(c.FOR_RUNS)
 FOR_SIMULATIONS = keywords_of(c.FOR_RUNS, c.FOR_ENGINES, also=["progress"]) - {"length"}
 FOR_RUNS = FOR_SIMULATIONS | {"length", "trials"}
 MODULE_OPTIONS = ("top", "clock", "reset")
-MOST_LANES = 1 << 37
 MOST_KEPT_BUILDS = 64
 QUICK_SECONDS = 0.02
 
@@ -52,9 +52,9 @@ BUILT_IN += sorted({name.partition("-")[0] for name in BUILT_IN} - set(BUILT_IN)
 
 
 def _batch(n_lanes: int, first_lane: int, total_lanes: int | None, prepared: Prepared) -> Batch:
-    first = as_whole(first_lane, "first_lane", 0, MOST_LANES)
+    first = as_whole(first_lane, "first_lane", 0, c.MAX_LANES)
     if total_lanes is not None:
-        return first, as_whole(total_lanes, "total_lanes", first + n_lanes, MOST_LANES)
+        return first, as_whole(total_lanes, "total_lanes", first + n_lanes, c.MAX_LANES)
     if first and prepared.first_trial + prepared.n_trials > 1:
         raise ValueError("a batch of a later trial needs total_lanes, the lanes of one whole trial")
     return first, first + n_lanes
@@ -99,9 +99,6 @@ class Circuit:
             return digest_of(built.made_from.contents(), built.probe_model())
         return digest_of(contents, c.circuit_summary(built.handle).modules_digest)
 
-    def _lasting_name(self) -> str:
-        return f"{self.name} {self._digest()}"
-
     def _is_python(self) -> bool:
         return callable(self._origin) and not isinstance(self._origin, Module)
 
@@ -121,7 +118,9 @@ class Circuit:
         """Gives `last`, which was built with the same settings, if nothing has changed since."""
         if callable(self._origin) and not isinstance(self._origin, Module):
             return self._describe(self._origin, settings, last)
-        return last or self._load(self._origin, settings.for_building())
+        if last and last.made_from.are_unchanged():
+            return last
+        return self._load(self._origin, settings.for_building())
 
     def _describe(self, function: Callable[..., object], settings: Settings, last: Built | None) -> Built:
         signature = signature_of(function)
@@ -147,7 +146,7 @@ class Circuit:
         return built
 
     def _load(self, origin: Module | bytes | None, settings: Settings) -> Built:
-        options, name = settings.options(), encode(self.name)
+        options, name, start = settings.options(), encode(self.name), time.time_ns()
         for param, value in settings.params.items():
             if value is not None and as_text(value) is None:
                 raise TypeError(f"the parameter {param!r} of {self.name} must be a number, a text or a list of numbers")
@@ -159,7 +158,9 @@ class Circuit:
             handle = awaited(made_by, c.circuit_from_lua, c.circuit_free, name, origin, len(origin), options)
         for line in each(c.printed_at, handle):
             print(decode(line), file=sys.stderr)
-        return Built(self.name, handle)
+        # Lua reads its modules whenever it is built. A Module stays as it was read.
+        files = FilesRead(each(c.file_at, handle), start) if isinstance(origin, bytes) else FilesRead()
+        return Built(self.name, handle, made_from=files)
 
     def _prepare_anew(self, built: Built, settings: Settings, spare_params: tuple[str, ...]) -> Prepared:
         prepared = Prepared(built, settings)
@@ -266,7 +267,7 @@ class Circuit:
         chosen = Settings(settings, FOR_SIMULATIONS)
         reviewed = {"length": sample_length or length, "signal": sample_length is not None}
         prepared = self._prepared(Settings(settings | reviewed, FOR_RUNS | {"signal"}))
-        shape = tuple(as_whole(n, "lanes", 1, MOST_LANES) for n in np.atleast_1d(lanes))
+        shape = tuple(as_whole(n, "lanes", 1, c.MAX_LANES) for n in np.atleast_1d(lanes))
         batch = _batch(math.prod(shape), first_lane, total_lanes, prepared)
         built, as_built = prepared.built, chosen.for_building()
 

@@ -1,12 +1,11 @@
 """The user's own Verilog, BLIF or Yosys JSON."""
 
-import hashlib
 import os
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+from ._files import FilesRead
 from ._messages import unknown_name
 from ._native import (
     NULL,
@@ -21,13 +20,6 @@ from ._settings import as_whole, make_options
 from ._waiting import awaited
 
 Params = Mapping[str, int | None]
-
-
-def _digest_of_file(path: bytes) -> bytes | None:
-    try:
-        return hashlib.sha256(Path(os.fsdecode(path)).read_bytes()).digest()
-    except OSError:
-        return None
 
 
 class Module:
@@ -47,15 +39,7 @@ class Module:
         self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
         self.outputs = {decode(port.name): int(port.n_bits) for port in ports if port.is_output}
-        # A file that changed while it was read gets a digest that nothing matches.
-        self._files = {
-            file: b"" if start <= os.stat(file).st_mtime_ns <= time.time_ns() else _digest_of_file(file)
-            for file in [os.fsencode(self._origin[0])]
-        }
-
-    def _is_current(self) -> bool:
-        """Whether all the files that it came from are as they were."""
-        return all(_digest_of_file(file) == digest for file, digest in self._files.items())
+        self._files = FilesRead(each(c.module_file_at, self.handle), start)
 
     def _set_params(self, path: str, params: Params) -> None:
         options = make_options(())
@@ -99,6 +83,8 @@ def module(
 ) -> Module:
     """Reads a module now, through Yosys unless it is Yosys's JSON. Call the result under `@sc.circuit`.
 
+    A circuit whose function calls `module` itself follows the files: they are read again whenever they change.
+
     `top`, `clock` and `reset` are names, and are found if they are left out. A reset may be "NAME=0" for its level,
     or "none". `params` gives whole numbers to the top's parameters.
     """
@@ -109,4 +95,6 @@ def module(
     builder = building.get()
     if builder is None:
         return read()
-    return builder.remember((os.path.abspath(path), top, clock, reset, repr(params)), read, Module._is_current)
+    return builder.remember(
+        (os.path.abspath(path), top, clock, reset, repr(params)), read, lambda known: known._files.are_unchanged()
+    )
