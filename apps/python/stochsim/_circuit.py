@@ -308,12 +308,20 @@ class Circuit:
         prepared = self._at_one_length({"fault_sites": fault_sites} | settings)
         return dict(awaited(visited_pairs, c.each_site, prepared.built.handle, prepared.options))
 
-    def to_verilog(self, folder: str | os.PathLike[str] | None = None, inputs: Any = None, **settings: Any) -> str:
+    def to_verilog(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        inputs: Any = None,
+        *,
+        overwrite: bool = False,
+        **settings: Any,
+    ) -> str:
         """The module's text. With a folder, it also writes NAME.v there, and NAME_tb.v, which replays one lane.
 
-        That lane's inputs are `inputs`, and otherwise half way.
+        That lane's inputs are `inputs`, and otherwise half way. A file that stochsim did not write is replaced only
+        with `overwrite`, and one that the circuit was built from never is.
         """
-        prepared, name = self._at_one_length(settings), Path(self.name).stem
+        prepared, name = self._at_one_length(settings, FOR_HARDWARE | {"overwrite"}), Path(self.name).stem
         built = prepared.built
         halves = {port: 0.0 if declared.bipolar else 0.5 for port, declared in built.inputs.items()}
         given = GivenInputs(built, halves | dict(inputs or {}), ())
@@ -327,8 +335,11 @@ class Circuit:
         module, bench = awaited(written_by, write, 2)
         if folder is not None:
             os.makedirs(folder, exist_ok=True)
-            Path(folder, f"{name}.v").write_text(module, "utf-8")
-            Path(folder, f"{name}_tb.v").write_text(bench, "utf-8")
+            texts = {Path(folder, f"{name}.v"): module, Path(folder, f"{name}_tb.v"): bench}
+            for path in texts:
+                c.check_export_path(built.handle, os.fsencode(path), bool(overwrite))
+            for path, text in texts.items():
+                path.write_text(text, "utf-8")
         return module
 
     def to_dot(self, **settings: Any) -> str:
