@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, Shape, as_array, as_bits, common_shape, encode_values, pointer_to
+from ._columns import check_once_each, names_in
 from ._messages import unknown_name, warn
 from ._model import PythonModel
 from ._native import (
@@ -95,13 +96,14 @@ class GivenInputs:
     """A run's inputs: codes, or bits for some streams. Each is still in its own shape."""
 
     def __init__(self, built: Built, inputs: Any, needed: Any) -> None:
-        names = getattr(getattr(inputs, "dtype", None), "names", None) or getattr(inputs, "columns", None)
-        if names is None and not isinstance(inputs, Mapping):
-            raise TypeError(f"give the inputs as a dict or a DataFrame, with the keys {', '.join(built.inputs)}")
+        names = inputs if isinstance(inputs, Mapping) else names_in(inputs)
         if names is None:
-            names = inputs
-            for stranger in inputs.keys() - built.inputs.keys():
-                raise unknown_name(f"input of {built.name}", stranger, built.inputs)
+            raise TypeError(f"give the inputs as a dict or a DataFrame, with the keys {', '.join(built.inputs)}")
+        if isinstance(names, Mapping):
+            for unknown in names.keys() - built.inputs.keys():
+                raise unknown_name(f"input of {built.name}", unknown, built.inputs)
+        else:
+            check_once_each(built.inputs, names, "the table of inputs")
         self._built = built
         self.codes: dict[str, Array] = {}
         self.bits: dict[str, Array] = {}

@@ -324,10 +324,10 @@ class Circuit:
         prepared, name = self._at_one_length(settings, FOR_HARDWARE | {"overwrite"}), Path(self.name).stem
         built = prepared.built
         halves = {port: 0.0 if declared.bipolar else 0.5 for port, declared in built.inputs.items()}
-        given = GivenInputs(built, halves | dict(inputs or {}), ())
+        given = GivenInputs(built, {} if inputs is None else inputs, ())
         if given.shape or given.bits:
             raise ValueError("a test bench takes one number for each input")
-        codes = given.spread(())
+        codes = given.spread((), onto=GivenInputs(built, halves, ()).spread(()))
 
         def write(module: object, bench: object) -> None:
             c.write_verilog(built.handle, prepared.options, encode(name), pointer_to(codes), module, bench)

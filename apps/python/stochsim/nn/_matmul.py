@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, as_doubles
+from .._columns import column_names, is_series, with_columns
 from ._designs import Design, Hybrid, SplitOr
 from ._layers import Dense
 from ._network import Network
@@ -14,8 +15,12 @@ def matmul(p: Any, q: Any, design: Design | None = None, *, calibrate: Any = Non
     """p @ q, with the rows of p as samples and q as the weights. The keywords are those of `Network.run`.
 
     A binary design, such as the default, takes its scales from p. One of streams takes both as they are, from -1
-    to 1, unless it is given rows to `calibrate` with; p itself will do.
+    to 1, unless it is given rows to `calibrate` with; p itself will do. As in pandas, named columns of p are
+    matched to the named rows of q.
     """
+    names = tuple(q.index) if hasattr(q, "iloc") and any(isinstance(name, str) for name in q.index) else None
+    p = with_columns(p.to_frame().T, names, "p").iloc[0] if is_series(p) else with_columns(p, names, "p")
+    calibrate = with_columns(calibrate, names or column_names(p), "calibrate")
     rows, columns = as_doubles(p, "p"), as_doubles(q, "q")
     if not (rows.ndim and columns.ndim in (1, 2) and rows.shape[-1] == len(columns)):
         raise ValueError(f"p has the shape {rows.shape} and q has {columns.shape}, so they cannot be multiplied")

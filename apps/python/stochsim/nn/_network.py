@@ -11,6 +11,7 @@ from .. import _metrics
 from .._arrays import Array, Shape, as_array, as_doubles, check_fits, pointer_to
 from .._built import Built
 from .._circuit import FOR_BUILDING, FOR_RUNS, Circuit, load
+from .._columns import as_table, column_names, with_columns
 from .._digests import digest_of
 from .._messages import unknown_name
 from .._model import computed_now
@@ -47,6 +48,7 @@ class Network:
     The samples of `calibrate` choose its scales, clipping and states; with none, weights are taken as they are.
     `input_shape` is that of one sample, channels first; it is needed only where the layers and samples do not show it.
     `classes` are the labels of the outputs, if those are not 0, 1, 2 and so on; a regressor has none, ().
+    A DataFrame's columns are matched to `input_names`, which are by default the columns of `calibrate`.
 
     The methods' keywords are those of `Circuit.run`, such as length, source, seed, trials, fault_rate and engine.
     `first_sample` continues a job in batches. With equal samples and keywords, a run gives the same bits on every
@@ -61,6 +63,7 @@ class Network:
         *,
         input_shape: int | Sequence[int] | None = None,
         classes: Any = None,
+        input_names: Iterable[str] | None = None,
     ) -> None:
         self._layers, self._design = tuple(resolved(layers)), Hybrid() if design is None else design
         if not isinstance(self.design, Design):
@@ -68,6 +71,8 @@ class Network:
         if not self.layers:
             raise ValueError("a network needs a layer")
         self.classes = None if classes is None else np.array(classes)
+        calibrate = as_table(calibrate)
+        self.input_names = column_names(calibrate) if input_names is None else tuple(input_names)
         if input_shape is None and isinstance(self.layers[0], Dense):
             input_shape = self.layers[0].weights.shape[1]
         self.input_shape = None if input_shape is None else self._checked(np.ravel(input_shape).tolist())
@@ -91,7 +96,9 @@ class Network:
         return f"<Network of {len(self.layers)} layers, as {self.design!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        make = functools.partial(Network, input_shape=self.input_shape, classes=self.classes)
+        make = functools.partial(
+            Network, input_shape=self.input_shape, classes=self.classes, input_names=self.input_names
+        )
         return make, (self.layers, self.design, self._calibration)
 
     def _checked(self, sizes: Sequence[Any]) -> Shape:
@@ -113,8 +120,11 @@ class Network:
             raise
         return samples
 
+    def _in_order(self, given: Any, name: str) -> Any:
+        return with_columns(as_table(given), self.input_names, name)
+
     def _shaped(self, given: Any, name: str) -> Array:
-        samples = as_doubles(given, name)
+        samples = as_doubles(self._in_order(given, name), name)
         if samples.ndim < 2:
             raise ValueError(f"{name} must have an axis of samples first, but has the shape {samples.shape}")
         shape, found = self.input_shape or self._checked(samples.shape[1:]), samples.shape[1:]
@@ -164,7 +174,7 @@ class Network:
             return vars(layer) | {"circuit": circuit, "params": params}
 
         layers = [(type(layer).__name__, contents_of(layer)) for layer in self.layers]
-        return digest_of(layers, repr(self.design), self._calibration, self.classes)
+        return digest_of(layers, repr(self.design), self._calibration, self.classes, self.input_names)
 
     def _index_of(self, layer: str | None) -> int:
         names = [str(own.name) for own in self.layers]
@@ -209,7 +219,7 @@ class Network:
 
         Where streams pass between the layers, a list of lengths costs one run of the longest.
         """
-        given = as_array(x, "x")
+        given = as_array(self._in_order(x, "x"), "x")
         inputs, index = self._samples(given), self._index_of(layer)
         built, run = self._prepared(settings, first_sample)
         leading = (len(run.trials), len(run.lengths), len(inputs))

@@ -10,7 +10,10 @@ ACTIVATIONS: dict[str, list[type[Layer]]] = {"identity": [], "relu": [ReLU], "ta
 
 
 def from_sklearn(model: Any, design: Design | None = None, calibrate: Any = None) -> Network:
-    """A fitted MLPClassifier or MLPRegressor. A classifier's outputs are its logits, and its classes are kept."""
+    """A fitted MLPClassifier or MLPRegressor. A classifier's outputs are its logits, and its classes are kept.
+
+    If it was fitted on a DataFrame, the network matches a DataFrame's columns by name.
+    """
     if hasattr(model, "steps"):
         raise TypeError("give the pipeline's MLP, model[-1], and samples that model[:-1] has transformed")
     if not hasattr(model, "coefs_"):
@@ -23,4 +26,5 @@ def from_sklearn(model: Any, design: Design | None = None, calibrate: Any = None
     for weights, bias in zip(model.coefs_, model.intercepts_, strict=True):
         layers += [activation() for activation in ACTIVATIONS[model.activation] if layers]
         layers.append(Dense(weights.T, bias))
-    return Network(layers, design, calibrate, classes=getattr(model, "classes_", ()))
+    classes, names = getattr(model, "classes_", ()), getattr(model, "feature_names_in_", None)
+    return Network(layers, design, calibrate, classes=classes, input_names=names)
