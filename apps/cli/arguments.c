@@ -99,19 +99,6 @@ uint64_t whole_flag(const arguments *args, const char *name, uint64_t otherwise,
     return text ? whole_value(name, text, min, max) : otherwise;
 }
 
-size_t choice_flag(const arguments *args, const char *name, const char *const *choices,
-                   size_t otherwise) {
-    const char *text = flag(args, name), *listed = "";
-    if (!text)
-        return otherwise;
-    for (size_t i = 0; choices[i]; i++) {
-        if (same(text, choices[i]))
-            return i;
-        listed = KEPT_TEXT("%s %s,", listed, choices[i]);
-    }
-    die("--%s must be one of%s not '%s'", name, listed, text);
-}
-
 static void add_pairs(named_list *pairs, const char *name, const char *text) {
     size_t n_earlier = pairs->count;
     for (char *rest = KEPT_TEXT("%s", text); rest;) {

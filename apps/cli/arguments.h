@@ -35,9 +35,6 @@ const char *flag_or(const arguments *args, const char *name, const char *otherwi
 uint64_t whole_flag(const arguments *args, const char *name, uint64_t otherwise, uint64_t min,
                     uint64_t max);
 uint64_t whole_value(const char *name, const char *text, uint64_t min, uint64_t max);
-/* The index in `choices`, which ends with NULL. */
-size_t choice_flag(const arguments *args, const char *name, const char *const *choices,
-                   size_t otherwise);
 /* Every NAME=VALUE given to the flag. "a=1,2,b=3" gives a="1,2" and b="3". The result is kept. */
 named_list pairs_flag(const arguments *args, const char *name);
 
