@@ -10,7 +10,7 @@ enum {
     FAULTS = JOBS | ONE_LANE
 };
 
-/* One of these stands in for a setting of its name, for its commands. */
+/* A row here replaces the library's setting of the same name, for the commands that it lists. */
 static const flag_spec OWN_FLAGS[] = {
     {"output", "DIR", FOR_PLAIN_PICTURES | FOR_EXPORT, "write the files into this folder; also -o"},
     {"output", "DIR", FOR_PICTURE_SWEEP,
@@ -43,7 +43,7 @@ static const flag_spec OWN_FLAGS[] = {
     {"truth", "PATH", FOR_FILTER, "score against a clean picture, or a folder of them"},
     {"keep-order", NULL, PICTURES, "take the files as given, not in numeric order"},
     {"video", "FILE", FOR_PLAIN_PICTURES,
-     "write the results as a film, such as masks.mp4; needs FFmpeg"},
+     "write the results as a video, such as masks.mp4; needs FFmpeg"},
     {"video-rate", "N", FOR_PLAIN_PICTURES,
      "its frames a second (default: the input video's, or 25)"},
     {"overlay", NULL, FOR_PLAIN_MASKS,

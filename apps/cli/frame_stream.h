@@ -1,4 +1,4 @@
-/* Pictures that come one after another, from standard input or from a video. */
+/* Reads pictures that come one after another, from standard input or from a video. */
 #ifndef APPS_FRAME_STREAM_H
 #define APPS_FRAME_STREAM_H
 
@@ -18,7 +18,7 @@ typedef struct {
     size_t n_held;
 } frame_stream;
 
-/* Whether this file is one for FFmpeg to try. */
+/* Says whether this file is not a single picture, so that FFmpeg should try it. */
 bool seems_to_be_video(const char *path);
 /* The path "-" is standard input. Dies on failure. */
 frame_stream stream_open(const char *path, picture_request request);

@@ -133,7 +133,7 @@ static void open_stream(given_frames *given, bool has_overlay, const size_t *mos
         read_whole_video(given, *most_megabytes);
 }
 
-/* Where a frame is, if it is one of a file's pages. */
+/* Says which page of which TIFF file a frame is. `stack` is NULL for a file of one picture. */
 typedef struct {
     const char *stack;
     uint64_t page;
@@ -185,7 +185,8 @@ static void list_files(given_frames *given, const arguments *args, job_kind kind
         note_odd_names(given->files);
 }
 
-/* A frame is no true mask. A filter's input may be its clean picture, if there is no other. */
+/* Frames that lie among the truths are left out. If that leaves none, a filter's inputs serve as
+ * its clean pictures. */
 static void list_truths(given_frames *given, job_kind kind) {
     text_list listed = list_pictures(&given->truth_path, 1, true), truths = {0};
     EACH (path, listed)
@@ -202,7 +203,7 @@ static void list_truths(given_frames *given, job_kind kind) {
     free(truths.items);
 }
 
-static uint64_t digest_later_settings(const stochsim_options *options) {
+static uint64_t digest_optional_settings(const stochsim_options *options) {
     uint64_t digest = 0;
     const stochsim_setting *setting = NULL;
     for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
@@ -222,7 +223,7 @@ given_frames *given_frames_open(const arguments *args, const run_choices *c,
     given->first_position = (uint32_t)stochsim_options_whole(c->defaults, "first-frame");
     given->background_path = flag(args, "background");
     given->truth_path = flag(args, "truth");
-    given->reading_digest = digest_later_settings(c->defaults);
+    given->reading_digest = digest_optional_settings(c->defaults);
     if (frame_rules_from(c->defaults, c->kind == JOB_SEGMENT, &given->rules, &error) != STOCHSIM_OK)
         die("--%s", error.message);
     if (!given->truth_path && (flag(args, "truth-moving") || flag(args, "truth-unscored")))

@@ -6,7 +6,7 @@
 #include "apps/cli/frame_stream.h"
 #include "apps/cli/io/pairing.h"
 
-/* A pipe's frame in colour, until it is asked for. */
+/* Holds the colours of a pipe's frame until the overlay asks for them. */
 typedef struct waiting_colours {
     image picture;
     size_t index;
@@ -17,18 +17,18 @@ typedef struct {
     stochsim_frames *frames;
     frame_rules rules;
     uint32_t first_position;
-    text_list files; /* None for standard input. */
-    text_list names; /* Of each frame, unless they are streamed. */
+    text_list files; /* This is empty for standard input. */
+    text_list names; /* Each frame's name. This is empty if they are streamed. */
     const char *video_path, *background_path, *truth_path;
     truth_index truths;
-    bool has_one_truth;      /* A filter's clean picture, for all frames. */
-    uint64_t reading_digest; /* Of the later settings for reading; 0 at their defaults. */
+    bool has_one_truth;      /* One clean picture serves all of a filter's frames. */
+    uint64_t reading_digest; /* Covers the optional settings for reading; 0 at their defaults. */
 
     bool is_stream;
     frame_stream stream, colour_stream;
     waiting_colours *oldest, *newest;
 
-    /* Of the frames from `first_result` on. */
+    /* The frames from `first_result` on get results, and `n_paired` of those have a truth. */
     size_t first_result, n_paired;
     const char *first_pair;
 } given_frames;
@@ -42,13 +42,15 @@ void given_frames_close(given_frames *given);
 void given_frames_start_at(given_frames *given, size_t first_result);
 /* Whether a frame, a truth or the background is a JPEG file. */
 bool given_frames_include_jpeg(const given_frames *given);
-/* Of the files, their order, and the flags that say how to read them. */
+/* Covers the files' bytes, their order, and the flags that say how to read them. Stored sweeps hold
+ * this digest, so it must not change. */
 uint64_t given_frames_digest(const given_frames *given);
 
-/* For --overlay: a streamed frame's colours, to be freed. Ask for the frames in order. */
+/* Returns a streamed frame's colours for --overlay, which the caller frees. Ask for the frames in
+ * order. */
 image take_streamed_colours(given_frames *given, size_t index);
 
-/* Text to free. */
+/* Returns the path of a frame's result in a folder. The caller frees it. */
 char *picture_path(const char *folder, const char *frame_name);
 
 #endif

@@ -41,7 +41,7 @@ void die(const char *format, ...) {
         clean_up();
     fflush(stdout);
     show_message(message);
-    _exit(EXIT_FAILURE); /* Other threads may still be running, so no exit handlers. */
+    _exit(EXIT_FAILURE); /* Exit handlers are skipped, as other threads may still run. */
 }
 
 void must(stochsim_status status, const stochsim_error *error) {
@@ -83,7 +83,7 @@ void require_memory(const arena *memory) {
         die("out of memory");
 }
 
-void *allocate(size_t n_items, size_t item_size) {
+void *allocate_or_die(size_t n_items, size_t item_size) {
     return present(calloc(MAX(n_items, 1), item_size));
 }
 

@@ -7,23 +7,24 @@
 #include "sim/support/files.h"
 
 PRINTF_LIKE(1) _Noreturn void die(const char *format, ...);
+/* Sets the one action that `die` takes before it shows its message. */
 void before_dying(void (*action)(void));
 /* Dies with the error's message unless the status is STOCHSIM_OK. */
 void must(stochsim_status status, const stochsim_error *error);
-/* A line on stderr, unless the same line was shown before. Says whether it was new. */
+/* Shows a line on stderr, unless the same line was shown before. Says whether it was new. */
 PRINTF_LIKE(1) bool note(const char *format, ...);
-/* For the ranks of a sweep that would only repeat the first one's notes. */
+/* Silences the ranks of a sweep that would only repeat the first rank's notes. */
 void mute_notes(bool are_muted);
 
 /* All of these die when memory runs out. */
 __attribute__((returns_nonnull)) void *present(void *pointer);
 void require_memory(const arena *memory);
-/* Zeroed; free it. */
-#define NEW(type, n_items) ((type *)allocate(n_items, sizeof(type)))
-__attribute__((returns_nonnull)) void *allocate(size_t n_items, size_t item_size);
-/* Text to free. */
+/* Returns zeroed memory, which the caller frees. */
+#define NEW(type, n_items) ((type *)allocate_or_die(n_items, sizeof(type)))
+__attribute__((returns_nonnull)) void *allocate_or_die(size_t n_items, size_t item_size);
+/* The caller frees the text. */
 PRINTF_LIKE(1) char *format_text(const char *format, ...);
-/* Takes over memory that is needed until the program ends. */
+/* Takes over memory that is needed until the program ends. Other comments call such memory kept. */
 __attribute__((returns_nonnull)) void *keep(void *pointer);
 #define KEPT_TEXT(...) ((char *)keep(format_text(__VA_ARGS__)))
 
@@ -46,7 +47,7 @@ typedef VECTOR(const char *) text_list;
 
 bool is_one_of(const char *name, const char *const *known, size_t n_known);
 bool contains_any(const char *text, const char *const *parts, size_t n_parts);
-/* "; did you mean 'NAME'?" for the nearest name, or "". */
+/* Returns "; did you mean 'NAME'?" with the nearest known name, or "" if none is near. */
 const char *suggestion(const char *typed, const char *const *known, size_t n_known);
 
 #endif

@@ -17,7 +17,7 @@
 
 static pthread_mutex_t lock;
 static output *unfinished;
-static const char *_Atomic advice = "";
+static const char *_Atomic interruption_advice = "";
 static arena identities;
 static name_set inputs, claimed;
 static const char *own_sweep_file = "";
@@ -35,20 +35,20 @@ static void *await_signal(void *signals) {
     sigwait(signals, &number);
     outputs_abandon();
     dprintf(STDERR_FILENO, "%sstochsim: interrupted; finished files and rows are kept%s\n",
-            isatty(STDERR_FILENO) ? "\r\033[K" : "", advice);
+            isatty(STDERR_FILENO) ? "\r\033[K" : "", interruption_advice);
     pthread_sigmask(SIG_UNBLOCK, signals, NULL);
     raise(number);
     _exit(EXIT_FAILURE);
 }
 
 void advise_on_interruption(const char *text) {
-    advice = text;
+    interruption_advice = text;
 }
 
 void outputs_watch_signals(void) {
     static sigset_t signals;
     const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-    /* Recursive, since a thread that holds it may have to die. */
+    /* The lock is recursive, since `die` takes it, and a thread that holds it may have to die. */
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
@@ -73,7 +73,8 @@ static char *folder_of(const char *path) {
     return format_text("%.*s.", (int)(base_name(path) - path), path);
 }
 
-/* Text that is equal for two names of one file; NULL for a device, a pipe or a missing folder. */
+/* Returns text that is equal for any two names of one file, whether or not that exists yet. Returns
+ * NULL for a device, a pipe, or a name in a missing folder. */
 static char *identify(const char *path) {
     struct stat info;
     if (stat(path, &info) == 0)
@@ -174,7 +175,7 @@ void make_folder(const char *path) {
         die("%s: is not a folder", path);
 }
 
-/* The file behind such a name is the shell's, and replacing it would lose what else goes there. */
+/* The shell opened the file behind such a name, and may send more to it, so it is not replaced. */
 static bool names_a_descriptor(const char *path) {
     return same(path, "/dev/stderr") || starts_with(path, "/dev/fd/") ||
            starts_with(path, "/proc/");
@@ -221,7 +222,7 @@ output *output_open(const char *path) {
     return out;
 }
 
-/* A living run holds a lock on each of its own. */
+/* A run holds a lock on each of its temporary files, so one that can be locked has been left. */
 void clear_stale_files(const char *folder) {
     DIR *listing = opendir(folder);
     for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
@@ -297,8 +298,8 @@ void output_rows(output *out, const stochsim_table *table) {
 
 void output_finish(output *out) {
     output_flush(out);
-    /* It keeps the temporary file locked until that has its name. */
-    int holder = out->temporary ? fcntl(fileno(out->file), F_DUPFD_CLOEXEC, 0) : -1;
+    /* A second descriptor keeps the temporary file locked until it has been renamed. */
+    int lock_holder = out->temporary ? fcntl(fileno(out->file), F_DUPFD_CLOEXEC, 0) : -1;
     if (out->file != stdout && fclose(out->file) != 0)
         die("%s: cannot write: %s", out->path, strerror(errno));
     pthread_mutex_lock(&lock);
@@ -311,8 +312,8 @@ void output_finish(output *out) {
         }
     }
     pthread_mutex_unlock(&lock);
-    if (holder >= 0)
-        close(holder);
+    if (lock_holder >= 0)
+        close(lock_holder);
     free(out->path);
     free(out->target);
     free(out->temporary);
@@ -320,7 +321,8 @@ void output_finish(output *out) {
 }
 
 void append_whole(int descriptor, const char *path, const char *bytes, size_t n_bytes) {
-    /* A pipe may block for ever, and cannot be taken back, so it does not hold signals off. */
+    /* Holding the lock delays signals. A write to a pipe may block for ever, so it takes no lock.
+     */
     off_t start = lseek(descriptor, 0, SEEK_END);
     if (start >= 0)
         pthread_mutex_lock(&lock);

@@ -1,4 +1,5 @@
-/* Files that appear whole or not at all, and never in place of an input or of each other. */
+/* Writes files that appear whole or not at all. They never replace an input, each other, or a
+ * sweep's file. */
 #ifndef APPS_OUTPUT_H
 #define APPS_OUTPUT_H
 
@@ -7,14 +8,17 @@
 
 typedef struct output {
     FILE *file;
-    char *path, *target, *temporary;
+    char *path;      /* The name that messages give. */
+    char *temporary; /* Where it is written; NULL for a device or a pipe, which is written directly.
+                      */
+    char *target;    /* The name that it takes at the end, with links resolved. */
     bool has_header;
     struct output *next;
 } output;
 
 /* Call before any thread starts. A signal then ends the program as `die` does. */
 void outputs_watch_signals(void);
-/* Kept text, to end the message that a signal brings. */
+/* Sets the end of the message that is shown after a signal. The text must be kept. */
 void advise_on_interruption(const char *text);
 
 /* Each dies if the file has been claimed as an output, or is both an input and an output. */
@@ -32,7 +36,7 @@ void check_derived_output(const char *path, bool (*is_ours)(const char *path));
 void claim_derived_output(const char *path, bool (*is_ours)(const char *path));
 void allow_overwriting(void);
 
-/* Whether it has been guarded, under any name. */
+/* Says whether the file has been guarded as an input, under any name. */
 bool is_input(const char *path);
 void make_folder(const char *path);
 /* Dies now if a file that is to be written later could not be. */
@@ -46,7 +50,7 @@ void clear_stale_files_beside(const char *path);
 
 /* The path "-" is stdout. These die on failure; any thread may call them. */
 output *output_open(const char *path);
-/* Claims and opens a file; NULL if the path is. */
+/* Claims and opens a file. Returns NULL if the path is NULL. */
 output *output_claim(const char *path);
 void output_check(const output *out);
 void output_flush(const output *out);
@@ -57,7 +61,7 @@ void output_open_row(output *out, stochsim_table *table);
 void output_rows(output *out, const stochsim_table *table);
 void output_finish(output *out);
 
-/* For a file that grows. Dies if another run has it. */
+/* Opens a file that is to grow by rows, and locks it. Dies if another run has locked it. */
 int open_locked(const char *path, int flags);
 /* Adds bytes to an open file, all of them or none, whatever signal comes. */
 void append_whole(int descriptor, const char *path, const char *bytes, size_t n_bytes);

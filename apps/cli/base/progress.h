@@ -1,5 +1,5 @@
-/* Progress on stderr, once work has lasted a while: a bar on a terminal, and a rare line in a log.
- */
+/* Shows progress on stderr once work has lasted a while. A terminal gets a bar, and a log gets a
+ * line now and then. */
 #ifndef APPS_PROGRESS_H
 #define APPS_PROGRESS_H
 

@@ -8,7 +8,7 @@
 enum { MOST_HEADER_BYTES = 1 << 18 };
 
 /* Reads a line in small letters. Zero bytes are left out, which makes ASCII of UTF-16. */
-static void read_line(FILE *file, size_t *n_bytes_left, char *line) {
+static void read_lowercase_line(FILE *file, size_t *n_bytes_left, char *line) {
     for (; *n_bytes_left; --*n_bytes_left) {
         int c = getc(file);
         if (c == EOF || c == '\n' || c == '\r') {
@@ -29,7 +29,7 @@ sweep_file_kind kind_of_sweep_file(const char *path) {
         return NO_SWEEP;
     size_t n_bytes_left = MOST_HEADER_BYTES;
     do
-        read_line(file, &n_bytes_left, header);
+        read_lowercase_line(file, &n_bytes_left, header);
     while (n_bytes_left && !strchr(header, '_'));
     fclose(file);
     if (strstr(header, "sweep_key") && strstr(header, "sweep_rows"))

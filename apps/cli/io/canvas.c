@@ -16,7 +16,7 @@ size_t shrunk(size_t size, size_t factor) {
     return (size + factor - 1) / factor;
 }
 
-static void put(image *canvas, size_t x, size_t y, uint8_t level) {
+static void set_canvas_pixel(image *canvas, size_t x, size_t y, uint8_t level) {
     if (x < canvas->width && y < canvas->height)
         canvas->pixels[y * canvas->width + x] = level;
 }
@@ -26,8 +26,8 @@ void canvas_draw(image *canvas, size_t left, size_t top, const image *picture,
                  size_t shrink_factor) {
     for (size_t y = 0; y < picture->height; y += shrink_factor)
         for (size_t x = 0; x < picture->width; x += shrink_factor)
-            put(canvas, left + x / shrink_factor, top + y / shrink_factor,
-                picture->pixels[y * picture->width + x]);
+            set_canvas_pixel(canvas, left + x / shrink_factor, top + y / shrink_factor,
+                             picture->pixels[y * picture->width + x]);
 }
 
 static char *printable(const char *text) {
@@ -59,7 +59,7 @@ void canvas_write(image *canvas, size_t left, size_t top, const char *text) {
     for (const corner *c = corners; n_strokes-- > 0; c += 4)
         for (size_t y = (size_t)c[0].y; y < (size_t)c[2].y; y++)
             for (size_t x = (size_t)c[0].x; x < (size_t)c[2].x; x++)
-                put(canvas, left + x, top + y, 0);
+                set_canvas_pixel(canvas, left + x, top + y, 0);
     free(corners);
     free(copy);
 }

@@ -1,4 +1,4 @@
-/* The command's input files. */
+/* Reads the command's input files, and takes their digests. */
 #ifndef APPS_FILE_H
 #define APPS_FILE_H
 

@@ -14,13 +14,14 @@ int stem_length(const char *name) {
     return (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
 }
 
-/* The digits that follow a decimal point here, if there is one. */
+/* Counts the digits after the decimal point that starts this text, or returns 0 if none does. */
 static size_t fraction_length(const char *text) {
     return *text == '.' ? strspn(text + 1, DIGITS) : 0;
 }
 
-/* In t0.25 and t0.5 the digits after the point are a fraction, but in take1.9 and take1.10 they
- * count. A spare 0 ends only a count, or a fraction of fixed width, which sorts like one. */
+/* In t0.25 and t0.5 the digits after the point are a fraction, but in take1.9 and take1.10 they are
+ * a whole number. A trailing 0 shows that they are a whole number, or else a fraction of fixed
+ * width, which sorts in the same way. */
 static bool has_fractions(const char *const *paths, size_t n_paths) {
     for (size_t i = 0; i < n_paths; i++) {
         for (const char *c = base_name(paths[i]); *c; c++) {
@@ -62,11 +63,11 @@ typedef struct {
     const char *path;
     size_t place;
     bool has_fractions;
-} listed;
+} listed_path;
 
 /* Orders names by their text apart from numbers and the extension's case, then by the numbers if
  * they count, then by place. */
-static int compare_names(const listed *left, const listed *right, bool numbers_count) {
+static int compare_names(const listed_path *left, const listed_path *right, bool numbers_count) {
     const char *a = left->path, *b = right->path;
     const char *extension = base_name(a) + stem_length(base_name(a));
     int by_numbers = 0;
@@ -95,10 +96,10 @@ static int by_pattern_then_number(const void *left, const void *right) {
 }
 
 static void sort_numerically(const char **paths, size_t n_paths) {
-    listed *places = NEW(listed, n_paths), *sorted = NEW(listed, n_paths);
+    listed_path *places = NEW(listed_path, n_paths), *sorted = NEW(listed_path, n_paths);
     bool are_fractions = has_fractions(paths, n_paths);
     for (size_t i = 0; i < n_paths; i++)
-        places[i] = sorted[i] = (listed){paths[i], i, are_fractions};
+        places[i] = sorted[i] = (listed_path){paths[i], i, are_fractions};
     qsort(places, n_paths, sizeof *places, by_pattern_then_place);
     qsort(sorted, n_paths, sizeof *sorted, by_pattern_then_number);
     for (size_t i = 0; i < n_paths; i++)
@@ -110,9 +111,8 @@ static void sort_numerically(const char **paths, size_t n_paths) {
 bool is_picture_name(const char *path) {
     static const char *const EXTENSIONS[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
                                              ".bmp", ".pgm", ".ppm",  ".pbm", ".pnm"};
-    const char *name = base_name(path);
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
-        if (strcasecmp(name + stem_length(name), EXTENSIONS[i]) == 0)
+        if (has_extension(path, EXTENSIONS[i]))
             return true;
     return false;
 }
@@ -120,9 +120,8 @@ bool is_picture_name(const char *path) {
 const char *video_format_named_by(const char *path) {
     static const char *const FORMATS[][2] = {
         {".mp4", "mp4"}, {".mov", "mov"}, {".mkv", "matroska"}, {".webm", "webm"}, {".avi", "avi"}};
-    const char *name = base_name(path);
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
-        if (strcasecmp(name + stem_length(name), FORMATS[i][0]) == 0)
+        if (has_extension(path, FORMATS[i][0]))
             return FORMATS[i][1];
     return NULL;
 }
@@ -149,11 +148,12 @@ static size_t count_pictures_in(const char *folder) {
     return n_pictures;
 }
 
-/* "; ..." if folders within this one have more pictures than it has itself, and otherwise "". */
+/* Returns the end of a message that names the inner folders with more pictures than this one, or ""
+ * if there are none. */
 static const char *hint_at_inner_folders(const char *folder, size_t n_own) {
     enum { MOST_NAMED = 4 };
     struct dirent **entries = NULL;
-    const char *fuller = "";
+    const char *hint = "";
     int n_entries = scandir(folder, &entries, NULL, alphasort), n_named = 0;
     for (int i = 0; i < n_entries; i++) {
         char *path = path_in(folder, entries[i]->d_name);
@@ -161,14 +161,14 @@ static const char *hint_at_inner_folders(const char *folder, size_t n_own) {
             entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG && n_named < MOST_NAMED;
         size_t n_pictures = is_candidate ? count_pictures_in(path) : 0;
         if (n_pictures > n_own)
-            fuller = KEPT_TEXT("%s%s%s has %zu", fuller,
-                               n_named++ ? ", " : "; the frames may be one folder down: ", path,
-                               n_pictures);
+            hint = KEPT_TEXT("%s%s%s has %zu", hint,
+                             n_named++ ? ", " : "; the frames may be one folder down: ", path,
+                             n_pictures);
         free(path);
         free(entries[i]);
     }
     free(entries);
-    return fuller;
+    return hint;
 }
 
 static void add_folder(text_list *pictures, const char *folder) {
@@ -209,17 +209,17 @@ text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_orde
 
 /* Whether two files' names differ only in their numbers, and in their extensions' case. */
 static bool are_named_alike(const char *a, const char *b) {
-    return compare_names(&(listed){.path = base_name(a)}, &(listed){.path = base_name(b)}, false) ==
-           0;
+    return compare_names(&(listed_path){.path = base_name(a)}, &(listed_path){.path = base_name(b)},
+                         false) == 0;
 }
 
 void note_odd_names(text_list paths) {
-    /* What more than half share outlasts all that cancels it. */
+    /* Boyer and Moore's majority vote finds the pattern that more than half of the names share. */
     const char *usual = NULL, *first_odd = NULL;
-    size_t lead = 0, n_odd = 0;
+    size_t majority_lead = 0, n_odd = 0;
     EACH (path, paths) {
-        usual = lead ? usual : *path;
-        lead = are_named_alike(usual, *path) ? lead + 1 : lead - 1;
+        usual = majority_lead ? usual : *path;
+        majority_lead = are_named_alike(usual, *path) ? majority_lead + 1 : majority_lead - 1;
     }
     EACH (path, paths)
         if (usual && !are_named_alike(usual, *path) && !n_odd++)

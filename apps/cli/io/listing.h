@@ -1,4 +1,4 @@
-/* From the names on a command line to picture files, in order. */
+/* Turns the names on a command line into a list of picture files, in order. */
 #ifndef APPS_LISTING_H
 #define APPS_LISTING_H
 
@@ -9,7 +9,8 @@
  */
 text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_order);
 
-/* Such a file may be a true mask or a background that has strayed among the frames. */
+/* Shows a note if a few files are named unlike the rest, since they may be true masks or a
+ * background that lie among the frames. */
 void note_odd_names(text_list paths);
 
 /* These judge by the extension. The last gives FFmpeg's name for the format, or NULL. */

@@ -11,7 +11,7 @@ static const uint64_t NO_NUMBER = UINT64_MAX;
 typedef struct truth_file {
     uint64_t number;
     const char *path;
-    char *frame; /* The one that took it by number. */
+    char *frame; /* The frame that was paired with it by number, or NULL. */
 } truth_file;
 
 static uint64_t number_in_name(const char *path, size_t place) {
@@ -25,6 +25,8 @@ static uint64_t number_in_name(const char *path, size_t place) {
     return start < end ? strtoull(start, NULL, 10) : NO_NUMBER;
 }
 
+/* Finds the last of the numbers in the names that differs between files. Places count from the end.
+ */
 static size_t changing_place(text_list paths) {
     for (size_t place = 0;; place++) {
         uint64_t seen = NO_NUMBER;

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Of several numbers in a name, the last that changes from file to file counts. */
 truth_index truths_new(text_list truths, text_list frames);
-/* NULL if the frame has none. Dies if either file could go with two. */
+/* Returns the path of the frame's truth, or NULL. Dies if either file could be paired with two. */
 const char *truth_for(truth_index *index, const char *frame);
 const char *truth_path_at(const truth_index *index, size_t place);
 void truths_free(truth_index *index);

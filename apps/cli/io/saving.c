@@ -6,13 +6,13 @@
 
 #include <stdlib.h>
 
-enum { MOST_CHORES = 256, BYTES_A_THREAD = 4 << 20, FEWEST_BYTES = 48 << 20 };
+enum { MOST_TASKS = 256, BYTES_PER_THREAD = 4 << 20, FEWEST_BYTES = 48 << 20 };
 
 static thread_pool pool = IDLE_POOL;
 static struct {
     chore saving;
     size_t n_bytes;
-} ring[MOST_CHORES];
+} ring[MOST_TASKS];
 static size_t n_begun, n_finished, n_held_bytes;
 
 void save_bytes(file_contents contents, const char *path) {
@@ -29,7 +29,7 @@ void image_save(const image *picture, size_t n_planes, const char *path) {
 }
 
 static void finish_oldest(void) {
-    size_t place = n_finished++ % MOST_CHORES;
+    size_t place = n_finished++ % MOST_TASKS;
     pool_wait(&pool, &ring[place].saving);
     n_held_bytes -= ring[place].n_bytes;
 }
@@ -39,10 +39,10 @@ void start_saving(unsigned n_threads) {
 }
 
 void do_later(void (*work)(void *context), void *context, size_t n_bytes) {
-    size_t most_bytes = MAX((size_t)pool.n_threads * BYTES_A_THREAD, FEWEST_BYTES);
-    while (n_begun - n_finished == MOST_CHORES || n_held_bytes > most_bytes)
+    size_t most_bytes = MAX((size_t)pool.n_threads * BYTES_PER_THREAD, FEWEST_BYTES);
+    while (n_begun - n_finished == MOST_TASKS || n_held_bytes > most_bytes)
         finish_oldest();
-    size_t place = n_begun++ % MOST_CHORES;
+    size_t place = n_begun++ % MOST_TASKS;
     ring[place].n_bytes = n_bytes;
     n_held_bytes += n_bytes;
     pool_submit(&pool, &ring[place].saving, work, context);
@@ -52,22 +52,22 @@ typedef struct {
     image picture;
     size_t n_planes;
     char *path;
-} unsaved;
+} queued_picture;
 
-static void save_picture(void *context) {
-    unsaved *u = context;
-    image_save(&u->picture, u->n_planes, u->path);
-    stochsim_picture_free(&u->picture);
-    free(u->path);
-    free(u);
+static void save_queued_picture(void *context) {
+    queued_picture *queued = context;
+    image_save(&queued->picture, queued->n_planes, queued->path);
+    stochsim_picture_free(&queued->picture);
+    free(queued->path);
+    free(queued);
 }
 
 void save_later(image *picture, size_t n_planes, char *path) {
-    unsaved *u = NEW(unsaved, 1);
-    *u = (unsaved){*picture, .n_planes = n_planes};
-    u->path = path;
+    queued_picture *queued = NEW(queued_picture, 1);
+    *queued = (queued_picture){*picture, .n_planes = n_planes};
+    queued->path = path;
     picture->pixels = NULL;
-    do_later(save_picture, u, picture->width * picture->height);
+    do_later(save_queued_picture, queued, picture->width * picture->height);
 }
 
 void finish_saving(void) {

@@ -4,7 +4,7 @@
 static const uint8_t FOUND[] = {0, 114, 178}, FALSE_POSITIVE[] = {213, 94, 0},
                      MISSED[] = {240, 228, 66}, UNSCORED[] = {255, 255, 255};
 
-/* NULL where the frame is left as it is. */
+/* Returns NULL where the frame is left as it is. */
 static const uint8_t *tint_of(bool is_set, uint8_t wanted) {
     if (wanted == MOVING)
         return is_set ? FOUND : MISSED;

@@ -1,4 +1,4 @@
-/* A mask drawn over its frame, in colours that say where it is right and wrong. */
+/* Draws a mask over its frame, in colours that say where it is right and wrong. */
 #ifndef APPS_OVERLAY_H
 #define APPS_OVERLAY_H
 

@@ -32,7 +32,7 @@ static bool is_outside_palette(const uint8_t *row, size_t width, size_t depth, s
     return false;
 }
 
-static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
+static bool decode_bmp_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
     enum {
         AT_FILE_SIZE = 2,
         AT_OFFSET = 10,
@@ -76,5 +76,5 @@ bool decode_bmp(decoder *d) {
     if (stbi_info_from_file(d->file, &width, &height, &n_channels) &&
         (double)width * fabs((double)height) > MAX_PIXELS)
         return decoder_begin(d, (uint64_t)width, (uint64_t)llabs(height), UINT8_MAX);
-    return decode_whole_file(d, decode_bytes);
+    return decode_whole_file(d, decode_bmp_bytes);
 }

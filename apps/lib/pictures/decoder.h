@@ -9,15 +9,15 @@
 
 typedef struct {
     sample_levels levels;
-    bool wants_colours; /* Besides grey. */
-    uint64_t page;      /* Of a TIFF file, from tiff_each_page; 0 if it must have only one. */
+    bool wants_colours; /* Whether the planes of colour are wanted as well as the grey. */
+    uint64_t page;      /* A TIFF page from tiff_each_page, or 0 if the file must have only one. */
 } picture_request;
 
 typedef struct {
     image grey, colours;
     sample_range samples;
-    bool has_companions; /* Previews or the like, which were not read. */
-    bool may_be_video;   /* After a failure: it is no picture, or is several. */
+    bool has_companions; /* The file also holds previews or the like, which were not read. */
+    bool may_be_video;   /* Reading failed because the file is no picture, or is several. */
 } picture_found;
 
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
     picture_request request;
     stochsim_error *error;
     picture_found found;
-    image picture; /* In grey, while it is being read. */
-    arena memory;  /* If that fails, a reader need only return false. */
+    image picture; /* The grey picture, while it is being read. */
+    arena memory;  /* When this runs out, a reader need only return false. */
     uint32_t full_scale;
     unsigned orientation; /* As in EXIF and TIFF; 0 is upright too. */
 } decoder;
@@ -46,7 +46,7 @@ void decoder_put_words(decoder *d, size_t y, const uint16_t *samples, size_t n_c
 bool decode_whole_file(decoder *d,
                        bool (*decode_bytes)(decoder *d, const uint8_t *bytes, size_t n_bytes));
 
-/* Returns false. */
+/* Reports that the file holds several pictures, in the way that `what` says. Returns false. */
 bool refuse_several(decoder *d, const char *what);
 
 /* The first two start after the two bytes that identify the format; the others at the start. */
@@ -56,7 +56,7 @@ bool decode_jpeg(decoder *d);
 bool decode_bmp(decoder *d);
 bool decode_tiff(decoder *d);
 
-/* Visits the pages that are pictures of their own, in order. */
+/* Visits the pages of a TIFF file in order, without its thumbnails and masks. */
 typedef void page_visitor(void *context, uint64_t page);
 bool tiff_each_page(FILE *file, page_visitor *visit, void *context, stochsim_error *error);
 

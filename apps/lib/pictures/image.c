@@ -31,7 +31,7 @@ static bool turn_upright(image *picture, size_t n_planes, unsigned orientation) 
     return upright.pixels;
 }
 
-/* On failure, the file is where it was: after its first two bytes. */
+/* On failure, this puts the file back to just after its first two bytes. */
 static bool decode_png_quickly(decoder *d) {
     enum { MOST_MEGABYTES = 64 };
     struct stat info;
@@ -47,7 +47,7 @@ static bool decode_png_quickly(decoder *d) {
     return is_read;
 }
 
-static bool decode(decoder *d, bool is_pipe) {
+static bool decode_any_format(decoder *d, bool is_pipe) {
     int first = getc(d->file), second = getc(d->file);
     if (first == EOF)
         return REFUSE(d->error, "%s", ferror(d->file) ? strerror(errno) : "the file is empty");
@@ -85,7 +85,7 @@ stochsim_status image_read(FILE *file, bool is_pipe, picture_request request, pi
                            stochsim_error *error) {
     decoder d = {file, request, .error = error};
     int first_byte = ungetc(getc(file), file);
-    bool is_read = decode(&d, is_pipe) && (is_pipe || check_for_another(&d, first_byte));
+    bool is_read = decode_any_format(&d, is_pipe) && (is_pipe || check_for_another(&d, first_byte));
     stochsim_status status = is_read ? STOCHSIM_OK : STOCHSIM_INVALID;
     if (d.memory.failed || (is_read && (!turn_upright(&d.picture, 1, d.orientation) ||
                                         !turn_upright(&d.found.colours, N_COLOURS, d.orientation))))
@@ -100,8 +100,8 @@ stochsim_status image_read(FILE *file, bool is_pipe, picture_request request, pi
     return status;
 }
 
-static void name_foreign_file(FILE *file, const char *path, picture_found *found,
-                              stochsim_error *error) {
+static void describe_foreign_file(FILE *file, const char *path, picture_found *found,
+                                  stochsim_error *error) {
     char start[256] = "";
     size_t n_bytes = fseek(file, 0, SEEK_SET) == 0 ? fread(start, 1, sizeof start - 1, file) : 0;
     const char *kind = foreign_kind(path, start, n_bytes);
@@ -119,7 +119,7 @@ stochsim_status image_load(const char *path, picture_request request, picture_fo
     stochsim_error cause;
     stochsim_status status = image_read(file, false, request, found, &cause);
     if (status == STOCHSIM_INVALID)
-        name_foreign_file(file, path, found, &cause);
+        describe_foreign_file(file, path, found, &cause);
     fclose(file);
     return status == STOCHSIM_OK ? status : FAIL(error, status, "%s: %s", path, cause.message);
 }

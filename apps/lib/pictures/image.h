@@ -10,7 +10,7 @@
  * the file. */
 stochsim_status image_read(FILE *file, bool is_pipe, picture_request request, picture_found *found,
                            stochsim_error *error);
-/* These errors do. */
+/* Reads the picture in a file. Errors name the file. */
 stochsim_status image_load(const char *path, picture_request request, picture_found *found,
                            stochsim_error *error);
 /* Gives the colours if they were wanted, or else the grey, and frees the other. */

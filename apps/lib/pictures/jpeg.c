@@ -22,7 +22,7 @@ typedef struct {
     bool has_run_out;
 } jpeg_reader;
 
-static _Noreturn void refuse(jpeg_reader *r, const char *cause) {
+static _Noreturn void refuse_jpeg(jpeg_reader *r, const char *cause) {
     if (r->has_run_out)
         describe_error(r->decoder->error, TRUNCATED);
     else
@@ -30,7 +30,7 @@ static _Noreturn void refuse(jpeg_reader *r, const char *cause) {
     longjmp(r->escape, 1);
 }
 
-static void stop_at_error(j_common_ptr jpeg) {
+static void stop_at_jpeg_error(j_common_ptr jpeg) {
     jpeg_reader *r = jpeg->client_data;
     char message[JMSG_LENGTH_MAX + sizeof CONVERT_HINT];
     int code = jpeg->err->msg_code;
@@ -38,23 +38,24 @@ static void stop_at_error(j_common_ptr jpeg) {
     if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED)
         memcpy(message + strlen(message), CONVERT_HINT, sizeof CONVERT_HINT);
     r->decoder->memory.failed |= code == JERR_OUT_OF_MEMORY;
-    refuse(r, message);
+    refuse_jpeg(r, message);
 }
 
-/* Spare bytes and odd headers lose no picture data. But with no end marker after them, spare bytes
- * are what is left of padding that has been taken for data. */
-static void judge_warning(j_common_ptr jpeg, int level) {
+/* Spare bytes and odd headers lose no picture data. But spare bytes with no end marker after them
+ * mean that the file was cut and padded, and that some of the padding was decoded as data. */
+static void judge_jpeg_warning(j_common_ptr jpeg, int level) {
     int code = jpeg->err->msg_code;
     bool is_spare =
         code == JWRN_EXTRANEOUS_DATA && !((jpeg_reader *)jpeg->client_data)->has_run_out;
     if (level < 0 && !is_spare && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL &&
         code != JWRN_ADOBE_XFORM)
-        stop_at_error(jpeg);
+        stop_at_jpeg_error(jpeg);
 }
 
-/* With 512 bytes at hand, libjpeg-turbo takes a short cut that passes over impossible codes. Some
- * cameras write no end marker, so one follows the file. */
-static boolean read_on(j_decompress_ptr in) {
+/* Gives libjpeg 500 bytes at a time, because with 512 or more libjpeg-turbo takes a fast path that
+ * does not notice impossible codes. Some cameras write no end marker, so one is added at the end.
+ */
+static boolean fill_input(j_decompress_ptr in) {
     static const JOCTET END_MARKER[] = {0xff, JPEG_EOI};
     jpeg_reader *r = in->client_data;
     size_t n_bytes = MIN((size_t)(r->end - r->unread), 500);
@@ -65,10 +66,10 @@ static boolean read_on(j_decompress_ptr in) {
     return TRUE;
 }
 
-static void skip(j_decompress_ptr in, long n_bytes) {
+static void skip_input(j_decompress_ptr in, long n_bytes) {
     jpeg_reader *r = in->client_data;
     size_t n_left = (size_t)MAX(n_bytes, 0);
-    for (; n_left > r->source.bytes_in_buffer; read_on(in))
+    for (; n_left > r->source.bytes_in_buffer; fill_input(in))
         n_left -= r->source.bytes_in_buffer;
     r->source.next_input_byte += n_left;
     r->source.bytes_in_buffer -= n_left;
@@ -81,7 +82,7 @@ static void do_nothing(j_decompress_ptr in) {
 static void count_scans(j_common_ptr jpeg) {
     jpeg_reader *r = jpeg->client_data;
     if (r->in.input_scan_number > MOST_SCANS)
-        refuse(r, "it has more than the limit of 500 scans");
+        refuse_jpeg(r, "it has more than the limit of 500 scans");
 }
 
 static jpeg_saved_marker_ptr find_marker(const jpeg_reader *r, const char *title) {
@@ -104,8 +105,8 @@ static unsigned exif_orientation(decoder *d, jpeg_saved_marker_ptr marker) {
     return orientation;
 }
 
-/* A file that stops between two scans gives no warning. One that ends properly may leave out
- * detail, but no colour. */
+/* libjpeg gives no warning if a file stops between two scans. A file with an end marker may leave
+ * out fine detail, but must have a scan of each component. */
 static bool has_every_scan(const jpeg_reader *r) {
     const struct jpeg_decompress_struct *in = &r->in;
     for (int c = 0; c < in->num_components; c++) {
@@ -124,7 +125,7 @@ typedef struct {
     jmp_buf escape;
 } header_reader;
 
-static void stop_looking(j_common_ptr jpeg) {
+static void stop_header_reading(j_common_ptr jpeg) {
     longjmp(((header_reader *)jpeg->client_data)->escape, 1);
 }
 
@@ -133,7 +134,7 @@ static void ignore_warning(j_common_ptr jpeg, int level) {
     (void)level;
 }
 
-static void read_header(header_reader *h, FILE *file, const uint8_t *bytes, size_t n_bytes) {
+static void read_jpeg_header(header_reader *h, FILE *file, const uint8_t *bytes, size_t n_bytes) {
     if (setjmp(h->escape))
         return;
     jpeg_create_decompress(&h->in);
@@ -148,14 +149,15 @@ typedef struct {
     uint64_t width, height;
 } stated_size;
 
-/* That of the JPEG in `file`, or if that is NULL in `bytes`. It is 0 by 0 if none is found. */
-static stated_size look_at_size(decoder *d, FILE *file, const uint8_t *bytes, size_t n_bytes) {
+/* Reads the size from the header in `file`, or if that is NULL in `bytes`. Returns 0 by 0 if there
+ * is no header. */
+static stated_size read_stated_size(decoder *d, FILE *file, const uint8_t *bytes, size_t n_bytes) {
     header_reader h = {0};
     h.in.err = jpeg_std_error(&h.errors);
     h.in.client_data = &h;
-    h.errors.error_exit = stop_looking;
+    h.errors.error_exit = stop_header_reading;
     h.errors.emit_message = ignore_warning;
-    read_header(&h, file, bytes, n_bytes);
+    read_jpeg_header(&h, file, bytes, n_bytes);
     d->memory.failed |= h.errors.msg_code == JERR_OUT_OF_MEMORY;
     stated_size size =
         h.in.comp_info ? (stated_size){h.in.image_width, h.in.image_height} : (stated_size){0};
@@ -163,8 +165,8 @@ static stated_size look_at_size(decoder *d, FILE *file, const uint8_t *bytes, si
     return size;
 }
 
-/* A camera may add previews, depth maps and the like. They are smaller, or the file declares them.
- */
+/* Refuses files that are joined together. A camera may add previews and depth maps after a picture,
+ * but those are smaller than it, or its MPF marker declares them. */
 static bool check_what_follows(jpeg_reader *r, bool declares_others) {
     enum { MOST_TRIES = 100 };
     decoder *d = r->decoder;
@@ -172,7 +174,7 @@ static bool check_what_follows(jpeg_reader *r, bool declares_others) {
     for (int i = 0;
          i < MOST_TRIES && (next = memmem(next, (size_t)(r->end - next), "\xff\xd8\xff", 3));
          i++, next++) {
-        stated_size size = look_at_size(d, NULL, next, (size_t)(r->end - next));
+        stated_size size = read_stated_size(d, NULL, next, (size_t)(r->end - next));
         if (!size.width)
             continue;
         if (size.width * size.height >= d->picture.width * d->picture.height && !declares_others)
@@ -189,7 +191,7 @@ static void convert_inks(uint8_t *samples, size_t width) {
             samples[c] = (uint8_t)((samples[c] * samples[3] + UINT8_MAX / 2) / UINT8_MAX);
 }
 
-static bool read_rows(jpeg_reader *r) {
+static bool read_scanlines(jpeg_reader *r) {
     decoder *d = r->decoder;
     size_t n_channels = (size_t)r->in.output_components;
     uint8_t *row = arena_alloc(&d->memory, d->picture.width, n_channels);
@@ -202,7 +204,7 @@ static bool read_rows(jpeg_reader *r) {
     return row;
 }
 
-static bool read_or_jump(jpeg_reader *r) {
+static bool decompress(jpeg_reader *r) {
     decoder *d = r->decoder;
     if (setjmp(r->escape))
         return false;
@@ -213,46 +215,46 @@ static bool read_or_jump(jpeg_reader *r) {
     jpeg_save_markers(&r->in, MULTI_PICTURE_MARKER, sizeof "MPF" + 1);
     jpeg_read_header(&r->in, TRUE);
     if (r->in.data_precision != 8)
-        refuse(r, "its samples have more than 8 bits" CONVERT_HINT);
-    if (r->in.arith_code) /* Nothing shows where such data are missing. */
-        refuse(r, "arithmetic coding is not supported" CONVERT_HINT);
+        refuse_jpeg(r, "its samples have more than 8 bits" CONVERT_HINT);
+    if (r->in.arith_code) /* libjpeg cannot tell when such data are cut short. */
+        refuse_jpeg(r, "arithmetic coding is not supported" CONVERT_HINT);
     if (r->in.out_color_space == JCS_UNKNOWN)
-        refuse(r, "it is not in grey, RGB or CMYK" CONVERT_HINT);
+        refuse_jpeg(r, "it is not in grey, RGB or CMYK" CONVERT_HINT);
     if (!decoder_begin(d, r->in.image_width, r->in.image_height, UINT8_MAX))
         return false;
     jpeg_start_decompress(&r->in); /* This reads all the scans, if there are several. */
     if (!has_every_scan(r))
-        refuse(r, "some of its scans are missing");
+        refuse_jpeg(r, "some of its scans are missing");
     d->orientation = exif_orientation(d, find_marker(r, "Exif"));
     bool declares_others = find_marker(r, "MPF");
-    if (!read_rows(r))
+    if (!read_scanlines(r))
         return false;
     jpeg_finish_decompress(&r->in);
     return check_what_follows(r, declares_others);
 }
 
-static bool decode_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
+static bool decode_jpeg_bytes(decoder *d, const uint8_t *bytes, size_t n_bytes) {
     jpeg_reader r = {d, .progress.progress_monitor = count_scans, .unread = bytes,
                      .end = bytes + n_bytes,
                      .source = {.init_source = do_nothing,
-                                .fill_input_buffer = read_on,
-                                .skip_input_data = skip,
+                                .fill_input_buffer = fill_input,
+                                .skip_input_data = skip_input,
                                 .resync_to_restart = jpeg_resync_to_restart,
                                 .term_source = do_nothing}};
     r.in.err = jpeg_std_error(&r.errors);
     r.in.client_data = &r;
-    r.errors.error_exit = stop_at_error;
-    r.errors.emit_message = judge_warning;
-    bool is_read = read_or_jump(&r);
+    r.errors.error_exit = stop_at_jpeg_error;
+    r.errors.emit_message = judge_jpeg_warning;
+    bool is_read = decompress(&r);
     jpeg_destroy_decompress(&r.in);
     return is_read;
 }
 
 /* A first look at the header alone refuses a huge picture before its file is read. */
 bool decode_jpeg(decoder *d) {
-    stated_size size = look_at_size(d, d->file, NULL, 0);
+    stated_size size = read_stated_size(d, d->file, NULL, 0);
     if (size.width * size.height > MAX_PIXELS)
         return decoder_begin(d, size.width, size.height, UINT8_MAX);
     rewind(d->file);
-    return decode_whole_file(d, decode_bytes);
+    return decode_whole_file(d, decode_jpeg_bytes);
 }

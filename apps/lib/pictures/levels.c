@@ -38,7 +38,7 @@ bool note_dim_picture(sample_range range, sample_levels levels, const char *name
     return is_dim(range, levels);
 }
 
-static uint32_t level_of(uint32_t sample, uint32_t black, uint32_t white) {
+static uint32_t grey_level_of(uint32_t sample, uint32_t black, uint32_t white) {
     uint32_t span = white - black;
     return ((MIN(MAX(sample, black), white) - black) * UINT8_MAX + span / 2) / span;
 }
@@ -49,8 +49,8 @@ bool note_few_levels(sample_range range, sample_levels levels, stochsim_error *n
     if (!range.full_scale)
         return levels.black;
     uint32_t white = levels.white ? levels.white : range.full_scale;
-    uint32_t n_levels = level_of(range.brightest, levels.black, white) -
-                        level_of(range.darkest, levels.black, white) + 1;
+    uint32_t n_levels = grey_level_of(range.brightest, levels.black, white) -
+                        grey_level_of(range.darkest, levels.black, white) + 1;
     if (n_levels >= MIN(FEWEST_LEVELS, range.brightest - range.darkest + 1))
         return false;
     describe_error(note,

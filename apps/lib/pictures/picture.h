@@ -16,9 +16,9 @@ static inline image plane_of(const image *picture, size_t plane, size_t n_planes
     return (image){picture->width, height, picture->pixels + plane * picture->width * height};
 }
 
-/* Black. Its pixels are NULL if memory has run out. */
+/* Returns a black picture. Its pixels are NULL if memory has run out. */
 image image_new(size_t width, size_t height);
-/* The same, for one whose every pixel is about to be set. */
+/* Does the same, but leaves the pixels unset for the caller to fill. */
 image image_to_fill(size_t width, size_t height);
 
 #endif

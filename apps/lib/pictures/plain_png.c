@@ -60,8 +60,8 @@ static inline int paeth(int left, int up, int corner) {
     return to_left <= MIN(to_up, to_corner) ? left : nearer;
 }
 
-/* Each sample waits for the one to its left, which stays in a register once `step` is a constant.
- */
+/* Each sample depends on the one to its left. Inlining makes `step` a constant, so that the left
+ * sample stays in a register. */
 static inline __attribute__((always_inline)) void
 add_predictions(int filter, uint8_t *row, const uint8_t *above, size_t n_bytes, size_t step) {
     uint8_t left[4] = {0}, corner[4] = {0};
@@ -90,8 +90,8 @@ unfilter(int filter, uint8_t *row, const uint8_t *above, size_t n_bytes, size_t 
             row[x] = (uint8_t)(row[x] + above[x]);
 }
 
-/* Each line is its filter and then its samples. The first is all zeros, and is not the picture's.
- */
+/* Each line is a byte that names its filter, and then its samples. A line of zeros comes before the
+ * picture's first, for the filters that look upwards. */
 static bool put_lines(decoder *d, uint8_t *lines, size_t width, size_t height, size_t n_channels) {
     size_t n_bytes = width * n_channels;
     for (size_t y = 1; y <= height; y++)
@@ -143,7 +143,8 @@ bool decode_plain_png(decoder *d, const uint8_t *bytes, size_t n_bytes) {
     return is_read;
 }
 
-/* Its body is in place. Returns where the next chunk starts. */
+/* Writes the size, kind and checksum around a body that is in place. Returns where the next chunk
+ * starts. */
 static uint8_t *close_chunk(uint8_t *chunk, const char *kind, size_t n_bytes) {
     put_word(chunk, n_bytes);
     memcpy(chunk + AT_KIND, kind, 4);
@@ -169,12 +170,12 @@ typedef struct {
     struct isal_zstream stream;
     uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
     uint8_t lines[];
-} packer;
+} deflate_workspace;
 
 /* Returns the packed size, or 0. The flush after the first bytes is our mark, so it must stay. It
  * also keeps ISA-L 2.30 from hashing an address with them, which would make the files of equal
  * pictures differ. */
-static size_t deflate_lines(packer *p, size_t n_bytes, uint8_t *packed, size_t room) {
+static size_t deflate_lines(deflate_workspace *p, size_t n_bytes, uint8_t *packed, size_t room) {
     struct isal_zstream *stream = &p->stream;
     uint32_t n_first = (uint32_t)MIN(n_bytes - 1, BYTES_BEFORE_FLUSH);
     isal_deflate_init(stream);
@@ -201,7 +202,7 @@ file_contents encode_png(const image *picture, size_t n_planes) {
     /* Noise grows a little. */
     size_t room = n_bytes + n_bytes / 8 + SPARE_BYTES;
     uint8_t *file = malloc(room + SPARE_BYTES), *chunk = file;
-    packer *p = malloc(sizeof *p + n_bytes);
+    deflate_workspace *p = malloc(sizeof *p + n_bytes);
     size_t n_packed = 0;
     if (file && p) {
         chunk = (uint8_t *)memcpy(file, SIGNATURE, sizeof SIGNATURE) + sizeof SIGNATURE;

@@ -5,8 +5,8 @@
 
 #include "apps/lib/pictures/decoder.h"
 
-/* Only for a sound file with one picture and nothing unusual. Otherwise it returns false, with no
- * message and no picture, and libpng is the judge. */
+/* Reads a sound file with one picture and nothing unusual. For any other it returns false, with no
+ * message and no picture, and the caller then tries libpng. */
 bool decode_plain_png(decoder *d, const uint8_t *bytes, size_t n_bytes);
 
 /* One plane is grey, and three are colours. The bytes are NULL if memory has run out. */

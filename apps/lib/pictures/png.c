@@ -4,7 +4,7 @@
 #include <png.h>
 #include <string.h>
 
-static void stop_reading(png_structp png, png_const_charp message) {
+static void stop_at_png_error(png_structp png, png_const_charp message) {
     decoder *d = png_get_error_ptr(png);
     if (feof(d->file))
         describe_error(d->error, TRUNCATED);
@@ -14,9 +14,9 @@ static void stop_reading(png_structp png, png_const_charp message) {
 }
 
 /* libpng only warns of a wrong checksum that it reaches after the last row. */
-static void judge_warning(png_structp png, png_const_charp message) {
+static void judge_png_warning(png_structp png, png_const_charp message) {
     if (strstr(message, "IDAT") && (strstr(message, "data check") || strstr(message, "ADLER32")))
-        stop_reading(png, message);
+        stop_at_png_error(png, message);
 }
 
 /* Turns a row of indices into red, green and blue in place. libpng would make a pixel black if its
@@ -33,7 +33,8 @@ static void look_up_colours(png_structp png, png_infop info, uint8_t *row, size_
     }
 }
 
-/* The only unknown chunk that is kept starts with the number of frames. */
+/* The only unknown chunk that libpng keeps for us is acTL, which starts with the number of frames.
+ */
 static bool is_animation(png_structp png, png_infop info) {
     png_unknown_chunkp control = NULL;
     return png_get_unknown_chunks(png, info, &control) > 0 && control->size >= 4 &&
@@ -41,7 +42,7 @@ static bool is_animation(png_structp png, png_infop info) {
 }
 
 /* An interlaced picture is held whole, and any other a row at a time. */
-static bool read_rows(decoder *d, png_structp png, png_infop info) {
+static bool read_png(decoder *d, png_structp png, png_infop info) {
     png_init_io(png, d->file);
     png_set_sig_bytes(png, 2);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -84,17 +85,18 @@ static bool read_rows(decoder *d, png_structp png, png_infop info) {
     return true;
 }
 
-static bool read_or_jump(decoder *d, png_structp png, png_infop info) {
+static bool try_to_read_png(decoder *d, png_structp png, png_infop info) {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    return read_rows(d, png, info);
+    return read_png(d, png, info);
 }
 
 bool decode_png(decoder *d) {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, d, stop_reading, judge_warning);
+    png_structp png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, d, stop_at_png_error, judge_png_warning);
     png_infop info = png_create_info_struct(png);
     d->memory.failed |= !info;
-    bool is_read = info && read_or_jump(d, png, info);
+    bool is_read = info && try_to_read_png(d, png, info);
     png_destroy_read_struct(&png, &info, NULL);
     return is_read;
 }

@@ -13,7 +13,7 @@ static int next_outside_comments(FILE *file) {
 }
 
 /* Also consumes the one character that ends the number, and stores it in *ending. */
-static bool read_field(decoder *d, bool is_one_digit, uint64_t *value, int *ending) {
+static bool read_pnm_number(decoder *d, bool is_one_digit, uint64_t *value, int *ending) {
     int c = next_outside_comments(d->file);
     while (isspace(c))
         c = next_outside_comments(d->file);
@@ -36,7 +36,7 @@ static bool read_plain_row(decoder *d, bool is_bitmap, size_t n_samples, uint16_
     for (size_t i = 0; i < n_samples; i++) {
         uint64_t value = 0;
         int ending = 0;
-        if (!read_field(d, is_bitmap, &value, &ending))
+        if (!read_pnm_number(d, is_bitmap, &value, &ending))
             return false;
         if (value > d->full_scale)
             return REFUSE(d->error, "damaged PNM: a sample is above maxval, %u", d->full_scale);
@@ -88,8 +88,9 @@ static bool read_raster(decoder *d, int kind) {
 bool decode_pnm(decoder *d, int kind) {
     uint64_t width = 0, height = 0, maxval = 1;
     int first_ending = ungetc(getc(d->file), d->file), ending = 0;
-    if (!read_field(d, false, &width, &ending) || !read_field(d, false, &height, &ending) ||
-        (kind % 3 != 1 && !read_field(d, false, &maxval, &ending)))
+    if (!read_pnm_number(d, false, &width, &ending) ||
+        !read_pnm_number(d, false, &height, &ending) ||
+        (kind % 3 != 1 && !read_pnm_number(d, false, &maxval, &ending)))
         return false;
     if (maxval < 1 || maxval > UINT16_MAX)
         return REFUSE(d->error, "damaged PNM: maxval must be from 1 to 65535");

@@ -29,7 +29,7 @@ static bool tells_of_damage(const char *module, const char *message) {
 }
 
 __attribute__((format(printf, 2, 0))) static void
-judge_warning(const char *module, const char *format, va_list arguments) {
+judge_tiff_warning(const char *module, const char *format, va_list arguments) {
     char message[sizeof last_error];
     vsnprintf(message, sizeof message, format, arguments);
     if (!module || !tells_of_damage(module, message))
@@ -40,7 +40,7 @@ judge_warning(const char *module, const char *format, va_list arguments) {
 
 static void install_handlers(void) {
     TIFFSetErrorHandler(keep_error);
-    TIFFSetWarningHandler(judge_warning);
+    TIFFSetWarningHandler(judge_tiff_warning);
 }
 
 static bool refuse_damaged(stochsim_error *error) {
@@ -58,9 +58,9 @@ typedef struct {
     uint32_t tile_width, tile_height;
     size_t n_bits, n_channels, stored_channels, n_planes, row_bytes;
     bool is_inverted;
-} layout;
+} tile_layout;
 
-static uint16_t sample_at(const layout *l, const void *row, size_t index) {
+static uint16_t unpack_sample(const tile_layout *l, const void *row, size_t index) {
     if (l->n_bits == 16)
         return ((const uint16_t *)row)[index];
     const uint8_t *bytes = row;
@@ -73,7 +73,7 @@ static uint16_t sample_at(const layout *l, const void *row, size_t index) {
 }
 
 /* Reads one plane of one tile into `band`, which holds whole rows of the picture. */
-static bool read_tile(decoder *d, const layout *l, uint32_t x, uint32_t y, uint16_t plane,
+static bool read_tile(decoder *d, const tile_layout *l, uint32_t x, uint32_t y, uint16_t plane,
                       uint8_t *tile, uint16_t *band) {
     size_t n_rows = MIN(l->tile_height, d->picture.height - y),
            n_columns = MIN(l->tile_width, d->picture.width - x);
@@ -89,8 +89,8 @@ static bool read_tile(decoder *d, const layout *l, uint32_t x, uint32_t y, uint1
         uint16_t *to = band + (row * d->picture.width + x) * l->n_channels + plane;
         for (size_t column = 0; column < n_columns; column++) {
             for (size_t channel = 0; channel < l->n_channels / l->n_planes; channel++) {
-                uint16_t sample =
-                    sample_at(l, tile + row * l->row_bytes, column * l->stored_channels + channel);
+                uint16_t sample = unpack_sample(l, tile + row * l->row_bytes,
+                                                column * l->stored_channels + channel);
                 to[column * l->n_channels + channel] =
                     (uint16_t)(l->is_inverted ? d->full_scale - sample : sample);
             }
@@ -99,7 +99,7 @@ static bool read_tile(decoder *d, const layout *l, uint32_t x, uint32_t y, uint1
     return true;
 }
 
-static bool read_samples(decoder *d, layout *l) {
+static bool read_samples(decoder *d, tile_layout *l) {
     size_t width = d->picture.width, height = d->picture.height;
     bool is_tiled = TIFFIsTiled(l->tiff);
     l->tile_width = (uint32_t)width;
@@ -152,12 +152,12 @@ static bool read_page(decoder *d, TIFF *tiff) {
     d->orientation = short_field(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     uint16_t space = short_field(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     uint16_t format = short_field(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
-    layout l = {tiff,
-                .n_bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE, 1),
-                .n_channels = space == PHOTOMETRIC_RGB ? 3 : 1,
-                .stored_channels = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
-                .n_planes = 1,
-                .is_inverted = space == PHOTOMETRIC_MINISWHITE};
+    tile_layout l = {tiff,
+                     .n_bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE, 1),
+                     .n_channels = space == PHOTOMETRIC_RGB ? 3 : 1,
+                     .stored_channels = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
+                     .n_planes = 1,
+                     .is_inverted = space == PHOTOMETRIC_MINISWHITE};
     if ((format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID) || l.n_bits < 1 ||
         l.n_bits > 16)
         return REFUSE(
@@ -174,7 +174,8 @@ static bool read_page(decoder *d, TIFF *tiff) {
     return decoder_begin(d, width, height, (1U << l.n_bits) - 1) && read_samples(d, &l);
 }
 
-/* Without its mapping, libtiff 4.5 fails on some tiled files. */
+/* libtiff gets the descriptor so that it can map the file. Version 4.5 otherwise fails on some
+ * tiled files. */
 static TIFF *open_tiff(FILE *file) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
@@ -182,8 +183,8 @@ static TIFF *open_tiff(FILE *file) {
     return TIFFFdOpen(fileno(file), "TIFF", "r");
 }
 
-/* The number after a key, or 1. */
-static unsigned long size_in(const char *description, const char *key) {
+/* Returns the number after a key, or 1 if the key is not there. */
+static unsigned long size_in_description(const char *description, const char *key) {
     const char *found = strstr(description, key);
     return found ? strtoul(found + strlen(key), NULL, 10) : 1;
 }
@@ -191,10 +192,13 @@ static unsigned long size_in(const char *description, const char *key) {
 /* ImageJ, OME and tifffile say in the first page's description what the pages are. */
 static bool check_description(const char *text, unsigned n_samples, size_t n_pages,
                               stochsim_error *error) {
-    size_t n_channels = MAX(size_in(text, "\nchannels="), size_in(text, " SizeC=\"") / n_samples);
-    size_t n_slices = MAX(size_in(text, "\nslices="), size_in(text, " SizeZ=\""));
-    size_t n_times = MAX(size_in(text, "\nframes="), size_in(text, " SizeT=\""));
-    if (size_in(text, "\nimages=") > n_pages || strstr(text, "\"truncated\": true"))
+    size_t n_channels = MAX(size_in_description(text, "\nchannels="),
+                            size_in_description(text, " SizeC=\"") / n_samples);
+    size_t n_slices =
+        MAX(size_in_description(text, "\nslices="), size_in_description(text, " SizeZ=\""));
+    size_t n_times =
+        MAX(size_in_description(text, "\nframes="), size_in_description(text, " SizeT=\""));
+    if (size_in_description(text, "\nimages=") > n_pages || strstr(text, "\"truncated\": true"))
         return REFUSE(error, "this stack has pictures that are not TIFF pages, as ImageJ writes "
                              "those over 4 GB; save it as an image sequence");
     if (n_pages > 1 && (n_channels > 1 || (n_slices > 1 && n_times > 1)))
@@ -213,10 +217,10 @@ static bool visit_pages(TIFF *tiff, page_visitor *visit, void *context, size_t *
     for (*n_pages = 0;;) {
         uint32_t kind = 0;
         TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
-        bool is_own = !*n_pages || !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
-        if (is_own && visit)
+        bool is_picture = !*n_pages || !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+        if (is_picture && visit)
             visit(context, TIFFCurrentDirOffset(tiff));
-        *n_pages += is_own;
+        *n_pages += is_picture;
         if (TIFFLastDirectory(tiff))
             return check_description(description, n_samples, *n_pages, error);
         if (!TIFFReadDirectory(tiff))
