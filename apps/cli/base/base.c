@@ -83,7 +83,7 @@ void require_memory(const arena *memory) {
         die("out of memory");
 }
 
-void *allocate_or_die(size_t n_items, size_t item_size) {
+void *allocate(size_t n_items, size_t item_size) {
     return present(calloc(MAX(n_items, 1), item_size));
 }
 

@@ -20,8 +20,8 @@ void mute_notes(bool are_muted);
 __attribute__((returns_nonnull)) void *present(void *pointer);
 void require_memory(const arena *memory);
 /* Returns zeroed memory, which the caller frees. */
-#define NEW(type, n_items) ((type *)allocate_or_die(n_items, sizeof(type)))
-__attribute__((returns_nonnull)) void *allocate_or_die(size_t n_items, size_t item_size);
+#define NEW(type, n_items) ((type *)allocate(n_items, sizeof(type)))
+__attribute__((returns_nonnull)) void *allocate(size_t n_items, size_t item_size);
 /* The caller frees the text. */
 PRINTF_LIKE(1) char *format_text(const char *format, ...);
 /* Takes over memory that is needed until the program ends. Other comments call such memory kept. */
