@@ -19,6 +19,10 @@ typedef struct {
     uint8_t start;  /* Of a flip-flop: 0, 1 or LEVEL_UNKNOWN. */
     bool has_clock; /* BLIF need not name one. */
     bool is_on_falling_edge;
+    /* These three are set only in a module whose reset loads a flip-flop from an input bus. */
+    bool is_loaded;         /* This flip-flop's first state depends on the buses. */
+    bool powers_up_high;    /* This flip-flop holds 1 before the reset. */
+    uint8_t level_in_reset; /* It is LEVEL_UNKNOWN if it depends on the buses. */
     net_id in[3], clock;
     const char *name;    /* Its first, or NULL. */
     const char *problem; /* Why it is refused, if an output needs it. */

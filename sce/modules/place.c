@@ -20,6 +20,9 @@ typedef struct {
     wire *wires, *states; /* By net. */
     uint32_t *owners;     /* By net. */
     bool *is_output;
+    /* These two are set only if the reset loads flip-flops from an input. */
+    wire *in_reset; /* By net: its level during the reset, where a loaded flip-flop needs that. */
+    wire is_first_cycle;
 } placer;
 
 static stochsim_status check_input_names(const placer *p, stochsim_item inputs) {
@@ -96,14 +99,61 @@ static void begin_cell(const placer *p, uint32_t owner) {
     circuit_begin_cell(p->circuit, element, p->b->line);
 }
 
+/* A first state is a constant. So a flip-flop whose first state depends on the inputs gets a copy
+ * of the logic that the reset leaves open, and shows the result in cycle 0 in place of its own
+ * state. */
+static stochsim_status place_reset_logic(placer *p) {
+    const stochsim_module *m = p->m;
+    const module_net *nets = m->nets.items;
+    bool *is_needed = ARENA_ARRAY(&p->b->scratch, bool, m->nets.count), has_loading = false;
+    if (!is_needed)
+        return NO_MEMORY(FAILURE(p->b));
+    EACH (id, m->order)
+        if (nets[*id].is_loaded)
+            has_loading = is_needed[nets[*id].in[NEXT]] = true;
+    if (!has_loading)
+        return STOCHSIM_OK;
+    for (size_t place = m->order.count; place-- > 0;) {
+        net_id id = m->order.items[place];
+        bool is_open = is_needed[id] && nets[id].level_in_reset == LEVEL_UNKNOWN;
+        for (size_t i = 0; is_open && i < count_direct_operands(&nets[id]); i++)
+            is_needed[nets[id].in[i]] = true;
+    }
+    wire *wires = p->in_reset = ARENA_ARRAY(&p->b->scratch, wire, m->nets.count);
+    if (!wires)
+        return NO_MEMORY(FAILURE(p->b));
+    netlist *net = &p->circuit->net;
+    circuit_begin_cell(p->circuit,
+                       arena_printf(&p->circuit->memory, "%s%s", p->prefix, m->summary.reset),
+                       p->b->line);
+    p->is_first_cycle = netlist_delay(net, WIRE_0, true);
+    wires[NET_1] = WIRE_1;
+    EACH (id, m->order) {
+        const module_net *n = &nets[*id];
+        if (n->level_in_reset != LEVEL_UNKNOWN)
+            wires[*id] = n->level_in_reset ? WIRE_1 : WIRE_0;
+        else if (n->kind == BY_PORT)
+            wires[*id] = p->wires[*id];
+        else if (n->kind == BY_FLIP_FLOP && is_needed[*id])
+            wires[*id] = netlist_mux(net, wires[n->in[FORCED]], wires[n->in[FORCED_TO]],
+                                     n->powers_up_high ? WIRE_1 : WIRE_0);
+        else if (is_needed[*id])
+            wires[*id] =
+                netlist_gate(net, n->table, wires[n->in[0]], wires[n->in[1]], wires[n->in[2]]);
+    }
+    return STOCHSIM_OK;
+}
+
 static void place_net(const placer *p, net_id id) {
     const module_net *n = &p->m->nets.items[id];
     netlist *net = &p->circuit->net;
     wire *wires = p->wires;
     if (n->kind == BY_FLIP_FLOP) {
         p->states[id] = netlist_state(net, NODE_REGISTER, 2, n->start);
-        wires[id] = netlist_mux(net, wires[n->in[FORCED]], wires[n->in[FORCED_TO]],
-                                netlist_state_bits(net, p->states[id]).bits[0]);
+        wire held = netlist_state_bits(net, p->states[id]).bits[0];
+        if (n->is_loaded)
+            held = netlist_mux(net, p->is_first_cycle, p->in_reset[n->in[NEXT]], held);
+        wires[id] = netlist_mux(net, wires[n->in[FORCED]], wires[n->in[FORCED_TO]], held);
     } else {
         wires[id] = netlist_gate(net, n->table, wires[n->in[0]], wires[n->in[1]], wires[n->in[2]]);
     }
@@ -183,14 +233,14 @@ void record_module_files(stochsim_circuit *circuit, const stochsim_module *m) {
 stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, const char *prefix,
                              stochsim_item inputs, stochsim_item *outputs) {
     stochsim_circuit *circuit = b->draft.circuit;
-    placer p = {b,
-                circuit,
-                m,
-                prefix,
-                ARENA_ARRAY(&b->scratch, wire, m->nets.count),
-                ARENA_ARRAY(&b->scratch, wire, m->nets.count),
-                ARENA_ARRAY(&b->scratch, uint32_t, m->nets.count),
-                ARENA_ARRAY(&b->scratch, bool, m->nets.count)};
+    placer p = {.b = b,
+                .circuit = circuit,
+                .m = m,
+                .prefix = prefix,
+                .wires = ARENA_ARRAY(&b->scratch, wire, m->nets.count),
+                .states = ARENA_ARRAY(&b->scratch, wire, m->nets.count),
+                .owners = ARENA_ARRAY(&b->scratch, uint32_t, m->nets.count),
+                .is_output = ARENA_ARRAY(&b->scratch, bool, m->nets.count)};
     TRY(check_is_open(b));
     if (!p.wires || !p.states || !p.owners || !p.is_output)
         return NO_MEMORY(FAILURE(b));
@@ -204,6 +254,7 @@ stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, cons
         for (size_t i = 0; port->about.is_output && i < port->about.n_bits; i++)
             p.is_output[port->nets[i]] = true;
     }
+    TRY(place_reset_logic(&p));
     TRY(place_nets(&p));
     TRY(name_nets(&p));
     record_module_files(circuit, m);

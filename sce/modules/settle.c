@@ -2,6 +2,7 @@
 
 #include "sce/modules/order.h"
 #include "sim/support/digest.h"
+#include "sim/support/files.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -13,6 +14,7 @@ typedef struct {
     uint8_t *levels; /* By net: 0, 1 or LEVEL_UNKNOWN. */
     uint8_t *held;   /* The same, for what each flip-flop holds. */
     bool *is_needed;
+    bool *is_in_bus; /* By net: whether it is a bit of a port that has several. */
     net_id *origins; /* By net, once it is known: twice where it comes from, and 1 if inverted. */
     stochsim_error *error;
 } settler;
@@ -159,13 +161,13 @@ static void power_up(settler *s, bool uses_starts, uint8_t otherwise) {
     }
 }
 
-/* One cycle, with the reset at a level. */
-static void evaluate(settler *s, uint8_t reset, uint8_t inputs) {
+/* One cycle, with these levels on the reset, the other inputs of one bit, and the wider inputs. */
+static void evaluate(settler *s, uint8_t reset, uint8_t streams, uint8_t buses) {
     uint8_t *levels = s->levels;
     EACH (id, s->m->order) {
         const module_net *n = &s->nets[*id];
         if (n->kind == BY_PORT)
-            levels[*id] = *id == s->m->reset ? reset : inputs;
+            levels[*id] = *id == s->m->reset ? reset : s->is_in_bus[*id] ? buses : streams;
         else if (n->kind == BY_GATE)
             levels[*id] = level_of(n->table, levels[n->in[0]], levels[n->in[1]], levels[n->in[2]]);
         else
@@ -178,7 +180,7 @@ static size_t count_reset_by(settler *s, uint8_t level, unsigned n_edges) {
     size_t n_known = 0;
     power_up(s, false, LEVEL_UNKNOWN);
     while (n_edges--) {
-        evaluate(s, level, LEVEL_UNKNOWN);
+        evaluate(s, level, LEVEL_UNKNOWN, LEVEL_UNKNOWN);
         n_known = 0;
         EACH (id, s->m->order)
             if (s->nets[*id].kind == BY_FLIP_FLOP)
@@ -294,11 +296,11 @@ static bool follows(const settler *s, const module_net *gate, size_t operand) {
     return differs;
 }
 
-static cause cause_of(const settler *s, const cause *causes, net_id id) {
+static cause cause_of(const settler *s, const cause *causes, net_id id, bool of_buses) {
     const module_net *n = &s->nets[id];
     bool is_open = s->levels[id] == LEVEL_UNKNOWN;
     cause found = {id == s->m->reset, is_open && n->kind == BY_FLIP_FLOP,
-                   is_open && n->kind == BY_PORT ? id : NET_0};
+                   is_open && n->kind == BY_PORT && s->is_in_bus[id] == of_buses ? id : NET_0};
     for (size_t i = 0; n->kind == BY_GATE && i < COUNT_OF(n->in); i++) {
         const cause *operand = &causes[n->in[i]];
         found.reads_reset |= operand->reads_reset;
@@ -310,25 +312,71 @@ static cause cause_of(const settler *s, const cause *causes, net_id id) {
     return found;
 }
 
-/* A first state is a constant, so a seed or the like cannot come from an input. */
-static void warn_of_loading(settler *s) {
+/* BLIF has no asynchronous reset, so synthesis puts a gate behind each such flip-flop, which shows
+ * the reset's level at once. What reads that gate reads the flip-flop, and not the reset. These
+ * gates are found as nets that keep their level in the cycle after the reset. */
+static void find_levels_after_reset(settler *s, uint8_t *levels) {
+    count_reset_by(s, !s->m->summary.is_reset_low, 1);
+    evaluate(s, s->m->summary.is_reset_low, LEVEL_UNKNOWN, LEVEL_UNKNOWN);
+    memcpy(levels, s->levels, s->m->nets.count);
+}
+
+/* Finds which bits of the buses, or else which streams, each net follows during the reset. */
+static void trace_causes(settler *s, cause *causes, bool of_buses) {
+    uint8_t *after = has_extension(s->m->path, ".blif")
+                         ? ARENA_ARRAY(&s->scratch, uint8_t, s->m->nets.count)
+                         : NULL;
+    if (after)
+        find_levels_after_reset(s, after);
+    power_up(s, false, LEVEL_UNKNOWN);
+    evaluate(s, !s->m->summary.is_reset_low, of_buses ? 0 : LEVEL_UNKNOWN, LEVEL_UNKNOWN);
+    EACH (id, s->m->order) {
+        causes[*id] = cause_of(s, causes, *id, of_buses);
+        if (after && after[*id] != LEVEL_UNKNOWN && after[*id] == s->levels[*id])
+            causes[*id].reads_reset = false;
+    }
+}
+
+/* The input that the reset loads this net from, or NET_0. */
+static net_id loading_input(const settler *s, const cause *causes, net_id id) {
+    const module_net *n = &s->nets[id];
+    const cause *next = &causes[n->in[NEXT]];
+    bool is_by_reset = next->reads_reset || s->levels[n->in[FORCED]] == 1;
+    return n->kind == BY_FLIP_FLOP && is_by_reset && !next->follows_state ? next->input : NET_0;
+}
+
+static void mark_loaded_flip_flops(settler *s) {
+    power_up(s, true, 0);
+    evaluate(s, !s->m->summary.is_reset_low, 0, LEVEL_UNKNOWN);
+    EACH (id, s->m->order) {
+        module_net *n = &s->nets[*id];
+        n->level_in_reset = s->levels[*id];
+        n->powers_up_high = s->held[*id] == 1;
+        n->is_loaded = n->kind == BY_FLIP_FLOP && s->levels[n->in[NEXT]] == LEVEL_UNKNOWN;
+    }
+}
+
+/* If the reset loads a seed or the like from a bus, the buses have their values during the reset.
+ * A stream has no bit until cycle 0. */
+static void settle_loading(settler *s) {
     cause *causes = ARENA_ARRAY(&s->scratch, cause, s->m->nets.count);
     if (!causes || !s->m->summary.reset)
         return;
-    power_up(s, false, LEVEL_UNKNOWN);
-    evaluate(s, !s->m->summary.is_reset_low, LEVEL_UNKNOWN);
+    bool loads_bus = false;
+    trace_causes(s, causes, true);
     EACH (id, s->m->order)
-        causes[*id] = cause_of(s, causes, *id);
+        loads_bus |= loading_input(s, causes, *id) != NET_0;
+    if (loads_bus)
+        mark_loaded_flip_flops(s);
+    trace_causes(s, causes, false);
     EACH (id, s->m->order) {
-        const module_net *n = &s->nets[*id];
-        const cause *next = &causes[n->in[NEXT]];
-        if (n->kind != BY_FLIP_FLOP || !next->input || next->follows_state ||
-            !(next->reads_reset || s->levels[n->in[FORCED]] == 1))
+        net_id input = loading_input(s, causes, *id);
+        if (input == NET_0)
             continue;
         MODULE_WARN(s->m,
-                    "the reset loads %s from the input %s, which is 0 during the reset whatever "
-                    "value it is given; tie it to a constant in a module around this one",
-                    name_of(s, *id), name_of(s, next->input));
+                    "the reset loads %s from the input %s, which is 0 then, as a stream starts "
+                    "only in cycle 0; for a constant, tie it in a module around this one",
+                    name_of(s, *id), name_of(s, input));
         return;
     }
 }
@@ -340,7 +388,7 @@ static void settle_starts(settler *s) {
     size_t n_unknown = 0;
     net_id example = NET_0;
     power_up(s, true, LEVEL_UNKNOWN);
-    evaluate(s, !m->summary.is_reset_low, 0);
+    evaluate(s, !m->summary.is_reset_low, 0, 0);
     EACH (id, m->order) {
         const module_net *n = &s->nets[*id];
         if (n->kind == BY_FLIP_FLOP &&
@@ -353,7 +401,7 @@ static void settle_starts(settler *s) {
                     "they power up at 0",
                     n_unknown, n_unknown == 1 ? "" : "s", name_of(s, example));
     power_up(s, true, 0);
-    evaluate(s, !m->summary.is_reset_low, 0);
+    evaluate(s, !m->summary.is_reset_low, 0, 0);
     EACH (id, m->order) {
         module_net *n = &s->nets[*id];
         n->start = n->kind == BY_FLIP_FLOP && (has_reset ? s->levels[n->in[NEXT]] : n->start) == 1;
@@ -367,6 +415,7 @@ static void summarise(const settler *s) {
         const module_net *n = &s->nets[*id];
         const uint32_t traits[] = {*id, n->kind, n->table, n->start, n->in[0], n->in[1], n->in[2]};
         digest = digest_bytes(digest, traits, sizeof traits);
+        digest = n->is_loaded ? digest_text(digest, "loaded") : digest;
         m->summary.n_gates += n->kind == BY_GATE && n->table != IN_A;
         m->summary.n_flip_flops += n->kind == BY_FLIP_FLOP;
     }
@@ -379,16 +428,19 @@ static void summarise(const settler *s) {
 }
 
 static stochsim_status settle(settler *s, const char *clock, const char *reset) {
-    if (!s->levels || !s->held || !s->is_needed || !s->origins)
+    if (!s->levels || !s->held || !s->is_needed || !s->is_in_bus || !s->origins)
         return NO_MEMORY(s->error);
     TRY(module_order(s->m, s->error));
     s->levels[NET_1] = 1;
     EACH (id, s->m->order)
         s->is_needed[*id] = true;
+    EACH (port, s->m->ports)
+        for (size_t i = 0; i < port->about.n_bits; i++)
+            s->is_in_bus[port->nets[i]] |= !port->about.is_output && port->about.n_bits > 1;
     gather_starts(s);
     TRY(settle_clock(s, clock));
     TRY(settle_reset(s, reset));
-    warn_of_loading(s);
+    settle_loading(s);
     settle_starts(s);
     summarise(s);
     TRY(arena_status(&s->scratch, s->error));
@@ -401,6 +453,7 @@ stochsim_status module_settle(stochsim_module *m, const char *clock, const char 
     s.levels = ARENA_ARRAY(&s.scratch, uint8_t, m->nets.count);
     s.held = ARENA_ARRAY(&s.scratch, uint8_t, m->nets.count);
     s.is_needed = ARENA_ARRAY(&s.scratch, bool, m->nets.count);
+    s.is_in_bus = ARENA_ARRAY(&s.scratch, bool, m->nets.count);
     s.origins = ARENA_ARRAY(&s.scratch, net_id, m->nets.count);
     stochsim_status status = settle(&s, clock, reset);
     arena_free(&s.scratch);

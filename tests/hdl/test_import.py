@@ -182,7 +182,9 @@ def test_a_reset_loads_a_seed_from_a_port(edges):
     top = "module m(input clk, input rst, output [3:0] y); lfsr l(clk, rst, 4'd9, y); endmodule"
     assert outputs_of("m.v", LFSR.format(edges) + top, 5) == {"y": [9, 3, 6, 13, 10]}
     assert not run("eval m.v").stderr
-    assert "from the input seed[0], which is 0 during the reset" in run("eval m.v --top lfsr --in seed=0.5").stderr
+    assert rows("eval m.v --top lfsr --in seed=0.5 --length 2 --rows trial")[0]["count"] == str(8 + 1)
+    Path("m.v").write_text(LFSR.format(edges).replace("[3:0] seed", "seed"))
+    assert "the reset loads q[0] from the input seed" in run("eval m.v").stderr
 
 
 def test_a_memory_need_not_fill_its_addresses():
