@@ -92,7 +92,7 @@ stochsim_item stochsim_add_input(stochsim_builder *b, const char *name, stochsim
 
 static stochsim_status add_stream(stochsim_builder *b, const char *name, stochsim_item params,
                                   stochsim_item *result) {
-    stochsim_input input = {name, MAX_VALUE_BITS, .is_stream = true};
+    stochsim_input input = {name, MAX_VALUE_BITS, .is_stream = true, .takes_bits = true};
     TRY(check_name(b, name, "stream"));
     TRY(check_params(b, params, "stream", (const char *[]){"coding", NULL}));
     TRY(read_coding(b, params, &input.bipolar));
