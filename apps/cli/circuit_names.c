@@ -6,15 +6,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* An empty file holds no circuit. The shell makes one for `stochsim show fsm > fsm`. */
 static bool names_a_file(const char *name) {
     struct stat info;
-    return stat(name, &info) == 0 && !S_ISDIR(info.st_mode);
+    return stat(name, &info) == 0 && !S_ISDIR(info.st_mode) &&
+           (info.st_size || !S_ISREG(info.st_mode));
 }
 
 const char *built_in_meant(const char *name, const char *form) {
     stochsim_error error;
-    bool is_built_in =
-        is_built_in_name(name) && (is_first_release_name(name) || !names_a_file(name));
+    bool is_built_in = is_built_in_name(name);
+    if (is_built_in && !form && names_a_file(name)) {
+        note("note: using the file %s, and not the built-in circuit of that name", name);
+        is_built_in = false;
+    }
     const built_in *b = is_built_in ? built_in_named(name) : NULL;
     if (form && (!b || !b->filter))
         die("--circuit chooses among the forms of a built-in filter, and %s has none", name);

@@ -14,9 +14,6 @@
 #define EXAMPLE(name, summary) \
     { {name, summary}, NULL, NULL, "apps/circuits/examples/" name ".lua", NULL }
 
-/* Later ones are listed after these. */
-static const char LAST_FIRST_RELEASE_CIRCUIT[] = "p2lsg", FIRST_LATER_ELEMENT[] = "umul";
-
 static const built_in CIRCUITS[] = {
     SEGMENTER("fsm", "segment: frame difference with two state machines", FRAME_DIFFERENCE),
     SEGMENTER("xor", "segment: frame difference by XOR on a shared source", FRAME_DIFFERENCE),
@@ -79,22 +76,15 @@ stochsim_status built_in_form(const built_in *filter, const char *form, const bu
     return STOCHSIM_INVALID;
 }
 
-/* SIZE_MAX if there is none. */
-static size_t element_index(const char *name) {
+static bool is_element_name(const char *name) {
     for (size_t i = 0; stochsim_element_at(i); i++)
         if (same(name, stochsim_element_at(i)->name))
-            return i;
-    return SIZE_MAX;
+            return true;
+    return false;
 }
 
 bool is_built_in_name(const char *name) {
-    return built_in_named(name) || element_index(name) != SIZE_MAX;
-}
-
-bool is_first_release_name(const char *name) {
-    const built_in *b = built_in_named(name);
-    return b ? b <= built_in_named(LAST_FIRST_RELEASE_CIRCUIT)
-             : element_index(name) < element_index(FIRST_LATER_ELEMENT);
+    return built_in_named(name) || is_element_name(name);
 }
 
 void offer_built_in_names(name_search *search) {
@@ -114,7 +104,7 @@ stochsim_status stochsim_circuit_from_name(const char *name, const stochsim_opti
         return stochsim_circuit_from_lua(b->topic.name, text, strlen(text), options, circuit,
                                          error);
     }
-    if (element_index(name) != SIZE_MAX)
+    if (is_element_name(name))
         return stochsim_circuit_from_element(name, options, circuit, error);
     *circuit = NULL;
     name_search search = {.typed = name};

@@ -20,9 +20,6 @@ stochsim_status built_in_form(const built_in *filter, const char *form, const bu
 
 /* Whether an element or a built-in circuit has this name. */
 bool is_built_in_name(const char *name);
-/* Whether one had it in release 1.0. Any other name may be that of a user's file, which then wins.
- */
-bool is_first_release_name(const char *name);
 void offer_built_in_names(name_search *search);
 
 #endif
