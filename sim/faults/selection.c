@@ -18,11 +18,12 @@ typedef struct {
     bool allows_empty_classes;
     arena scratch;
     LIST(claim) claims; /* By site. */
-    /* Of the term at hand. */
+    /* The rest describes the term at hand. */
     double multiple;
     uint8_t only_copy;
     bool is_found;
-    uint8_t *named; /* For each of the circuit's wires, how narrowly the term names it. */
+    bool is_probing; /* Marking then only sets is_found. */
+    uint8_t *named;  /* For each of the circuit's wires, how narrowly the term names it. */
 } selector;
 
 bool glob_matches(const char *pattern, const char *name) {
@@ -41,29 +42,30 @@ char *next_pattern(char **rest) {
     return start;
 }
 
-static bool is_first_class(const char *name) {
-    return same(name, "inputs") || same(name, "wire") || same(name, "state") ||
-           same(name, "counter");
+static bool is_keyword(const char *term) {
+    static const char *const KEYWORDS[] = {"default", "all",    "inputs", "wire", "state",
+                                           "counter", "source", "value",  "gate"};
+    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++)
+        if (same(term, KEYWORDS[i]))
+            return true;
+    return false;
 }
 
-static bool is_later_class(const char *name) {
-    return same(name, "source") || same(name, "value") || same(name, "gate");
-}
-
-/* As a glob, [[:NAME:]] matches nothing, so no wire can take that spelling. NULL for other terms.
- */
-static const char *class_in_brackets(selector *s, const char *term) {
+/* The keyword in [[:KEYWORD:]], or NULL. As a glob that matches nothing, so it is never a wire. */
+static const char *keyword_in_brackets(selector *s, const char *term) {
     size_t n_bytes = strlen(term);
     if (n_bytes < 7 || !starts_with(term, "[[:") || !same(term + n_bytes - 3, ":]]"))
         return NULL;
     const char *name = arena_printf(&s->scratch, "%.*s", (int)n_bytes - 6, term + 3);
-    return is_first_class(name) || is_later_class(name) ? name : NULL;
+    return is_keyword(name) ? name : NULL;
 }
 
 static void mark(selector *s, size_t index, int narrowness) {
     if (!narrowness || (s->only_copy && s->sites->list.items[index].copy != s->only_copy))
         return;
     s->is_found = true;
+    if (s->is_probing)
+        return;
     claim *held = &s->claims.items[index],
           made = {(uint8_t)(2 * narrowness + (s->only_copy > 0)), false, s->multiple};
     if (made.narrowness > held->narrowness)
@@ -117,7 +119,8 @@ static void name_wires(selector *s, const char *pattern) {
             s->named[circuit->named.items[i].site] = (uint8_t)narrowness_of(pattern);
 }
 
-static void name_bus(selector *s, const char *name) {
+static void name_bus(selector *s, const char *pattern) {
+    const char *name = pattern + (*pattern == '\\');
     for (unsigned bit = 0; bit < MAX_BUS_BITS; bit++) {
         size_t index = stochsim_find_bus_wire(s->circuit, name, bit);
         if (index != SIZE_MAX)
@@ -138,6 +141,7 @@ static void name_vector(selector *s, const char *pattern) {
 static bool names_a_wire(selector *s, const char *name) {
     memset(s->named, OF_NOTHING, s->circuit->sites.count);
     name_vector(s, name);
+    name_bus(s, name);
     return memchr(s->named, OF_BUS, s->circuit->sites.count) ||
            stochsim_find_wire(s->circuit, name) != SIZE_MAX;
 }
@@ -151,42 +155,46 @@ static void mark_named(selector *s, void (*name)(selector *s, const char *patter
             mark(s, i, s->named[s->sites->list.items[i].number]);
 }
 
-static void mark_first_sites(selector *s, const char *pattern) {
-    bool is_all = same(pattern, "all"), is_default = same(pattern, "default");
-    for (size_t i = 0; i < s->sites->list.count && (is_all || is_default); i++) {
+static stochsim_status mark_keyword(selector *s, const char *keyword, stochsim_error *error) {
+    bool is_all = same(keyword, "all");
+    if (!is_all && !same(keyword, "default"))
+        return mark_class(s, keyword, error);
+    for (size_t i = 0; i < s->sites->list.count; i++) {
         site_kind kind = s->sites->list.items[i].kind;
         if (is_all ? kind < SITE_VALUE : kind == SITE_WIRE || kind == SITE_VOTER)
             mark(s, i, is_all ? OF_ALL : OF_DEFAULT);
     }
-    if (strchr(pattern, '.'))
+    s->is_found = true;
+    return STOCHSIM_OK;
+}
+
+/* A glob chooses among the sites of `all`, if it matches any. Gates are the same hardware at a
+ * finer grain, so taking them too would fault it twice. But @0 leaves out all that it matches. */
+static stochsim_status mark_glob(selector *s, const char *pattern, stochsim_error *error) {
+    bool has_dot = strchr(pattern, '.');
+    if (has_dot)
         mark_dotted(s, pattern, SITE_STATE, SITE_VALUE);
     mark_named(s, name_wires, pattern);
     if (!s->is_found)
         mark_named(s, name_vector, pattern);
     if (!s->is_found)
         mark_named(s, name_bus, pattern);
-    s->is_found |= is_default;
-}
-
-static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_error *error) {
-    if (is_first_class(pattern) && names_a_wire(s, pattern))
-        return INVALID(error,
-                       "fault-sites '%s' is both a class and a wire of %s; write [[:%s:]] for the "
-                       "class, or \\%s for the wire",
-                       pattern, s->circuit->name, pattern, pattern);
-    if (is_first_class(pattern))
-        return mark_class(s, pattern, error);
-    mark_first_sites(s, pattern);
-    const char *class_name = is_later_class(pattern) ? pattern : class_in_brackets(s, pattern);
-    if (class_name && !s->is_found)
-        return mark_class(s, class_name, error);
-    /* A glob of release 1.0 selects no more than it did, but none of those left sites out. */
     bool leaves_out = s->multiple == 0 && narrowness_of(pattern) == OF_GLOB;
-    if (!strchr(pattern, '.') || (s->is_found && !leaves_out))
+    if (!has_dot || (s->is_found && !leaves_out))
         return STOCHSIM_OK;
     TRY(add_gates(s, error));
     mark_dotted(s, pattern, SITE_VALUE, N_SITE_KINDS);
     return STOCHSIM_OK;
+}
+
+static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_error *error) {
+    const char *keyword = is_keyword(pattern) ? pattern : keyword_in_brackets(s, pattern);
+    if (keyword == pattern && names_a_wire(s, pattern))
+        return INVALID(error,
+                       "fault-sites '%s' is both a class and a wire of %s; write [[:%s:]] for the "
+                       "class, or \\%s for the wire",
+                       pattern, s->circuit->name, pattern, pattern);
+    return keyword ? mark_keyword(s, keyword, error) : mark_glob(s, pattern, error);
 }
 
 /* Where there are modules, the brackets of acc[3] are an index, and a glob's only if no net has
@@ -204,17 +212,56 @@ static stochsim_status mark_indexed(selector *s, const char *pattern, stochsim_e
     return s->is_found ? STOCHSIM_OK : mark_pattern(s, pattern, error);
 }
 
+typedef stochsim_status term_marker(selector *s, const char *term, stochsim_error *error);
+
+static stochsim_status probe(selector *s, term_marker *marker, const char *term, bool *is_found,
+                             stochsim_error *error) {
+    bool was_probing = s->is_probing;
+    s->is_probing = true;
+    s->is_found = false;
+    TRY(marker(s, term, error));
+    *is_found = s->is_found;
+    s->is_probing = was_probing;
+    s->is_found = false;
+    return STOCHSIM_OK;
+}
+
+/* The last of these signs, unless a backslash protects it. */
+static const char *find_sign(const char *term, char sign) {
+    const char *found = strrchr(term, sign);
+    return found && found > term && found[-1] != '\\' ? found : NULL;
+}
+
+/* A name may itself contain @ or #. This sets *sites to the whole term if that names a site, and
+ * otherwise to the part before the sign. It refuses a term that can be read in both ways. */
+static stochsim_status split_at(selector *s, term_marker *marker, const char *term,
+                                const char *sign, const char **sites, stochsim_error *error) {
+    const char *before = arena_printf(&s->scratch, "%.*s", (int)(sign - term), term);
+    bool is_name = false, has_suffix = false;
+    TRY(probe(s, marker, term, &is_name, error));
+    if (is_name)
+        TRY(probe(s, marker, before, &has_suffix, error));
+    if (has_suffix) {
+        const char *meaning = *sign == '@' ? "multiple" : "copy";
+        return INVALID(error,
+                       "fault-sites '%s' is both a wire of %s and a %s of '%s'; write %s\\%s for "
+                       "the wire, or %s%c0%s for the %s",
+                       term, s->circuit->name, meaning, before, before, sign, before, *sign,
+                       sign + 1, meaning);
+    }
+    *sites = is_name ? term : before;
+    return STOCHSIM_OK;
+}
+
 /* PATTERN, or PATTERN#COPY. */
-static stochsim_status mark_copies(selector *s, char *pattern, stochsim_error *error) {
+static stochsim_status mark_copies(selector *s, const char *term, stochsim_error *error) {
+    const char *sign = s->sites->protect.is_tmr ? find_sign(term, '#') : NULL, *pattern = term;
+    uint64_t copy = 0;
     s->only_copy = 0;
-    TRY(mark_indexed(s, pattern, error));
-    const char *sign = strrchr(pattern, '#');
-    if (s->is_found || !s->sites->protect.is_tmr || !sign || sign[1] < '1' || sign[1] > '3' ||
-        sign[2])
-        return STOCHSIM_OK;
-    s->only_copy = (uint8_t)(sign[1] - '0');
-    int n_bytes = (int)(sign - pattern) - (sign > pattern && sign[-1] == '\\');
-    return mark_indexed(s, arena_printf(&s->scratch, "%.*s", n_bytes, pattern), error);
+    if (sign && parse_unsigned(sign + 1, &copy) && copy >= 1 && copy <= TMR_COPIES)
+        TRY(split_at(s, mark_indexed, term, sign, &pattern, error));
+    s->only_copy = pattern == term ? 0 : (uint8_t)copy;
+    return mark_indexed(s, pattern, error);
 }
 
 static stochsim_status report_no_match(const stochsim_circuit *circuit, const char *pattern,
@@ -238,21 +285,22 @@ static stochsim_status report_no_match(const stochsim_circuit *circuit, const ch
 }
 
 /* SITES, or SITES@MULTIPLE. */
-static stochsim_status mark_term(selector *s, char *term, stochsim_error *error) {
+static stochsim_status mark_term(selector *s, const char *term, stochsim_error *error) {
+    const char *sign = find_sign(term, '@'), *sites = term;
+    double multiple = 1;
+    bool has_multiple = sign && parse_number(sign + 1, &multiple) && multiple >= 0;
     s->is_found = false;
     s->multiple = 1;
-    TRY(mark_copies(s, term, error));
-    char *sign = strrchr(term, '@');
-    if (!s->is_found && sign) {
-        if (!parse_number(sign + 1, &s->multiple) || s->multiple < 0)
-            return INVALID(error,
-                           "fault-sites '%s': after @ comes a multiple of the rate, such as 0.01",
-                           term);
-        *sign = '\0';
-        TRY(mark_copies(s, term, error));
-        s->is_found |= s->allows_empty_classes && s->multiple == 0;
-    }
-    return s->is_found ? STOCHSIM_OK : report_no_match(s->circuit, term, error);
+    if (has_multiple)
+        TRY(split_at(s, mark_copies, term, sign, &sites, error));
+    s->multiple = sites == term ? 1 : multiple;
+    TRY(mark_copies(s, sites, error));
+    if (s->is_found || (s->allows_empty_classes && s->multiple == 0))
+        return STOCHSIM_OK;
+    if (sign && !has_multiple)
+        return INVALID(
+            error, "fault-sites '%s': after @ comes a multiple of the rate, such as 0.01", term);
+    return report_no_match(s->circuit, sites, error);
 }
 
 static stochsim_status settle_claims(const selector *s, stochsim_error *error) {
@@ -299,7 +347,10 @@ stochsim_status sites_select(const stochsim_circuit *circuit, const settings *va
                              stochsim_error *error) {
     *sites = (site_map){circuit, values->protect, length, .memory = memory};
     selector s = {sites, circuit, .allows_empty_classes = values->allows_empty_classes};
-    stochsim_status status = mark_terms(&s, values->fault_sites, error);
+    /* The option's own default suits every circuit, whatever its wires are called. */
+    const char *terms =
+        same(values->fault_sites, "default") ? "[[:default:]]" : values->fault_sites;
+    stochsim_status status = mark_terms(&s, terms, error);
     arena_free(&s.scratch);
     return status;
 }

@@ -1,5 +1,5 @@
-/* Reads the option fault-sites. A term keeps the meaning that it had in release 1.0, and is read in
- * a later way only if it had none. */
+/* Reads the option fault-sites. A term that has two meanings is an error, which gives a spelling
+ * for each. */
 #ifndef SIM_FAULT_SELECTION_H
 #define SIM_FAULT_SELECTION_H
 

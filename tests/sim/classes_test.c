@@ -33,16 +33,32 @@ Test(classes, a_glob_leaves_out_sites_of_every_class) {
     cr_expect_str_eq(selected(circuit, "length=3 fault-sites=*.count*@0+gate"), "y.gate0 ");
 }
 
-Test(classes, a_wire_keeps_a_name_that_is_now_a_class_or_a_rate) {
+Test(classes, an_ambiguous_term_is_an_error_that_gives_both_spellings) {
     const char *circuit = "local a = wire('a', sng(input('x', {bits = 1}))) wire('value', ~a) "
                           "wire('a@2', ~a) wire('state', ~a) output('y', a) cycles(1)";
-    cr_expect_str_eq(selected(circuit, "fault-sites=value"), "value ");
+    const char *refusal = selected(circuit, "fault-sites=value");
+    cr_expect(strstr(refusal, "[[:value:]]") && strstr(refusal, "\\value"), "%s", refusal);
+    cr_expect_str_eq(selected(circuit, "fault-sites=\\value"), "value ");
     cr_expect_str_eq(selected(circuit, "fault-sites=[[:value:]]"), "x.value0 x.value1 ");
-    cr_expect_str_eq(selected(circuit, "fault-sites=a@2"), "a@2 ");
-    cr_expect_str_eq(selected(circuit, "fault-sites=a@2.0"), "a ");
+    refusal = selected(circuit, "fault-sites=a@2");
+    cr_expect(strstr(refusal, "a\\@2") && strstr(refusal, "a@02"), "%s", refusal);
+    cr_expect_str_eq(selected(circuit, "fault-sites=a\\@2"), "a@2 ");
+    cr_expect_str_eq(selected(circuit, "fault-sites=a@02"), "a ");
     cr_expect_str_eq(selected(circuit, "fault-sites=a@2@2"), "a@2 ");
     cr_expect_str_eq(selected(circuit, "fault-sites=\\state"), "state ");
     cr_expect(strstr(selected(circuit, "fault-sites=a@fast"), "multiple of the rate"));
+
+    circuit = "local b = wire('gate', bits(input('x', {bits = 2}))) wire('all', ~b[1]) "
+              "wire('all#2', ~b[1]) wire('y#1', ~b[1]) output('y', wire('default', ~b[2]))";
+    const char *const AMBIGUOUS[] = {"gate", "all", "default@2", "\\all#2 protect=tmr"};
+    for (size_t i = 0; i < COUNT_OF(AMBIGUOUS); i++)
+        cr_expect(strstr(selected(circuit, text("fault-sites=%s", AMBIGUOUS[i])), "is both"), "%s",
+                  AMBIGUOUS[i]);
+    cr_expect_str_eq(selected(circuit, "fault-sites=\\gate"), "gate_0 gate_1 ");
+    cr_expect_str_eq(selected(circuit, "fault-sites=\\all#02 protect=tmr"), "all#2 ");
+    cr_expect_str_eq(selected(circuit, "fault-sites=all\\#2 protect=tmr"),
+                     "all#2#1 all#2#2 all#2#3 ");
+    cr_expect_str_eq(selected(circuit, ""), "gate_0 gate_1 all all#2 y#1 default ");
 }
 
 Test(classes, the_narrowest_term_gives_the_rate_in_any_order) {

@@ -80,7 +80,14 @@ static stochsim_status select_only(site_study *s, const char *name, stochsim_err
     char *pattern = ARENA_ARRAY(&s->memory, char, 2 * strlen(name) + 1), *end = pattern;
     if (!pattern)
         return NO_MEMORY(error);
+    bool is_tmr = same(stochsim_options_get(s->part.options, "protect"), "tmr");
+    const char *copy = is_tmr ? strrchr(name, '#') : NULL;
     for (const char *c = name; *c; c++) {
+        if (c == copy) {
+            *end++ = '#';
+            *end++ = '0'; /* Then it is a copy, even beside a wire that is called NAME#2. */
+            continue;
+        }
         if (c == name || ispunct((unsigned char)*c))
             *end++ = '\\';
         *end++ = *c;
