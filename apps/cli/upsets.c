@@ -51,6 +51,23 @@ static void print_outcomes(const stochsim_table *table, size_t row, const char *
             stochsim_number_at(table, row, "max_error"));
 }
 
+static void print_coverage(const stochsim_table *rows, double coverage, FILE *file) {
+    size_t n_rows = stochsim_count_rows(rows);
+    bool is_lower_bound = false;
+    for (size_t i = 0; i < n_rows; i++)
+        is_lower_bound |= isnan(stochsim_number_at(rows, i, "detected"));
+    fprintf(file, "coverage %s%.2f%%: %.0f of %zu stuck-at faults changed an output bit\n",
+            is_lower_bound ? "at least " : "", 100 * coverage, coverage * (double)n_rows, n_rows);
+    const char *vectors = text_at(rows, 0, "vectors");
+    double n_points = stochsim_number_at(rows, 0, "points");
+    if (!vectors)
+        return;
+    if (same(vectors, "all"))
+        fprintf(file, "tried all %.0f input vectors (exhaustive)\n", n_points);
+    else
+        fprintf(file, "tried %.0f random input vectors, which --seed chooses\n", n_points);
+}
+
 static void print_report(const stochsim_result *result, FILE *file) {
     const stochsim_table *rows = stochsim_result_rows(result),
                          *totals = stochsim_result_totals(result);
@@ -66,13 +83,12 @@ static void print_report(const stochsim_result *result, FILE *file) {
            coverage = stochsim_number_at(totals, 0, "coverage");
     if (!isnan(n_changed))
         fprintf(file, "%.0f of them changed a mask\n", n_changed);
-    bool is_lower_bound = false;
-    for (size_t i = 0; i < n_rows; i++)
-        is_lower_bound |= isnan(stochsim_number_at(rows, i, "detected"));
+    double n_cancelled = stochsim_number_at(totals, 0, "cancelled");
+    if (n_cancelled > 0)
+        fprintf(file, "%.0f of the masked ones gave wrong bits, which cancelled in the count\n",
+                n_cancelled);
     if (!isnan(coverage))
-        fprintf(
-            file, "coverage %s%.2f%%: %.0f of %zu stuck-at faults changed a count at some point\n",
-            is_lower_bound ? "at least " : "", 100 * coverage, coverage * (double)n_rows, n_rows);
+        print_coverage(rows, coverage, file);
 }
 
 /* From white for no error to black for the worst, in equal steps over four decades. */
@@ -120,6 +136,7 @@ void command_upsets(const arguments *args, job_kind kind) {
     stochsim_error error;
     check_flags_of_upsets(args);
     workload w = workload_open(args, kind, true);
+    w.is_for_upsets = true;
     workload_apply_flags(&w);
     w.experiment->keeps_rows = true;
     stochsim_engine *engine = engine_from(args, (named_list){0});

@@ -8,7 +8,8 @@
 enum { DEFAULT_MEGABYTES = 1024 };
 
 workload workload_open(const arguments *args, job_kind kind, bool is_study) {
-    workload w = {args, choices_new(args, kind), .job.kind = kind};
+    workload w = {args, choices_new(args, kind), .job.kind = kind,
+                  .is_for_upsets = flag(args, "upsets")};
     if (is_study && !flag(args, "rows"))
         set_option(w.choices.defaults, "rows", "summary");
     if (is_study && same(flag_or(args, "inputs", ""), "-"))
@@ -74,6 +75,7 @@ static void prepare(workload *w, const uint32_t *lengths, size_t n_lengths) {
     stochsim_experiment *e =
         present(stochsim_experiment_new(w->choices.circuit, w->choices.options));
     w->job.experiment = w->experiment = e;
+    e->is_for_upsets = w->is_for_upsets;
     if (n_lengths)
         must(stochsim_experiment_set_lengths(e, lengths, n_lengths, &error), &error);
     stochsim_experiment_on_progress(e, show_progress, NULL);

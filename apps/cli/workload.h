@@ -14,6 +14,7 @@ typedef struct {
     /* For the choices at hand. It shows its notes, warnings and progress, and makes nothing. */
     stochsim_experiment *experiment;
     prepared_job job;
+    bool is_for_upsets;
 } workload;
 
 /* A study reads its inputs more than once. */

@@ -46,7 +46,7 @@ stochsim_status circuit_start_plans(stochsim_circuit *circuit, stochsim_error *e
 static uint64_t key_of(fault_request request, optimisation_off without) {
     const settings *values = request.values;
     protection protect = values->protect;
-    bool needs_length = protect.n_repeats || request.use == FOR_UPSETS ||
+    bool needs_length = protect.n_repeats || has_upsets(request) ||
                         (has_faults(request) && sites_may_need_length(values));
     const uint32_t shape[] = {without,
                               request.use,

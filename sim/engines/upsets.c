@@ -119,9 +119,10 @@ static stochsim_status run_plan(upset_run *r, stochsim_engine *engine, const pla
     return run_passes(r, engine, p, *numbers, selected, error);
 }
 
-stochsim_status stochsim_run_upsets(stochsim_engine *engine, const stochsim_circuit *circuit,
-                                    const stochsim_options *options, const stochsim_work *work,
-                                    const stochsim_upset *upsets, stochsim_error *error) {
+static stochsim_status run_upsets(circuit_use use, stochsim_engine *engine,
+                                  const stochsim_circuit *circuit, const stochsim_options *options,
+                                  const stochsim_work *work, const stochsim_upset *upsets,
+                                  stochsim_error *error) {
     const settings *values = &options->values;
     bool has_lanes = false;
     if (work->n_blocks != 1 || work->n_lengths != 1)
@@ -134,12 +135,24 @@ stochsim_status stochsim_run_upsets(stochsim_engine *engine, const stochsim_circ
         return STOCHSIM_OK;
     plan *p = NULL;
     run_numbers numbers;
-    TRY(engine_plan(engine, circuit, (fault_request){values, work->lengths[0], .use = FOR_UPSETS},
-                    &p, &numbers, error));
+    TRY(engine_plan(engine, circuit, (fault_request){values, work->lengths[0], .use = use}, &p,
+                    &numbers, error));
     arena memory = {0};
     upset_run r = {{.whole = work}, upsets, circuit->inputs.count, .run_cycles = work->lengths[0]};
     stochsim_status status = run_plan(&r, engine, p, options, &numbers, &memory, error);
     arena_free(&memory);
     plan_release(p);
     return status;
+}
+
+stochsim_status stochsim_run_upsets(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                    const stochsim_options *options, const stochsim_work *work,
+                                    const stochsim_upset *upsets, stochsim_error *error) {
+    return run_upsets(FOR_UPSETS, engine, circuit, options, work, upsets, error);
+}
+
+stochsim_status stochsim_compare_upsets(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                        const stochsim_options *options, const stochsim_work *work,
+                                        const stochsim_upset *upsets, stochsim_error *error) {
+    return run_upsets(FOR_COMPARED_UPSETS, engine, circuit, options, work, upsets, error);
 }

@@ -1,5 +1,6 @@
 #include "sim/faults/insert.h"
 
+#include "sim/faults/comparison.h"
 #include "sim/faults/feeds.h"
 #include "sim/faults/outputs.h"
 #include "sim/netlist/arithmetic.h"
@@ -256,7 +257,7 @@ static stochsim_status rewrite_circuit(inserter *in, arena *memory, stochsim_err
     result->net.n_fed_streams = taps->fed.count;
     for (uint32_t i = 0; i < taps->fed.count; i++)
         in->stream_at[in_body(in, circuit->sites.items[taps->fed.items[i]].node)] = i + 1;
-    if (in->request.use == FOR_UPSETS)
+    if (has_upsets(in->request))
         TRY(add_aiming_inputs(in, error));
     if (in->is_in_time)
         in->is_first_cycle = netlist_delay(&result->net, WIRE_0, true);
@@ -265,7 +266,10 @@ static stochsim_status rewrite_circuit(inserter *in, arena *memory, stochsim_err
     TRY(netlist_status(&result->net, error));
     result->map = map;
     result->sources_of_runs = sources;
-    return finish_outputs(in, wires, map, error);
+    TRY(finish_outputs(in, wires, map, error));
+    if (in->request.use != FOR_COMPARED_UPSETS)
+        return STOCHSIM_OK;
+    return add_comparison(&result->sites, result->streams, &result->net, error);
 }
 
 static stochsim_status check_request(fault_request request, stochsim_error *error) {
@@ -276,7 +280,7 @@ static stochsim_status check_request(fault_request request, stochsim_error *erro
     if (values->is_one_chip && !is_stuck(values->fault_model))
         return INVALID(
             error, "fault-scope chip is for faults that stay; use fault-model stuck0 or stuck1");
-    if (values->protect.n_repeats && request.use != FOR_RUN && request.use != FOR_UPSETS)
+    if (values->protect.n_repeats && request.use != FOR_RUN && !has_upsets(request))
         return INVALID(error, "protect repeat votes on the counts of whole runs, so it has no "
                               "single stream to trace, export or advance; tmr has");
     return STOCHSIM_OK;

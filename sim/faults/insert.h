@@ -11,7 +11,14 @@ typedef struct {
     LIST(uint32_t) fed, watched;
 } stream_taps;
 
-typedef enum { FOR_RUN, FOR_UPSETS, FOR_ONE_LANE, FOR_SIMULATION, FOR_SIGNAL } circuit_use;
+typedef enum {
+    FOR_RUN,
+    FOR_UPSETS,
+    FOR_COMPARED_UPSETS, /* It adds the outputs that stochsim_compare_upsets describes. */
+    FOR_ONE_LANE,
+    FOR_SIMULATION,
+    FOR_SIGNAL
+} circuit_use;
 
 typedef struct {
     const settings *values;
@@ -20,8 +27,12 @@ typedef struct {
     const stream_taps *taps; /* May be NULL. */
 } fault_request;
 
+static inline bool has_upsets(fault_request request) {
+    return request.use == FOR_UPSETS || request.use == FOR_COMPARED_UPSETS;
+}
+
 static inline bool has_faults(fault_request request) {
-    return request.values->fault_rate > 0 || request.use == FOR_UPSETS;
+    return request.values->fault_rate > 0 || has_upsets(request);
 }
 
 /* A circuit as its runs see it. If nothing is added to it, `net` is the circuit's own. */

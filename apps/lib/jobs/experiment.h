@@ -22,6 +22,7 @@ struct stochsim_experiment {
     uint32_t first_trial, n_trials;
     row_kind rows;
     bool keeps_trials_apart; /* In an evaluation's summary rows. */
+    bool is_for_upsets;
     atomic_bool *is_cancelled;
 
     stochsim_progress_visitor *on_progress;

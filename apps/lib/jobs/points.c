@@ -127,12 +127,17 @@ static stochsim_status check_inputs(const stochsim_points *points, const stochsi
                               e->summary->name);
 }
 
-static uint32_t grid_for(const stochsim_points *points, const stochsim_options *options) {
-    bool has_values = points->n_listed;
+static bool has_values(const stochsim_points *points) {
+    bool has_any = points->n_listed;
     for (size_t i = 0; i < points->n_inputs; i++)
-        has_values |= points->inputs[i].origin != ON_GRID;
-    uint32_t given = (uint32_t)stochsim_options_whole(options, "grid");
-    return given || has_values ? given : DEFAULT_GRID;
+        has_any |= points->inputs[i].origin != ON_GRID;
+    return has_any;
+}
+
+static bool studies_stuck_faults(const stochsim_experiment *e) {
+    return e->is_for_upsets &&
+           (stochsim_options_whole(e->options, "stuck-at") ||
+            starts_with(stochsim_options_get(e->options, "fault-model"), "stuck"));
 }
 
 /* The last input changes fastest. */
@@ -189,7 +194,8 @@ static stochsim_status lay_out(stochsim_points *points, const stochsim_experimen
     if (points->is_signal && !points->n_listed)
         return INVALID(error, "a signal needs a list of samples");
     size_t n_points = MAX(points->n_listed, 1);
-    TRY(lay_grid(points, e->summary->name, &n_points, error));
+    if (!points->has_test_vectors)
+        TRY(lay_grid(points, e->summary->name, &n_points, error));
     TRY(spell_fixed_inputs(points, error));
     points->n_points = n_points;
     return STOCHSIM_OK;
@@ -198,7 +204,11 @@ static stochsim_status lay_out(stochsim_points *points, const stochsim_experimen
 stochsim_status points_lay_out(stochsim_points *points, const stochsim_experiment *e,
                                stochsim_error *error) {
     TRY(check_inputs(points, e, error));
-    uint32_t grid = grid_for(points, e->options);
+    uint32_t grid = (uint32_t)stochsim_options_whole(e->options, "grid");
+    bool is_default = !grid && !has_values(points);
+    points->has_test_vectors = is_default && studies_stuck_faults(e);
+    if (is_default && !points->has_test_vectors)
+        grid = DEFAULT_GRID;
     bool is_signal = stochsim_options_whole(e->options, "signal");
     if (!points->n_points || grid != points->grid || is_signal != points->is_signal ||
         e->summary->model_digest != points->model_digest) {

@@ -34,6 +34,8 @@ struct stochsim_points {
     size_t n_points; /* 0 until they are laid out. */
     uint32_t grid;   /* 0 for none. */
     bool is_signal;
+    /* A study of stuck faults chooses the inputs itself, so these points have no codes. */
+    bool has_test_vectors;
     const char *fixed_inputs; /* For their column. */
     double *exact;            /* By point, then output. */
     uint64_t model_digest;

@@ -14,15 +14,15 @@ static bool is_scored(const prepared_job *job, size_t output) {
 
 stochsim_status upset_batch_start(upset_batch *b, arena *memory, stochsim_error *error) {
     const stochsim_experiment *e = b->job->experiment;
-    size_t n_inputs = e->summary->n_inputs, n_outputs = e->summary->n_outputs;
+    size_t n_inputs = b->subjects->n_inputs, n_outputs = e->summary->n_outputs;
+    size_t n_counts = 2 * n_outputs + 1;
     size_t lane_bytes =
-        sizeof *b->upsets + (n_inputs + 1) * sizeof *b->codes + 2 * n_outputs * sizeof *b->filled;
+        sizeof *b->upsets + (n_inputs + 1) * sizeof *b->codes + n_counts * sizeof *b->counts;
     b->most_lanes = MIN(MAX(BATCH_BYTES / lane_bytes / LANES, 1) * LANES, b->space.n_made);
     b->upsets = ARENA_ARRAY(memory, stochsim_upset, b->most_lanes);
     b->point_places = ARENA_ARRAY(memory, uint32_t, b->most_lanes);
     b->codes = ARENA_ARRAY(memory, uint32_t, MIN(b->most_lanes, b->subjects->n_points) * n_inputs);
-    for (size_t i = 0; i < 2; i++)
-        b->counts[i] = ARENA_ARRAY(memory, uint64_t, b->most_lanes * n_outputs);
+    b->counts = ARENA_ARRAY(memory, uint64_t, b->most_lanes * n_counts);
     b->readings = ARENA_ARRAY(memory, reading, n_outputs);
     for (size_t o = 0; b->readings && o < n_outputs; o++) {
         const stochsim_output *output = stochsim_output_at(e->circuit, o);
@@ -35,8 +35,8 @@ stochsim_status upset_batch_start(upset_batch *b, arena *memory, stochsim_error 
 }
 
 /* A sample cuts the experiments into equal stretches, and takes one at random from each. An
- * experiment that straddles two is shared between them, so that all are equally likely: this is
- * (lane * n_possible + offset) / n_made, without overflow. */
+ * experiment that straddles two is shared between them, so that all are equally likely. The result
+ * is (lane * n_possible + offset) / n_made, computed without overflow. */
 static uint64_t experiment_in_lane(upset_space space, uint64_t lane, uint64_t key) {
     if (space.n_made == space.n_possible)
         return lane;
@@ -58,10 +58,10 @@ static stochsim_status choose_upsets(upset_batch *b, stochsim_error *error) {
         b->upsets[i] = (stochsim_upset){(uint32_t)(place % b->space.n_sites),
                                         (uint32_t)(experiment % b->space.n_cycles)};
         if (point != last_point)
-            TRY(subjects_read(b->subjects, point, b->codes + n_points++ * e->summary->n_inputs,
-                              error));
+            TRY(subjects_read(b->subjects, point, key,
+                              b->codes + n_points++ * b->subjects->n_inputs, error));
         last_point = point;
-        b->point_places[i] = (n_points - 1) * (uint32_t)e->summary->n_inputs;
+        b->point_places[i] = (n_points - 1) * (uint32_t)b->subjects->n_inputs;
     }
     return STOCHSIM_OK;
 }
@@ -76,10 +76,10 @@ static void store_counts(void *context, stochsim_span span, size_t length_index,
                          const uint64_t *counts) {
     (void)length_index;
     const upset_batch *b = context;
-    memcpy(b->filled + output * b->most_lanes + span.lane, counts, span.n_lanes * sizeof *counts);
+    memcpy(b->counts + output * b->most_lanes + span.lane, counts, span.n_lanes * sizeof *counts);
 }
 
-static bool report(void *context, double share) {
+static bool report_batch_progress(void *context, double share) {
     const upset_batch *b = context;
     return report_progress(b->job->experiment, b->progress, share);
 }
@@ -89,23 +89,23 @@ stochsim_status upset_batch_run(upset_batch *b, const stochsim_options *options,
     const stochsim_experiment *e = b->job->experiment;
     double n_made = (double)b->space.n_made;
     b->block = (stochsim_block){trial, 0, first, MIN(b->most_lanes, b->space.n_made - first)};
-    progress = progress_within(progress, (double)first / n_made, (double)b->block.n_lanes / n_made);
+    b->progress =
+        progress_within(progress, (double)first / n_made, (double)b->block.n_lanes / n_made);
     TRY(choose_upsets(b, error));
-    stochsim_work work = {&b->block, 1, e->lengths, 1, read_codes, store_counts, report, b};
-    b->filled = b->counts[1];
-    b->progress = progress_within(progress, 0, 0.75);
-    TRY(stochsim_run_upsets(b->engine, e->circuit, options, &work, b->upsets, error));
-    b->filled = b->counts[0];
-    b->progress = progress_within(progress, 0.75, 0.25);
-    return stochsim_run_work(b->engine, e->circuit, options, &work, error);
+    stochsim_work work = {
+        &b->block, 1, e->lengths, 1, read_codes, store_counts, report_batch_progress, b};
+    return stochsim_compare_upsets(b->engine, b->subjects->circuit, options, &work, b->upsets,
+                                   error);
 }
 
 upset_outcome outcome_of_lane(const upset_batch *b, size_t lane) {
-    upset_outcome outcome = {.is_masked = true};
-    for (size_t o = 0; o < b->job->experiment->summary->n_outputs; o++) {
+    size_t n_outputs = b->job->experiment->summary->n_outputs;
+    const uint64_t *counts = b->counts + lane;
+    upset_outcome outcome = {.is_masked = true,
+                             .has_wrong_bits = counts[2 * n_outputs * b->most_lanes] > 0};
+    for (size_t o = 0; o < n_outputs; o++) {
         const reading *r = &b->readings[o];
-        uint64_t right = b->counts[0][o * b->most_lanes + lane],
-                 found = b->counts[1][o * b->most_lanes + lane];
+        uint64_t found = counts[o * b->most_lanes], right = counts[(n_outputs + o) * b->most_lanes];
         outcome.is_masked &= found == right;
         if (found == right || !is_scored(b->job, o))
             continue;

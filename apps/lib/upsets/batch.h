@@ -6,13 +6,12 @@
 #include "apps/lib/upsets/outcomes.h"
 #include "apps/lib/upsets/subjects.h"
 
-/* All the experiments of a trial, ordered by point, site and cycle; and how many of them are made.
- */
+/* A trial has n_possible experiments, ordered by point, site and cycle, and makes n_made. */
 typedef struct {
     uint64_t n_sites, n_cycles, n_possible, n_made;
 } upset_space;
 
-/* Start from the first four. */
+/* The caller sets the first four members, and upset_batch_start the rest. */
 typedef struct {
     const prepared_job *job;
     stochsim_engine *engine;
@@ -22,10 +21,10 @@ typedef struct {
     size_t most_lanes;
     stochsim_block block;
     stochsim_upset *upsets;
-    uint32_t *point_places,
-        *codes; /* Each lane's place among the codes, which go by point, then input. */
-    uint64_t *counts[2], *filled; /* By output, then lane: fault-free, and with the upset. */
-    reading *readings;            /* By output. */
+    uint32_t *codes;        /* By point, then input. */
+    uint32_t *point_places; /* For each lane, where its point's codes start. */
+    uint64_t *counts;       /* By the outputs of stochsim_compare_upsets, then by lane. */
+    reading *readings;      /* By output. */
     bool has_masks;
     progress_part progress;
 } upset_batch;

@@ -7,6 +7,7 @@ static const double NORMAL_POINT = 1.959963984540054; /* At 97.5%. */
 void add_outcome(outcome_tally *tally, upset_outcome outcome) {
     tally->n_upsets++;
     tally->n_masked += outcome.is_masked;
+    tally->n_cancelled += outcome.is_masked && outcome.has_wrong_bits;
     tally->n_changed_masks += outcome.changes_mask;
     tally->max_error = MAX(tally->max_error, outcome.error);
     mean_add(&tally->error, outcome.error);
@@ -64,4 +65,5 @@ void describe_outcomes(const outcome_tally *tally, outcome_rules rules, stochsim
     set_cell(row, "changed_masks",
              (stochsim_cell){rules.has_masks ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
                              {.whole = tally->n_changed_masks}});
+    set_whole(row, "cancelled", tally->n_cancelled);
 }

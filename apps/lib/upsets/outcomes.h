@@ -6,7 +6,9 @@
 #include "apps/lib/tables/table.h"
 
 typedef struct {
-    bool is_masked, changes_mask;
+    bool is_masked;      /* Every count is right. */
+    bool has_wrong_bits; /* Some output bit was wrong in some cycle. */
+    bool changes_mask;
     double error;
 } upset_outcome;
 
@@ -17,6 +19,7 @@ typedef struct {
 /* Start from {0}. */
 typedef struct {
     uint64_t n_upsets, n_masked, n_changed_masks;
+    uint64_t n_cancelled; /* Masked upsets whose wrong bits cancelled in the counts. */
     running_mean error;
     double max_error;
     trial_sums open_trial;
@@ -32,7 +35,7 @@ typedef struct {
     bool counts_trials;
 } outcome_rules;
 
-/* Sets the columns from `upsets` to `changed_masks`. */
+/* Sets the columns from `upsets` to `cancelled`. */
 void describe_outcomes(const outcome_tally *tally, outcome_rules rules, stochsim_table *row);
 
 #endif

@@ -1,5 +1,6 @@
 #include "apps/lib/upsets/subjects.h"
 
+#include "apps/lib/jobs/models.h"
 #include "apps/lib/jobs/pictures.h"
 
 static void release_before(subjects *s, size_t end) {
@@ -33,10 +34,19 @@ stochsim_status subjects_check(const prepared_job *job, stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
-stochsim_status subjects_open(const prepared_job *job, subjects *s, stochsim_error *error) {
-    *s = (subjects){job, .n_points = job->points ? job->points->n_points : 0};
-    if (job->points)
+const stochsim_circuit *circuit_of_study(const prepared_job *job) {
+    const stochsim_circuit *circuit = job->experiment->circuit;
+    return has_test_vectors(job) ? stochsim_circuit_with_every_bit(circuit) : circuit;
+}
+
+stochsim_status subjects_open(const prepared_job *job, test_vectors vectors, subjects *s,
+                              stochsim_error *error) {
+    *s = (subjects){.job = job, .circuit = circuit_of_study(job), .vectors = vectors};
+    s->n_inputs = stochsim_circuit_summary(s->circuit)->n_inputs;
+    if (job->points) {
+        s->n_points = has_test_vectors(job) ? vectors.n_vectors : job->points->n_points;
         return STOCHSIM_OK;
+    }
     TRY(go_to_first_frame(s, error));
     while (s->frame + 1 < count_frames(job->frames))
         TRY(enter_frame(s, s->frame + 1, error));
@@ -48,15 +58,19 @@ stochsim_status subjects_open(const prepared_job *job, subjects *s, stochsim_err
 static uint32_t read_pixel(const subjects *s, uint64_t place, const stochsim_input *input) {
     const stochsim_frames *frames = s->job->frames;
     const image *whole = &picture_before(frames, s->frame, input->age)->picture;
-    long width = (long)whole->width, height = (long)(whole->height / frames->rules.n_planes);
-    long row = (long)place / width, x = (long)place % width + input->dx,
-         y = row % height + input->dy;
-    return whole->pixels[(row - row % height + MIN(MAX(y, 0), height - 1)) * width +
-                         MIN(MAX(x, 0), width - 1)];
+    size_t n_planes = frames->rules.n_planes, n_pixels = whole->width * (whole->height / n_planes);
+    image plane = plane_of(whole, place / n_pixels, n_planes);
+    return neighbour(&plane, place % whole->width, place % n_pixels / whole->width, input->dx,
+                     input->dy);
 }
 
-stochsim_status subjects_read(subjects *s, uint64_t point, uint32_t *codes, stochsim_error *error) {
+stochsim_status subjects_read(subjects *s, uint64_t point, uint64_t key, uint32_t *codes,
+                              stochsim_error *error) {
     const prepared_job *job = s->job;
+    if (has_test_vectors(job)) {
+        read_test_vector(&s->vectors, point, key, codes);
+        return STOCHSIM_OK;
+    }
     if (job->frames && point < s->first_pixel)
         TRY(go_to_first_frame(s, error));
     while (job->frames && point >= s->end_pixel) {

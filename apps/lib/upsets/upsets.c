@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    RUNS_OF_AN_UPSET = 2, /* With it, and without. */
+    RUNS_OF_AN_UPSET = 2, /* Each lane runs the circuit with its upset, and without. */
     MOST_MADE_UNASKED = 10000000,
     USUAL_SAMPLE = 1000000,
     MOST_MAP_COLUMNS = 256,
@@ -27,6 +27,7 @@ typedef struct {
     stochsim_options *options; /* The experiment's, with the model at hand. */
     arena memory;
     LIST(site_name) sites;
+    site_census census;
     const char *models[2];
     size_t n_models;
     subjects subjects;
@@ -39,6 +40,7 @@ static void add_site(void *context, const char *name, const char *site_class) {
     upset_study *s = context;
     site_name added = {arena_text(&s->memory, name), site_class};
     APPEND(&s->memory, s->sites, added);
+    add_to_census(&s->census, name, site_class);
 }
 
 static size_t count_models(const stochsim_options *options) {
@@ -55,27 +57,43 @@ static stochsim_status check_settings(const prepared_job *job, stochsim_error *e
 }
 
 /* The most experiments to make in a trial. */
-static uint64_t sample_size(const stochsim_options *options, double n_possible) {
-    uint64_t asked = stochsim_options_whole(options, "sample");
+static uint64_t sample_size(const prepared_job *job, double n_possible) {
+    uint64_t asked = stochsim_options_whole(job->experiment->options, "sample");
+    uint64_t most = has_test_vectors(job) ? MOST_VECTOR_EXPERIMENTS : MOST_MADE_UNASKED;
     if (asked)
         return asked;
-    return n_possible > MOST_MADE_UNASKED ? USUAL_SAMPLE : MOST_MADE_UNASKED;
+    return n_possible > (double)most ? USUAL_SAMPLE : most;
+}
+
+static stochsim_status take_census(const prepared_job *job, uint32_t length, site_census *census,
+                                   stochsim_error *error) {
+    stochsim_options *options = NULL;
+    stochsim_status status = options_at_length(job->experiment, length, &options, error);
+    *census = (site_census){0};
+    if (status == STOCHSIM_OK)
+        status = stochsim_each_site(circuit_of_study(job), options, add_to_census, census, error);
+    stochsim_options_free(options);
+    return status;
 }
 
 stochsim_status foresee_upsets(const prepared_job *job, double *lane_cycles,
                                stochsim_error *error) {
     const stochsim_experiment *e = job->experiment;
-    size_t n_models = count_models(e->options), n_sites = 0;
+    size_t n_models = count_models(e->options);
     double n_points = 0;
     *lane_cycles = 0;
     TRY(check_settings(job, error));
     TRY(job_count_lanes(job, &n_points, error));
     for (size_t i = 0; i < e->n_lengths; i++) {
-        TRY(count_sites(e, e->lengths[i], &n_sites, error));
+        site_census sites;
+        TRY(take_census(job, e->lengths[i], &sites, error));
+        if (has_test_vectors(job))
+            n_points =
+                (double)choose_test_vectors(circuit_of_study(job), sites, e->lengths[i]).n_vectors;
         uint64_t n_cycles =
             n_models > 1 ? 1 : stochsim_count_upset_cycles(e->options, e->lengths[i]);
-        double n_possible = n_points * (double)n_sites * (double)n_cycles;
-        double n_made = fmin(n_possible, (double)sample_size(e->options, n_possible));
+        double n_possible = n_points * (double)sites.n_sites * (double)n_cycles;
+        double n_made = fmin(n_possible, (double)sample_size(job, n_possible));
         *lane_cycles += RUNS_OF_AN_UPSET * (double)n_models * n_made * e->lengths[i];
     }
     return STOCHSIM_OK;
@@ -96,11 +114,14 @@ static stochsim_status lay_out(upset_study *s, upset_space *space, stochsim_erro
     TRY(check_settings(&s->job, error));
     TRY(choose_models(s, error));
     TRY(stochsim_options_set_whole(s->options, "length", e->lengths[0], error));
-    TRY(stochsim_each_site(e->circuit, s->options, add_site, s, error));
+    TRY(stochsim_each_site(circuit_of_study(&s->job), s->options, add_site, s, error));
     TRY(arena_status(&s->memory, error));
     if (!s->sites.count && !same(stochsim_options_get(s->options, "empty-classes"), "allow"))
         return INVALID(error, "%s has no such sites for upsets", e->summary->name);
-    TRY(subjects_open(&s->job, &s->subjects, error));
+    test_vectors vectors = {0};
+    if (has_test_vectors(&s->job))
+        vectors = choose_test_vectors(circuit_of_study(&s->job), s->census, e->lengths[0]);
+    TRY(subjects_open(&s->job, vectors, &s->subjects, error));
     *space = (upset_space){s->sites.count,
                            .n_cycles = stochsim_count_upset_cycles(s->options, e->lengths[0])};
     if (space->n_cycles > UINT32_MAX ||
@@ -108,7 +129,7 @@ static stochsim_status lay_out(upset_study *s, upset_space *space, stochsim_erro
                                &space->n_possible))
         return INVALID(error, "upsets take up to 2^32 cycles in all the runs of a repeat, and 2^64 "
                               "points times sites times cycles");
-    space->n_made = MIN(space->n_possible, sample_size(s->options, (double)space->n_possible));
+    space->n_made = MIN(space->n_possible, sample_size(&s->job, (double)space->n_possible));
     return STOCHSIM_OK;
 }
 
@@ -165,7 +186,14 @@ static bool is_sampled(const upset_study *s) {
 }
 
 static bool is_detected(const outcome_tally *tally) {
-    return tally->n_masked < tally->n_upsets;
+    return tally->n_masked < tally->n_upsets || tally->n_cancelled > 0;
+}
+
+/* For the column `vectors`. */
+static const char *choice_of_vectors(const upset_study *s) {
+    if (!has_test_vectors(&s->job))
+        return "";
+    return s->subjects.vectors.is_random ? "random" : "all";
 }
 
 void describe_upset_settings(const prepared_job *job, stochsim_table *row) {
@@ -179,9 +207,10 @@ void describe_upset_settings(const prepared_job *job, stochsim_table *row) {
     seek_column(row, "trial");
 }
 
-static void describe_extent(double coverage, uint64_t n_points, upset_space space,
-                            stochsim_table *row) {
+static void describe_extent(double coverage, const char *vectors, uint64_t n_points,
+                            upset_space space, stochsim_table *row) {
     set_number(row, "coverage", coverage);
+    set_text(row, "vectors", vectors);
     set_whole(row, "points", n_points);
     set_whole(row, "upset_cycles", space.n_cycles);
     set_number(row, "tried_share", (double)space.n_made / (double)space.n_possible);
@@ -190,14 +219,14 @@ static void describe_extent(double coverage, uint64_t n_points, upset_space spac
 void declare_upset_totals(const prepared_job *job, stochsim_table *row) {
     set_whole(row, "sites", 0);
     describe_outcomes(&(outcome_tally){0}, (outcome_rules){0}, row);
-    describe_extent(NAN, 0, (upset_space){0}, row);
+    describe_extent(NAN, "", 0, (upset_space){0}, row);
     if (job->frames)
         describe_frames(job, row);
 }
 
 static void describe_study(const upset_study *s, double coverage, double seconds,
                            stochsim_table *row) {
-    describe_extent(coverage, s->subjects.n_points, s->batch.space, row);
+    describe_extent(coverage, choice_of_vectors(s), s->subjects.n_points, s->batch.space, row);
     describe_upset_settings(&s->job, row);
     describe_trials(&s->job, s->job.experiment, row);
     if (s->job.frames)
@@ -216,8 +245,9 @@ static stochsim_status add_rows(upset_study *s, double seconds, stochsim_error *
         set_text(row, "site", s->sites.items[i / s->n_models].name);
         set_text(row, "class", s->sites.items[i / s->n_models].class_name);
         describe_outcomes(&s->tallies[i], rules, row);
-        /* A fault that a sample did not show may be detected at a point that was left out. */
-        bool has_verdict = is_stuck_at(s) && (is_detected(&s->tallies[i]) || !is_sampled(s));
+        /* A fault that a sample or random vectors missed may show at a point that was left out. */
+        bool is_complete = !is_sampled(s) && !s->subjects.vectors.is_random;
+        bool has_verdict = is_stuck_at(s) && (is_detected(&s->tallies[i]) || is_complete);
         set_cell(row, "detected",
                  (stochsim_cell){has_verdict ? STOCHSIM_WHOLE : STOCHSIM_EMPTY,
                                  {.whole = is_detected(&s->tallies[i])}});
@@ -280,6 +310,7 @@ stochsim_status study_upsets(prepared_job job, stochsim_engine *engine, stochsim
                              stochsim_error *error) {
     stochsim_experiment own = *job.experiment;
     own.rows = ROWS_SUMMARY; /* So that no column of the user's displaces a setting's. */
+    own.is_for_upsets = true;
     *result = result_new(job.experiment);
     upset_study s = {job, *result, .options = stochsim_options_copy(own.options)};
     s.job.experiment = &own;

@@ -24,9 +24,25 @@ stochsim_status stochsim_run_upsets(stochsim_engine *engine, const stochsim_circ
                                     const stochsim_options *options, const stochsim_work *work,
                                     const stochsim_upset *upsets, stochsim_error *error);
 
+/* The same, with a fault-free copy of the circuit in each lane, on the same numbers. For a circuit
+ * of n outputs, `write` gets 2 n + 1: those with the upset, those without, and the number of cycles
+ * in which any output bit differed. The last is 0 under a repeat, whose only output is a count. */
+stochsim_status stochsim_compare_upsets(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                        const stochsim_options *options, const stochsim_work *work,
+                                        const stochsim_upset *upsets, stochsim_error *error);
+
+/* For choosing test vectors. A value fills at most 30 bits of a module's port, so a module with a
+ * wider one has a second circuit, with inputs for the other bits. The first call gives that, which
+ * belongs to `circuit`, or else `circuit` itself. The second gives the bits of a module's port that
+ * an input feeds, or 0 if the circuit is not a module. */
+const stochsim_circuit *stochsim_circuit_with_every_bit(const stochsim_circuit *circuit);
+unsigned stochsim_port_bits(const stochsim_circuit *circuit, size_t input);
+bool stochsim_circuit_has_state(const stochsim_circuit *circuit);
+
 /* These inject an upset for each point or pixel, site and cycle, or for a sample of them, and
  * compare each lane with its own fault-free run. There is a row for each site, and one of totals.
- * They set *result, to NULL on failure. */
+ * For stuck faults, points with no values and no grid stand for test vectors: all of them where
+ * they are few, and otherwise random ones. They set *result, to NULL on failure. */
 stochsim_status stochsim_evaluate_upsets(stochsim_engine *engine,
                                          const stochsim_experiment *experiment,
                                          stochsim_points *points, stochsim_result **result,
