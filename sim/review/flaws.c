@@ -1,4 +1,4 @@
-/* Flaws that spoil any circuit come first. Correlation counts only where the results feel it. */
+/* Flaws that harm any circuit come first. Correlation counts only where it changes the results. */
 #include "sim/review/flaws.h"
 
 #include "sim/review/effect.h"
@@ -9,6 +9,8 @@
 
 /* Each compares a few thousand pairs of numbers. */
 enum { MOST_COMPARISONS = 256 };
+/* Runs from the first length to before the second are also judged at the second. */
+enum { SHORTEST_EXTENDED = 16, EXTENDED_LENGTH = 4096 };
 
 typedef struct {
     number_sample sample;
@@ -136,22 +138,62 @@ static source_flaw find_suspect(const inspection *in, size_t n_sources) {
     return flaw.kind ? flaw : find_jointly_uneven(in);
 }
 
-source_flaw find_flaw(const reviewed_run *run, uint32_t trial, const source_reach *reach,
-                      arena *memory) {
+/* Check memory->failed afterwards. */
+static inspection inspect(const reviewed_run *run, uint32_t trial, const source_reach *reach,
+                          arena *memory) {
     size_t n_sources = run->net.sources.count;
     sequence *starts = ARENA_ARRAY(memory, sequence, n_sources);
     inspection in = {.reach = reach, .sampled = ARENA_ARRAY(memory, size_t, n_sources)};
     if (memory->failed)
-        return (source_flaw){.kind = FLAW_NONE};
+        return in;
     sequences_start(starts, run->net.sources.items, n_sources,
                     origin_of_block(&run->numbers, &(stochsim_block){.trial = trial}, 0));
     in.sample = sample_numbers(starts, n_sources, run->numbers.length, memory);
-    if (memory->failed)
-        return (source_flaw){.kind = FLAW_NONE};
-    for (size_t i = 0; i < n_sources; i++)
+    for (size_t i = 0; i < n_sources && !memory->failed; i++)
         if (in.sample.levels[i])
             in.sampled[in.n_sampled++] = i;
+    return in;
+}
 
+/* Whether a flaw that shows in a longer run also biases the first cycles of that run. That holds
+ * for a source that follows itself, and among LFSRs, which are alike all along their period. But a
+ * source that repeats soon is coarse in the longer run, and not in the short one. */
+static bool holds_in_short_runs(const inspection *in, source_flaw flaw) {
+    enum { SHORTEST_PERIOD = 255 };
+    double period = INFINITY;
+    bool are_registers = true;
+    for (size_t i = 0; i < in->n_sampled; i++) {
+        const sequence *start = &in->sample.starts[in->sampled[i]];
+        period = fmin(period, sequence_period(start, &(const char *){NULL}));
+        are_registers &= start->source->kind->is_shift_register;
+    }
+    if (flaw.kind == FLAW_CORRELATED && flaw.source == flaw.other)
+        return period >= SHORTEST_PERIOD;
+    return are_registers && period >= EXTENDED_LENGTH;
+}
+
+/* A short run's noise hides a bias that correlation causes, but no number of trials removes it. So
+ * this looks for the bias in a longer run. */
+static source_flaw find_hidden_bias(const reviewed_run *run, uint32_t trial,
+                                    const source_reach *reach, arena *memory) {
+    const source_flaw none = {.kind = FLAW_NONE};
+    reviewed_run longer = *run;
+    longer.numbers.length = EXTENDED_LENGTH;
+    inspection in = inspect(&longer, trial, reach, memory);
+    if (memory->failed)
+        return none;
+    source_flaw flaw = find_suspect(&in, run->net.sources.count);
+    if (!flaw.kind || !holds_in_short_runs(&in, flaw))
+        return none;
+    return order_changes_results(&longer, trial, in.sample.starts, memory) ? flaw : none;
+}
+
+source_flaw find_flaw(const reviewed_run *run, uint32_t trial, const source_reach *reach,
+                      arena *memory) {
+    size_t n_sources = run->net.sources.count;
+    inspection in = inspect(run, trial, reach, memory);
+    if (memory->failed)
+        return (source_flaw){.kind = FLAW_NONE};
     source_flaw flaw = find_identical(&in, n_sources, memory);
     for (size_t i = 0; i < in.n_sampled && !flaw.kind; i++)
         flaw = find_flaw_in_one(&in, in.sampled[i]);
@@ -160,6 +202,10 @@ source_flaw find_flaw(const reviewed_run *run, uint32_t trial, const source_reac
         if (flaw.kind && !sources_change_results(run, trial, memory))
             flaw.kind = FLAW_NONE;
     }
-    flaw.period = flaw.kind ? sequence_period(&starts[flaw.source], &flaw.why_short) : INFINITY;
+    uint32_t length = run->numbers.length;
+    if (!flaw.kind && length >= SHORTEST_EXTENDED && length < EXTENDED_LENGTH)
+        flaw = find_hidden_bias(run, trial, reach, memory);
+    flaw.period =
+        flaw.kind ? sequence_period(&in.sample.starts[flaw.source], &flaw.why_short) : INFINITY;
     return flaw;
 }
