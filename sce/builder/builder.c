@@ -103,6 +103,7 @@ static stochsim_status finish(stochsim_builder *b) {
     TRY(circuit_finish(circuit, FAILURE(b)));
     TRY(circuit_start_plans(circuit, FAILURE(b)));
     circuit->summary.model_digest = digest_identity(circuit);
+    TRY(warn_of_dependent_products(&b->draft, FAILURE(b)));
     return circuit_review(circuit, b->options, FAILURE(b));
 }
 

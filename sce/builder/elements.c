@@ -78,9 +78,6 @@ static stochsim_status read_curve(stochsim_builder *b, stochsim_item item, const
         return INVALID(FAILURE(b), "%s must be a function, not %s", what,
                        describe_item(item).message);
     s->list = item.as.numbers;
-    for (size_t i = 0; i < STOCHSIM_CURVE_POINTS; i++)
-        TRY(read_real(stochsim_number(s->list[i]), "each value of the fitted function", -1e9, 1e9,
-                      &(double){0}, FAILURE(b)));
     return STOCHSIM_OK;
 }
 
@@ -174,9 +171,10 @@ static stochsim_status add_element(stochsim_builder *b, const char *name, stochs
         return refuse_unknown_element(name, FAILURE(b));
     if (stochsim_item_at(ports, 0).kind == STOCHSIM_ITEM_SOURCE && same(name, "delay"))
         return delay_source(b, ports, params, result);
-    call c = {b->elements.items[index], &b->draft, &b->draft.circuit->net, .error = FAILURE(b)};
+    call c = {b->elements.items[index], &b->draft, &b->draft.circuit->net, .error = FAILURE(b),
+              .line = b->line};
     TRY(read_call(b, ports, params, &c));
-    stochsim_status status = element_build(&c, b->line);
+    stochsim_status status = element_build(&c);
     if (status != STOCHSIM_OK && (b->line || !same(name, b->draft.circuit->name)))
         return FAIL(FAILURE(b), status, "%s: %s", name, FAILURE(b)->message);
     TRY(status);

@@ -2,12 +2,12 @@
 #ifndef SCE_BERNSTEIN_H
 #define SCE_BERNSTEIN_H
 
-#include "sim/support/support.h"
+#include "sce/elements/numbers.h"
 
 enum { MAX_FIT_DEGREE = 16 };
 
-/* Least squares over curve[i] = f((i + 1/2) / STOCHSIM_CURVE_POINTS); writes degree + 1
- * coefficients. */
-void bernstein_fit(const double *curve, unsigned degree, double *coefficients);
+/* Gives the circuit the warning of stochsim_is_poor_fit, if there is one. */
+void warn_of_poor_fit(draft *d, int line, const double *curve, unsigned degree,
+                      const double *coefficients);
 
 #endif

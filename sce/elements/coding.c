@@ -31,14 +31,14 @@ void warn_of_coding(stochsim_circuit *circuit, int line, const char *reader) {
     circuit->has_coding_warning = true;
 }
 
-void follow_coding(const call *c, int line) {
+void follow_coding(const call *c) {
     stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
     bool is_bipolar = c->bipolar;
     for (size_t i = 0; i < count_ports(e->ports, MAX_PORTS) && !c->has_coding; i++)
         is_bipolar |= is_bipolar_argument(circuit, e->ports[i].kind, &c->in[i]);
     if (is_bipolar && !c->has_coding && e->traits & DIFFERS_IF_BIPOLAR)
-        warn_of_coding(circuit, line, e->topic.name);
+        warn_of_coding(circuit, c->line, e->topic.name);
     for (size_t r = 0; r < count_ports(e->results, MAX_RESULTS); r++) {
         const port *p = &e->results[r];
         site *s = circuit_site_of(circuit, c->out[r].bits[0]);

@@ -57,7 +57,7 @@ stochsim_status refuse_unknown_element(const char *name, stochsim_error *error) 
     return STOCHSIM_INVALID;
 }
 
-static void warn_of_range(const call *c, int line) {
+static void warn_of_range(const call *c) {
     stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
     if (c->settling_cycles > circuit->settling_cycles) {
@@ -76,28 +76,49 @@ static void warn_of_range(const call *c, int line) {
             return;
     APPEND(&circuit->memory, c->draft->outside_range, e->topic.name);
     circuit_warn(circuit, "%s: %s is far from its formula here; that holds %s",
-                 circuit_place(circuit, line).message, e->topic.name, e->range);
+                 circuit_place(circuit, c->line).message, e->topic.name, e->range);
 }
 
-/* The review of sources cannot see this, since ideal numbers would do no better. */
-static void warn_of_correlated_product(const call *c, int line) {
-    stochsim_circuit *circuit = c->draft->circuit;
+static void warn_of_product(draft *d, const cell *owner, const char *streams, const char *advice) {
+    d->has_product_warning = true;
+    circuit_warn(d->circuit, "%s: %s of %s is not a product; %s, or a gate if that is meant",
+                 circuit_place(d->circuit, owner->line).message, owner->element, streams, advice);
+}
+
+/* One stream or one source on both sides is plain to see. Other products are measured when the
+ * circuit is finished. */
+static void note_product(const call *c, wire result) {
+    draft *d = c->draft;
+    stochsim_circuit *circuit = d->circuit;
+    const cell *owner = &circuit->cells.items[circuit->cells.count - 1];
     const site *a = circuit_site_of(circuit, c->in[0].stream),
                *b = circuit_site_of(circuit, c->in[1].stream);
-    if (!a || !b || c->draft->has_product_warning ||
-        (a != b && (!a->source || a->source != b->source)))
+    if (d->has_product_warning)
         return;
-    c->draft->has_product_warning = true;
-    circuit_warn(circuit, "%s: %s of %s is not a product; %s, or a gate if that is meant",
-                 circuit_place(circuit, line).message, c->element->topic.name,
-                 a == b ? "a stream with itself" : "two streams from one source",
-                 a == b ? "use square()" : "use a source for each");
+    if (a && a == b)
+        warn_of_product(d, owner, "a stream with itself", "use square()");
+    else if (a && b && a->source && a->source == b->source)
+        warn_of_product(d, owner, "two streams from one source", "use a source for each");
+    else
+        APPEND(&circuit->memory, d->products,
+               (product_gate){c->in[0].stream, c->in[1].stream, result, c->bipolar});
 }
 
-stochsim_status element_build(call *c, int line) {
+stochsim_status warn_of_dependent_products(draft *d, stochsim_error *error) {
+    const product_gate *found = NULL;
+    if (!d->has_product_warning)
+        TRY(find_dependent_product(d->circuit, d->products.items, d->products.count, &found,
+                                   error));
+    if (found)
+        warn_of_product(d, circuit_cell_of(d->circuit, found->result),
+                        "two streams from one source", "use a source for each");
+    return STOCHSIM_OK;
+}
+
+stochsim_status element_build(call *c) {
     stochsim_circuit *circuit = c->draft->circuit;
     const element *e = c->element;
-    circuit_begin_cell(circuit, e->topic.name, line);
+    circuit_begin_cell(circuit, e->topic.name, c->line);
     TRY(draft_status(c->draft, c->error));
     circuit->cells.items[circuit->cells.count - 1].needs_independent_bits =
         e->traits & NEEDS_INDEPENDENT;
@@ -110,9 +131,9 @@ stochsim_status element_build(call *c, int line) {
     if (e->traits & GENERATES && c->in[1].source)
         circuit->sites.items[circuit->sites.count - 1].source = c->in[1].source->identity;
     if (e->traits & MULTIPLIES)
-        warn_of_correlated_product(c, line);
-    follow_coding(c, line);
-    warn_of_range(c, line);
+        note_product(c, c->out[0].bits[0]);
+    follow_coding(c);
+    warn_of_range(c);
     return STOCHSIM_OK;
 }
 

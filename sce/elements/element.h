@@ -64,6 +64,7 @@ typedef struct {
     draft *draft;
     netlist *net;
     stochsim_error *error;
+    int line; /* Of the call in the circuit's file, or 0. */
     bool bipolar, has_coding;
     argument in[MAX_PORTS];
     setting settings[MAX_PARAMS];
@@ -118,11 +119,13 @@ size_t count_needed_ports(const element *e);
 stochsim_status refuse_unknown_element(const char *name, stochsim_error *error);
 
 /* Builds the element as a cell of the circuit, and makes each result a site. */
-stochsim_status element_build(call *c, int line);
+stochsim_status element_build(call *c);
+/* For a finished circuit: warns if the two streams of some `mul` depend on each other. */
+stochsim_status warn_of_dependent_products(draft *d, stochsim_error *error);
 
 /* coding.c. A stream's coding is not in its bits, so these only follow it to warn of a slip. */
 bool is_bipolar_wire(const stochsim_circuit *circuit, wire w);
-void follow_coding(const call *c, int line);
+void follow_coding(const call *c);
 void warn_of_coding(stochsim_circuit *circuit, int line, const char *reader);
 
 /* For the elements' own use. */

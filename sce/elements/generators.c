@@ -54,8 +54,10 @@ static stochsim_status build_resc(call *c) {
         return INVALID(c->error, "give either coefficients, or fit and degree");
     if (degree > MAX_RESC_DEGREE)
         return INVALID(c->error, "at most %d coefficients", MAX_RESC_DEGREE + 1);
-    if (curve->is_given)
-        bernstein_fit(curve->list, (unsigned)degree, fitted);
+    if (curve->is_given) {
+        TRY(stochsim_fit_bernstein(curve->list, (unsigned)degree, fitted, c->error));
+        warn_of_poor_fit(c->draft, c->line, curve->list, (unsigned)degree, fitted);
+    }
 
     circuit_value x;
     TRY(value_on(c, 0, MAX_VALUE_BITS, &x));
@@ -104,10 +106,11 @@ const element GENERATOR_ELEMENTS[] = {
      .params = {PARAM("coefficients", LIST, "0.25+0.625+0.375+0.75", 0, 1,
                       "one more than the degree"),
                 PARAM("fit", FUNCTION, NULL, 0, 0,
-                      "a function on [0, 1] to fit, in place of coefficients"),
+                      "a function from [0, 1] to [0, 1], to fit in place of coefficients"),
                 WHOLE("degree", "6", 1, MAX_FIT_DEGREE, "of the fit")},
      .notes = "The sum of independent copies of x selects a coefficient's stream. Only one "
               "coefficient is read in a "
               "cycle, so they share a source. The fit is least squares with coefficients held to "
-              "[0, 1]. Qian and others; restated."},
+              "[0, 1]. A warning states its error if that is above 0.02 RMS, or 0.1 anywhere. Qian "
+              "and others; restated."},
     {.build = NULL}};

@@ -2,7 +2,7 @@
 #ifndef SCE_NUMBERS_H
 #define SCE_NUMBERS_H
 
-#include "sim/circuit.h"
+#include "sim/review/products.h"
 
 enum { MAX_SOURCES = 1 << 18, MAX_VALUE_BITS = 16, MAX_VIEW_DEPTH = 256 };
 
@@ -13,6 +13,8 @@ typedef struct {
     size_t n_run_sources, n_charged_bytes;
     uint32_t n_views;
     bool has_product_warning;
+    unsigned n_fit_warnings;
+    LIST(product_gate) products;
     LIST(const char *) outside_range; /* The elements that have been warned of. */
     stochsim_status status;
     stochsim_error failure;

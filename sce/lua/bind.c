@@ -143,7 +143,12 @@ static int bernstein(lua_State *lua) {
     if (!lua_isfunction(lua, 1))
         script_fail(lua, "bernstein: the first argument must be a function, not %s",
                     describe_item(item_at(lua, 1)).message);
-    bernstein_fit(sample_curve(lua, 1), (unsigned)degree, coefficients);
+    const double *curve = sample_curve(lua, 1);
+    script_check(lua, stochsim_fit_bernstein(curve, (unsigned)degree, coefficients, &error),
+                 &error);
+    stochsim_builder *builder = builder_of(lua);
+    if (!builder->is_finished)
+        warn_of_poor_fit(&builder->draft, builder->line, curve, (unsigned)degree, coefficients);
     lua_newtable(lua);
     for (int64_t i = 0; i <= degree; i++) {
         lua_pushnumber(lua, coefficients[i]);

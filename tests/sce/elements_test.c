@@ -248,16 +248,17 @@ Test(elements, correlation_moves_the_right_way) {
 /* Qian and others' coefficients for x^0.45; and a polynomial is fitted exactly, or held to [0, 1].
  */
 Test(elements, bernstein_fits_match_published_and_exact_ones) {
-    const char *circuit = "local function check(f, wanted, allowed)"
-                          "  for i, c in ipairs(bernstein(f, #wanted - 1)) do assert(math.abs(c - "
-                          "wanted[i]) < allowed, i .. ': ' .. c) end "
-                          "end "
-                          "check(function(x) return x ^ 0.45 end, {.0955, .7207, .3476, .9988, "
-                          ".7017, .9695, .9939}, 2e-4)"
-                          "check(function(x) return 1/4 + 9/8 * x - 15/8 * x^2 + 5/4 * x^3 end, "
-                          "{2/8, 5/8, 3/8, 6/8}, 1e-9)"
-                          "check(function(x) return 3 * x - 1 end, {0, 1}, 1e-9)"
-                          "output('y', constant(0))";
+    const char *circuit =
+        "local function check(f, wanted, allowed)"
+        "  for i, c in ipairs(bernstein(f, #wanted - 1)) do assert(math.abs(c - "
+        "wanted[i]) < allowed, i .. ': ' .. c) end "
+        "end "
+        "check(function(x) return x ^ 0.45 end, {.0955, .7207, .3476, .9988, "
+        ".7017, .9695, .9939}, 2e-4)"
+        "check(function(x) return 1/4 + 9/8 * x - 15/8 * x^2 + 5/4 * x^3 end, "
+        "{2/8, 5/8, 3/8, 6/8}, 1e-9)"
+        "check(function(x) return math.max(0, math.min(1, 3 * x - 1)) end, {0, 1}, 1e-9)"
+        "output('y', constant(0))";
     cr_expect(build(circuit, ""));
 }
 

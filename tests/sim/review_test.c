@@ -26,6 +26,11 @@ static const struct {
     {"sng", "source=ramp:period=4", "period is 4"},
     {"mul", "source=rotation", "correlated"},
     {"square", "source=lfsr", "with itself at a lag of 1"},
+    {"square", "source=lfsr length=256", "with itself at a lag of 1"},
+    {"square", "source=lfsr length=16", "with itself at a lag of 1"},
+    {"square", "source=lfsr:width=8 length=255", "with itself at a lag of 1"},
+    {"square", "source=sobol length=32", "with itself at a lag of 1"},
+    {THREE_SEEDED, "length=32", "combination"},
     {"square", "source=sobol", "with itself at a lag of 1"},
     {"local x = sng(input('x'), source('ramp', {period = 100})) output('y', x & delay(x, 100))", "",
      "with itself"},
@@ -68,6 +73,9 @@ Test(review, sound_sources_stay_quiet) {
         {"sng", "source=ramp length=100000"},
         {"sng", "source=vdc length=3"},
         {"toggle_add", "source=sobol"},
+        {"toggle_add", "source=lfsr length=64"},
+        {"toggle_add", "source=lfsr:width=4 length=16"},
+        {"square", "source=lfsr:steps=16 length=64"},
         {"delay", "source=lfsr"},
         {"mux_n", "source=sobol inputs=16 length=1024"},
         {"stanh", "source=shared"},
@@ -82,6 +90,41 @@ Test(review, sound_sources_stay_quiet) {
     for (size_t i = 0; i < COUNT_OF(SOUND); i++) {
         const char *warning = stochsim_warning_at(build(SOUND[i][0], SOUND[i][1]), 0);
         cr_expect_null(warning, "%s: %s", SOUND[i][1], warning);
+    }
+}
+
+static bool warns_of_product(const char *second_stream, const char *coding) {
+    const char *circuit = text("local r, b = source(), input('b') local x = sng(input('a'), r) "
+                               "output('y', mul(x, %s, {coding = '%s'}), {})",
+                               second_stream, coding);
+    const char *warning = stochsim_warning_at(build(circuit, ""), 0);
+    cr_expect(!warning || strstr(warning, "two streams from one source"), "%s", warning);
+    return warning;
+}
+
+Test(review, a_product_of_dependent_streams_gets_a_warning) {
+    static const char *const DEPENDENT[] = {"sng(b, r)",
+                                            "sng(b, invert(r))",
+                                            "sng(b, permute(r, {1, 2, 3, 4, 5, 6, 8, 7}))",
+                                            "sng(b, permute(r, {2, 1}))",
+                                            "sng(b, delay(r, 0))",
+                                            "sng(0.5, invert(r))",
+                                            "~sng(b, r)",
+                                            "~x",
+                                            "mul(sng(0.75), sng(b, r))"};
+    static const char *const INDEPENDENT[] = {"sng(b)",
+                                              "sng(b, permute(r, {8, 7, 6, 5, 4, 3, 2, 1}))",
+                                              "sng(b, permute(r, {5, 6, 7, 8, 1, 2, 3, 4}))",
+                                              "sng(b, delay(r, 1))",
+                                              "delay(x)",
+                                              "stanh(x)",
+                                              "x ~ sng(0.5)"};
+    static const char *const CODINGS[] = {"unipolar", "bipolar"};
+    for (size_t c = 0; c < COUNT_OF(CODINGS); c++) {
+        for (size_t i = 0; i < COUNT_OF(DEPENDENT); i++)
+            cr_expect(warns_of_product(DEPENDENT[i], CODINGS[c]), "%s", DEPENDENT[i]);
+        for (size_t i = 0; i < COUNT_OF(INDEPENDENT); i++)
+            cr_expect_not(warns_of_product(INDEPENDENT[i], CODINGS[c]), "%s", INDEPENDENT[i]);
     }
 }
 

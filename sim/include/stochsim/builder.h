@@ -105,9 +105,13 @@ stochsim_item stochsim_add_gate(stochsim_builder *builder, unsigned table, stoch
 stochsim_item stochsim_add_register(stochsim_builder *builder, stochsim_item first_value);
 void stochsim_set_register(stochsim_builder *builder, stochsim_item q, stochsim_item d);
 
-/* Writes the degree + 1 coefficients that `resc` would fit to a curve's STOCHSIM_CURVE_POINTS. */
+/* Writes the degree + 1 coefficients that `resc` would fit to a curve's STOCHSIM_CURVE_POINTS. It
+ * refuses a curve that leaves 0 to 1. */
 stochsim_status stochsim_fit_bernstein(const double *curve, unsigned degree, double *coefficients,
                                        stochsim_error *error);
+/* Whether `resc` would warn of such a fit. If so, the warning states the fit's error. */
+bool stochsim_is_poor_fit(const double *curve, unsigned degree, const double *coefficients,
+                          stochsim_error *warning);
 
 /* What the options supply for this name, or else `usual`, whose type it has. Text and numbers in
  * the result last until the next call. */
