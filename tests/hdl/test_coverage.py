@@ -12,7 +12,13 @@ CASES = [
     ("(input [7:0] d, output y); assign y = &d[3:0] ^ ^d[7:4];", "--length 1", "all", 256, 9),
     ("(input [63:0] d, input e, output y); assign y = ^d ^ e;", "--length 1", "random", 4096, 66),
     # Only an input that changes shows these faults.
-    ("(input clk, input a, output y); reg q = 1; always @(posedge clk) q <= a; assign y = a & ~q;", "--length 16", "random", 4096, 3),
+    (
+        "(input clk, input a, output y); reg q = 1; always @(posedge clk) q <= a; assign y = a & ~q;",
+        "--length 16",
+        "random",
+        4096,
+        3,
+    ),
 ]
 
 
