@@ -93,7 +93,7 @@ void command_cost(const arguments *args) {
         stochsim_experiment *e = present(stochsim_experiment_new(c.circuit, c.options));
         describe_circuit(e, &row);
         describe_cost(&cost, &row);
-        describe_shared_cost(NULL, &shared, &row);
+        describe_shared_cost(&shared, &row);
         if (synthesises) {
             set_whole(&row, "synthesised_gates", n_gates);
             set_whole(&row, "synthesised_flip_flops", n_flip_flops);

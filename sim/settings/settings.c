@@ -73,8 +73,6 @@ APPLIES(has_bursts, values->fault_model == FAULT_BURST)
 #define OPTIONAL_COLUMN(name) .about.column = (name), .about.is_column_optional = true
 #define SWEPT_OPTIONAL(name, depth) OPTIONAL_COLUMN(name), .about.sweep_depth = (depth)
 
-_Static_assert(N_SETTINGS <= 64, "a sweep keeps sets of settings in 64 bits");
-
 static const setting_row ROWS[N_SETTINGS] = {
 #define SETTING(type, member, flag, reader, ...) \
     {.about.name = (flag),                       \

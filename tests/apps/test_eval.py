@@ -222,10 +222,8 @@ def test_no_column_of_ours_overwrites_a_users(job):
     names = [name for name in rows(job, "--length 4")[0] if name not in ("a", "b")]
     Path("in.csv").write_text(f"a,b,{','.join(names)}\n1,1{',mine' * len(names)}\n")
     (row,) = rows(job, "--inputs in.csv")
-    # Release 1.0 left these names to the user.
-    later = {"lfsr_starts": "", "warning": "", "protect": "none", "fault_scope": "lane"}
-    assert [row[name if name in later else f"in_{name}"] for name in names] == ["mine"] * len(names)
-    assert "protect" in names and all(row[f"{name}_"] == later[name] for name in later.keys() & names)
+    assert [row[f"in_{name}"] for name in names] == ["mine"] * len(names)
+    assert "protect" in names and "mine" not in [row[name] for name in names]
 
 
 @pytest.mark.parametrize("path", ["/dev/stdout", "/dev/fd/1"])

@@ -202,7 +202,8 @@ def test_a_file_of_format_1_resumes_and_its_rows_are_reproduced(job):
     shutil.copy(ROOT / f"tests/apps/format-1/{job[0]}.csv", "old.csv")
     job = ("sweep", *job)
     stored = without_timing(read_rows("old.csv"))
-    assert "6 were there already" in run(*job, "--trials 2 --csv old.csv --resume").stdout
+    n_done = sum(row["source"] != "lfsr" for row in stored)
+    assert f"{n_done} were there already" in run(*job, "--trials 2 --csv old.csv --resume").stdout
     assert stored == [{key: row[key] for key in stored[0]} for row in read_rows("old.csv")[:6]]
     stored = [{**row, "version": ""} for row in stored]
     assert stored == [{key: row[key] for key in stored[0]} | {"version": ""} for row in rows(*job)]

@@ -1,5 +1,6 @@
 #include "apps/cli/io/csv_read.h"
 
+#include "apps/cli/io/cell_spelling.h"
 #include "apps/cli/io/file.h"
 #include "sim/support/utf8.h"
 
@@ -7,69 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 1 << 20, MAX_CELLS = 1 << 24 };
-static const char NO_BREAK_SPACE[] = "\xc2\xa0", MINUS_SIGN[] = "\xe2\x88\x92";
-
-static size_t leading_space(const char *text, char delimiter) {
-    if (*text == ' ' || (*text == '\t' && delimiter != '\t'))
-        return 1;
-    return starts_with(text, NO_BREAK_SPACE) ? 2 : 0;
-}
-
-bool csv_split_row(char **cursor, char delimiter, text_list *cells) {
-    char *from = *cursor, ending = delimiter;
-    for (cells->count = 0; ending == delimiter && cells->count <= MAX_COLUMNS;
-         from += ending != '\0') {
-        while (leading_space(from, delimiter))
-            from += leading_space(from, delimiter);
-        char *to = from;
-        PUSH(*cells, to);
-        if (*from == '"') {
-            for (from++; *from != '"' || *++from == '"'; from++) {
-                if (!*from)
-                    return false;
-                *to++ = *from;
-            }
-        }
-        char *end = to;
-        while (*from && *from != delimiter && *from != '\r' && *from != '\n') {
-            size_t n_spaces = leading_space(from, delimiter);
-            for (size_t i = 0; i < MAX(n_spaces, 1); i++)
-                *to++ = *from++;
-            end = n_spaces ? end : to;
-        }
-        ending = *from;
-        *end = '\0';
-    }
-    *cursor = from + (ending == '\r' && *from == '\n');
-    return true;
-}
-
-/* Reads 0.25, 0,25, 25% and the like; *mark gets the decimal mark that it has, if any. */
-static bool read_cell(const char *cell, double *value, char *mark) {
-    char text[80];
-    bool has_minus_sign = starts_with(cell, MINUS_SIGN);
-    size_t n_bytes = (size_t)snprintf(text, sizeof text - 4, "%s%s", has_minus_sign ? "-" : "",
-                                      cell + (has_minus_sign ? 3 : 0));
-    if (n_bytes >= sizeof text - 4)
-        return false;
-    if (n_bytes && text[n_bytes - 1] == '%') {
-        n_bytes -= n_bytes > 1 && text[n_bytes - 2] == ' ' ? 2 : 1;
-        memcpy(text + n_bytes, "e-2", 4);
-    }
-    char *point = strpbrk(text, ".,");
-    *mark = (char)(point ? *point : '\0');
-    if (point)
-        *point = '.';
-    return read_number(text, value);
-}
-
-bool may_be_thousands(const char *cell) {
-    cell += *cell == '-';
-    size_t n_digits = strspn(cell, "0123456789");
-    return n_digits >= 1 && n_digits <= 3 && *cell != '0' && strlen(cell) == n_digits + 4 &&
-           strspn(cell + n_digits + 1, "0123456789") == 3;
-}
+enum { MAX_CELLS = 1 << 24 };
 
 bool csv_number(csv_table *table, size_t row, size_t column, double *value, stochsim_error *error) {
     const char *cell = csv_cell(table, row, column);
@@ -77,7 +16,7 @@ bool csv_number(csv_table *table, size_t row, size_t column, double *value, stoc
     char mark = '\0';
     if (!*cell)
         return REFUSE(error, "%zu: column %zu is empty, but needs a number", line, column + 1);
-    if (!read_cell(cell, value, &mark))
+    if (!read_spelt_number(cell, value, &mark))
         return REFUSE(error, "%zu: '%.60s' in column %zu is not a number", line, cell, column + 1);
     bool is_unusual = table->delimiter == ',' && mark == ',';
     if (mark && may_be_thousands(cell) &&
@@ -89,15 +28,11 @@ bool csv_number(csv_table *table, size_t row, size_t column, double *value, stoc
     return true;
 }
 
-/* The mark of the first number that can be read only one way. */
+/* Returns the mark of the first number that can be read in only one way. */
 static char find_decimal_mark(const csv_table *table) {
-    for (size_t i = 0; i < table->cells.count; i++) {
-        double value = 0;
-        char mark = '\0';
-        if (read_cell(table->cells.items[i], &value, &mark) && mark &&
-            !may_be_thousands(table->cells.items[i]))
-            return mark;
-    }
+    EACH (cell, table->cells)
+        if (certain_decimal_mark(*cell))
+            return certain_decimal_mark(*cell);
     return '\0';
 }
 
@@ -140,7 +75,7 @@ static size_t count_matches(const parser *p) {
         double value = 0;
         char mark = '\0';
         n_matches += p->is_known ? p->is_known(p->context, p->row.items[i])
-                                 : read_cell(p->row.items[i], &value, &mark);
+                                 : read_spelt_number(p->row.items[i], &value, &mark);
     }
     return n_matches;
 }
@@ -193,7 +128,7 @@ static bool skip_comment(const parser *p) {
     for (size_t i = 1; has_labels && i < p->row.count; i++) {
         double value = 0;
         char mark = '\0';
-        if (read_cell(p->row.items[i], &value, &mark))
+        if (read_spelt_number(p->row.items[i], &value, &mark))
             return REFUSE(
                 p->error,
                 "%zu: this could be a comment or a row; remove it, or remove the space after its #",
@@ -228,28 +163,36 @@ static bool take_row(parser *p, bool is_comment) {
     return is_empty || add_row(p);
 }
 
-static bool parse_rows(parser *p, const char *original) {
-    p->line = 1;
-    for (char *cursor = p->table->text; *cursor;) {
-        size_t start = (size_t)(cursor - p->table->text);
+/* Copies the reader's cells to `room`, but for the empty ones at the end. Returns the room left. */
+static char *keep_cells(parser *p, const csv_reader *r, char *room) {
+    size_t n_cells = r->cells.count;
+    while (n_cells && !*r->cells.items[n_cells - 1])
+        n_cells--;
+    p->row.count = 0;
+    for (size_t i = 0; i < n_cells; i++) {
+        PUSH(p->row, room);
+        room = stpcpy(room, r->cells.items[i]) + 1;
+    }
+    return room;
+}
 
-        bool is_comment =
-            *cursor == '#' && !isupper((unsigned char)cursor[1]); /* Not #N/A or #DIV/0! */
-        if (!csv_split_row(&cursor, p->table->delimiter, &p->row))
+static bool parse_rows(parser *p, csv_reader *r) {
+    for (char *room = p->table->text; csv_next_row(r);) {
+        p->line = r->line;
+        if (r->ending == ENDS_IN_QUOTES)
             return REFUSE(p->error, "%zu: a quote is never closed", p->line);
-        if (p->row.count > MAX_COLUMNS)
-            return REFUSE(p->error, "%zu: more than the limit of %d columns", p->line, MAX_COLUMNS);
-        while (p->row.count && !*p->row.items[p->row.count - 1])
-            p->row.count--;
-        if (!p->is_known && starts_with(original + start, "\"\"") &&
-            strchr("\r\n", original[start + 2]))
+        if (r->ending == ENDS_AT_THE_LIMIT)
+            return REFUSE(p->error, "%zu: more than the limit of %d columns", p->line,
+                          MAX_CSV_COLUMNS);
+        if (!p->is_known && r->first_byte == '"' && r->cells.count == 1 && csv_row_is_empty(r))
             return REFUSE(p->error,
                           "%zu: this empty cell could be a missing number; fill it or remove it",
                           p->line);
+        /* A spreadsheet's errors, such as #N/A and #DIV/0!, are not comments. */
+        bool is_comment = r->first_byte == '#' && !isupper((unsigned char)r->cells.items[0][1]);
+        room = keep_cells(p, r, room);
         if (!take_row(p, is_comment))
             return false;
-        for (size_t i = start; i < (size_t)(cursor - p->table->text); i++)
-            p->line += original[i] == '\n' || (original[i] == '\r' && original[i + 1] != '\n');
     }
     /* A gap after every row is only double spacing, as Python's csv writes it on Windows. */
     if (!p->is_known && p->table->n_columns == 1 && p->n_gaps && p->n_gaps + 1 < p->table->n_rows)
@@ -376,6 +319,8 @@ static bool parse_text(const char *text, csv_name_test *is_known, const void *co
                        csv_table *table, stochsim_error *error) {
     size_t best = 0;
     bool is_valid = REFUSE(error, "%s", is_known ? " found no header row" : " found no numbers");
+    if (!*text)
+        return false;
     bool may_be_grouped = false, is_spaced = !is_known && has_spaced_numbers(text, &may_be_grouped);
     if (is_spaced && may_be_grouped)
         return REFUSE(error, " the spaces could part numbers or group their digits; use commas "
@@ -384,14 +329,16 @@ static bool parse_text(const char *text, csv_name_test *is_known, const void *co
         if (*delimiter != ',' && !strchr(text, *delimiter))
             continue;
         stochsim_error cause;
-        csv_table tried = {.delimiter = *delimiter, .text = format_text("%s", text)};
+        csv_table tried = {.delimiter = *delimiter, .text = NEW(char, strlen(text) + 1)};
+        csv_reader reader = csv_reader_of_text(text, *delimiter);
         parser p = {&tried, is_known, context, .error = &cause};
-        bool parses = parse_rows(&p, text);
+        bool parses = parse_rows(&p, &reader);
+        csv_reader_close(&reader);
         free(p.row.items);
         parses = parses && (is_known || check_numbers(&tried, p.n_titled, &cause));
         /* Among delimiters that fit a header alike, the one that leaves more columns is right. */
         size_t score =
-            p.score ? p.score * (MAX_COLUMNS + 1) + (is_known ? tried.n_columns : 0) : !parses;
+            p.score ? p.score * (MAX_CSV_COLUMNS + 1) + (is_known ? tried.n_columns : 0) : !parses;
         if (score > best) {
             best = score;
             csv_free(table);

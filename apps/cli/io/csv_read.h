@@ -1,16 +1,10 @@
-/* CSV as spreadsheets save it: with commas, semicolons or tabs, a byte order mark, any line ends,
- * titles above the header, empty rows and columns, and decimal commas. Errors start with the line
- * number and a colon, or with a space, to follow "FILE:". */
+/* Finds a table in a CSV file as spreadsheets save it: with commas, semicolons or tabs, titles
+ * above the header, empty rows and columns, and decimal commas. Errors start with the line number
+ * and a colon, or with a space, so that they can follow "FILE:". */
 #ifndef APPS_CSV_READ_H
 #define APPS_CSV_READ_H
 
-#include "apps/cli/base/base.h"
-
-enum { MAX_CSV_MEGABYTES = 64 };
-
-/* Splits the row at *cursor in place and moves on to the next. Returns false on an unclosed quote.
- */
-bool csv_split_row(char **cursor, char delimiter, text_list *cells);
+#include "apps/cli/io/csv_rows.h"
 
 typedef struct {
     size_t n_columns, n_rows;
@@ -32,8 +26,6 @@ static inline const char *csv_cell(const csv_table *table, size_t row, size_t co
     return table->cells.items[row * table->n_columns + column];
 }
 
-/* 1,234 or 1.234, which is a whole number in some countries. */
-bool may_be_thousands(const char *cell);
 bool csv_number(csv_table *table, size_t row, size_t column, double *value, stochsim_error *error);
 
 /* Reads and parses a file, or dies. `wanted` ends the message if there is no header. */

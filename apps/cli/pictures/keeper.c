@@ -23,32 +23,12 @@ typedef struct kept_frame {
     bool is_being_drawn;
     file_contents png; /* Kept only for the video. */
     number_text picture_digest;
-    char *row; /* Up to its last cell, which is that digest. */
+    char **cells; /* The last is to be that digest. */
     struct kept_frame *next;
 } kept_frame;
 
 static size_t count_bytes(const image *picture) {
     return picture->pixels ? picture->width * picture->height : 0;
-}
-
-uint64_t digest_picture(uint64_t digest, const image *picture) {
-    return picture->pixels ? digest_bytes(digest, picture->pixels, count_bytes(picture)) : digest;
-}
-
-static const char *name_of_frame(const stochsim_frames *frames, size_t index, number_text *room) {
-    const char *name = frame_at(frames, index)->given.name;
-    *room = name_of_position(position_of(frames, index));
-    return name ? base_name(name) : room->text;
-}
-
-uint64_t origin_of_frame(const keeper *k, size_t index) {
-    const prepared_job *job = &k->workload->job;
-    uint64_t digest =
-        digest_text(k->run_digest, name_of_frame(job->frames, index, &(number_text){""}));
-    for (size_t age = 0; age <= job->model.history; age++)
-        digest =
-            digest_bytes(digest, &picture_before(job->frames, index, age)->digest, sizeof digest);
-    return digest_picture(digest, truth_of(frame_at(job->frames, index)));
 }
 
 char *path_of_frames_picture(const keeper *k, size_t index) {
@@ -58,16 +38,18 @@ char *path_of_frames_picture(const keeper *k, size_t index) {
 
 /* Called with the lock held. */
 static void finish_ready_frames(keeper *k) {
-    while (k->oldest && k->oldest->row && !k->oldest->is_being_drawn) {
+    while (k->oldest && k->oldest->cells && !k->oldest->is_being_drawn) {
         kept_frame *f = k->oldest;
         if (k->film.out)
             film_add(&k->film, f->png, f->picture.width, f->picture.height / f->n_planes);
-        char *row = format_text("%s%s\r\n", f->row, f->picture_digest.text);
-        row_file_add(&k->rows, k->header, row);
+        size_t n_others = k->header.count - 1;
+        f->cells[n_others] = f->picture_digest.text;
+        frame_rows_add(&k->rows, k->header, (const char *const *)f->cells);
         k->oldest = f->next;
-        free(row);
+        for (size_t i = 0; i < n_others; i++)
+            free(f->cells[i]);
+        free(f->cells);
         free(f->png.bytes);
-        free(f->row);
         free(f);
     }
 }
@@ -153,57 +135,36 @@ static bool take_picture(void *context, stochsim_frame_result *result) {
     return true;
 }
 
-/* Text to free. */
-static char *spell_line(stochsim_table *table, void (*write)(stochsim_table *, FILE *)) {
-    char *text = NULL;
-    size_t n_bytes = 0;
-    FILE *file = present(open_memstream(&text, &n_bytes));
-    write(table, file);
-    require_memory(&table->memory);
-    return present(fclose(file) == 0 ? text : NULL);
-}
-
-static char *spell_row(keeper *k, const stochsim_table *rows, size_t row) {
+/* Free the list and its texts. The last cell is left out. */
+static char **spell_row(keeper *k, const stochsim_table *rows, size_t row) {
     size_t index =
         (size_t)stochsim_number_at(rows, row, "position") - k->workload->frames->first_position;
     for (size_t i = 0; i < rows->columns.count; i++)
         set_cell(&k->layout, stochsim_column_at(rows, i), stochsim_cell_at(rows, row, i));
-    set_text(&k->layout, ORIGIN_COLUMN, text_of_digest(origin_of_frame(k, index)).text);
+    set_text(&k->layout, ORIGIN_COLUMN, text_of_digest(origin_of_frame(&k->rows, index)).text);
     set_text(&k->layout, PICTURE_COLUMN, "");
-    if (!k->header)
-        k->header = spell_line(&k->layout, csv_write_header);
-    char *text = spell_line(&k->layout, csv_write_open_row);
-    text[strlen(text) - strlen("\r\n")] = '\0';
-    return text;
+    if (!k->header.count)
+        k->header = header_of(&k->layout);
+    char **cells = NEW(char *, k->header.count);
+    for (size_t i = 0; i + 1 < k->header.count; i++)
+        cells[i] = format_text("%s", spelt_cell(&k->layout, i));
+    require_memory(&k->layout.memory);
+    return cells;
 }
 
 static bool take_rows(void *context, const stochsim_table *rows) {
     keeper *k = context;
     for (size_t row = 0; row < stochsim_count_rows(rows); row++) {
-        char *text = spell_row(k, rows, row);
+        char **cells = spell_row(k, rows, row);
         pthread_mutex_lock(&k->lock);
         if (!k->rowless)
             enqueue(k, NEW(kept_frame, 1));
-        k->rowless->row = text;
+        k->rowless->cells = cells;
         k->rowless = k->rowless->next;
         finish_ready_frames(k);
         pthread_mutex_unlock(&k->lock);
     }
     return true;
-}
-
-static uint64_t digest_run(const workload *w) {
-    stochsim_table settings = {0};
-    describe_settings(&w->job, &settings);
-    describe_frames(&w->job, &settings);
-    set_whole(&settings, "gray", flag(w->args, "gray") != NULL);
-    set_whole(&settings, "overlay", flag(w->args, "overlay") != NULL);
-    set_whole(&settings, "truth", w->frames->truth_path != NULL);
-    char *text = spell_line(&settings, csv_write_open_row);
-    uint64_t digest = digest_text(w->choices.circuit_digest, text);
-    free(text);
-    table_free(&settings);
-    return digest;
 }
 
 static void check_flags(const keeper *k, const arguments *args) {
@@ -231,7 +192,7 @@ static void open_folder(const keeper *k, const char *csv) {
 
 void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
     const given_frames *given = w->frames;
-    *k = (keeper){w, flag(w->args, "output"), flag(w->args, "overlay"), digest_run(w),
+    *k = (keeper){w, flag(w->args, "output"), flag(w->args, "overlay"),
                   .lock = PTHREAD_MUTEX_INITIALIZER};
     check_flags(k, w->args);
     if (k->folder)
@@ -240,9 +201,8 @@ void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
         clear_stale_files(k->folder);
     if (flag(w->args, "video") && flag(w->args, "resume"))
         clear_stale_files_beside(flag(w->args, "video"));
-    const char *first_name = given->files.count ? base_name(given->files.items[0]) : "-";
-    k->rows = row_file_open(w->args, digest_text(k->run_digest, first_name));
     k->film = film_open(w->args, given);
+    frame_rows_open(&k->rows, w);
     if (k->folder || k->film.out) {
         start_saving(n_threads);
         stochsim_experiment_on_picture(w->experiment, take_picture, k);
@@ -253,7 +213,6 @@ void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
 
 void keeper_finish(keeper *k) {
     film_finish(&k->film);
-    row_file_finish(&k->rows);
+    frame_rows_finish(&k->rows);
     table_free(&k->layout);
-    free(k->header);
 }

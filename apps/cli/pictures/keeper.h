@@ -5,7 +5,7 @@
 #define APPS_KEEPER_H
 
 #include "apps/cli/pictures/film.h"
-#include "apps/cli/pictures/row_file.h"
+#include "apps/cli/pictures/frame_rows.h"
 #include "apps/cli/workload.h"
 
 #define PICTURE_COLUMN "picture_digest"
@@ -14,11 +14,10 @@ typedef struct {
     const workload *workload;
     const char *folder; /* NULL without -o. */
     bool has_overlay;
-    uint64_t run_digest;
-    row_file rows;
+    frame_rows rows;
     film film;
     stochsim_table layout;
-    char *header;
+    text_list header;
 
     pthread_mutex_t lock;
     /* The frames that are not yet finished, in order, and the first of them that has no row. */
@@ -30,10 +29,6 @@ void keeper_open(keeper *k, const workload *w, unsigned n_threads);
 /* After finish_saving. */
 void keeper_finish(keeper *k);
 
-/* Extends a digest by its pixels, if it has any. */
-uint64_t digest_picture(uint64_t digest, const image *picture);
-/* Of all that a frame's result depends on. The frame is at hand. */
-uint64_t origin_of_frame(const keeper *k, size_t index);
 /* Text to free. */
 char *path_of_frames_picture(const keeper *k, size_t index);
 

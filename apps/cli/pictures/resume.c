@@ -1,5 +1,6 @@
 #include "apps/cli/pictures/resume.h"
 
+#include "apps/cli/io/cell_spelling.h"
 #include "apps/lib/jobs/score.h"
 #include "apps/lib/pictures/plain_png.h"
 #include "sim/support/digest.h"
@@ -25,7 +26,7 @@ static differences differences_in(const row_file *rows, const char *prefix, uint
 
 static tally tally_in(const row_file *rows) {
     uint64_t n_pixels = count_in(rows, "", "pixels"), n_true = count_in(rows, "truth_", "pixels");
-    uint64_t n_exact = *row_file_cell(rows, "mae") ? n_pixels : 0;
+    uint64_t n_exact = is_missing(row_file_cell(rows, "mae")) ? 0 : n_pixels;
     return (tally){.frames = 1,
                    .pixels = n_pixels,
                    .ones = count_in(rows, "", "ones"),
@@ -38,7 +39,8 @@ static tally tally_in(const row_file *rows) {
                    .black_truth = differences_in(rows, "trivial_truth_", n_true)};
 }
 
-/* If it is the one that the row was written with, it also goes into any video. */
+/* Returns whether the frame's picture is the one that its row was written with. If so, the picture
+ * also goes into any video. */
 static bool take_up_picture(keeper *k, size_t index) {
     size_t n_planes = k->has_overlay ? N_COLOURS : k->workload->frames->rules.n_planes;
     char *path = path_of_frames_picture(k, index);
@@ -47,7 +49,7 @@ static bool take_up_picture(keeper *k, size_t index) {
     free(path);
     image picture = take_wanted_picture(&found);
     bool is_sound = picture.pixels && same(text_of_digest(digest_picture(0, &picture)).text,
-                                           row_file_cell(&k->rows, PICTURE_COLUMN));
+                                           row_file_cell(&k->rows.file, PICTURE_COLUMN));
     if (is_sound && k->film.out) {
         file_contents png = encode_png(&picture, n_planes);
         present(png.bytes);
@@ -61,13 +63,8 @@ static bool take_up_picture(keeper *k, size_t index) {
 bool is_frame_kept(void *context, size_t index, tally *scores) {
     resumption *r = context;
     keeper *k = r->keeper;
-    if (!row_file_next(&k->rows))
+    if (!frame_rows_find(&k->rows, index))
         return false;
-    if (!same(row_file_cell(&k->rows, ORIGIN_COLUMN),
-              text_of_digest(origin_of_frame(k, index)).text))
-        die("%s: cannot resume, as row %zu is from other frames, settings or another circuit; "
-            "without --resume the job starts afresh",
-            k->rows.path, k->rows.stored.row);
     if (!k->folder && k->film.out) {
         note("note: without -o no pictures were kept for the video, so the job starts afresh");
         return false;
@@ -76,8 +73,8 @@ bool is_frame_kept(void *context, size_t index, tally *scores) {
         return false;
     if (k->has_overlay && k->workload->frames->is_stream)
         free(take_streamed_colours(k->workload->frames, index).pixels);
-    row_file_keep(&k->rows);
-    *scores = tally_in(&k->rows);
+    frame_rows_keep(&k->rows);
+    *scores = tally_in(&k->rows.file);
     r->n_frames++;
     r->n_pixels += scores->pixels;
     return true;

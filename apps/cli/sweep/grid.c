@@ -1,5 +1,7 @@
 #include "apps/cli/sweep/grid.h"
 
+#include "apps/cli/io/cell_spelling.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,16 +77,11 @@ static void clean_numbers(csv_table *points, size_t column, const char *name, co
     }
 }
 
-/* Before a setting came, a column of its name was a parameter's, and with other values it still is.
- */
-static const char *setting_of_column(const csv_table *points, size_t column) {
-    const char *title = points->header[column], *name = known_setting(title);
-    const stochsim_setting *setting = name ? stochsim_find_setting(name) : NULL;
-    bool is_setting = name && !(setting && setting->older_value);
-    for (size_t row = 0; name && !is_setting && row < points->n_rows; row++)
-        for (const char *const *choice = setting->choices; *choice; choice++)
-            is_setting |= same(*choice, csv_cell(points, row, column));
-    return is_setting || !*title ? name : param_setting(title);
+/* Returns NULL for a column without a title. */
+static const char *setting_of_title(const char *title) {
+    if (!*title)
+        return NULL;
+    return known_setting(title) ? known_setting(title) : param_setting(title);
 }
 
 static void read_points(settings_grid *grid, const arguments *args, job_kind kind) {
@@ -93,7 +90,7 @@ static void read_points(settings_grid *grid, const arguments *args, job_kind kin
     *points =
         csv_load(path, may_be_setting, NULL, " that names settings, such as length and fault_rate");
     for (size_t column = 0; column < points->n_columns; column++) {
-        const char *name = setting_of_column(points, column);
+        const char *name = setting_of_title(points->header[column]);
         if (name && same(name, OPERAND_SETTING))
             die("%s: filters are named on the command line, as in: sweep filter edges,median",
                 path);

@@ -1,6 +1,6 @@
 #include "apps/cli/sweep/overview.h"
 
-#include "apps/cli/sweep/keys.h"
+#include "apps/cli/io/cell_spelling.h"
 #include "sim/support/digest.h"
 
 #include <math.h>
@@ -9,29 +9,25 @@
 
 enum { MOST_LINES = 300, HEADLINE_WIDTH = 22 };
 
-overview overview_new(stochsim_table *layout, const char *const *headlines) {
+overview overview_new(const sweep_layout *layout, const char *const *headlines) {
     overview o = {.layout = layout};
     for (; *headlines; headlines++)
-        if (stochsim_find_column(layout, *headlines) != SIZE_MAX)
-            PUSH(o.headline_columns, stochsim_find_column(layout, *headlines));
-    for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
-        PUSH(o.label_columns, i);
-    for (const char *const *name = (const char *[]){"output", "frames", NULL}; *name; name++)
-        if (stochsim_find_column(layout, *name) != SIZE_MAX)
-            PUSH(o.label_columns, stochsim_find_column(layout, *name));
+        if (layout_find(layout, *headlines) != SIZE_MAX)
+            PUSH(o.headline_columns, layout_find(layout, *headlines));
+    for (size_t i = 0; i < layout_count(layout); i++)
+        if (layout->roles[i] == KEY_COMBINATION || same(layout_name(layout, i), "output") ||
+            same(layout_name(layout, i), "frames"))
+            PUSH(o.label_columns, i);
     return o;
 }
 
 static const char *label_at(const overview *o, const char *const *cells, size_t label) {
-    size_t column = o->label_columns.items[label];
-    return cells ? cells[column] : spelt_cell(o->layout, column);
+    return cells[o->label_columns.items[label]];
 }
 
 static double headline_at(const overview *o, const char *const *cells, size_t headline) {
-    size_t column = o->headline_columns.items[headline];
-    if (!cells)
-        return number_in(o->layout->columns.items[column].cell);
-    return *cells[column] ? strtod(cells[column], NULL) : NAN;
+    const char *cell = cells[o->headline_columns.items[headline]];
+    return is_missing(cell) ? NAN : strtod(cell, NULL);
 }
 
 void overview_add(overview *o, const char *const *cells) {
@@ -58,9 +54,9 @@ void overview_add(overview *o, const char *const *cells) {
         mean_add(&o->lines.items[place - 1].headlines[h], headline_at(o, cells, h));
 }
 
-/* 0 for a setting that has one value wherever it applies. */
+/* Returns 0 for a setting that has one value wherever it applies, which is not shown. */
 static int width_of(const overview *o, size_t label) {
-    const char *seen = "", *name = o->layout->columns.items[o->label_columns.items[label]].name;
+    const char *seen = "", *name = layout_name(o->layout, o->label_columns.items[label]);
     size_t width = strlen(name);
     bool differs = same(name, "circuit");
     for (size_t i = 0; i < o->lines.count; i++) {
@@ -81,7 +77,7 @@ static mean_text text_of_running_mean(const running_mean *m) {
 }
 
 void overview_finish(overview *o, FILE *file) {
-    const table_column *columns = o->layout->columns.items;
+    const table_column *columns = o->layout->row.columns.items;
     int *widths = NEW(int, o->label_columns.count);
     for (size_t k = 0; o->lines.count && k < o->label_columns.count; k++)
         if ((widths[k] = width_of(o, k)))

@@ -2,9 +2,8 @@
 #ifndef APPS_OVERVIEW_H
 #define APPS_OVERVIEW_H
 
-#include "apps/cli/base/base.h"
+#include "apps/cli/sweep/layout.h"
 #include "apps/lib/sensitivity/statistics.h"
-#include "apps/lib/tables/csv.h"
 
 typedef struct {
     uint64_t key;
@@ -13,15 +12,15 @@ typedef struct {
 } overview_line;
 
 typedef struct {
-    stochsim_table *layout;
+    const sweep_layout *layout;
     VECTOR(size_t) label_columns, headline_columns;
     VECTOR(overview_line) lines;
     bool is_cut_short;
 } overview;
 
-/* The columns before `trial` tell the combinations apart, with `output` or `frames`. */
-overview overview_new(stochsim_table *layout, const char *const *headlines);
-/* A row that has been read as text, or with NULL, the layout's own. */
+/* It has a line for each combination, or for each of its outputs. */
+overview overview_new(const sweep_layout *layout, const char *const *headlines);
+/* The cells are in the layout's order. */
 void overview_add(overview *o, const char *const *cells);
 /* Shows the settings that differ between lines, and frees the overview. */
 void overview_finish(overview *o, FILE *file);

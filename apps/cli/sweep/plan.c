@@ -1,12 +1,12 @@
 #include "apps/cli/sweep/plan.h"
 
+#include "apps/cli/io/row_file.h"
+#include "apps/cli/sweep/keys.h"
 #include "apps/lib/upsets/upsets.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char WARNING_COLUMN[] = "warning";
 
 uint32_t trials_in_a_row(const sweep_plan *plan) {
     return pools_trials(&plan->workload.job) ? plan->grid.n_trials : 1;
@@ -16,7 +16,7 @@ bool sweeps_upsets(const sweep_plan *plan) {
     return flag(plan->workload.args, "upsets");
 }
 
-size_t rows_of_a_key(const sweep_plan *plan) {
+size_t rows_in_a_run(const sweep_plan *plan) {
     return sweeps_upsets(plan) ? 1 : job_count_rows(&plan->workload.job);
 }
 
@@ -45,72 +45,56 @@ void enter_combination(sweep_plan *plan, size_t index) {
     workload_apply(w, grid_combination(&plan->grid, index), plan->grid.lengths.items,
                    plan->grid.lengths.count);
     w->experiment->is_part_of_study = true;
-    w->experiment->user_columns = &plan->user_columns;
-    clear_open_row(&plan->layout);
-    (sweeps_upsets(plan) ? describe_upset_settings : describe_settings)(&w->job, &plan->layout);
-    require_memory(&plan->layout.memory);
+    clear_open_row(&plan->layout.row);
+    (sweeps_upsets(plan) ? describe_upset_settings : describe_settings)(&w->job, &plan->layout.row);
+    describe_other_settings(w->experiment, &plan->layout.row);
+    require_memory(&plan->layout.row.memory);
 }
 
 void describe_origin(sweep_plan *plan, const row_cost *cost) {
     const workload *w = &plan->workload;
+    stochsim_table *row = &plan->layout.row;
     if (cost)
-        describe_cost(&cost->lane, &plan->layout);
-    if (cost && flag(w->args, "lanes"))
-        describe_shared_cost(&w->job, &cost->shared, &plan->layout);
-    set_text(&plan->layout, "inputs_digest",
+        describe_row_cost(w, cost, row);
+    set_text(row, "inputs_digest",
              text_of_digest(w->frames ? plan->frames_digest : w->points_digest).text);
-    set_text(&plan->layout, "circuit_digest", text_of_digest(w->choices.circuit_digest).text);
-    set_whole(&plan->layout, "format", SWEEP_FORMAT);
+    set_text(row, "circuit_digest", text_of_digest(w->choices.circuit_digest).text);
+    set_whole(row, "format", SWEEP_FORMAT);
 }
 
-void describe_warnings(sweep_plan *plan, const char *warnings) {
-    set_text(&plan->layout, job_column(&plan->workload.job, WARNING_COLUMN).text, warnings);
+static row_contents contents_of_rows(const sweep_plan *plan) {
+    if (sweeps_upsets(plan))
+        return UPSET_ROWS;
+    if (plan->workload.job.kind != JOB_EVAL)
+        return PICTURE_ROWS;
+    return plan->workload.experiment->rows == ROWS_SUMMARY ? SUMMARY_ROWS : POINT_ROWS;
 }
 
-static bool may_displace_a_column(const char *user_column) {
-    bool may = is_form_of_column(user_column, WARNING_COLUMN) ||
-               is_form_of_column(user_column, SAMPLE_COLUMN) || is_shared_cost_column(user_column);
-    for (size_t i = 0; stochsim_setting_at(i); i++)
-        may |= stochsim_setting_at(i)->column &&
-               is_form_of_column(user_column, stochsim_setting_at(i)->column);
-    return may;
-}
-
-/* Says whether the combination at hand brings any such column that is new. */
-static bool add_user_columns(sweep_plan *plan) {
-    const stochsim_points *points = plan->workload.job.points;
-    size_t n_before = plan->user_columns.names.count;
-    for (size_t i = 0; points && i < points->columns.names.count; i++) {
-        const char *column = points->columns.names.items[i];
-        if (may_displace_a_column(column) && name_set_find(&plan->user_columns, column) == SIZE_MAX)
-            name_set_add(&plan->user_columns, &plan->memory, column);
-    }
-    require_memory(&plan->memory);
-    return plan->user_columns.names.count > n_before;
-}
-
-static void find_key_columns(sweep_plan *plan) {
-    for (size_t index = 0; index < plan->grid.n_combinations;) {
-        enter_combination(plan, index++);
-        if (add_user_columns(plan)) {
-            table_free(&plan->layout);
-            index = 0;
-        }
-    }
-}
-
-static void declare_other_columns(sweep_plan *plan) {
+/* Adds the columns that the combination at hand will fill, besides those of its settings. */
+static void add_result_columns(sweep_plan *plan) {
     const workload *w = &plan->workload;
+    stochsim_table *row = &plan->layout.row;
+    if (contents_of_rows(plan) == POINT_ROWS)
+        layout_add_points(&plan->layout, w->job.points);
     if (sweeps_upsets(plan)) {
-        declare_upset_totals(&w->job, &plan->layout);
+        declare_upset_totals(&w->job, row);
     } else {
-        job_declare_results(&w->job, &plan->layout);
-        describe_scoring(&w->job, 0, &plan->layout);
+        job_declare_results(&w->job, row);
+        describe_scoring(&w->job, 0, row);
     }
     describe_origin(plan, flag(w->args, "cost") ? &(row_cost){0} : NULL);
-    describe_run("", 0, &plan->layout);
-    describe_warnings(plan, "");
-    require_memory(&plan->layout.memory);
+    describe_run("", 0, row);
+    set_text(row, "warning", "");
+    set_text(row, SUPERSEDED_COLUMN, "");
+    require_memory(&row->memory);
+}
+
+static void find_columns(sweep_plan *plan) {
+    for (size_t index = 0; index < plan->grid.n_combinations; index++) {
+        enter_combination(plan, index);
+        add_result_columns(plan);
+    }
+    layout_arrange(&plan->layout, contents_of_rows(plan));
 }
 
 /* Adds a key to a set, and says whether it was new. */
@@ -127,9 +111,9 @@ static void ignore_site(void *context, const char *name, const char *site_class)
     (void)context, (void)name, (void)site_class;
 }
 
-/* Where one circuit has no state, say, the others' is still worth a study. A class that none of
- * them has would fault nothing, so some circuit must have sites in each. `lists` has each
- * fault-sites, and why no circuit so far has had all of it. */
+/* One circuit may lack a class of sites, such as its state, and the others are still worth a study.
+ * But a class that no circuit has would fault nothing. So `lists` has each value of fault-sites,
+ * with the error that it gave, until some circuit has sites in all of its classes. */
 static void check_site_classes(const run_choices *c, named_list *lists) {
     stochsim_error error;
     const char *patterns = stochsim_options_get(c->options, "fault-sites");
@@ -149,10 +133,6 @@ static void check_site_classes(const run_choices *c, named_list *lists) {
 
 static void add_combination(sweep_plan *plan, size_t index) {
     const stochsim_experiment *e = plan->workload.experiment;
-    declare_other_columns(plan);
-    for (size_t i = 0; stochsim_setting_at(i); i++)
-        if (stochsim_setting_applies(stochsim_setting_at(i), e->circuit, e->options))
-            plan->applying |= setting_bit(i);
     if (!plan->unscored_circuit && plan->workload.job.points && e->rows == ROWS_SUMMARY &&
         !e->summary->has_exact && !sweeps_upsets(plan))
         plan->unscored_circuit = arena_text(&plan->memory, e->summary->name);
@@ -179,14 +159,14 @@ void plan_sweep(sweep_plan *plan) {
     set_option(w->choices.defaults, "summaries", "each-trial");
     set_option(w->choices.defaults, "empty-classes", "allow");
     plan->frames_digest = w->frames ? given_frames_digest(w->frames) : 0;
-    find_key_columns(plan);
+    find_columns(plan);
     for (size_t index = 0; index < plan->grid.n_combinations; index++) {
         enter_combination(plan, index);
-        if (!is_new(&keys, &memory, key_of(&plan->layout, NULL)))
+        if (!is_new(&keys, &memory, run_key(&plan->layout, layout_cells(&plan->layout))))
             continue;
         check_site_classes(&w->choices, &site_lists);
         add_combination(plan, index);
-        n_rows += (double)(rows_of_a_key(plan) * w->experiment->n_lengths) * plan->grid.n_trials /
+        n_rows += (double)(rows_in_a_run(plan) * w->experiment->n_lengths) * plan->grid.n_trials /
                   trials_in_a_row(plan);
     }
     EACH (list, site_lists)
@@ -200,50 +180,8 @@ void plan_sweep(sweep_plan *plan) {
 
 void plan_free(sweep_plan *plan) {
     free(plan->combinations.items);
-    table_free(&plan->layout);
+    layout_free(&plan->layout);
     workload_close(&plan->workload);
     grid_free(&plan->grid);
     arena_free(&plan->memory);
-}
-
-static void list_points_and_outputs(sweep_plan *plan, resume_plan *stored) {
-    const stochsim_experiment *e = plan->workload.experiment;
-    const stochsim_points *points = plan->workload.job.points;
-    stochsim_table *layout = &plan->layout;
-    for (size_t o = 0; o < e->summary->n_outputs; o++) {
-        set_text(layout, "output", stochsim_output_at(e->circuit, o)->name);
-        resume_plan_add_value(stored, layout, "output",
-                              spelt_cell(layout, stochsim_find_column(layout, "output")));
-    }
-    for (size_t i = 0; e->rows != ROWS_SUMMARY && i < points->n_inputs; i++) {
-        const point_input *in = &points->inputs[i];
-        for (size_t k = 0; k < count_codes(points, in); k++)
-            resume_plan_add_value(
-                stored, layout, in->column,
-                text_of_number(stochsim_decode(&in->declared, in->codes[k])).text);
-    }
-    column_name sample = job_column(&plan->workload.job, SAMPLE_COLUMN);
-    for (size_t k = 0; points->is_signal && k < points->n_points; k++)
-        resume_plan_add_value(stored, layout, sample.text, text_of_whole(k).text);
-}
-
-void list_planned_values(sweep_plan *plan, resume_plan *stored) {
-    const workload *w = &plan->workload;
-    uint64_t listed_points = 0;
-    EACH (length, plan->grid.lengths)
-        resume_plan_add_value(stored, &plan->layout, "length", text_of_whole(*length).text);
-    for (size_t index = 0; index < plan->grid.n_combinations; index++) {
-        enter_combination(plan, index);
-        describe_origin(plan, NULL);
-        resume_plan_add(stored, &plan->layout, rows_of_a_key(plan));
-        if (flag(w->args, "lanes"))
-            resume_plan_add_value(
-                stored, &plan->layout, job_column(&w->job, "lanes").text,
-                text_of_whole(stochsim_options_whole(w->choices.options, "lanes")).text);
-        if (w->frames || sweeps_upsets(plan) ||
-            w->points_key + w->job.points->grid == listed_points)
-            continue;
-        listed_points = w->points_key + w->job.points->grid;
-        list_points_and_outputs(plan, stored);
-    }
 }

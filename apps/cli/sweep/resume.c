@@ -1,258 +1,278 @@
 #include "apps/cli/sweep/resume.h"
 
-#include "apps/cli/io/records.h"
-#include "sim/support/utf8.h"
+#include "apps/cli/io/cell_spelling.h"
+#include "apps/cli/migration.h"
+#include "apps/cli/sweep/planned.h"
+#include "sim/support/digest.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static void add_value(resume_plan *plan, stochsim_table *layout, size_t column, const char *cell) {
-    if (!plan->vocabularies)
-        plan->vocabularies = NEW(vocabulary, layout->columns.count);
-    vocabulary_add(&plan->vocabularies[column], cell);
-}
+static const char OTHER_SWEEP[] = "it may be from another job, other circuits or other flags";
 
-void resume_plan_add_value(resume_plan *plan, stochsim_table *layout, const char *column,
-                           const char *cell) {
-    if (stochsim_find_column(layout, column) != SIZE_MAX)
-        add_value(plan, layout, stochsim_find_column(layout, column), cell);
-}
+struct stored_sweep {
+    row_file *file;
+    sweep_plan *plan;
+    const sweep_layout *layout;
+    planned_values planned;
+    migration migration;
+    bool is_resaved;
+    size_t *places; /* For each column of the layout, this is the file's. */
+    /* These are the file's columns of swept settings that the command leaves at their defaults. */
+    VECTOR(size_t) unused_settings;
 
-void resume_plan_add(resume_plan *plan, stochsim_table *layout, size_t rows_of_a_key) {
-    for (size_t i = 0; i < stochsim_find_column(layout, "trial"); i++)
-        add_value(plan, layout, i, spelt_cell(layout, i));
-    PUSH(plan->origins, origin_of(layout, NULL));
-    for (size_t i = 0; i < MOST_SETTINGS; i++) {
-        size_t column = column_of_later_setting(layout, i);
-        if (column != SIZE_MAX && !*spelt_cell(layout, column))
-            PUSH(plan->unaffected[i], circuit_key_of(layout, NULL));
-    }
-    plan->most_rows_of_a_key = MAX(plan->most_rows_of_a_key, rows_of_a_key);
-}
-
-void resume_plan_free(resume_plan *plan, stochsim_table *layout) {
-    for (size_t i = 0; plan->vocabularies && i < layout->columns.count; i++)
-        vocabulary_free(&plan->vocabularies[i]);
-    free(plan->vocabularies);
-    free(plan->origins.items);
-    for (size_t i = 0; i < MOST_SETTINGS; i++)
-        free(plan->unaffected[i].items);
-}
-
-/* Gives a file's rows with the layout's columns. */
-typedef struct {
-    record_reader records;
-    stochsim_table *layout;
-    const resume_plan *plan;
-    size_t *places; /* For each of the layout's columns, the file's; SIZE_MAX if it has none. */
-    size_t *later;  /* For each, its setting if that has an older value; otherwise SIZE_MAX. */
-    const char **implied; /* For each, what implied_cell gives. */
-    size_t n_file_columns, n_key_columns;
-    char **stored;      /* As in the file, but for bytes that are not UTF-8. */
-    const char **cells; /* With the settings spelt as the command spells them. */
+    /* The stored row at hand, in the layout's order, with its key spelt as the command spells it.
+     */
+    const char **cells;
     number_text trial;
-} translator;
+    uint64_t entered_job; /* It stands for the settings that the workload was last given. */
+};
 
-static void check_missing_column(const translator *t, size_t column) {
-    const char *name = t->layout->columns.items[column].name;
-    /* Release 1.0 had no such column, and a later one leaves an optional one out if it is empty. */
-    bool is_explained = t->later[column] != SIZE_MAX &&
-                        (t->plan->traits.is_first_release || !t->plan->traits.has_rows ||
-                         stochsim_setting_at(t->later[column])->is_column_optional);
-    is_explained |= t->implied[column] != NULL;
-    bool identifies = column < t->n_key_columns && !is_explained &&
-                      (same(name, "trial") || !vocabulary_is_blank(&t->plan->vocabularies[column]));
+static void check_stored_column(const stored_sweep *s, const name_set *known, const char *name) {
+    const stochsim_setting *setting = setting_of_column(name);
+    if (name_set_find(known, name) == SIZE_MAX && !is_retired_column(&s->migration, name) &&
+        !(setting && setting->is_column_optional && setting->sweep_depth))
+        die("%s: cannot resume, as this sweep has no column '%.40s'; %s", s->file->path, name,
+            OTHER_SWEEP);
+}
+
+/* The rows' cells will be empty, which is a value only for a setting that may be left out. */
+static void check_missing_column(const stored_sweep *s, size_t column) {
+    const char *name = layout_name(s->layout, column);
+    const stochsim_setting *setting = setting_of_column(name);
+    bool may_be_empty = (setting && setting->is_column_optional && setting->sweep_depth) ||
+                        vocabulary_is_blank(&s->planned.vocabularies[column]);
+    bool identifies = s->layout->roles[column] == KEY_TRIAL ||
+                      (s->layout->roles[column] <= KEY_ROW && !may_be_empty);
     if (identifies || same(name, "inputs_digest") || same(name, "circuit_digest") ||
         same(name, "format"))
-        die("%s: cannot resume, as it has no column '%s'; it may be from another job, other "
-            "circuits "
-            "or other flags",
-            t->records.path, name);
+        die("%s: cannot resume, as it has no column '%s'; %s", s->file->path, name, OTHER_SWEEP);
 }
 
-static void place_column(translator *t, size_t file_column, char *const *names) {
-    const char *path = t->records.path;
-    char *title = present(as_utf8(t->records.cells.items[file_column]));
-    size_t n_columns = t->layout->columns.count, column = 0;
-    while (column < n_columns &&
-           (t->places[column] != SIZE_MAX ||
-            (!same(title, names[column]) && !(*title == '\'' && same(title + 1, names[column])))))
-        column++;
-    if (column == n_columns && strpbrk(title, ";\t") && t->n_file_columns == 1)
-        die("%s: cannot resume, as its cells are not parted by commas; save it so", path);
-    if (column == n_columns && (!*title || starts_with(title, "Unnamed: ")))
-        die("%s: cannot resume, as column %zu has no name; save it with no index, as pandas does "
-            "with "
-            "index=False",
-            path, file_column + 1);
-    if (column == n_columns)
-        die("%s: cannot resume, as this sweep has no column '%.40s'; it may be from another job, "
-            "other "
-            "circuits or other flags",
-            path, title);
-    t->places[column] = file_column;
-    free(title);
-}
-
-static translator start_translating(const char *path, int descriptor, stochsim_table *layout,
-                                    const resume_plan *plan) {
-    size_t n_columns = layout->columns.count;
-    translator t = {records_open(path, descriptor),
-                    layout,
-                    plan,
-                    NEW(size_t, n_columns),
-                    NEW(size_t, n_columns),
-                    NEW(const char *, n_columns),
-                    .n_key_columns = count_key_columns(layout),
-                    .stored = NEW(char *, n_columns),
-                    .cells = NEW(const char *, n_columns)};
-    t.records.accepts_open_end = plan->traits.is_resaved;
-    if (!records_next(&t.records))
-        return t;
-    t.n_file_columns = t.records.cells.count;
-    for (size_t i = 0; i < n_columns; i++) {
-        t.stored[i] = present(as_utf8(layout->columns.items[i].name));
-        t.places[i] = t.later[i] = SIZE_MAX;
-        t.implied[i] = implied_cell(layout, i);
+static void match_columns(stored_sweep *s) {
+    row_file *file = s->file;
+    text_list header = header_of(&s->layout->row);
+    arena memory = {0};
+    name_set known = {0};
+    EACH (name, header)
+        name_set_add(&known, &memory, *name);
+    require_memory(&memory);
+    migrate_header(&s->migration, header, s->layout->renamed);
+    EACH (column, file->columns)
+        check_stored_column(s, &known, column->name);
+    for (size_t i = 0; i < header.count; i++)
+        if (!row_file_has(file, header.items[i]))
+            check_missing_column(s, i);
+    arena_free(&memory);
+    row_file_set_columns(file, header);
+    for (size_t i = 0; i < file->columns.count; i++) {
+        const row_column *column = &file->columns.items[i];
+        if (column->given_at != SIZE_MAX)
+            s->places[column->given_at] = i;
+        else if (setting_of_column(column->name))
+            PUSH(s->unused_settings, i);
     }
-    for (size_t i = 0; i < MOST_SETTINGS; i++)
-        if (column_of_later_setting(layout, i) != SIZE_MAX)
-            t.later[column_of_later_setting(layout, i)] = i;
-    for (size_t i = 0; i < t.n_file_columns; i++)
-        place_column(&t, i, t.stored);
-    for (size_t i = 0; i < n_columns; i++)
-        if (t.places[i] == SIZE_MAX)
-            check_missing_column(&t, i);
-    return t;
 }
 
-static const char *respell(translator *t, size_t column) {
-    const char *name = t->layout->columns.items[column].name, *cell = t->stored[column];
+/* A parameter's text may be anything, so only the other settings tell of another program. */
+static bool has_respelt_settings(const stored_sweep *s) {
+    bool has_any = false;
+    for (row_file_rewind(s->file); !has_any && row_file_next(s->file);)
+        for (size_t i = 0; i < layout_count(s->layout) && !param_name(layout_name(s->layout, i));
+             i++)
+            has_any |=
+                s->layout->roles[i] == KEY_COMBINATION && is_respelt(s->file->cells[s->places[i]]);
+    return has_any;
+}
+
+static const char *respell(stored_sweep *s, size_t column, const char *cell) {
+    const char *name = layout_name(s->layout, column);
     double number = 0;
-    if (same(name, "trial") && read_number(cell, &number)) {
-        t->trial = text_of_number(number);
-        return t->trial.text;
+    if (s->layout->roles[column] == KEY_TRIAL && read_number(cell, &number)) {
+        s->trial = text_of_number(number);
+        return s->trial.text;
     }
-    spelling found =
-        vocabulary_find(&t->plan->vocabularies[column], cell, t->plan->traits.is_resaved);
+    spelling found = vocabulary_find(&s->planned.vocabularies[column], cell, s->is_resaved);
+    if (found.verdict == SPELLING_PLANNED)
+        return found.text;
+    if (may_be_thousands(cell) && (same(name, "length") || same(name, "seed")))
+        die("%s: cannot resume, as line %zu has the %s '%s'; save it with no thousands separator",
+            s->file->path, s->file->reader.line, name, cell);
     if (found.verdict == SPELLING_DOUBTFUL)
-        die("%s: cannot resume, as row %zu has the %s '%.40s', which may be '%.40s' as another "
+        die("%s: cannot resume, as line %zu has the %s '%.40s', which may be '%.40s' as another "
             "program saved it; restore that, or if it is a value of its own, add it to the command",
-            t->records.path, t->records.row, name, cell, found.text);
-    return found.verdict == SPELLING_PLANNED ? found.text : cell;
+            s->file->path, s->file->reader.line, name, cell, found.text);
+    return cell;
 }
 
-static bool translate_row(translator *t) {
-    stochsim_table *layout = t->layout;
-    if (!t->n_file_columns || !records_next(&t->records))
-        return false;
-    if (t->records.cells.count != t->n_file_columns)
-        die("%s: cannot resume, as row %zu has %zu cells and the header %zu", t->records.path,
-            t->records.row, t->records.cells.count, t->n_file_columns);
-    for (size_t i = 0; i < layout->columns.count; i++) {
-        bool is_older = t->later[i] != SIZE_MAX && t->plan->traits.is_first_release;
-        const char *missing = is_older        ? stochsim_setting_at(t->later[i])->older_value
-                              : t->implied[i] ? t->implied[i]
-                                              : "";
-        free(t->stored[i]);
-        t->stored[i] = present(
-            as_utf8(t->places[i] == SIZE_MAX ? missing : t->records.cells.items[t->places[i]]));
-        t->cells[i] = i < t->n_key_columns ? respell(t, i) : t->stored[i];
+static void take_cells(stored_sweep *s) {
+    for (size_t i = 0; i < layout_count(s->layout); i++) {
+        const char *cell = s->file->cells[s->places[i]];
+        s->cells[i] = s->layout->roles[i] <= KEY_ROW ? respell(s, i, cell) : cell;
     }
-    uint64_t circuit = circuit_key_of(layout, t->cells);
-    for (size_t i = 0; i < t->n_key_columns; i++)
-        if (t->later[i] != SIZE_MAX && count_key(&t->plan->unaffected[t->later[i]], circuit))
-            t->cells[i] = "";
-    return true;
 }
 
-static void finish_translating(translator *t) {
-    records_close(&t->records);
-    for (size_t i = 0; i < t->layout->columns.count; i++)
-        free(t->stored[i]);
-    free(t->stored);
-    free(t->cells);
-    free(t->places);
-    free(t->later);
-    free(t->implied);
-}
-
-static void check_origin(const translator *t) {
-    if (strtod(t->cells[stochsim_find_column(t->layout, "format")], NULL) != SWEEP_FORMAT)
-        die("%s: cannot resume, as row %zu has a format that this version does not know",
-            t->records.path, t->records.row);
-    if (!count_key(&t->plan->origins, origin_of(t->layout, t->cells)))
-        die("%s: cannot resume, as row %zu is from other inputs, or another circuit or version of "
+static void check_origin(const stored_sweep *s) {
+    if (strtod(s->cells[layout_find(s->layout, "format")], NULL) != SWEEP_FORMAT)
+        die("%s: cannot resume, as line %zu has a format that this version does not know",
+            s->file->path, s->file->reader.line);
+    if (combination_of_origin(&s->planned, origin_key(s->layout, s->cells)) == SIZE_MAX)
+        die("%s: cannot resume, as line %zu is from other inputs, or another circuit or version of "
             "it; use another file or --overwrite",
-            t->records.path, t->records.row);
+            s->file->path, s->file->reader.line);
 }
 
-/* A setting that does not identify a row has one value in a file. */
-static void check_unswept_settings(const translator *t) {
-    for (size_t i = t->n_key_columns; i < t->layout->columns.count; i++) {
-        vocabulary *planned = &t->plan->vocabularies[i];
-        if (!vocabulary_is_blank(planned) && !is_missing(t->stored[i]) &&
-            vocabulary_find(planned, t->stored[i], false).verdict != SPELLING_PLANNED)
-            die("%s: cannot resume, as row %zu has the %s '%.40s' and the command another; give "
+static void check_fixed_settings(const stored_sweep *s) {
+    for (size_t i = 0; i < layout_count(s->layout); i++)
+        if (s->layout->roles[i] == FIXED_SETTING && !is_missing(s->cells[i]) &&
+            vocabulary_find(&s->planned.vocabularies[i], s->cells[i], false).verdict !=
+                SPELLING_PLANNED)
+            die("%s: cannot resume, as line %zu has the %s '%.40s' and the command another; give "
                 "that, or use another file",
-                t->records.path, t->records.row, t->layout->columns.items[i].name, t->stored[i]);
+                s->file->path, s->file->reader.line, layout_name(s->layout, i), s->cells[i]);
+}
+
+/* Returns the name of the choice that a column sets, or NULL if the circuit and its cost do not
+ * depend on the column. */
+static const char *choice_of_column(const char *column) {
+    const stochsim_setting *setting = setting_of_column(column);
+    if (!setting)
+        return param_name(column) ? column : NULL;
+    bool matters =
+        setting->scope <= STOCHSIM_FOR_NUMBERS || same(column, "seed") || same(column, "grid");
+    return matters ? setting->name : NULL;
+}
+
+static bool is_set_by_command(const stored_sweep *s, size_t column) {
+    EACH (given, s->plan->grid.names)
+        if (same(given->name, layout_name(s->layout, column)))
+            return vocabulary_find(&s->planned.vocabularies[column], s->cells[column], false)
+                       .verdict == SPELLING_PLANNED;
+    return false;
+}
+
+/* The command need not ask for the row's settings, but it does name the row's circuit. */
+static uint64_t enter_job_of_row(void *context, const char *defaulted) {
+    stored_sweep *s = context;
+    uint64_t job = origin_key(s->layout, s->cells);
+    named_list planned = grid_combination(&s->plan->grid, combination_of_origin(&s->planned, job));
+    named_list choices = {0};
+    EACH (choice, planned)
+        if (same(choice->name, OPERAND_SETTING) || same(choice->name, "circuit"))
+            PUSH(choices, *choice);
+    number_text *numbers = NEW(number_text, layout_count(s->layout));
+    for (size_t i = 0; i < layout_count(s->layout); i++) {
+        const char *name = s->layout->roles[i] == KEY_COMBINATION
+                               ? choice_of_column(layout_name(s->layout, i))
+                               : NULL;
+        if (!name || is_missing(s->cells[i]) ||
+            (defaulted && same(name, defaulted) && !is_set_by_command(s, i)))
+            continue;
+        const char *value = plain_spelling(s->cells[i]);
+        double number = 0;
+        if (decimal_mark_of(value) == '.' && read_number(value, &number)) {
+            numbers[i] = text_of_number(number);
+            value = numbers[i].text;
+        }
+        PUSH(choices, (named_text){name, value});
+        job = digest_text(digest_text(job, name), value);
     }
+    if (job != s->entered_job)
+        workload_apply(&s->plan->workload, choices, NULL, 0);
+    s->entered_job = job;
+    free(numbers);
+    free(choices.items);
+    return job;
+}
+
+static bool is_of_this_command(const stored_sweep *s) {
+    EACH (column, s->unused_settings)
+        if (!is_missing(s->file->cells[*column]))
+            return false;
+    return true;
 }
 
 /* Rounding can turn one planned value into another, which shows only as rows that seem to repeat.
  */
-static void check_for_merged_values(const char *path, stochsim_table *layout,
-                                    const resume_plan *plan, key_list *keys) {
+static void check_for_merged_values(const stored_sweep *s, key_list *runs) {
+    size_t most_rows = s->planned.most_rows_in_a_run;
     bool has_repeats = false;
-    sort_keys(keys);
-    for (size_t i = plan->most_rows_of_a_key; i < keys->count; i++)
-        has_repeats |= keys->items[i] == keys->items[i - plan->most_rows_of_a_key];
-    for (size_t i = 0; has_repeats && i < stochsim_find_column(layout, "trial"); i++)
-        if (vocabulary_unseen_fraction(&plan->vocabularies[i]))
+    sort_keys(runs);
+    for (size_t i = most_rows; i < runs->count; i++)
+        has_repeats |= runs->items[i] == runs->items[i - most_rows];
+    for (size_t i = 0; has_repeats && i < layout_count(s->layout); i++) {
+        const char *unseen = vocabulary_unseen_fraction(&s->planned.vocabularies[i]);
+        if (unseen && s->layout->roles[i] == KEY_COMBINATION)
             die("%s: cannot resume, as some rows repeat each other's settings and none has the %s "
-                "%s, "
-                "which may have been rounded; restore its digits",
-                path, layout->columns.items[i].name,
-                vocabulary_unseen_fraction(&plan->vocabularies[i]));
+                "%s, which may have been rounded; restore its digits",
+                s->file->path, layout_name(s->layout, i), unseen);
+    }
 }
 
-stored_rows read_stored(const char *path, int descriptor, stochsim_table *layout, resume_plan *plan,
-                        key_list *done, overview *seen) {
-    for (size_t i = 0; i < layout->columns.count; i++)
-        vocabulary_sort(&plan->vocabularies[i]);
-    sort_keys(&plan->origins);
-    for (size_t i = 0; i < MOST_SETTINGS; i++)
-        sort_keys(&plan->unaffected[i]);
-    translator t = start_translating(path, descriptor, layout, plan);
+static stored_rows read_rows(stored_sweep *s, overview *seen) {
     stored_rows found = {0};
-    key_list short_keys = {0};
-    for (; translate_row(&t); found.n_rows++) {
-        check_origin(&t);
-        check_unswept_settings(&t);
-        PUSH(short_keys, key_of(layout, t.cells));
-        PUSH(*done, short_keys.items[short_keys.count - 1]);
-        if (stochsim_find_column(layout, "output") != SIZE_MAX)
-            PUSH(*done, long_key_of(layout, t.cells));
-        overview_add(seen, t.cells);
+    key_list runs = {0};
+    bool has_row_keys = layout_find(s->layout, "output") != SIZE_MAX;
+    for (row_file_rewind(s->file); row_file_next(s->file);) {
+        take_cells(s);
+        check_origin(s);
+        if (!row_file_superseded(s->file))
+            check_fixed_settings(s);
+        found.has_unmarked_pictures |= has_unmarked_pictures(&s->migration);
+        const char *reason = reason_to_supersede(&s->migration);
+        if (reason) {
+            s->file->needs_rewriting |= !row_file_superseded(s->file);
+            count_superseded(&s->migration, reason);
+            found.n_superseded++;
+            continue;
+        }
+        found.n_done++;
+        if (!is_of_this_command(s))
+            continue;
+        PUSH(runs, run_key(s->layout, s->cells));
+        PUSH(found.done, runs.items[runs.count - 1]);
+        if (has_row_keys)
+            PUSH(found.done, row_key(s->layout, s->cells));
+        overview_add(seen, s->cells);
     }
-    if (plan->traits.is_resaved)
-        check_for_merged_values(path, layout, plan, &short_keys);
-    free(short_keys.items);
-    found.n_whole_bytes = t.records.n_whole_bytes;
-    found.needs_rewriting = t.records.has_open_end;
-    for (size_t i = 0; t.n_file_columns && i < layout->columns.count; i++)
-        found.needs_rewriting |= t.places[i] != i;
-    finish_translating(&t);
-    sort_keys(done);
+    if (s->is_resaved)
+        check_for_merged_values(s, &runs);
+    free(runs.items);
+    sort_keys(&found.done);
     return found;
 }
 
-void rewrite_stored(const char *path, int descriptor, stochsim_table *layout,
-                    const resume_plan *plan, FILE *to) {
-    translator t = start_translating(path, descriptor, layout, plan);
-    while (translate_row(&t))
-        for (size_t i = 0; i < layout->columns.count; i++)
-            csv_write_cell(to, t.later[i] != SIZE_MAX ? t.cells[i] : t.stored[i],
-                           i + 1 == layout->columns.count);
-    finish_translating(&t);
+stored_sweep *stored_sweep_read(row_file *file, sweep_plan *plan, overview *seen,
+                                stored_rows *found) {
+    stored_sweep *s = NEW(stored_sweep, 1);
+    *s = (stored_sweep){.file = file,
+                        .plan = plan,
+                        .layout = &plan->layout,
+                        .planned = list_planned_values(plan),
+                        .migration = migration_new(file, &plan->workload),
+                        .places = NEW(size_t, layout_count(&plan->layout)),
+                        .cells = NEW(const char *, layout_count(&plan->layout))};
+    s->migration.enter_job_of_row = enter_job_of_row;
+    s->migration.context = s;
+    match_columns(s);
+    s->is_resaved = file->is_resaved || has_respelt_settings(s);
+    *found = read_rows(s, seen);
+    return s;
+}
+
+bool mark_if_superseded(void *stored, row_file *file) {
+    stored_sweep *s = stored;
+    take_cells(s);
+    const char *reason = reason_to_supersede(&s->migration);
+    if (reason)
+        file->cells[row_file_find(file, SUPERSEDED_COLUMN)] = reason;
+    return true;
+}
+
+void stored_sweep_finish(stored_sweep *stored) {
+    migration_finish(&stored->migration);
+    planned_values_free(&stored->planned);
+    free(stored->unused_settings.items);
+    free(stored->places);
+    free(stored->cells);
+    free(stored);
 }

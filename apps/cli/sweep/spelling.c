@@ -1,5 +1,7 @@
 #include "apps/cli/sweep/spelling.h"
 
+#include "apps/cli/io/cell_spelling.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,31 +17,11 @@ typedef struct planned_value {
     bool is_seen;
 } planned_value;
 
-/* The same text for all the spellings that other programs give one value. */
-static const char *meaning_of(const char *cell) {
-    static const char *const MISSING[] = {"NA",   "N/A",  "nan",  "-nan",     "null",
-                                          "None", "<NA>", "#N/A", "#N/A N/A", "#NA"};
-    cell += *cell == '\'';
-    /* No program writes this for a missing value, and `protect` has it. */
-    if (same(cell, "none"))
-        return cell;
-    for (size_t i = 0; i < COUNT_OF(MISSING); i++)
-        if (strcasecmp(cell, MISSING[i]) == 0)
-            return "";
-    if (strcasecmp(cell, "true") == 0)
-        return "true";
-    return strcasecmp(cell, "false") == 0 ? "false" : cell;
-}
-
 static planned_value value_of(char *cell) {
-    planned_value value = {cell, meaning_of(cell), NAN, false};
+    planned_value value = {cell, plain_spelling(cell), NAN, false};
     if (!read_number(value.meaning, &value.number))
         value.number = NAN;
     return value;
-}
-
-bool is_missing(const char *cell) {
-    return !*meaning_of(cell);
 }
 
 bool is_respelt(const char *cell) {
@@ -134,7 +116,8 @@ static double rounding_of(const char *number) {
     return pow(10, place - (point ? (double)strspn(point + 1, "0123456789") : 0)) / 2;
 }
 
-/* A pristine file may well hold 0 or 0.01 from an earlier command, beside a planned 0.012. */
+/* A file that no other program has saved may well hold 0 or 0.01 from an earlier command, beside a
+ * planned 0.012. */
 static spelling find_rounded(const vocabulary *v, planned_value cell, bool is_resaved) {
     size_t first = 0, n_near = find_near(v, cell, rounding_of(cell.meaning) * (1 + SLACK), &first);
     for (size_t i = first; i < first + n_near; i++) {

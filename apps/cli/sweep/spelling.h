@@ -30,7 +30,5 @@ spelling vocabulary_find(vocabulary *v, const char *cell, bool is_resaved);
 const char *vocabulary_unseen_fraction(const vocabulary *v);
 /* Whether a sweep would have written this cell in another way. */
 bool is_respelt(const char *cell);
-/* Empty, or another program's word for that. */
-bool is_missing(const char *cell);
 
 #endif

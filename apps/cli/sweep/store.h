@@ -1,31 +1,29 @@
-/* A sweep's CSV file. Rows are appended whole, so at any time it holds the finished ones. */
+/* Where a sweep's rows go: into its CSV file, and into the overview on the terminal. */
 #ifndef APPS_STORE_H
 #define APPS_STORE_H
 
-#include "apps/cli/arguments.h"
 #include "apps/cli/sweep/resume.h"
 
 typedef struct {
-    const char *path;
-    int descriptor; /* -1 without --csv. */
-    stochsim_table *layout;
+    row_file file; /* It has no path without --csv. */
+    const sweep_layout *layout;
     overview overview;
-    size_t n_kept, n_added, n_warned, n_warnings_shown;
+    stored_sweep *stored; /* It is NULL unless a file is being resumed. */
+    stored_rows found;
+    size_t n_added, n_warned, n_warnings_shown;
 } row_store;
 
 /* Dies if the file exists and the flags do not say what to do with it. */
 void store_check_path(const arguments *args);
-/* For the other commands: dies if --csv would replace a sweep's file. */
-void store_protect(const arguments *args);
-/* The layout's last column is that of the warnings. With --resume, fills `done` from the file, and
- * gives the file any columns that it lacks. */
-row_store store_open(const arguments *args, stochsim_table *layout, const char *const *headlines,
-                     resume_plan *plan, key_list *done);
-/* Counts the layout's open row, for the terminal. Its text follows with store_append. */
-void store_count_row(row_store *store);
-void store_append(const row_store *store, const char *rows, size_t n_bytes);
-/* Both, for another rank's rows. `rows` ends with a NUL, and is changed. */
-void store_receive(row_store *store, char *rows, size_t n_bytes);
+/* With --resume, reads the stored rows and fills `found`. No file is made or changed yet. */
+void store_read(row_store *store, sweep_plan *plan);
+/* Makes the file ready for new rows. */
+void store_begin(row_store *store, const arguments *args);
+/* The cells are in the layout's order. The row reaches the file at the next flush. */
+void store_add(row_store *store, const char *const *cells);
+void store_flush(row_store *store);
+/* Adds and flushes the rows that another rank has sent as CSV. */
+void store_receive(row_store *store, const char *rows);
 void store_close(row_store *store, FILE *summary);
 
 #endif

@@ -5,7 +5,7 @@
 #include "apps/cli/io/saving.h"
 #include "apps/cli/pictures/claims.h"
 #include "apps/cli/report.h"
-#include "apps/cli/sweep/plan.h"
+#include "apps/cli/sweep/folders.h"
 #include "apps/cli/sweep/rank_engine.h"
 #include "apps/cli/sweep/sheet.h"
 #include "apps/cli/sweep/store.h"
@@ -23,10 +23,8 @@ typedef struct {
     sweep_plan plan;
     stochsim_engine *engine;
     row_store store;
-    resume_plan stored;
     key_list done;
     uint32_t *n_taken;
-    setting_set named; /* Of the settings with older values, those that tell rows apart. */
     double work_done;
     size_t n_batches;
     size_t n_prepared; /* The combinations that the engine has been told of. */
@@ -56,7 +54,7 @@ static uint32_t trial_at(const stochsim_experiment *e, size_t place) {
 
 static void describe_place(sweep *s, size_t place) {
     const stochsim_experiment *e = s->experiment;
-    describe_trial(trial_at(e, place), e->lengths[place % e->n_lengths], &s->plan.layout);
+    describe_trial(trial_at(e, place), e->lengths[place % e->n_lengths], &s->plan.layout.row);
 }
 
 static void join_warning(void *context, const char *warning) {
@@ -74,53 +72,60 @@ static void describe_own_columns(sweep *s, size_t place) {
                                 trials_in_a_row(&s->plan), join_warning, &warnings, &error),
          &error);
     describe_origin(&s->plan, s->costs ? &s->costs[length_index] : NULL);
-    describe_warnings(&s->plan, warnings);
+    set_text(&s->plan.layout.row, "warning", warnings);
     free(warnings);
     s->described = place;
 }
 
-/* Makes it the layout's open row, unless the file has it. `columns` are the layout's for the job's.
- */
+/* Makes one of the job's rows the row at hand, unless the file has it. `columns` gives the layout's
+ * column for each of the job's. */
 static bool adopt_row(sweep *s, const stochsim_table *rows, size_t row, const size_t *columns) {
-    stochsim_table *layout = &s->plan.layout;
+    sweep_layout *layout = &s->plan.layout;
     size_t place = place_in_batch(s->experiment, (uint32_t)stochsim_number_at(rows, row, "trial"),
                                   (uint32_t)stochsim_number_at(rows, row, "length"));
-    if (s->n_stored[place] >= rows_of_a_key(&s->plan))
+    if (s->n_stored[place] >= rows_in_a_run(&s->plan))
         return false;
     for (size_t i = 0; i < rows->columns.count; i++)
         if (columns[i] != SIZE_MAX)
-            set_cell_at(layout, columns[i], stochsim_cell_at(rows, row, i));
-    if (s->n_stored[place] && take_key(&s->done, s->n_taken, long_key_of(layout, NULL)))
+            set_cell_at(&layout->row, columns[i], stochsim_cell_at(rows, row, i));
+    if (s->n_stored[place] && take_key(&s->done, s->n_taken, row_key(layout, layout_cells(layout))))
         return false;
     if (place != s->described)
         describe_own_columns(s, place);
     return true;
 }
 
-/* A row says that its pictures are there, so it waits for them. */
-static bool take_rows(void *context, const stochsim_table *rows) {
-    sweep *s = context;
+/* Rank 0 stores the rows, and the other ranks send theirs to it. */
+static void hand_on_rows(sweep *s, const stochsim_table *rows, const size_t *columns) {
     char *text = NULL;
-    size_t n_bytes = 0, *columns = NEW(size_t, rows->columns.count);
-    for (size_t i = 0; i < rows->columns.count; i++)
-        columns[i] = seek_column(&s->plan.layout, stochsim_column_at(rows, i));
-    finish_saving();
-    FILE *file = present(open_memstream(&text, &n_bytes));
+    size_t n_bytes = 0;
+    FILE *message = present(open_memstream(&text, &n_bytes));
     for (size_t row = 0; row < stochsim_count_rows(rows); row++) {
         if (!adopt_row(s, rows, row, columns))
             continue;
-        csv_write_open_row(&s->plan.layout, file);
         if (s->ranks.rank == 0)
-            store_count_row(&s->store);
+            store_add(&s->store, layout_cells(&s->plan.layout));
+        else
+            csv_write_open_row(&s->plan.layout.row, message);
     }
-    bool has_failed = ferror(file);
-    present(fclose(file) == 0 && !has_failed ? text : NULL);
-    require_memory(&s->plan.layout.memory);
+    bool has_failed = ferror(message);
+    present(fclose(message) == 0 && !has_failed ? text : NULL);
+    require_memory(&s->plan.layout.row.memory);
     if (s->ranks.rank == 0)
-        store_append(&s->store, text, n_bytes);
+        store_flush(&s->store);
     else if (n_bytes)
         ranks_send(text, n_bytes);
     free(text);
+}
+
+/* A stored row says that its pictures are there, so this waits for them. */
+static bool take_rows(void *context, const stochsim_table *rows) {
+    sweep *s = context;
+    size_t *columns = NEW(size_t, rows->columns.count);
+    for (size_t i = 0; i < rows->columns.count; i++)
+        columns[i] = seek_column(&s->plan.layout.row, stochsim_column_at(rows, i));
+    finish_saving();
+    hand_on_rows(s, rows, columns);
     free(columns);
     return true;
 }
@@ -148,9 +153,10 @@ static bool find_missing(sweep *s) {
         s->n_stored[place] = 0;
         if (s->done.count) {
             describe_place(s, place);
-            s->n_stored[place] = count_key(&s->done, key_of(&s->plan.layout, NULL));
+            s->n_stored[place] =
+                count_key(&s->done, run_key(&s->plan.layout, layout_cells(&s->plan.layout)));
         }
-        if (s->n_stored[place] < rows_of_a_key(&s->plan)) {
+        if (s->n_stored[place] < rows_in_a_run(&s->plan)) {
             first = MIN(first, place / e->n_lengths);
             end = place / e->n_lengths + 1;
         }
@@ -166,22 +172,9 @@ static bool find_missing(sweep *s) {
 
 static void estimate_costs(sweep *s) {
     const stochsim_experiment *e = s->experiment;
-    const prepared_job *job = &s->plan.workload.job;
-    size_t mask = job->kind == JOB_SEGMENT ? job->model.output : SIZE_MAX;
     s->costs = NEW(row_cost, e->n_lengths);
-    for (size_t i = 0; i < e->n_lengths; i++) {
-        stochsim_error error;
-        stochsim_options *options = NULL;
-        must(options_at_length(e, e->lengths[i], &options, &error), &error);
-        must(stochsim_estimate_mask_cost(e->circuit, options, mask, &s->costs[i].lane,
-                                         flag(s->args, "lanes") ? &s->costs[i].shared : NULL,
-                                         &error),
-             &error);
-        if (s->costs[i].lane.ideal_sources)
-            note("note: the costs leave out ideal sources, which have no hardware; the column "
-                 "ideal_sources counts them");
-        stochsim_options_free(options);
-    }
+    for (size_t i = 0; i < e->n_lengths; i++)
+        s->costs[i] = estimate_row_cost(&s->plan.workload, e->lengths[i]);
 }
 
 /* The batch is one trial, and each length is a study of its own. */
@@ -216,7 +209,7 @@ static void run_batch(sweep *s) {
     s->folders = NEW(char *, n_folders);
     for (size_t place = 0; place < n_folders; place++) {
         describe_place(s, place);
-        s->folders[place] = folder_of_row(&s->plan.layout, parent, s->named);
+        s->folders[place] = folder_of_run(&s->plan.layout, parent);
         make_folder(s->folders[place]);
         if (flag(s->args, "resume"))
             clear_stale_files(s->folders[place]);
@@ -247,7 +240,7 @@ static void run_or_receive(sweep *s) {
     } else if (s->ranks.rank == 0) {
         for (size_t n_bytes = 1; n_bytes;) {
             char *rows = ranks_receive(owner, &n_bytes);
-            store_receive(&s->store, rows, n_bytes);
+            store_receive(&s->store, rows);
             free(rows);
         }
     }
@@ -302,73 +295,60 @@ static void prepare_coming_runs(sweep *s, size_t next) {
     }
 }
 
-static bool tells_rows_apart(const sweep *s, size_t index) {
-    const stochsim_setting *setting = stochsim_setting_at(index);
-    const char *given = flag(s->args, setting->name);
-    bool is_listed = false;
-    EACH (name, s->plan.grid.names)
-        is_listed |= same(name->name, setting->name);
-    if (!is_listed || !given || strchr(given, ','))
-        return is_listed;
-    return s->stored.traits.older & setting_bit(index) && !same(given, setting->older_value);
-}
-
-/* A sweep that an earlier release began goes on with that release's values, unless it is told not
- * to. */
-static void look_at_stored(sweep *s) {
-    stored_traits *traits = NULL;
-    size_t n_bytes = sizeof *traits;
-    if (s->ranks.rank == 0) {
-        traits = NEW(stored_traits, 1);
-        if (flag(s->args, "resume"))
-            *traits = survey_stored(flag(s->args, "csv"));
-    }
-    ranks_broadcast((void **)&traits, &n_bytes);
-    s->stored.traits = *traits;
-    free(traits);
-    const stochsim_setting *setting = NULL;
-    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
-        if (s->stored.traits.older & setting_bit(i))
-            set_option(s->plan.workload.choices.defaults, setting->name, setting->older_value);
-        if (setting->older_value && tells_rows_apart(s, i))
-            s->named |= setting_bit(i);
-    }
-}
-
-static void warn_of_older_values(const sweep *s) {
-    const stochsim_setting *setting = NULL;
-    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++)
-        if (s->stored.traits.older & s->plan.applying & ~s->named & setting_bit(i))
-            note("warning: %s has rows as release 1.0 made them, some of which may be wrong, so it "
-                 "goes on with --%s %s; --%s %s adds sound rows",
-                 flag(s->args, "csv"), setting->name, setting->older_value, setting->name,
-                 setting->usual);
-}
-
-static void open_outputs(sweep *s) {
-    if (flag(s->args, "output")) {
-        make_folder(flag(s->args, "output"));
-        start_saving(stochsim_engine_describe(s->engine)->most_threads);
-    }
-    if (s->ranks.rank == 0) {
-        claim_output(flag_or(s->args, "csv", "-"));
-        claim_output(flag_or(s->args, "sheet", "-"));
-        if (flag(s->args, "sheet"))
-            check_folder_of(flag(s->args, "sheet"));
-        if (flag(s->args, "resume")) {
-            clear_stale_files_beside(flag(s->args, "csv"));
-            list_planned_values(&s->plan, &s->stored);
+/* Dies if a picture that the sweep will write would replace a file that is not ours. */
+static void check_folders(sweep *s, const char *parent) {
+    sweep_plan *plan = &s->plan;
+    EACH (index, plan->combinations) {
+        enter_combination(plan, *index);
+        const stochsim_experiment *e = s->experiment = plan->workload.experiment;
+        for (size_t place = 0; place < e->n_trials * e->n_lengths; place++) {
+            describe_place(s, place);
+            if (count_key(&s->done, run_key(&plan->layout, layout_cells(&plan->layout))))
+                continue;
+            char *folder = folder_of_run(&plan->layout, parent);
+            check_pictures(plan->workload.frames, folder);
+            free(folder);
         }
-        s->store =
-            store_open(s->args, &s->plan.layout, headlines_of(&s->plan), &s->stored, &s->done);
-        warn_of_older_values(s);
     }
-    s->plan.layout.is_settled = true;
-    void *keys = s->done.items;
-    size_t n_bytes = s->done.count * sizeof(uint64_t);
+}
+
+/* Gives every rank what rank 0 has found in the file. */
+static void share_stored_rows(sweep *s) {
+    void *keys = s->store.found.done.items;
+    size_t n_bytes = s->store.found.done.count * sizeof(uint64_t);
     ranks_broadcast(&keys, &n_bytes);
     s->done = (key_list){keys, n_bytes / sizeof(uint64_t)};
     s->n_taken = NEW(uint32_t, s->done.count);
+    void *flag_of_rank_0 = &s->store.found.has_unmarked_pictures;
+    n_bytes = sizeof(bool);
+    ranks_broadcast(&flag_of_rank_0, &n_bytes);
+    if (*(bool *)flag_of_rank_0)
+        allow_overwriting();
+    if (s->ranks.rank)
+        free(flag_of_rank_0);
+}
+
+static void open_outputs(sweep *s) {
+    const char *parent = flag(s->args, "output");
+    if (s->ranks.rank == 0) {
+        claim_output(flag_or(s->args, "csv", "-"));
+        claim_output(flag_or(s->args, "sheet", "-"));
+        store_read(&s->store, &s->plan);
+    }
+    share_stored_rows(s);
+    if (parent) {
+        make_folder(parent);
+        start_saving(stochsim_engine_describe(s->engine)->most_threads);
+    }
+    if (s->ranks.rank > 0)
+        return;
+    if (parent)
+        check_folders(s, parent);
+    if (flag(s->args, "sheet"))
+        check_folder_of(flag(s->args, "sheet"));
+    if (flag(s->args, "resume"))
+        clear_stale_files_beside(flag(s->args, "csv"));
+    store_begin(&s->store, s->args);
 }
 
 static void note_repeated_flags(const sweep *s) {
@@ -406,7 +386,6 @@ void command_sweep(const arguments *args, job_kind kind) {
         check_flags_of_upsets(args);
     plan->workload = workload_open(args, kind, true);
     s.engine = engine_for_rank(args, s.ranks);
-    look_at_stored(&s);
     plan_sweep(plan);
     if (flag(args, "sheet"))
         check_sheet(&plan->grid, &plan->workload);
@@ -424,7 +403,6 @@ void command_sweep(const arguments *args, job_kind kind) {
     if (s.ranks.rank == 0)
         finish(&s, start);
     ranks_finish();
-    resume_plan_free(&s.stored, &plan->layout);
     free(s.done.items);
     free(s.n_taken);
     stochsim_engine_free(s.engine);

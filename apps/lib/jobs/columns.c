@@ -4,30 +4,29 @@
 
 #include <stdlib.h>
 
-static const name_set *user_columns_of(const prepared_job *job) {
-    const stochsim_experiment *e = job->experiment;
-    if (!job->points || e->rows == ROWS_SUMMARY)
-        return NULL;
-    return e->user_columns ? e->user_columns : &job->points->columns;
+static void describe_setting(const stochsim_experiment *e, const stochsim_setting *setting,
+                             stochsim_table *row) {
+    if (stochsim_setting_applies(setting, e->circuit, e->options))
+        set_cell(row, setting->column, stochsim_options_cell(e->options, setting->name));
+    else if (!setting->is_column_optional)
+        set_text(row, setting->column, "");
 }
 
-column_name job_column(const prepared_job *job, const char *usual) {
-    return later_column(user_columns_of(job), usual);
-}
-
-/* Those of the scopes from `first` to `last`. */
+/* Describes the settings whose scopes lie from `first` to `last`. */
 static void describe_scopes(const stochsim_experiment *e, stochsim_scope first, stochsim_scope last,
-                            const name_set *user_columns, stochsim_table *row) {
+                            stochsim_table *row) {
     const stochsim_setting *setting = NULL;
-    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++) {
-        if (!setting->column || setting->scope < first || setting->scope > last)
-            continue;
-        column_name column = later_column(user_columns, setting->column);
-        if (stochsim_setting_applies(setting, e->circuit, e->options))
-            set_cell(row, column.text, stochsim_options_cell(e->options, setting->name));
-        else if (!setting->is_column_optional)
-            set_text(row, column.text, "");
-    }
+    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++)
+        if (setting->column && setting->scope >= first && setting->scope <= last)
+            describe_setting(e, setting, row);
+}
+
+void describe_other_settings(const stochsim_experiment *e, stochsim_table *row) {
+    const stochsim_setting *setting = NULL;
+    for (size_t i = 0; (setting = stochsim_setting_at(i)); i++)
+        if (setting->column && setting->scope > STOCHSIM_FOR_POINTS &&
+            (setting->sweep_depth || setting->scope > STOCHSIM_FOR_FILTERS))
+            describe_setting(e, setting, row);
 }
 
 static void describe_params(const stochsim_circuit *circuit, stochsim_table *row) {
@@ -51,7 +50,7 @@ static void correct_whole(stochsim_table *row, const char *column, uint64_t valu
 
 void describe_circuit(const stochsim_experiment *e, stochsim_table *row) {
     set_text(row, "circuit", e->summary->name);
-    describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_NUMBERS, NULL, row);
+    describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_NUMBERS, row);
     correct_whole(row, "length", e->lengths[0]);
     describe_params(e->circuit, row);
 }
@@ -66,36 +65,15 @@ void describe_cost(const stochsim_cost *cost, stochsim_table *row) {
     set_number(row, "toggles_per_cycle", cost->toggles_per_cycle);
 }
 
-static const char *const SHARED_COST_COLUMNS[] = {"lanes",
-                                                  "shared_gates",
-                                                  "shared_flip_flops",
-                                                  "uncosted_sources",
-                                                  "shared_toggles_per_cycle",
-                                                  "gates_per_lane",
-                                                  "flip_flops_per_lane",
-                                                  "toggles_per_lane_cycle"};
-
-void describe_shared_cost(const prepared_job *job, const stochsim_shared_cost *cost,
-                          stochsim_table *row) {
-    const uint64_t wholes[] = {cost->lanes, cost->shared_gates, cost->shared_flip_flops,
-                               cost->uncosted_sources};
-    const double numbers[] = {cost->shared_toggles_per_cycle, cost->gates_per_lane,
-                              cost->flip_flops_per_lane, cost->toggles_per_lane_cycle};
-    for (size_t i = 0; i < COUNT_OF(SHARED_COST_COLUMNS); i++) {
-        column_name column =
-            later_column(job ? user_columns_of(job) : NULL, SHARED_COST_COLUMNS[i]);
-        if (i < COUNT_OF(wholes))
-            set_whole(row, column.text, wholes[i]);
-        else
-            set_number(row, column.text, numbers[i - COUNT_OF(wholes)]);
-    }
-}
-
-bool is_shared_cost_column(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(SHARED_COST_COLUMNS); i++)
-        if (is_form_of_column(name, SHARED_COST_COLUMNS[i]))
-            return true;
-    return false;
+void describe_shared_cost(const stochsim_shared_cost *cost, stochsim_table *row) {
+    set_whole(row, "lanes", cost->lanes);
+    set_whole(row, "shared_gates", cost->shared_gates);
+    set_whole(row, "shared_flip_flops", cost->shared_flip_flops);
+    set_whole(row, "uncosted_sources", cost->uncosted_sources);
+    set_number(row, "shared_toggles_per_cycle", cost->shared_toggles_per_cycle);
+    set_number(row, "gates_per_lane", cost->gates_per_lane);
+    set_number(row, "flip_flops_per_lane", cost->flip_flops_per_lane);
+    set_number(row, "toggles_per_lane_cycle", cost->toggles_per_lane_cycle);
 }
 
 static void describe_names(const prepared_job *job, stochsim_table *row) {
@@ -112,13 +90,13 @@ static void describe_names(const prepared_job *job, stochsim_table *row) {
 void describe_settings(const prepared_job *job, stochsim_table *row) {
     const stochsim_experiment *e = job->experiment;
     describe_names(job, row);
-    describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_RUNS, user_columns_of(job), row);
+    describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_RUNS, row);
     correct_whole(row, "length", e->lengths[0]);
     describe_params(e->circuit, row);
     if (job->model.has_own_threshold)
         set_whole(row, PARAM_PREFIX "threshold", (uint64_t)job->model.params[0]);
     if (job->kind == JOB_EVAL) {
-        describe_scopes(e, STOCHSIM_FOR_POINTS, STOCHSIM_FOR_POINTS, user_columns_of(job), row);
+        describe_scopes(e, STOCHSIM_FOR_POINTS, STOCHSIM_FOR_POINTS, row);
         if (job->points->grid)
             correct_whole(row, "grid", job->points->grid);
         set_text(row, "fixed_inputs", job->points->fixed_inputs);
@@ -143,8 +121,8 @@ void describe_frames(const prepared_job *job, stochsim_table *row) {
     if (job->kind == JOB_SEGMENT || background->where != NOT_GIVEN)
         set_text(row, "background", background->name ? base_name(background->name) : unnamed);
     stochsim_scope own = job->kind == JOB_SEGMENT ? STOCHSIM_FOR_MASKS : STOCHSIM_FOR_FILTERS;
-    describe_scopes(job->experiment, STOCHSIM_FOR_FRAMES, STOCHSIM_FOR_FRAMES, NULL, row);
-    describe_scopes(job->experiment, own, own, NULL, row);
+    describe_scopes(job->experiment, STOCHSIM_FOR_FRAMES, STOCHSIM_FOR_FRAMES, row);
+    describe_scopes(job->experiment, own, own, row);
 }
 
 static void count_site(void *n_sites, const char *name, const char *site_class) {

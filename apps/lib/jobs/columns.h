@@ -10,14 +10,14 @@
 /* `circuit`, the settings that need no run, and the parameters. */
 void describe_circuit(const stochsim_experiment *e, stochsim_table *row);
 void describe_cost(const stochsim_cost *cost, stochsim_table *row);
-/* In a job's rows, a user's column keeps such a name; `job` may be NULL. */
-void describe_shared_cost(const prepared_job *job, const stochsim_shared_cost *cost,
-                          stochsim_table *row);
-bool is_shared_cost_column(const char *name);
+void describe_shared_cost(const stochsim_shared_cost *cost, stochsim_table *row);
 
 /* From `job` to `trial`, for the experiment's first length and trial. */
 void describe_settings(const prepared_job *job, stochsim_table *row);
-/* Changes those two. */
+/* Describes what a sweep's rows need besides: the other settings that take lists, and those of
+ * costs and upsets that have a column. */
+void describe_other_settings(const stochsim_experiment *e, stochsim_table *row);
+/* Changes the trial and the length. */
 void describe_trial(uint32_t trial, uint32_t length, stochsim_table *row);
 /* After describe_settings, for a row that covers all the trials of a study. */
 void describe_trials(const prepared_job *job, const stochsim_experiment *study,
@@ -31,8 +31,6 @@ void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *r
 /* `version`, `engine` and `seconds`. */
 void describe_run(const char *engine_name, double seconds, stochsim_table *row);
 
-/* The name in this job's rows of a column that release 1.0 did not have. */
-column_name job_column(const prepared_job *job, const char *usual);
 /* The sites that the experiment's options select at this length. */
 stochsim_status count_sites(const stochsim_experiment *e, uint32_t length, size_t *n_sites,
                             stochsim_error *error);

@@ -64,7 +64,7 @@ static void describe_point(const prepared_job *job, size_t point, const char *ou
                            stochsim_table *row) {
     const stochsim_points *points = job->points;
     if (points->is_signal)
-        set_whole(row, job_column(job, SAMPLE_COLUMN).text, point);
+        set_whole(row, "sample", point);
     for (size_t i = 0; i < points->n_inputs; i++)
         set_number(row, points->inputs[i].column, point_value(points, i, point));
     set_text(row, "output", output);

@@ -34,8 +34,7 @@ struct stochsim_experiment {
 
     /* The study has then told the engine of all its work, and gives the warnings itself. */
     bool is_part_of_study;
-    const name_set *user_columns; /* NULL, or those of all the study's jobs. */
-    size_t only_frame;            /* SIZE_MAX, or the index of the one frame that gets a result. */
+    size_t only_frame; /* SIZE_MAX, or the index of the one frame that gets a result. */
     /* NULL, or asked of each frame at hand in turn, until it first says no. The frames before that
      * get no result, and `scores` are what they had. For one trial and length. */
     bool (*is_done)(void *context, size_t index, struct tally *scores);

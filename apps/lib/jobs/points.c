@@ -102,9 +102,10 @@ stochsim_status stochsim_list_labels(stochsim_points *points, const char *name,
                                      const char *const *labels, size_t n_points,
                                      stochsim_error *error) {
     TRY(check_list(points, name, n_points, error));
-    point_labels added = {
-        take_user_column(&points->columns, &points->memory, *name ? name : "unnamed"),
-        ARENA_ARRAY(&points->memory, const char *, n_points)};
+    name = *name ? name : "unnamed";
+    point_labels added = {.name = arena_text(&points->memory, name),
+                          .column = take_user_column(&points->columns, &points->memory, name),
+                          .texts = ARENA_ARRAY(&points->memory, const char *, n_points)};
     for (size_t i = 0; added.texts && i < n_points; i++)
         added.texts[i] = arena_text(&points->memory, labels[i]);
     APPEND(&points->memory, points->labels, added);

@@ -17,7 +17,8 @@ typedef struct {
 } point_input;
 
 typedef struct {
-    const char *column;
+    const char *name;
+    const char *column; /* Its name in a row. */
     const char **texts;
 } point_labels;
 

@@ -33,11 +33,10 @@ typedef struct {
     const char *const *choices; /* Of a text, ending with NULL; NULL if any may do. */
     bool is_for_programs;       /* So it is not a flag. */
     const char *column;         /* In the jobs' tables; NULL if it has none. */
-    /* Then the column is left out where it has no effect, or, with no older value, where it is at
-     * its default. */
+    /* An optional column is left out where the setting has no effect, or is at its default. */
     bool is_column_optional;
-    unsigned sweep_depth;    /* A sweep changes deeper settings faster; 0 if it takes no list. */
-    const char *older_value; /* NULL, or the value that gives the results of before it came. */
+    unsigned sweep_depth; /* A sweep changes deeper settings faster; 0 if it takes no list. */
+    const void *reserved; /* Always NULL. */
 } stochsim_setting;
 
 /* In the order of their columns. Both return NULL if there is none. */
