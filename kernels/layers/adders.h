@@ -38,15 +38,15 @@ KERNEL word step_adder(adder_rule rule, word *state, word count) {
     return emits;
 }
 
-/* step_adder for `n_live` neurons from `neuron` on; the other counts are ignored. The limits rise
- * by the leak in place of each state's falling, which the neurons can share. */
-KERNEL void run_adders(work_item it, adder_rule rule, uint width, uint neuron, uint n_live,
-                       step_counts *counts) {
+/* step_adder for `n_live` neurons from `neuron` on; the other counts are ignored. The leak is not
+ * taken off each state. The limits rise by it instead, since the neurons can share that work. */
+KERNEL void run_adders(work_item it, const sum_arguments *a, adder_rule rule, uint width,
+                       uint neuron, uint n_live, step_counts *counts) {
     word state[ADDERS], y[ADDERS], bottom = splat(0);
     UNROLL
     for (uint n = 0; n < ADDERS; n++) {
         turn_planes(&counts[n], width);
-        state[n] = *in_row(it, it.stage->state, neuron + (n < n_live ? n : 0));
+        state[n] = *in_row(it, a->state_at, neuron + (n < n_live ? n : 0));
         y[n] = splat(0);
     }
     UNROLL
@@ -69,97 +69,96 @@ KERNEL void run_adders(work_item it, adder_rule rule, uint width, uint neuron, u
     UNROLL
     for (uint n = 0; n < ADDERS; n++) {
         if (n < n_live) {
-            *in_row(it, it.stage->state, neuron + n) = state[n] - bottom;
-            *in_row(it, it.stage->to, neuron + n) = y[n];
+            *in_row(it, a->state_at, neuron + n) = state[n] - bottom;
+            *in_row(it, a->to_at, neuron + n) = y[n];
         }
     }
 }
 
-KERNEL word leak_of(work_item it, uint neuron) {
-    const layer_stage *s = it.stage;
-    return s->counting == COUNT_SIGNED ? *in_row(it, s->negatives, neuron) : splat(s->adder.leak);
+KERNEL word leak_of(work_item it, const sum_arguments *a, uint neuron) {
+    return a->counter.counting == COUNT_SIGNED ? *in_row(it, a->counter.negatives_at, neuron)
+                                               : splat(a->adder.leak);
 }
 
-KERNEL word total_of(work_item it, const step_counts *c, word leak, uint n_cycles) {
+KERNEL word total_of(const sum_arguments *a, const step_counts *c, word leak, uint n_cycles) {
     word total = splat(0) - leak * n_cycles;
     UNROLL
     for (uint k = 0; k < MOST_PLANES; k++)
-        if (k < it.stage->n_planes)
+        if (k < a->counter.n_planes)
             total += count_ones(c->planes[k] << (32 - n_cycles)) << k;
     return total;
 }
 
-KERNEL void accumulate(work_item it, uint neuron, const step_counts *c) {
-    const layer_stage *s = it.stage;
-    word before = *in_row(it, s->state, neuron), leak = leak_of(it, neuron);
-    for (uint i = s->first_length; i < s->first_length + s->n_lengths; i++)
-        *count_at_length(it, i, neuron) = before + total_of(it, c, leak, cycles_to_length(it, i));
-    *in_row(it, s->state, neuron) = before + total_of(it, c, leak, STEP_CYCLES);
+KERNEL void accumulate(work_item it, const sum_arguments *a, uint neuron, const step_counts *c) {
+    word before = *in_row(it, a->state_at, neuron), leak = leak_of(it, a, neuron);
+    for (uint i = a->counts.first_length; i < a->counts.first_length + a->counts.n_lengths; i++)
+        *count_at_length(it, &a->counts, i, neuron) =
+            before + total_of(a, c, leak, cycles_to_length(it, &a->counts, i));
+    *in_row(it, a->state_at, neuron) = before + total_of(a, c, leak, STEP_CYCLES);
 }
 
 /* An accumulator is in two's complement, and wraps. */
-KERNEL void run_faulty_state(work_item it, uint neuron, step_counts *c) {
-    const layer_stage *s = it.stage;
-    word state = *in_row(it, s->state, neuron), y = splat(0), leak = leak_of(it, neuron);
+KERNEL void run_faulty_state(work_item it, const sum_arguments *a, uint neuron, step_counts *c) {
+    word state = *in_row(it, a->state_at, neuron), y = splat(0), leak = leak_of(it, a, neuron);
     generator first = start_faults(it, DRAW_STATE_FAULTS, neuron, 0), g = first;
-    uint next = s->first_length, used = ~0U >> (32 - s->state_bits);
+    uint next = a->counts.first_length, used = ~0U >> (32 - a->state_bits);
     turn_planes(c, MOST_PLANES);
     ROLLED
     for (uint t = 0; t < STEP_CYCLES; t++) {
         word count = count_in_cycle(c, MOST_PLANES, t);
-        if (s->accumulates)
+        if (a->accumulates)
             state += count - leak;
         else
-            y |= step_adder(s->adder, &state, count) & (1U << t);
-        state = spoil_state(it, &g, state);
-        state = s->accumulates ? choose(splat(used), state, bit_mask(state, s->state_bits - 1))
-                               : smaller(state, splat(s->adder.top));
-        if (s->is_stuck)
+            y |= step_adder(a->adder, &state, count) & (1U << t);
+        state = fault_register(it, &g, state, a->state_bits);
+        state = a->accumulates ? choose(splat(used), state, bit_mask(state, a->state_bits - 1))
+                               : smaller(state, splat(a->adder.top));
+        if (it.frame->is_stuck)
             g = first;
-        if (s->accumulates && next < s->first_length + s->n_lengths &&
-            cycles_to_length(it, next) == t + 1)
-            *count_at_length(it, next++, neuron) = state;
+        if (a->accumulates && next < a->counts.first_length + a->counts.n_lengths &&
+            cycles_to_length(it, &a->counts, next) == t + 1)
+            *count_at_length(it, &a->counts, next++, neuron) = state;
     }
-    *in_row(it, s->state, neuron) = state;
-    if (!s->accumulates)
-        *in_row(it, s->to, neuron) = y;
+    *in_row(it, a->state_at, neuron) = state;
+    if (!a->accumulates)
+        *in_row(it, a->to_at, neuron) = y;
 }
 
-KERNEL void spoil_counts(work_item it, uint neuron, step_counts *c) {
+KERNEL void fault_counts(work_item it, const sum_arguments *a, uint neuron, step_counts *c) {
     generator g = start_faults(it, DRAW_COUNTER_FAULTS, neuron, 0);
     UNROLL
     for (uint k = 0; k < MOST_PLANES; k++)
-        if (k < it.stage->n_planes)
-            c->planes[k] = spoil(it, c->planes[k], draw_wire_hits(it, &g));
+        if (k < a->counter.n_planes)
+            c->planes[k] = apply_hits(it, c->planes[k], draw_wire_hits(it, &g));
 }
 
-/* For up to ADDERS neurons. Only SUM_ANY takes faults, and says so by `may_be_faulty`. */
-KERNEL void use_counts(work_item it, bool may_be_faulty, uint neuron, uint n_live,
-                       step_counts *counts) {
-    const layer_stage *s = it.stage;
+/* Takes the counts of up to ADDERS neurons. Only SUM_ANY takes faults, and it says so with
+ * `may_be_faulty`. */
+KERNEL void use_counts(work_item it, const sum_arguments *a, bool may_be_faulty, uint neuron,
+                       uint n_live, step_counts *counts) {
     bool has_faulty_state = may_be_faulty && is_faulty(it, DRAW_STATE_FAULTS);
     for (uint n = 0; n < (ADDERS == 1 ? 1 : n_live); n++) {
         if (may_be_faulty && is_faulty(it, DRAW_COUNTER_FAULTS))
-            spoil_counts(it, neuron + n, &counts[n]);
+            fault_counts(it, a, neuron + n, &counts[n]);
         if (has_faulty_state)
-            run_faulty_state(it, neuron + n, &counts[n]);
-        else if (s->accumulates)
-            accumulate(it, neuron + n, &counts[n]);
+            run_faulty_state(it, a, neuron + n, &counts[n]);
+        else if (a->accumulates)
+            accumulate(it, a, neuron + n, &counts[n]);
     }
-    if (has_faulty_state || s->accumulates)
+    if (has_faulty_state || a->accumulates)
         return;
-    /* Constants for Btanh and for the others, so that each has a loop of its own. */
-    adder_rule btanh = s->adder, paying = s->adder;
+    /* These members become constants, so that Btanh and the other adders each get a lean loop. */
+    adder_rule btanh = a->adder, paying = a->adder;
     btanh.payout = paying.reads_before = 0;
     btanh.shift = btanh.reads_before = 1;
-    if (s->adder.reads_before && s->n_planes <= 8)
-        run_adders(it, btanh, 8, neuron, n_live, counts);
-    else if (s->adder.reads_before)
-        run_adders(it, btanh, 16, neuron, n_live, counts);
-    else if (s->n_planes <= 8)
-        run_adders(it, paying, 8, neuron, n_live, counts);
+    if (a->adder.reads_before && a->counter.n_planes <= 8)
+        run_adders(it, a, btanh, 8, neuron, n_live, counts);
+    else if (a->adder.reads_before)
+        run_adders(it, a, btanh, 16, neuron, n_live, counts);
+    else if (a->counter.n_planes <= 8)
+        run_adders(it, a, paying, 8, neuron, n_live, counts);
     else
-        run_adders(it, paying, 16, neuron, n_live, counts);
+        run_adders(it, a, paying, 16, neuron, n_live, counts);
 }
 
 #endif

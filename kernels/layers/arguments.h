@@ -1,42 +1,48 @@
-/* What one launch of a network's kernel needs to know. C11 and OpenCL C.
+/* What a launch of each of the layers' kernels needs to know. C11 and OpenCL C.
  *
- * In a network a 32-bit word is one step of one stream: 32 cycles, the first in the lowest bit. A
- * tensor has a row for each channel, and a column for each position of each sample. Vectors run
- * along the columns. All arrays lie in one block of words, and a member marked @ is a place in it.
- */
-#ifndef KERNELS_LAYERS_STAGE_H
-#define KERNELS_LAYERS_STAGE_H
+ * In these kernels a 32-bit word is one step of one stream: 32 cycles, the first in the lowest bit.
+ * A tensor has a row for each channel, and a column for each position of each sample. Vectors run
+ * along the columns. The weights' codes have a buffer of their own. All other arrays lie in one
+ * workspace, and a member whose name ends in _at is an offset in it, in words. */
+#ifndef KERNELS_LAYERS_ARGUMENTS_H
+#define KERNELS_LAYERS_ARGUMENTS_H
 
 enum {
     STEP_CYCLES = 32,
     CHUNK_PRODUCTS = 16, /* A neuron's products are made and counted this many at a time. */
     COLUMN_MULTIPLE = 32,
-    MOST_PLANES = 16 /* Of a count, and of a number. */
+    MOST_PLANES = 16 /* The most bits that a count or a number may have. */
 };
 
-/* Each kernel's name and function. */
-#define EACH_ROW_KERNEL(ROW)                \
-    ROW(FILL_STATE, fill_state)             \
-    ROW(GENERATE_INPUTS, generate_inputs)   \
-    ROW(GENERATE_WEIGHTS, generate_weights) \
-    ROW(SPOIL_INPUTS, spoil_inputs)         \
-    ROW(GATHER_WINDOWS, gather_windows)     \
-    ROW(COUNT_NEGATIVES, count_negatives)   \
-    ROW(RECTIFY, rectify)                   \
-    ROW(TAKE_LARGEST, take_largest)         \
-    ROW(TALLY, tally)
+/* The kernels whose function does one row of one vector of columns. Each has a name, a function
+ * and a struct of arguments. */
+#define EACH_ROW_KERNEL(KERNEL_ROW)                                  \
+    KERNEL_ROW(FILL_STATE, fill_state, fill_arguments)               \
+    KERNEL_ROW(GENERATE_INPUTS, generate_inputs, input_arguments)    \
+    KERNEL_ROW(GENERATE_WEIGHTS, generate_weights, weight_arguments) \
+    KERNEL_ROW(FAULT_INPUTS, fault_inputs, input_fault_arguments)    \
+    KERNEL_ROW(GATHER_WINDOWS, gather_windows, gather_arguments)     \
+    KERNEL_ROW(COUNT_NEGATIVES, count_negatives, negative_arguments) \
+    KERNEL_ROW(RECTIFY, rectify, rectifier_arguments)                \
+    KERNEL_ROW(TAKE_LARGEST, take_largest, largest_arguments)        \
+    KERNEL_ROW(TALLY, tally, tally_arguments)
+
+/* The kernels that a CPU and a device arrange in different ways. Their functions are in
+ * sim/engines/layers/items.c and in launch.cl. The three sums take several neurons at a time:
+ * the first with streamed weights, the second from tables, and the third in every other case. */
+#define EACH_BLOCK_KERNEL(KERNEL_ROW)                     \
+    KERNEL_ROW(FILL_TABLES, fill_tables, table_arguments) \
+    KERNEL_ROW(SUM_STREAMED, sum_streamed, sum_arguments) \
+    KERNEL_ROW(SUM_TABLED, sum_tabled, sum_arguments)     \
+    KERNEL_ROW(SUM_ANY, sum_any, sum_arguments)
+
+#define EACH_LAYER_KERNEL(KERNEL_ROW) EACH_ROW_KERNEL(KERNEL_ROW) EACH_BLOCK_KERNEL(KERNEL_ROW)
 
 typedef enum {
-#define NAME_KERNEL(name, function) name,
-    EACH_ROW_KERNEL(NAME_KERNEL)
+#define NAME_KERNEL(name, function, arguments) name,
+    EACH_LAYER_KERNEL(NAME_KERNEL)
 #undef NAME_KERNEL
-    /* Only a device fills its tables beforehand. */
-    FILL_TABLES,
-    /* These take several neurons at a time. The last can do the others' work, and all else. */
-    SUM_STREAMED,
-    SUM_TABLED,
-    SUM_ANY,
-    N_LAYER_KERNELS
+        N_LAYER_KERNELS
 } layer_kernel;
 
 /* What one source serves. */
@@ -45,14 +51,21 @@ enum { SHARED_BY_LAYER, SHARED_BY_POSITION, SHARED_BY_NONE };
 /* How a multiplier gets its weight's stream. */
 enum {
     WEIGHTS_STREAMED,    /* The numbers are alike in all columns, so each stream is made once. */
-    WEIGHTS_CONDITIONAL, /* uGEMM's: the input steps the numbers. From a table for each input. */
-    WEIGHTS_RANDOM,      /* Each sample has its own numbers. From a table too. */
-    WEIGHTS_DRAWN        /* Each multiplier has its own as well. */
+    WEIGHTS_CONDITIONAL, /* The input's bits step the numbers. Each input gets a table. */
+    WEIGHTS_RANDOM,      /* Each sample has numbers of its own. Each input gets a table. */
+    WEIGHTS_DRAWN        /* Each multiplier of each sample has numbers of its own. */
 };
 
-enum { COUNT_EXACT, COUNT_SIGNED, COUNT_APPROXIMATE, COUNT_SELECTED, COUNT_SPLIT_OR };
+/* How a neuron counts its products in one cycle. */
+enum {
+    COUNT_EXACT,       /* It counts the ones. */
+    COUNT_SIGNED,      /* It counts up or down, by the signs of the input and the weight. */
+    COUNT_APPROXIMATE, /* Pairs go through OR and AND in turn, and each gate counts twice. */
+    COUNT_SELECTED,    /* A MUX passes one product. */
+    COUNT_SPLIT_OR     /* Each group has an OR gate for each sign of the weights. */
+};
 
-/* What random words are for. The first five are classes of faults. */
+/* What random words are drawn for. The first five are classes of faults. */
 enum {
     DRAW_INPUT_FAULTS,
     DRAW_WEIGHT_FAULTS,
@@ -65,46 +78,126 @@ enum {
 };
 
 /* In each cycle the state gains (count << shift) - leak, and is held from 0 to top. The output is 1
- * if it is then at least the threshold, and a 1 takes the payout off. */
+ * if the state is then at least the threshold, and a 1 takes the payout off. */
 typedef struct {
     uint start, top, shift, leak, threshold, payout;
     uint reads_before; /* The output follows the state from before the cycle. */
 } adder_rule;
 
+/* What every kernel is told, besides its own arguments. */
 typedef struct {
-    uint n_rows, n_columns, n_live_columns; /* Of the result. */
-    uint samples, positions;                /* @ For each column. */
-    uint from, from_columns, to;            /* @ Tensors, and the first one's columns. */
-    uint state, state_bits;                 /* @ Shaped like the result; the bits take faults. */
-    uint cycle;                             /* The step's first. */
-
-    /* The windows have n_padded words for each column of each group: the inputs, an input of ones
-     * for a bias, and zeros. See window_place. */
-    uint windows, signs, ones; /* @ Streams; their codes; their ones before this step. */
-    uint n_window_inputs, n_products, n_counted, n_padded, group_rows;
-    uint map, n_taps;    /* @ By tap and column: the column to read, or ~0 for the padding. */
-    uint padding;        /* @ One word. */
-    uint is_map_of_runs; /* The columns of a vector read consecutive ones, or all padding. */
-
-    uint codes, bits;      /* @ A code goes up to 2^bits, and its top bit is its sign. */
-    uint numbers, n_slots; /* @ This step's shared numbers: by bit, from the lowest, then slot. */
-    uint sharing, n_positions, is_random;
-
-    uint weights, is_bipolar, counting, sobol_start, or_group;
-    uint streams, weight_signs, tables, selects; /* @ */
-    uint n_planes, n_upper_planes;
-    uint accumulates; /* It adds up count - leak, where others have an adder. */
-    uint negatives;   /* @ With COUNT_SIGNED, each neuron's leak. */
-    adder_rule adder;
-    uint is_temporal;
-
-    /* Counts are kept at the lengths that end in this step. */
-    uint lengths, first_length, n_lengths, counts; /* @, and @ by length, row and column. */
-
-    uint faulty; /* A bit for each class. */
+    uint n_columns;                /* The words in a row of the result. */
+    uint first_column, end_column; /* The columns that this launch computes. */
+    uint samples_at, positions_at; /* Each column's sample and position, which key its draws. */
+    uint cycle;                    /* The first cycle of this step. */
+    uint faulty;                   /* A bit for each class of faults that strikes this stage. */
     uint fault_clears, fault_toggles, is_stuck;
     uint keys[N_DRAW_PURPOSES][2];
-} layer_stage;
+} launch_frame;
+
+/* The gathered inputs of a stage. Each column of each group has n_padded words: its inputs, an
+ * input of ones for each bias, and zeros. window_place says where they lie. */
+typedef struct {
+    uint streams_at;
+    uint n_products, n_padded;
+    uint group_rows; /* The neurons that read one window. */
+} window_layout;
+
+/* Where counts are kept for the lengths that end in this step. */
+typedef struct {
+    uint lengths_at; /* All the run's lengths. */
+    uint first_length, n_lengths;
+    uint counts_at; /* The counts, by length, row and column. */
+    uint n_rows;
+} count_layout;
+
+typedef struct {
+    uint state_at, value;
+} fill_arguments;
+
+typedef struct {
+    uint codes_at, streams_at;
+    uint bits;       /* A code goes up to 2^bits, and its top bit is its sign. */
+    uint numbers_at; /* This step's shared numbers, by bit from the lowest, and then by slot. */
+    uint n_slots, n_positions, sharing;
+    uint is_random; /* The kernel draws the numbers itself. */
+} input_arguments;
+
+typedef struct {
+    uint streams_at;
+    uint signs_at; /* Unless this is 0, it receives a word of ones for each negative weight. */
+    uint bits, numbers_at, n_slots, sharing; /* As in input_arguments. */
+    uint is_bipolar;
+} weight_arguments;
+
+typedef struct {
+    uint streams_at;
+} input_fault_arguments;
+
+typedef struct {
+    window_layout windows;
+    uint from_at, from_columns; /* The tensor that is read, and the words in one of its rows. */
+    uint n_inputs, n_taps;
+    uint map_at;         /* By tap and column, the column to read, or ~0 for the padding. */
+    uint is_map_of_runs; /* The columns of a vector read consecutive ones, or all read padding. */
+    uint padding_at;     /* The padding's stream, which is one word. */
+    uint ones_at;        /* Unless this is 0, each input's count of ones before this step. */
+} gather_arguments;
+
+typedef struct {
+    window_layout codes; /* The inputs' codes, gathered like their streams. */
+    uint negatives_at;
+} negative_arguments;
+
+typedef struct {
+    uint from_at, to_at, state_at;
+    uint state_bits; /* Those that can take faults. */
+    uint top, threshold, is_temporal;
+} rectifier_arguments;
+
+typedef struct {
+    window_layout windows;
+    uint lags_at; /* Laid out like the windows. */
+    uint to_at, state_bits, top;
+} largest_arguments;
+
+typedef struct {
+    uint from_at, totals_at;
+    count_layout counts;
+} tally_arguments;
+
+typedef struct {
+    uint weights; /* A WEIGHTS_ value. */
+    uint bits, is_bipolar, sharing, sobol_start;
+    uint streams_at, weight_signs_at; /* What generate_weights has made. */
+    uint input_codes_at;              /* For the inputs' signs, laid out like the windows. */
+    uint ones_at;                     /* As in gather_arguments. */
+    uint tables_at, table_columns;    /* A device's tables, and the columns that they cover. */
+} multiplier_layout;
+
+typedef struct {
+    window_layout windows;
+    multiplier_layout multipliers;
+} table_arguments;
+
+typedef struct {
+    uint counting;  /* A COUNT_ value. */
+    uint n_counted; /* The largest count of a cycle. */
+    uint n_planes, n_upper_planes;
+    uint or_group;
+    uint selects_at;   /* For each product, the cycles in which the MUX passes it. */
+    uint negatives_at; /* With COUNT_SIGNED, each neuron's leak. */
+} counter_layout;
+
+typedef struct {
+    window_layout windows;
+    multiplier_layout multipliers;
+    counter_layout counter;
+    adder_rule adder;
+    uint accumulates; /* It adds up count - leak into `counts`, where others make a stream. */
+    uint state_at, state_bits, to_at;
+    count_layout counts;
+} sum_arguments;
 
 /* The words of one input's table; see fill_table. */
 #define TABLE_ENTRIES(bits) ((1U << ((bits) - (bits) / 2)) + 2 + (1U << (bits) / 2))

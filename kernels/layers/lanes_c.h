@@ -4,14 +4,14 @@
 #define KERNELS_LAYERS_LANES_C_H
 
 #define GLOBAL
-#define UNROLL_ON_DEVICE \
-    ROLLED /* There an array stays in registers only if its indices are constant. */
+/* On a device, an array stays in registers only if its indices are constant. */
+#define UNROLL_ON_DEVICE ROLLED
 #define APART static __attribute__((noinline, unused))
 
 enum {
-    WINDOW_COLUMNS = VECTOR_UNITS,        /* That lie together in the windows. */
-    NEURONS = VECTOR_UNITS == 16 ? 4 : 2, /* That share a load of their inputs. */
-    ADDERS = NEURONS                      /* That step side by side, to hide latency. */
+    WINDOW_COLUMNS = VECTOR_UNITS,        /* The columns that lie together in the windows. */
+    NEURONS = VECTOR_UNITS == 16 ? 4 : 2, /* The neurons that share a load of their inputs. */
+    ADDERS = NEURONS                      /* The adders that step together, to hide latency. */
 };
 
 typedef int32_t signed_word __attribute__((vector_size(4 * VECTOR_UNITS)));
@@ -21,7 +21,7 @@ KERNEL word sign_mask(word value) {
     return (word)((signed_word)value >> 31);
 }
 
-/* Of signed values. */
+/* The larger of two signed values. */
 KERNEL word larger(word a, word b) {
 #if VECTOR_UNITS == 16
     return (word)_mm512_max_epi32((__m512i)a, (__m512i)b);

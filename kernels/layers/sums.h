@@ -16,18 +16,18 @@ typedef struct {
     word planes[UPPER_PLANES], waiting[UPPER_PLANES];
 } upper_count;
 
-KERNEL void start_count(work_item it, low_count *low, upper_count *upper) {
+KERNEL void start_count(const sum_arguments *a, low_count *low, upper_count *upper) {
     UNROLL
     for (uint k = 0; k < LOW_PLANES; k++)
         low->planes[k] = splat(0);
     low->positive = low->negative = splat(0);
     UNROLL
     for (uint k = 0; k < UPPER_PLANES; k++)
-        if (k < it.stage->n_upper_planes)
+        if (k < a->counter.n_upper_planes)
             upper->planes[k] = splat(0);
 }
 
-/* For some counts side by side, each with its carry. */
+/* Adds a chunk's carry to the upper planes of each of several counts. */
 KERNEL void carry_up(upper_count *upper, uint n_counts, uint chunk, word *carry) {
     uint level = 0;
     ROLLED
@@ -41,9 +41,9 @@ KERNEL void carry_up(upper_count *upper, uint n_counts, uint chunk, word *carry)
         upper[n].waiting[level] = carry[n];
 }
 
-KERNEL void end_count(work_item it, const low_count *low, const upper_count *upper,
+KERNEL void end_count(const sum_arguments *a, const low_count *low, const upper_count *upper,
                       step_counts *c) {
-    uint n_chunks = it.stage->n_padded / CHUNK_PRODUCTS;
+    uint n_chunks = a->windows.n_padded / CHUNK_PRODUCTS;
     word carry = splat(0);
     UNROLL
     for (uint k = 0; k < LOW_PLANES; k++)
@@ -51,7 +51,7 @@ KERNEL void end_count(work_item it, const low_count *low, const upper_count *upp
     UNROLL
     for (uint k = 0; k < UPPER_PLANES; k++) {
         word sum = splat(0);
-        if (k < it.stage->n_upper_planes) {
+        if (k < a->counter.n_upper_planes) {
             sum = upper->planes[k];
             carry = full_add(&sum, n_chunks >> k & 1U ? upper->waiting[k] : splat(0), carry);
         }
@@ -89,13 +89,13 @@ KERNEL word add_two_xors(word *sum, word a, word b, word c, word d) {
 }
 
 /* A negative product is counted inverted, as 1 - product. This counts those 1s, for the leak. */
-KERNEL void count_negatives(work_item it, uint neuron) {
-    const layer_stage *s = it.stage;
-    uint place = s->signs + window_place(it, neuron / s->group_rows, 0);
+KERNEL void count_negatives(work_item it, const negative_arguments *a, uint neuron) {
+    const window_layout *w = &a->codes;
+    uint place = w->streams_at + window_place(it, w, neuron / w->group_rows, 0);
     word count = splat(0);
-    for (uint i = 0; i < s->n_products; i++, place += WINDOW_COLUMNS)
-        count += (*word_at(it, place) ^ it.memory[s->codes + neuron * s->n_padded + i]) >> 31;
-    *in_row(it, s->negatives, neuron) = count;
+    for (uint i = 0; i < w->n_products; i++, place += WINDOW_COLUMNS)
+        count += (*word_at(it, place) ^ it.weights[neuron * w->n_padded + i]) >> 31;
+    *in_row(it, a->negatives_at, neuron) = count;
 }
 
 /* Neurons of one group. */
@@ -103,10 +103,10 @@ typedef struct {
     uint group, first, n_live;
 } neuron_block;
 
-KERNEL neuron_block block_at(const layer_stage *s, uint index, uint block_size) {
-    uint n_in_group = (s->group_rows + block_size - 1) / block_size;
-    uint offset = index % n_in_group * block_size, n_left = s->group_rows - offset;
-    neuron_block block = {index / n_in_group, index / n_in_group * s->group_rows + offset,
+KERNEL neuron_block block_at(const window_layout *w, uint index, uint block_size) {
+    uint n_in_group = (w->group_rows + block_size - 1) / block_size;
+    uint offset = index % n_in_group * block_size, n_left = w->group_rows - offset;
+    neuron_block block = {index / n_in_group, index / n_in_group * w->group_rows + offset,
                           n_left < block_size ? n_left : block_size};
     return block;
 }
@@ -124,19 +124,20 @@ KERNEL word add_streamed_pair(bool is_bipolar, bool is_signed, word *sum, const 
     return add_two_xors(sum, first, x_signs[0], second, x_signs[1]);
 }
 
-KERNEL void count_streamed_as(work_item it, bool is_bipolar, bool is_signed, neuron_block block,
-                              low_count *low, upper_count *upper) {
-    const layer_stage *s = it.stage;
-    GLOBAL const uint *inputs = it.memory + s->windows + window_place(it, block.group, 0);
-    GLOBAL const uint *input_signs = it.memory + s->signs + window_place(it, block.group, 0);
+KERNEL void count_streamed_as(work_item it, const sum_arguments *a, bool is_bipolar, bool is_signed,
+                              neuron_block block, low_count *low, upper_count *upper) {
+    GLOBAL const uint *inputs =
+        it.memory + a->windows.streams_at + window_place(it, &a->windows, block.group, 0);
+    GLOBAL const uint *input_signs =
+        it.memory + a->multipliers.input_codes_at + window_place(it, &a->windows, block.group, 0);
     GLOBAL const uint *weights[NEURONS], *signs[NEURONS];
     UNROLL
     for (uint n = 0; n < NEURONS; n++) {
-        uint row = (block.first + (n < block.n_live ? n : 0)) * s->n_padded;
-        weights[n] = it.memory + s->streams + row;
-        signs[n] = it.memory + s->weight_signs + row;
+        uint row = (block.first + (n < block.n_live ? n : 0)) * a->windows.n_padded;
+        weights[n] = it.memory + a->multipliers.streams_at + row;
+        signs[n] = it.memory + a->multipliers.weight_signs_at + row;
     }
-    for (size_t first = 0; first < s->n_padded; first += CHUNK_PRODUCTS) {
+    for (size_t first = 0; first < a->windows.n_padded; first += CHUNK_PRODUCTS) {
         word held[NEURONS][LOW_PLANES - 1] = {0}, carry[NEURONS];
         UNROLL
         for (uint pair = 0; pair < CHUNK_PRODUCTS / 2; pair++) {
@@ -161,13 +162,14 @@ KERNEL void count_streamed_as(work_item it, bool is_bipolar, bool is_signed, neu
 }
 
 /* All the products of up to NEURONS neurons, with streamed weights and no faults. */
-KERNEL void count_streamed(work_item it, neuron_block block, low_count *low, upper_count *upper) {
-    if (it.stage->is_bipolar)
-        count_streamed_as(it, true, false, block, low, upper);
-    else if (it.stage->counting == COUNT_SIGNED)
-        count_streamed_as(it, false, true, block, low, upper);
+KERNEL void count_streamed(work_item it, const sum_arguments *a, neuron_block block, low_count *low,
+                           upper_count *upper) {
+    if (a->multipliers.is_bipolar)
+        count_streamed_as(it, a, true, false, block, low, upper);
+    else if (a->counter.counting == COUNT_SIGNED)
+        count_streamed_as(it, a, false, true, block, low, upper);
     else
-        count_streamed_as(it, false, false, block, low, upper);
+        count_streamed_as(it, a, false, false, block, low, upper);
 }
 
 /* One chunk of one neuron. `tables` are those of the chunk's inputs. */
@@ -176,61 +178,68 @@ typedef struct {
     GLOBAL const uint *tables;
 } chunk;
 
-KERNEL word sign_of_product(work_item it, chunk c, uint input, uint code) {
-    return sign_mask(*word_at(it, it.stage->signs + window_place(it, c.group, input)) ^ code);
+KERNEL GLOBAL const uint *codes_of(work_item it, const sum_arguments *a, chunk c) {
+    return it.weights + (size_t)c.neuron * a->windows.n_padded;
 }
 
-KERNEL word add_tabled_as(work_item it, uint bits, bool is_signed, chunk c, low_count *low) {
-    GLOBAL const uint *codes =
-        it.memory + it.stage->codes + (c.neuron * it.stage->n_padded + c.first);
+KERNEL word sign_of_product(work_item it, const sum_arguments *a, chunk c, uint input, uint code) {
+    return sign_mask(*word_at(it, a->multipliers.input_codes_at +
+                                      window_place(it, &a->windows, c.group, input)) ^
+                     code);
+}
+
+KERNEL word add_tabled_as(work_item it, const sum_arguments *a, uint bits, bool is_signed, chunk c,
+                          low_count *low) {
+    GLOBAL const uint *codes = codes_of(it, a, c) + c.first;
     word products[CHUNK_PRODUCTS];
     UNROLL
     for (uint i = 0; i < CHUNK_PRODUCTS; i++) {
         products[i] =
             look_up(c.tables + (size_t)i * TABLE_ENTRIES(bits) * WINDOW_COLUMNS, bits, codes[i]);
         if (is_signed)
-            products[i] ^= sign_of_product(it, c, c.first + i, codes[i]);
+            products[i] ^= sign_of_product(it, a, c, c.first + i, codes[i]);
     }
     return add_chunk(low, products);
 }
 
-/* With no faults. Like add_any, it returns the chunk's carry. */
-KERNEL word add_tabled(work_item it, chunk c, low_count *low) {
-    bool is_signed = it.stage->counting == COUNT_SIGNED;
-    return it.stage->bits == 8 && !is_signed ? add_tabled_as(it, 8, false, c, low)
-                                             : add_tabled_as(it, it.stage->bits, is_signed, c, low);
+/* Counts a chunk that takes no faults. Like add_any, it returns the chunk's carry. */
+KERNEL word add_tabled(work_item it, const sum_arguments *a, chunk c, low_count *low) {
+    bool is_signed = a->counter.counting == COUNT_SIGNED;
+    return a->multipliers.bits == 8 && !is_signed
+               ? add_tabled_as(it, a, 8, false, c, low)
+               : add_tabled_as(it, a, a->multipliers.bits, is_signed, c, low);
 }
 
-KERNEL word product_of(work_item it, chunk c, uint input, word x, uint code) {
-    const layer_stage *s = it.stage;
-    if (s->weights == WEIGHTS_STREAMED) {
-        uint stream = it.memory[s->streams + c.neuron * s->n_padded + input];
-        return s->is_bipolar ? x ^ stream : x & stream;
+KERNEL word product_of(work_item it, const sum_arguments *a, chunk c, uint input, word x,
+                       uint code) {
+    if (a->multipliers.weights == WEIGHTS_STREAMED) {
+        uint stream = it.memory[a->multipliers.streams_at + c.neuron * a->windows.n_padded + input];
+        return a->multipliers.is_bipolar ? x ^ stream : x & stream;
     }
-    if (s->weights != WEIGHTS_DRAWN)
-        return look_up(c.tables +
-                           (size_t)(input - c.first) * TABLE_ENTRIES(s->bits) * WINDOW_COLUMNS,
-                       s->bits, code);
+    if (a->multipliers.weights != WEIGHTS_DRAWN)
+        return look_up(c.tables + (size_t)(input - c.first) * TABLE_ENTRIES(a->multipliers.bits) *
+                                      WINDOW_COLUMNS,
+                       a->multipliers.bits, code);
     generator g = start_numbers(it, DRAW_WEIGHT_NUMBERS, splat(0), c.neuron, input);
-    return multiply(s, x, exceeds_random(g, splat(code), s->bits));
+    return multiply(&a->multipliers, x, exceeds_random(g, splat(code), a->multipliers.bits));
 }
 
-KERNEL void make_products(work_item it, chunk c, word *products) {
-    const layer_stage *s = it.stage;
+KERNEL void make_products(work_item it, const sum_arguments *a, chunk c, word *products) {
     generator of_weights = start_faults(it, DRAW_WEIGHT_FAULTS, c.neuron, c.first);
     generator of_products = start_faults(it, DRAW_PRODUCT_FAULTS, c.neuron, c.first);
     ROLLED
     for (uint input = c.first; input < c.first + CHUNK_PRODUCTS; input++) {
         word product = splat(0);
-        if (input < s->n_products) {
-            word x = *word_at(it, s->windows + window_place(it, c.group, input));
-            product =
-                product_of(it, c, input, x, it.memory[s->codes + c.neuron * s->n_padded + input]);
+        if (input < a->windows.n_products) {
+            word x =
+                *word_at(it, a->windows.streams_at + window_place(it, &a->windows, c.group, input));
+            product = product_of(it, a, c, input, x, codes_of(it, a, c)[input]);
             /* Wherever the weight's bit matters, the product shows it. */
             if (is_faulty(it, DRAW_WEIGHT_FAULTS))
-                product = multiply(s, x, spoil(it, product ^ ~x, draw_wire_hits(it, &of_weights)));
+                product = multiply(&a->multipliers, x,
+                                   apply_hits(it, product ^ ~x, draw_wire_hits(it, &of_weights)));
             if (is_faulty(it, DRAW_PRODUCT_FAULTS))
-                product = spoil(it, product, draw_wire_hits(it, &of_products));
+                product = apply_hits(it, product, draw_wire_hits(it, &of_products));
         }
         products[input - c.first] = product;
     }
@@ -238,9 +247,9 @@ KERNEL void make_products(work_item it, chunk c, word *products) {
 
 /* Pairs go through OR and AND in turn, and each gate counts twice. The counter's spare inputs are
  * bipolar zeros, of periods 2 and 4. */
-KERNEL void approximate(work_item it, chunk c, word *products) {
+KERNEL void approximate(const sum_arguments *a, chunk c, word *products) {
     for (uint i = 0; i < CHUNK_PRODUCTS; i++)
-        if (c.first + i >= it.stage->n_products && c.first + i < it.stage->n_counted)
+        if (c.first + i >= a->windows.n_products && c.first + i < a->counter.n_counted)
             products[i] = splat(i % 2 ? 0xccccccccU : 0xaaaaaaaaU);
     for (uint i = 0; i < CHUNK_PRODUCTS; i += 2)
         products[i] = products[i + 1] =
@@ -249,19 +258,20 @@ KERNEL void approximate(work_item it, chunk c, word *products) {
 
 /* A group's positive gate is counted in the place of its last product, and its negative gate,
  * inverted, in the next place. */
-KERNEL void split_or(work_item it, chunk c, low_count *low, word *products) {
-    const layer_stage *s = it.stage;
-    uint n_places = s->n_counted / 2 * s->or_group, place_in_group = c.first % s->or_group;
+KERNEL void split_or(work_item it, const sum_arguments *a, chunk c, low_count *low,
+                     word *products) {
+    uint n_places = a->counter.n_counted / 2 * a->counter.or_group,
+         place_in_group = c.first % a->counter.or_group;
     for (uint input = c.first; input < c.first + CHUNK_PRODUCTS; input++) {
         word product = products[input - c.first], counted = splat(0);
-        word is_negative = scalar_bit(it.memory[s->codes + c.neuron * s->n_padded + input], 31);
+        word is_negative = scalar_bit(codes_of(it, a, c)[input], 31);
         if (!place_in_group && input && input <= n_places) {
             counted = ~low->negative;
             low->negative = splat(0);
         }
         low->positive |= product & ~is_negative;
         low->negative |= product & is_negative;
-        if (++place_in_group == s->or_group) {
+        if (++place_in_group == a->counter.or_group) {
             counted = low->positive;
             low->positive = splat(0);
             place_in_group = 0;
@@ -270,25 +280,23 @@ KERNEL void split_or(work_item it, chunk c, low_count *low, word *products) {
     }
 }
 
-KERNEL word add_any(work_item it, chunk c, low_count *low) {
-    const layer_stage *s = it.stage;
-    GLOBAL const uint *selects = it.memory + s->selects + c.first;
+KERNEL word add_any(work_item it, const sum_arguments *a, chunk c, low_count *low) {
+    GLOBAL const uint *selects = it.memory + a->counter.selects_at + c.first;
     word products[CHUNK_PRODUCTS];
-    uint is_wanted = s->counting != COUNT_SELECTED;
+    uint is_wanted = a->counter.counting != COUNT_SELECTED;
     for (uint i = 0; !is_wanted && i < CHUNK_PRODUCTS; i++)
         is_wanted = selects[i];
     if (!is_wanted)
         return splat(0);
-    make_products(it, c, products);
-    for (uint i = 0; s->counting == COUNT_SELECTED && i < CHUNK_PRODUCTS; i++)
+    make_products(it, a, c, products);
+    for (uint i = 0; a->counter.counting == COUNT_SELECTED && i < CHUNK_PRODUCTS; i++)
         products[i] &= selects[i];
-    for (uint i = 0; s->counting == COUNT_SIGNED && i < CHUNK_PRODUCTS; i++)
-        products[i] ^= sign_of_product(it, c, c.first + i,
-                                       it.memory[s->codes + c.neuron * s->n_padded + c.first + i]);
-    if (s->counting == COUNT_APPROXIMATE)
-        approximate(it, c, products);
-    if (s->counting == COUNT_SPLIT_OR)
-        split_or(it, c, low, products);
+    for (uint i = 0; a->counter.counting == COUNT_SIGNED && i < CHUNK_PRODUCTS; i++)
+        products[i] ^= sign_of_product(it, a, c, c.first + i, codes_of(it, a, c)[c.first + i]);
+    if (a->counter.counting == COUNT_APPROXIMATE)
+        approximate(a, c, products);
+    if (a->counter.counting == COUNT_SPLIT_OR)
+        split_or(it, a, c, low, products);
     return add_chunk(low, products);
 }
 

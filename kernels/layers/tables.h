@@ -19,31 +19,32 @@ KERNEL word scalar_bit(uint value, uint bit) {
 
 /* uMUL reads Sobol's first dimension at the input's ones so far if the input is 1, and otherwise at
  * its zeros. In Gray order, a bit of the number is the XOR of two neighbours in the index. */
-KERNEL void conditional_numbers(const layer_stage *s, uint bits, word x, word ones, word *number) {
+KERNEL void conditional_numbers(const multiplier_layout *m, uint first_cycle, uint bits, word x,
+                                word ones, word *number) {
     word toggles = x, borrow = splat(0), carry = splat(0), lower = splat(0);
     UNROLL
     for (uint bit = 0; bit < MOST_PLANES; bit++) {
         if (bit >= bits)
             break;
         word cycle =
-            bit < 5 ? splat(~(~0U / ((1U << (1U << bit % 5)) + 1))) : scalar_bit(s->cycle, bit);
+            bit < 5 ? splat(~(~0U / ((1U << (1U << bit % 5)) + 1))) : scalar_bit(first_cycle, bit);
         word of_ones = bit_mask(ones, bit) ^ parity_before(toggles);
         word steps = choose(x, of_ones, cycle ^ of_ones ^ borrow), index = steps;
         toggles &= of_ones;
         borrow = less_step(borrow, cycle, of_ones);
-        carry = full_add(&index, scalar_bit(s->sobol_start, bit), carry);
+        carry = full_add(&index, scalar_bit(m->sobol_start, bit), carry);
         if (bit)
             number[bits - bit] = lower ^ index;
         lower = index;
     }
-    number[0] = lower ^ carry ^ scalar_bit(s->sobol_start, bits);
+    number[0] = lower ^ carry ^ scalar_bit(m->sobol_start, bits);
 }
 
-KERNEL word multiply(const layer_stage *s, word x, word weight) {
-    return choose(weight, x, ~x & (0U - s->is_bipolar));
+KERNEL word multiply(const multiplier_layout *m, word x, word weight) {
+    return choose(weight, x, ~x & (0U - m->is_bipolar));
 }
 
-KERNEL void fill_half(const layer_stage *s, word x, const word *number, uint bits,
+KERNEL void fill_half(const multiplier_layout *m, word x, const word *number, uint bits,
                       GLOBAL uint *entries) {
     UNROLL
     for (uint value = 0; value < 1U << bits; value++) {
@@ -51,34 +52,35 @@ KERNEL void fill_half(const layer_stage *s, word x, const word *number, uint bit
         UNROLL
         for (uint bit = 0; bit < bits; bit++)
             less = value >> bit & 1U ? less | ~number[bit] : less & ~number[bit];
-        *(GLOBAL word *)(entries + (size_t)value * WINDOW_COLUMNS) = multiply(s, x, less);
+        *(GLOBAL word *)(entries + (size_t)value * WINDOW_COLUMNS) = multiply(m, x, less);
     }
 }
 
-KERNEL void fill_table_of(work_item it, uint bits, uint group, uint input, GLOBAL uint *table) {
-    const layer_stage *s = it.stage;
-    uint place = window_place(it, group, input), lower_bits = bits / 2;
-    word x = *word_at(it, s->windows + place), number[MOST_PLANES] = {0};
-    if (s->weights == WEIGHTS_CONDITIONAL) {
-        conditional_numbers(s, bits, x, *word_at(it, s->ones + place), number);
+KERNEL void fill_table_of(work_item it, const window_layout *w, const multiplier_layout *m,
+                          uint bits, uint group, uint input, GLOBAL uint *table) {
+    uint place = window_place(it, w, group, input), lower_bits = bits / 2;
+    word x = *word_at(it, w->streams_at + place), number[MOST_PLANES] = {0};
+    if (m->weights == WEIGHTS_CONDITIONAL) {
+        conditional_numbers(m, it.frame->cycle, bits, x, *word_at(it, m->ones_at + place), number);
     } else {
         generator g = start_numbers(it, DRAW_WEIGHT_NUMBERS, splat(0), 0,
-                                    s->sharing == SHARED_BY_LAYER ? 0 : input);
+                                    m->sharing == SHARED_BY_LAYER ? 0 : input);
         for (uint bit = 0; bit < bits; bit++)
             number[bit] = draw(&g);
     }
-    fill_half(s, x, number, lower_bits, table);
-    fill_half(s, x, number + lower_bits, bits - lower_bits, table + (WINDOW_COLUMNS << lower_bits));
+    fill_half(m, x, number, lower_bits, table);
+    fill_half(m, x, number + lower_bits, bits - lower_bits, table + (WINDOW_COLUMNS << lower_bits));
     for (size_t entry = TABLE_ENTRIES(bits) - 2; entry < TABLE_ENTRIES(bits); entry++)
         *(GLOBAL word *)(table + entry * WINDOW_COLUMNS) = x;
 }
 
 /* The entries lie WINDOW_COLUMNS apart: those for lower halves, and then those for upper ones. */
-KERNEL void fill_table(work_item it, uint group, uint input, GLOBAL uint *table) {
-    if (it.stage->bits == 8)
-        fill_table_of(it, 8, group, input, table);
+KERNEL void fill_table(work_item it, const window_layout *w, const multiplier_layout *m, uint group,
+                       uint input, GLOBAL uint *table) {
+    if (m->bits == 8)
+        fill_table_of(it, w, m, 8, group, input, table);
     else
-        fill_table_of(it, it.stage->bits, group, input, table);
+        fill_table_of(it, w, m, m->bits, group, input, table);
 }
 
 /* A code exceeds a number if its upper half does, or is equal while its lower half does. */

@@ -1,46 +1,50 @@
-/* A network's layers: the model's part of each, and the hardware that the design gives it. */
-#ifndef SCE_NETWORKS_LAYER_H
-#define SCE_NETWORKS_LAYER_H
+/* A network's layers: the model's part of each, and the stage that the design gives it. */
+#ifndef SCE_NETWORKS_NETWORK_H
+#define SCE_NETWORKS_NETWORK_H
 
-#include "sce/networks/designs/design.h"
-#include "sim/engines/layers/workspace.h"
+#include "sim/engines/layers/stage.h"
+#include "sim/sources/source.h"
 
-#define NOWHERE SIZE_MAX /* As a layer, the network's input; as a position, the padding. */
-#define SIGN_BIT (UINT32_C(1) << 31)
+enum { MOST_FAN_IN = 65000, MOST_OWN_OPTIONS = 8 };
 
-enum { MOST_FAN_IN = 65000 };
+/* A design with its options. A choice is held as the index of its word. */
+struct stochsim_design {
+    const struct design_kind *kind;
+    const char *name;
+    bool is_binary; /* Each layer is counted, and numbers pass to the next. */
 
-typedef enum {
-    STAGE_NONE,   /* It changes no stream and no value. */
-    STAGE_BINARY, /* Arithmetic on the values between layers. */
-    STAGE_SUM,
-    STAGE_LARGEST,
-    STAGE_RECTIFIER,
-    STAGE_CIRCUIT
-} stage_kind;
+    /* Every design has these options. */
+    uint32_t bits;
+    uint32_t sharing; /* 0 leaves it to the run. Otherwise it is 1 more than a SHARED_BY_ value. */
+    double clip;      /* In root mean squares of a layer's weights; 0 leaves it to the design. */
+
+    /* The code that designs share reads these. They are 0 in a design that does not offer them. */
+    bool is_unipolar, has_temporal_relu;
+    uint32_t depth, relu_bits, n_states, sobol_start;
+    number_source input_source;
+
+    /* Only the design's own file reads these. */
+    uint32_t own[MOST_OWN_OPTIONS];
+};
 
 typedef struct {
-    /* With its own copies, its padding settled and no 0 for a 1. A dense layer is a convolution
-     * whose window is its whole input. */
+    /* The caller's layer, with copies of its arrays, its padding settled, and 1 in place of each 0
+     * that stands for 1. A dense layer is a convolution whose window is its whole input. */
     stochsim_layer given;
-    size_t inputs[2];
+    size_t inputs[2];          /* The layers that it reads. NOWHERE is the network's input. */
     stochsim_shape in, out;    /* A flattened picture keeps its shape here, if streams carry it. */
-    uint32_t asked_padding[4]; /* Without what rounding up has added. */
+    uint32_t asked_padding[4]; /* The padding without what rounding up has added. */
     uint32_t n_taps, n_window_inputs;
+    bool is_bare; /* As in the network. */
 
-    stage_kind stage;
+    layer_stage stage;
     stochsim_layer_summary summary;
-    double gain, base; /* A value is base + gain * count / length, and a binary layer's bias. */
-    uint32_t padding_code,
-        n_biases; /* The second are inputs of ones, which share a bias equally. */
-    /* As in layer_stage. */
-    uint32_t n_products, n_counted, n_padded, counting, or_group, state_bits;
-    bool is_bipolar, has_multipliers, accumulates;
-    bool clips_sums;        /* At its output scale. */
-    bool is_never_negative; /* In a binary design, whatever the noise. */
-    double typical_value;   /* The mean magnitude of its results in calibration, or 0. */
-    adder_rule adder;
-    uint32_t *codes; /* By neuron, n_padded for each. The padding's products are 0. */
+    double base, gain;               /* A value is base + gain * count / length. */
+    uint32_t n_biases;               /* The inputs of ones, which share the bias equally. */
+    bool clips_sums;                 /* Its adder clips the sums at its output scale. */
+    bool is_never_negative;          /* In a binary design, no noise can make a result negative. */
+    const char *bent_by_correlation; /* The part that needs independent products, or NULL. */
+    double typical_value;            /* The mean magnitude of its results in calibration, or 0. */
 } layer;
 
 struct stochsim_network {
@@ -50,70 +54,68 @@ struct stochsim_network {
     layer *layers;
     size_t n_layers;
     bool is_calibrated, has_circuits;
-    double input_scale, input_offset; /* Where streams pass between the layers. */
+    bool is_bare; /* It has shapes and hardware, but no weights in floating point. */
+    double input_scale, input_offset; /* Those of the inputs, where streams pass between layers. */
     LIST(const char *) warnings;
+    /* The plans of the latest run. A run takes them from here, and puts them back. */
+    _Atomic(struct network_plan *) *kept_plan;
 };
 
-static inline size_t count_positions(stochsim_shape shape) {
-    return (size_t)shape.height * shape.width;
-}
-
-static inline size_t count_values(stochsim_shape shape) {
-    return shape.channels * count_positions(shape);
+static inline bool is_bipolar(const stochsim_design *design) {
+    return !design->is_binary && !design->is_unipolar;
 }
 
 static inline bool has_weights(const layer *l) {
     return l->given.kind == STOCHSIM_DENSE || l->given.kind == STOCHSIM_CONVOLUTION;
 }
 
-static inline uint32_t group_rows(const layer *l) {
-    return l->out.channels / l->given.n_groups;
-}
-
-/* The input's position that a tap of the window reads, for a position of the result. */
-static inline size_t tapped_position(const layer *l, size_t position, size_t tap) {
+static inline window_shape windows_of(const layer *l) {
     const stochsim_layer *g = &l->given;
-    size_t y = position / l->out.width * g->stride[0] + tap / g->window[1] * g->dilation[0] -
-               g->padding[0];
-    size_t x = position % l->out.width * g->stride[1] + tap % g->window[1] * g->dilation[1] -
-               g->padding[1];
-    return y < l->in.height && x < l->in.width ? y * l->in.width + x : NOWHERE;
+    return (window_shape){.in = l->in,
+                          .out = l->out,
+                          .n_groups = g->n_groups,
+                          .window = {g->window[0], g->window[1]},
+                          .stride = {g->stride[0], g->stride[1]},
+                          .dilation = {g->dilation[0], g->dilation[1]},
+                          .padding = {g->padding[0], g->padding[1], g->padding[2], g->padding[3]},
+                          .n_taps = l->n_taps,
+                          .n_inputs = l->n_window_inputs};
 }
 
-/* The same for an input of a group's window, as an index among the input's values. */
-static inline size_t tapped_value(const layer *l, size_t group, size_t position, size_t input) {
-    size_t tapped = tapped_position(l, position, input % l->n_taps);
-    size_t channel = (group * l->n_window_inputs + input) / l->n_taps;
-    return tapped == NOWHERE ? NOWHERE : channel * count_positions(l->in) + tapped;
+static inline bool is_padded(const layer *l) {
+    window_shape windows = windows_of(l);
+    return has_padding(&windows);
 }
 
 /* The value of a count of 0 in this channel. A binary design adds the bias after counting. */
 static inline double base_of(const stochsim_design *design, const layer *l, size_t channel) {
-    return is_binary(design) && l->given.biases ? l->given.biases[channel] : l->base;
+    return design->is_binary && l->given.biases ? l->given.biases[channel] : l->base;
 }
 
-static inline bool has_padding(const layer *l) {
-    const uint32_t *sides = l->given.padding;
-    return sides[0] || sides[1] || sides[2] || sides[3];
+/* Rounds a number from -2^31 to 2^31, ties to even, in a way that compilers vectorise. */
+static inline int32_t nearest_code(double number) {
+    const double shift = 0x1.8p52;
+    return (int32_t)(number + shift - shift);
 }
 
-/* Rounds a number from 0 to 2^31, ties to even, in a way that compilers vectorise. */
-static inline uint32_t nearest_code(double number) {
-    const double two_to_the_52 = 4503599627370496.0;
-    return (uint32_t)(int32_t)(number + two_to_the_52 - two_to_the_52);
-}
-
-/* The code of a value from -1 to 1, which is clipped to that. In a binary design it has a sign. */
-static inline uint32_t code_of(const stochsim_design *design, double value) {
-    double share = is_binary(design)    ? __builtin_fabs(value)
-                   : is_bipolar(design) ? (value + 1) / 2
-                                        : value;
-    share = share > 0 ? share : 0;
-    uint32_t code = nearest_code((share < 1 ? share : 1) * (double)(1U << design->bits));
-    return code | (is_binary(design) && value < 0 && code ? SIGN_BIT : 0);
+/* The code of a value, which is clipped to the range from -1 to 1. In a binary design it has the
+ * value's sign. */
+static inline int32_t code_of(const stochsim_design *design, double value) {
+    double share = is_bipolar(design) ? (value + 1) / 2 : value,
+           lowest = design->is_binary ? -1 : 0;
+    share = share > lowest ? share : lowest;
+    return nearest_code((share < 1 ? share : 1) * (double)(1U << design->bits));
 }
 
 #define LAYER_INVALID(error, l, format, ...) \
     INVALID(error, "layer '%s': " format, (l)->given.name, __VA_ARGS__)
+
+/* Formats a warning, and gives it to a visitor. */
+#define TELL(visit, context, ...)           \
+    do {                                    \
+        stochsim_error told;                \
+        describe_error(&told, __VA_ARGS__); \
+        (visit)(context, told.message);     \
+    } while (0)
 
 #endif

@@ -33,7 +33,8 @@ struct stochsim_engine {
     bool has_sought_gpu, has_named_device;
     uint32_t local_rank;
     stochsim_error note;
-    uint64_t trusted_layers[256];
+    uint64_t checked_plans[1024]; /* The kinds of layer plan that the device has passed. */
+    workspace *host_workspaces[MAX_THREADS]; /* By worker; NULL until it is first needed. */
 };
 
 /* Moves the times that the OpenCL engine has gathered into the report that callers see. */
@@ -163,6 +164,8 @@ void stochsim_engine_free(stochsim_engine *engine) {
         return;
     opencl_close(engine->opencl);
     team_stop(&engine->team);
+    for (size_t i = 0; i < COUNT_OF(engine->host_workspaces); i++)
+        host_workspace_free(engine->host_workspaces[i]);
     free(engine);
 }
 
@@ -253,40 +256,73 @@ static stochsim_status run_until_handover(stochsim_engine *engine, const engine_
     return handover_end(&handover, is_delivered(delivered, pass->work));
 }
 
-static void give_up_device(stochsim_engine *engine) {
-    opencl_close(engine->opencl);
-    engine->opencl = NULL;
-}
-
-static void note_failure(stochsim_engine *engine, const stochsim_error *cause) {
-    describe_error(&engine->note, "going on with the CPU, as %.900s", cause->message);
-    engine->report.note = engine->note.message;
-}
-
-/* A machine that has no GPU gets no note. */
-static stochsim_status run_on_device(stochsim_engine *engine, const engine_pass *pass,
-                                     delivery *delivered, stochsim_error *cause) {
-    stochsim_status status = opencl_await_device(engine->opencl, cause);
-    bool has_failed_quietly = status != STOCHSIM_OK && !engine->opencl_report.is_gpu;
-    if (status == STOCHSIM_OK) {
-        report_engine(engine, kind_named("opencl"));
-        status = run_kernel(engine, pass, delivered, cause);
+/* Under `auto`, says why the CPU has done a device's work. A device that only refused this work is
+ * kept for other work. */
+static bool leave_device(stochsim_engine *engine, stochsim_status status, bool is_open,
+                         const stochsim_error *cause) {
+    /* A machine that has no GPU gets no note. */
+    bool has_note = is_open || engine->opencl_report.is_gpu;
+    if (has_note) {
+        describe_error(&engine->note, "going on with the CPU, as %.900s", cause->message);
+        engine->report.note = engine->note.message;
     }
-    if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
-        return status;
-    if (!has_failed_quietly)
-        note_failure(engine, cause);
-    if (status != STOCHSIM_INVALID)
-        give_up_device(engine);
+    if (status != STOCHSIM_INVALID) {
+        opencl_close(engine->opencl);
+        engine->opencl = NULL;
+    }
+    return has_note;
+}
+
+stochsim_status engine_run_with_fallback(stochsim_engine *engine, bool prefers_device,
+                                         placed_work *work, const void *context, bool *has_new_note,
+                                         stochsim_error *error) {
+    const char *earlier_note = engine->report.note;
+    stochsim_status refusal = STOCHSIM_OK;
+    *has_new_note = false;
+    if (engine->kind->needs_device || prefers_device) {
+        stochsim_error cause = {""};
+        stochsim_status status = opencl_await_device(engine->opencl, &cause);
+        bool is_open = status == STOCHSIM_OK;
+        if (is_open) {
+            report_engine(engine, kind_named("opencl"));
+            status = work(engine, context, true, &cause);
+        }
+        if (status == STOCHSIM_OK)
+            return status;
+        if (status == STOCHSIM_CANCELLED || !engine->is_auto)
+            return FAIL(error, status, "%s", cause.message);
+        *has_new_note = leave_device(engine, status, is_open, &cause);
+        refusal = status;
+    }
+    report_engine(engine, engine->kind);
+    stochsim_status status = work(engine, context, false, error);
+    /* What the CPU refuses too was no fault of the device. */
+    if (status == STOCHSIM_INVALID && refusal == STOCHSIM_INVALID)
+        engine->report.note = earlier_note;
     return status;
 }
 
-/* The CPU gives the same bits, so under `auto` it begins what a device is not ready for, and
- * finishes what a device could not. */
-static stochsim_status run_with_fallback(stochsim_engine *engine, const engine_pass *pass,
-                                         work_guard *guard, stochsim_error *error) {
+typedef struct {
+    const engine_pass *pass;
+    work_guard *guard;
+    delivery *delivered;
+} guarded_pass;
+
+/* After a device has failed, the guard keeps the CPU from handing over its counts again. */
+static stochsim_status run_placed_pass(stochsim_engine *engine, const void *context,
+                                       bool is_on_device, stochsim_error *error) {
+    const guarded_pass *run = context;
+    if (is_on_device)
+        return run_kernel(engine, run->pass, run->delivered, error);
+    run->guard->skipped = *run->delivered;
+    return engine->kind->run(engine, run->pass, run->delivered, error);
+}
+
+/* The CPU gives the same bits, so under `auto` it begins what a device is not ready for. */
+static stochsim_status run_pass(stochsim_engine *engine, const engine_pass *pass, work_guard *guard,
+                                stochsim_error *error) {
     delivery delivered = {0};
-    bool has_device = engine->has_named_device && engine->opencl;
+    bool has_device = engine->has_named_device && engine->opencl, has_new_note = false;
     bool may_find_gpu =
         engine->is_auto && !engine->has_named_device && (engine->opencl || !engine->has_sought_gpu);
     report_engine(engine, engine->kind);
@@ -296,14 +332,8 @@ static stochsim_status run_with_fallback(stochsim_engine *engine, const engine_p
             return STOCHSIM_OK;
         has_device = engine->opencl;
     }
-    if (has_device) {
-        stochsim_status status = run_on_device(engine, pass, &delivered, &(stochsim_error){""});
-        if (status == STOCHSIM_OK || status == STOCHSIM_CANCELLED)
-            return status;
-        guard->skipped = delivered;
-        report_engine(engine, engine->kind);
-    }
-    return engine->kind->run(engine, pass, &delivered, error);
+    return engine_run_with_fallback(engine, has_device, run_placed_pass,
+                                    &(guarded_pass){pass, guard, &delivered}, &has_new_note, error);
 }
 
 stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_numbers *numbers,
@@ -316,7 +346,7 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried, pixels};
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;
-    stochsim_status status = run_with_fallback(engine, &pass, &guard, error);
+    stochsim_status status = run_pass(engine, &pass, &guard, error);
     /* An exit would run the driver's destructors under a thread that is still inside it. */
     if (engine->opencl && !engine->works_between_runs)
         opencl_await_rest(engine->opencl);
@@ -325,44 +355,42 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     return status == STOCHSIM_CANCELLED ? CANCELLED(error) : status;
 }
 
-stochsim_status engine_place_layers(stochsim_engine *engine, double n_products,
-                                    layer_placement *placement, stochsim_error *error) {
+bool engine_prefers_device_for_layers(stochsim_engine *engine, double n_products) {
     const work_forecast *forecast = &engine->forecast;
     if (engine->is_auto && are_layers_worth_kernels(forecast, n_products))
         seek_gpu(engine);
-    bool is_on_device = engine->opencl && (engine->kind->needs_device || engine->has_named_device ||
-                                           layers_suit_gpu(forecast, n_products));
-    stochsim_status status =
-        is_on_device ? opencl_start_layers(engine->opencl, error) : STOCHSIM_OK;
-    if (status != STOCHSIM_OK && engine->is_auto) {
-        give_up_device(engine);
-        is_on_device = false;
-        status = STOCHSIM_OK;
-    }
-    report_engine(engine, is_on_device ? kind_named("opencl") : engine->kind);
-    unsigned n_threads = engine->team.most_threads;
-    *placement =
-        (layer_placement){!engine->kind->is_packed, is_on_device, &engine->team,
-                          is_on_device ? MIN(n_threads, MOST_DEVICE_WORKSPACES) : n_threads};
-    return status;
+    return engine->opencl && (engine->has_named_device || layers_suit_gpu(forecast, n_products));
 }
 
-uint64_t *engine_trusted_layers(stochsim_engine *engine, uint64_t key) {
-    return &engine->trusted_layers[key % COUNT_OF(engine->trusted_layers)];
+stochsim_status engine_start_device_layers(stochsim_engine *engine, stochsim_error *error) {
+    return opencl_start_layers(engine->opencl, error);
 }
 
-bool engine_leaves_device(stochsim_engine *engine, const stochsim_error *cause) {
-    if (engine->is_auto) {
-        note_failure(engine, cause);
-        give_up_device(engine);
+layer_placement engine_layer_placement(stochsim_engine *engine, bool is_on_device) {
+    layer_placement placement = {.is_reference = !engine->kind->is_packed,
+                                 .is_on_device = is_on_device,
+                                 .team = &engine->team,
+                                 .most_workers = MIN(engine->team.most_threads, MAX_THREADS),
+                                 .most_words = MOST_WORKSPACE_WORDS};
+    if (is_on_device) {
+        placement.most_workers = MIN(placement.most_workers, MOST_DEVICE_WORKSPACES);
+        placement.most_words = MIN(placement.most_words, opencl_most_words(engine->opencl));
     }
-    return engine->is_auto;
+    return placement;
+}
+
+uint64_t *engine_checked_plan(stochsim_engine *engine, uint64_t kind) {
+    return &engine->checked_plans[kind % COUNT_OF(engine->checked_plans)];
 }
 
 workspace *engine_workspace(stochsim_engine *engine, layer_placement placement, unsigned index,
                             bool is_alone) {
-    return placement.is_on_device
-               ? opencl_workspace(engine->opencl, index)
-               : host_workspace(MAX(engine->path->vector_units, path_baseline.vector_units),
-                                is_alone ? &engine->team : NULL);
+    if (placement.is_on_device)
+        return opencl_workspace(engine->opencl, index);
+    workspace **own = &engine->host_workspaces[index];
+    if (!*own)
+        *own = host_workspace_new(MAX(engine->path->vector_units, path_baseline.vector_units));
+    if (*own)
+        host_workspace_use_team(*own, is_alone ? &engine->team : NULL);
+    return *own;
 }

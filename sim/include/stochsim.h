@@ -22,6 +22,7 @@
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
 #include "stochsim/jobs.h"
+#include "stochsim/layer_plan.h"
 #include "stochsim/modules.h"
 #include "stochsim/networks.h"
 #include "stochsim/simulation.h"

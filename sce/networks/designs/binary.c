@@ -1,6 +1,5 @@
-/* Hybrid and SplitOr: values become streams before each layer that has weights, and are counted
- * after it. */
-#include "sce/networks/designs/planner.h"
+#include "sce/networks/designs/binary.h"
+
 #include "sce/networks/designs/weights.h"
 
 /* The network's own inputs are checked in each run. */
@@ -29,36 +28,33 @@ static bool keeps_from_negative(const stochsim_network *network, const layer *l)
     }
 }
 
-static stochsim_status plan_sum(stochsim_network *network, layer *l, value_range in,
-                                stochsim_error *error) {
-    const stochsim_design *design = &network->design;
-    bool is_split = design->kind == DESIGN_SPLIT_OR;
-    if (is_split && (in.lowest < 0 || !is_never_negative(network, l->inputs[0])))
-        return LAYER_INVALID(error, l, "%s",
-                             "SplitOr's inputs are unipolar, but this layer's can be negative");
-    l->stage = STAGE_SUM;
-    l->has_multipliers = l->accumulates = l->summary.has_counts = true;
-    l->counting = is_split ? COUNT_SPLIT_OR : COUNT_SIGNED;
-    l->summary.hardware = is_split ? "AND, OR and up-down counter" : "AND and up-down counter";
-    l->summary.input_scale = largest_in(in) > 0 ? largest_in(in) : 1;
-    l->summary.weight_scale = fit_weights(network, l, 0, design->clip);
-    if (!network->is_calibrated && design->clip == 0)
-        l->summary.weight_scale = MAX(l->summary.weight_scale, 1);
-    l->summary.input_offset = 0;
-    l->gain = l->summary.input_scale * l->summary.weight_scale;
-    TRY(encode_weights(network, l, 0, true, error));
-    l->adder.leak = is_split ? l->n_counted / 2 : 0;
+stochsim_status require_unipolar_inputs(const layer_planner *p) {
+    if (p->in.lowest < 0 || !is_never_negative(p->network, p->l->inputs[0]))
+        return LAYER_INVALID(p->error, p->l,
+                             "%s's inputs are unipolar, but this layer's can be negative",
+                             p->design->name);
     return STOCHSIM_OK;
 }
 
-stochsim_status plan_binary_layer(stochsim_network *network, size_t index, value_range in,
-                                  stochsim_error *error) {
-    layer *l = &network->layers[index];
-    l->summary.carrier = index;
-    l->is_never_negative = keeps_from_negative(network, l);
+stochsim_status plan_accumulated_sum(const layer_planner *p, const char *hardware) {
+    layer *l = p->l;
+    l->stage.accumulates = l->summary.has_counts = true;
+    l->summary.hardware = hardware;
+    l->summary.input_scale = largest_in(p->in) > 0 ? largest_in(p->in) : 1;
+    l->summary.input_offset = 0;
+    l->summary.weight_scale = fit_weights(p, p->design->clip);
+    if (!p->network->is_calibrated && p->design->clip == 0)
+        l->summary.weight_scale = MAX(l->summary.weight_scale, 1);
+    l->gain = l->summary.input_scale * l->summary.weight_scale;
+    return encode_weights(p, true);
+}
+
+stochsim_status plan_binary_layer(const layer_planner *p) {
+    layer *l = p->l;
+    l->is_never_negative = keeps_from_negative(p->network, l);
     if (has_weights(l))
-        return plan_sum(network, l, in, error);
-    l->stage = l->given.kind == STOCHSIM_ACTIVATION ? STAGE_CIRCUIT : STAGE_BINARY;
-    l->summary.hardware = l->stage == STAGE_CIRCUIT ? "circuit" : "binary";
+        return p->design->kind->plan_sum(p);
+    l->stage.kind = l->given.kind == STOCHSIM_ACTIVATION ? STAGE_CIRCUIT : STAGE_NONE;
+    l->summary.hardware = l->stage.kind == STAGE_CIRCUIT ? "circuit" : "binary";
     return STOCHSIM_OK;
 }

@@ -1,114 +1,101 @@
+/* Makes a design by its name, and sets its options. */
 #include "sce/networks/designs/design.h"
+#include "sim/settings/row.h"
 
 #include <stdlib.h>
 
-static const char *const KINDS[] = {"Hybrid", "UGemm", "Apc", "Mux", "SplitOr"};
+#define POINT_AT(kind) &(kind),
+static const design_kind *const KINDS[] = {EACH_DESIGN(POINT_AT)};
 
-enum {
-    OF_ALL = 0xff,
-    OF_UGEMM = 1 << DESIGN_UGEMM,
-    OF_APC = 1 << DESIGN_APC,
-    OF_MUX = 1 << DESIGN_MUX,
-    OF_SPLIT_OR = 1 << DESIGN_SPLIT_OR
-};
+static stochsim_status check_clip(const char *text, void *member, stochsim_error *error) {
+    if (*(double *)member < 0.1)
+        return INVALID(error, "clip must be a number from 0.1 to 1000000, not '%s'", text);
+    return STOCHSIM_OK;
+}
 
-typedef struct {
-    const char *name;
-    unsigned designs;
-    size_t member;
-    uint32_t min, max;
-    const char *choices[4];
-} design_option;
+static const setting_row COMMON_OPTIONS[] = {
+    DESIGN_OPTION("bits", bits, WHOLE("N", "8", 2, 16, "the bits of values, weights and numbers")),
+    DESIGN_OPTION(
+        "sharing", sharing,
+        CHOICE("WHAT", "what one source serves", "auto", "layer", "position", "generator")),
+    DESIGN_OPTION("clip", clip,
+                  NUMBER("X", NULL, 0, 1000000, "limits weights to X root mean squares"),
+                  .parse = check_clip),
+    {.offset = 0}};
 
-#define AT(member) offsetof(stochsim_design, member)
-#define SWITCH .choices = {"false", "true"}
+/* The common options come first. NULL past the end. */
+static const setting_row *option_at(const design_kind *kind, size_t index) {
+    size_t n_common = COUNT_OF(COMMON_OPTIONS) - 1;
+    if (index < n_common)
+        return &COMMON_OPTIONS[index];
+    const setting_row *own = kind->options ? &kind->options[index - n_common] : NULL;
+    return own && own->about.name ? own : NULL;
+}
 
-static const design_option OPTIONS[] = {
-    {"bits", OF_ALL, AT(bits), 2, .max = 16},
-    {"sharing", OF_ALL, AT(sharing), .choices = {"auto", "layer", "position", "generator"}},
-    {"clip", OF_ALL, .member = AT(clip)},
-    {"coding", OF_UGEMM, AT(is_unipolar), .choices = {"bipolar", "unipolar"}},
-    {"scaled", OF_UGEMM, AT(is_scaled), SWITCH},
-    {"adder", OF_UGEMM, AT(has_fsu_adder), .choices = {"paper", "fsu"}},
-    {"depth", OF_UGEMM, AT(depth), 3, .max = 29},
-    {"relu", OF_UGEMM, AT(has_temporal_relu), .choices = {"rate", "temporal"}},
-    {"relu_bits", OF_UGEMM | OF_APC | OF_MUX, AT(relu_bits), 1, .max = 16},
-    {"sobol_start", OF_UGEMM, AT(sobol_start), 0, .max = STOCHSIM_MAX_LENGTH - 1},
-    {"input_source", OF_UGEMM, .member = AT(input_source)},
-    {"counter", OF_APC, AT(is_approximate), .choices = {"exact", "approximate"}},
-    {"states", OF_APC | OF_MUX, AT(n_states), 2, .max = 1 << 28},
-    {"read_after", OF_APC, AT(reads_after), SWITCH},
-    {"group", OF_SPLIT_OR, AT(or_group), 2, .max = 1 << 15}};
+static stochsim_status set_defaults(stochsim_design *design, stochsim_error *error) {
+    const setting_row *row = NULL;
+    for (size_t i = 0; (row = option_at(design->kind, i)); i++)
+        if (row->about.usual)
+            TRY(setting_row_parse(row, row->about.usual, design, &(number_text){""}, error));
+    return STOCHSIM_OK;
+}
+
+static stochsim_status report_unknown_design(const char *name, stochsim_error *error) {
+    describe_error(error, "unknown design '%s'; the designs are", name);
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+        extend_error(error, "%s %s",
+                     !i                        ? ""
+                     : i + 1 < COUNT_OF(KINDS) ? ","
+                                               : " and",
+                     KINDS[i]->name);
+    return STOCHSIM_INVALID;
+}
 
 stochsim_status stochsim_design_new(const char *kind, stochsim_design **design,
                                     stochsim_error *error) {
+    size_t i = 0;
     *design = NULL;
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        if (!same(kind, KINDS[i]))
-            continue;
-        *design = malloc(sizeof **design);
-        if (!*design)
-            return NO_MEMORY(error);
-        **design = (stochsim_design){(design_kind)i, KINDS[i], .bits = 8};
-        return STOCHSIM_OK;
-    }
-    return INVALID(
-        error, "unknown design '%s'; the designs are Hybrid, UGemm, Apc, Mux and SplitOr", kind);
+    while (i < COUNT_OF(KINDS) && !same(kind, KINDS[i]->name))
+        i++;
+    if (i == COUNT_OF(KINDS))
+        return report_unknown_design(kind, error);
+    stochsim_design made = {
+        .kind = KINDS[i], .name = KINDS[i]->name, .is_binary = KINDS[i]->is_binary};
+    TRY(set_defaults(&made, error));
+    *design = malloc(sizeof **design);
+    if (!*design)
+        return NO_MEMORY(error);
+    **design = made;
+    return STOCHSIM_OK;
 }
 
 void stochsim_design_free(stochsim_design *design) {
     free(design);
 }
 
-static stochsim_status set_choice(const design_option *option, const char *value, uint32_t *member,
-                                  stochsim_error *error) {
-    describe_error(error, "%s cannot be '%s'; it is one of", option->name, value);
-    for (uint32_t i = 0; i < COUNT_OF(option->choices) && option->choices[i]; i++) {
-        extend_error(error, "%s %s", i ? "," : "", option->choices[i]);
-        if (same(value, option->choices[i])) {
-            *member = i;
-            return STOCHSIM_OK;
-        }
-    }
-    return STOCHSIM_INVALID;
-}
-
-static stochsim_status set_option(stochsim_design *design, const design_option *option,
-                                  const char *value, stochsim_error *error) {
-    uint32_t *member = (uint32_t *)((char *)design + option->member);
-    uint64_t whole = 0;
-    if (option->member == AT(input_source))
-        return source_parse(&design->input_source, value, error);
-    if (option->member == AT(clip))
-        return parse_number(value, &design->clip) && design->clip >= 0.1 && design->clip <= 1e6
-                   ? STOCHSIM_OK
-                   : INVALID(error, "clip must be a number from 0.1 to 1e6, not '%s'", value);
-    if (option->choices[0])
-        return set_choice(option, value, member, error);
-    if (!parse_unsigned(value, &whole) || whole < option->min || whole > option->max)
-        return INVALID(error, "%s must be a whole number from %u to %u, not '%s'", option->name,
-                       option->min, option->max, value);
-    if (option->member == AT(n_states) && whole % 2)
-        return INVALID(error, "states must be even, not %s", value);
-    *member = (uint32_t)whole;
-    return STOCHSIM_OK;
-}
-
 stochsim_status stochsim_design_set(stochsim_design *design, const char *name, const char *value,
                                     stochsim_error *error) {
     name_search search = {.typed = name};
-    for (const design_option *option = OPTIONS; option < OPTIONS + COUNT_OF(OPTIONS); option++) {
-        if (!(option->designs >> design->kind & 1U))
-            continue;
-        offer_name(&search, option->name);
-        if (!same(name, option->name))
+    const setting_row *row = NULL;
+    for (size_t i = 0; (row = option_at(design->kind, i)); i++) {
+        offer_name(&search, row->about.name);
+        if (!same(name, row->about.name))
             continue;
         stochsim_design changed = *design;
-        TRY(set_option(&changed, option, value, error));
+        TRY(setting_row_parse(row, value, &changed, &(number_text){""}, error));
         *design = changed;
         return STOCHSIM_OK;
     }
     describe_error(error, "%s has no option '%s'", design->name, name);
     suggest_name(error, &search);
     return STOCHSIM_INVALID;
+}
+
+bool stochsim_design_is_binary(const stochsim_design *design) {
+    return design->is_binary;
+}
+
+uint32_t stochsim_design_length(const stochsim_design *design) {
+    bool has_period = design->kind->multiplier == MULTIPLIER_CONDITIONAL && !design->is_binary;
+    return has_period ? 1U << design->bits : 0;
 }

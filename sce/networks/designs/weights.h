@@ -2,15 +2,14 @@
 #ifndef SCE_NETWORKS_WEIGHTS_H
 #define SCE_NETWORKS_WEIGHTS_H
 
-#include "sce/networks/network.h"
+#include "sce/networks/designs/design.h"
 
-/* Gives the weight scale: the largest weight, or the root mean square times `clip` if that is less
- * and not 0. A bias is never clipped. It takes several inputs, or in UGemm raises the scale. Inputs
- * of value v come as streams of (v - input_offset) / input scale. */
-double fit_weights(const stochsim_network *network, layer *l, double input_offset, double clip);
-/* Sets the layer's products, codes and share of clipped weights, from its scales. Unless it
- * `may_clip`, a weight that does not fit is refused. */
-stochsim_status encode_weights(stochsim_network *network, layer *l, double input_offset,
-                               bool may_clip, stochsim_error *error);
+/* Gives the weight scale. That is the largest weight, or the root mean square times `clip` if this
+ * is less and not 0. A bias is never clipped. It takes several inputs or, with a conditional
+ * multiplier, raises the scale. */
+double fit_weights(const layer_planner *p, double clip);
+/* Sets the stage's products and codes, and the share of clipped weights, from the layer's scales.
+ * Unless it `may_clip`, a weight that does not fit is refused. */
+stochsim_status encode_weights(const layer_planner *p, bool may_clip);
 
 #endif

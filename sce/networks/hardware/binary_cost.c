@@ -75,9 +75,10 @@ static bus make_operation(netlist *net, const layer *l, unsigned n_bits) {
 static bus make_conversion(netlist *net, const stochsim_network *network, size_t index,
                            uint32_t length) {
     const layer *l = &network->layers[index];
-    uint64_t most_per_cycle = !has_weights(l)                 ? 0
-                              : l->counting == COUNT_SPLIT_OR ? 2
-                                                              : 2 * (uint64_t)l->n_products;
+    uint64_t most_per_cycle = !has_weights(l) ? 0
+                              : l->stage.counting == COUNT_SPLIT_OR
+                                  ? 2
+                                  : 2 * (uint64_t)l->stage.n_products;
     bus count = outside_number(net, bits_for(MAX(most_per_cycle, 1) * length));
     if (l->given.biases)
         count = add_bias(net, &count);
@@ -92,8 +93,8 @@ stochsim_status add_binary_cost(const stochsim_network *network, size_t index, u
     arena memory = {0};
     netlist net;
     netlist_start(&net, &memory, MAX_PRIMITIVES);
-    bus result = l->stage == STAGE_BINARY ? make_operation(&net, l, network->design.bits)
-                                          : make_conversion(&net, network, index, length);
+    bus result = l->stage.kind == STAGE_NONE ? make_operation(&net, l, network->design.bits)
+                                             : make_conversion(&net, network, index, length);
     APPEND(&memory, net.outputs, result);
     stochsim_cost one = {0};
     stochsim_status status = netlist_status(&net, error);

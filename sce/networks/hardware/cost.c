@@ -10,7 +10,7 @@ enum { MOST_SAMPLED_NEURONS = 8, SAMPLED_PRODUCTS = 20000 };
 typedef struct {
     const stochsim_network *network;
     const stochsim_options *options;
-    source_plan sources;
+    layer_sources sources;
     arena memory;
 } estimator;
 
@@ -24,13 +24,14 @@ static stochsim_status make_part(estimator *e, draft *d, size_t index, size_t n_
     const layer *l = &e->network->layers[index];
     netlist *net = &d->circuit->net;
     gate_maker maker = start_gates(d, e->network, &e->sources, &d->circuit->memory);
-    size_t n_inputs = MAX(l->n_products, 1);
+    size_t n_inputs = MAX(l->stage.n_products, 1);
     wire *streams = ARENA_ARRAY(maker.memory, wire, 2 * n_inputs);
     bus results[MOST_SAMPLED_NEURONS] = {{0}}, code = {0};
     if (!streams)
         return NO_MEMORY(error);
     for (size_t i = 0; i < 2 * n_inputs; i++)
-        streams[i] = i >= l->n_window_inputs && i < l->n_products ? WIRE_1 : outside_wire(net);
+        streams[i] =
+            i >= l->n_window_inputs && i < l->stage.n_products ? WIRE_1 : outside_wire(net);
     while (code.n_bits <= e->network->design.bits)
         code.bits[code.n_bits++] = outside_wire(net);
     if (n_neurons)
@@ -46,7 +47,7 @@ static stochsim_status make_part(estimator *e, draft *d, size_t index, size_t n_
 static stochsim_status cost_of_part(estimator *e, size_t index, size_t n_neurons,
                                     stochsim_cost *cost, stochsim_error *error) {
     const stochsim_network *network = e->network;
-    bool is_counted = is_binary(&network->design) ||
+    bool is_counted = network->design.is_binary ||
                       index == network->layers[network->n_layers - 1].summary.carrier;
     draft d = {circuit_new("part"), .options = e->options};
     *cost = (stochsim_cost){0};
@@ -73,17 +74,18 @@ static stochsim_status cost_of_layer(estimator *e, size_t index, stochsim_cost *
         TRY(cost_of_part(e, index, 0, &one, error));
         cost->gates = one.gates * count_values(l->in);
     }
-    if (l->stage == STAGE_NONE || l->stage == STAGE_BINARY)
+    if (l->stage.kind == STAGE_NONE)
         return STOCHSIM_OK;
-    if (l->stage == STAGE_CIRCUIT && is_binary(&e->network->design)) {
+    if (l->stage.kind == STAGE_CIRCUIT && e->network->design.is_binary) {
         TRY(add_logic_cost(&l->given.circuit->net, e->options->values.length, &some, error));
         cost->gates = some.gates * count_values(l->out);
         cost->flip_flops = some.flip_flops * count_values(l->out);
         return STOCHSIM_OK;
     }
-    size_t n_rows = l->n_products ? group_rows(l) : 1, n_windows = count_values(l->out) / n_rows;
+    size_t n_rows = l->stage.n_products ? group_rows(&l->stage.shape) : 1,
+           n_windows = count_values(l->out) / n_rows;
     size_t n_some =
-        MIN(MIN(n_rows, MOST_SAMPLED_NEURONS), 2 + SAMPLED_PRODUCTS / (l->n_products + 1));
+        MIN(MIN(n_rows, MOST_SAMPLED_NEURONS), 2 + SAMPLED_PRODUCTS / (l->stage.n_products + 1));
     TRY(cost_of_part(e, index, 1, &one, error));
     TRY(cost_of_part(e, index, n_some, &some, error));
     cost->gates += n_windows * extrapolate(one.gates, some.gates, n_some, n_rows);
@@ -97,13 +99,13 @@ static stochsim_status estimate(estimator *e, stochsim_cost *costs, stochsim_err
     TRY(plan_sources(e->network, e->options, &e->memory, &e->sources, error));
     for (size_t i = 0; i < e->network->n_layers; i++) {
         TRY(cost_of_layer(e, i, &costs[i], error));
-        if (is_binary(&e->network->design))
+        if (e->network->design.is_binary)
             TRY(add_binary_cost(e->network, i, values->length, &costs[i], error));
     }
     sequence *starts = ARENA_ARRAY(&e->memory, sequence, e->sources.all.count);
     if (!starts)
         return NO_MEMORY(error);
-    start_sources(e->network, &e->sources, values, values->length, starts);
+    start_layer_sources(&e->sources, values, values->length, starts);
     costs[e->network->n_layers] =
         (stochsim_cost){.cycles = values->length, .toggles_per_cycle = __builtin_nan("")};
     return add_sources_cost(starts, e->sources.all.count, values->length,

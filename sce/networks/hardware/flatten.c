@@ -37,7 +37,7 @@ static stochsim_status add_generators(flattener *f, const layer *l, stochsim_err
         f->values[i] = bus_of_wire(generator_gates(
             &f->maker, SIDE_INPUTS, input_slot(f->maker.sources, l->in, i), &value.fraction));
     }
-    for (size_t i = 0; l->counting == COUNT_SIGNED && i < n_values; i++)
+    for (size_t i = 0; l->stage.counting == COUNT_SIGNED && i < n_values; i++)
         f->signs[i] = add_input(f, "negative", i, 1, false).is_one;
     return stochsim_builder_status(f->builder, error);
 }
@@ -45,39 +45,41 @@ static stochsim_status add_generators(flattener *f, const layer *l, stochsim_err
 /* The padding's numbers are alike in all lanes, even where the generators' are not. */
 static wire padding_of(const flattener *f, size_t index) {
     const layer *l = &f->maker.network->layers[index];
-    source_plan shared = *f->maker.sources;
+    layer_sources shared = *f->maker.sources;
     gate_maker maker = f->maker;
     shared.is_random = false;
     maker.sources = &shared;
-    bus code = bus_constant(l->padding_code, maker.network->design.bits + 1);
-    return l->padding_code && has_padding(l)
-               ? generator_gates(&maker, SIDE_INPUTS, shared.of_layer[index].padding_slot, &code)
+    bus code = bus_constant(l->stage.padding_code, maker.network->design.bits + 1);
+    return l->stage.padding_code && is_padded(l)
+               ? generator_gates(&maker, SIDE_INPUTS, shared.of_stage[index].padding_slot, &code)
                : WIRE_0;
 }
 
 static stochsim_status add_layer(flattener *f, size_t index, stochsim_error *error) {
     const layer *l = &f->maker.network->layers[index];
     arena *memory = f->maker.memory;
-    size_t n_positions = count_positions(l->out), n_rows = l->n_products ? group_rows(l) : 1;
+    size_t n_positions = count_positions(l->out),
+           n_rows = l->stage.n_products ? group_rows(&l->stage.shape) : 1;
     bus *values = ARENA_ARRAY(memory, bus, count_values(l->out)),
         *results = ARENA_ARRAY(memory, bus, n_rows);
-    wire *streams = ARENA_ARRAY(memory, wire, l->n_products + 1),
-         *signs = ARENA_ARRAY(memory, wire, l->n_products + 1);
+    wire *streams = ARENA_ARRAY(memory, wire, l->stage.n_products + 1),
+         *signs = ARENA_ARRAY(memory, wire, l->stage.n_products + 1);
     if (!values || !results || !streams || !signs)
         return NO_MEMORY(error);
     wire padding = padding_of(f, index);
     for (size_t group = 0; group < l->out.channels / n_rows; group++) {
         for (size_t position = 0; position < n_positions; position++) {
-            if (!l->n_products)
+            if (!l->stage.n_products)
                 streams[0] = f->values[group * n_positions + position].bits[0];
-            for (size_t i = 0; i < l->n_products; i++) {
-                size_t tapped =
-                    i < l->n_window_inputs ? tapped_value(l, group, position, i) : NOWHERE;
+            for (size_t i = 0; i < l->stage.n_products; i++) {
+                size_t tapped = i < l->n_window_inputs
+                                    ? tapped_value(&l->stage.shape, group, position, i)
+                                    : NOWHERE;
                 streams[i] = tapped != NOWHERE        ? f->values[tapped].bits[0]
                              : i < l->n_window_inputs ? padding
                                                       : WIRE_1;
-                signs[i] =
-                    tapped != NOWHERE && l->counting == COUNT_SIGNED ? f->signs[tapped] : WIRE_0;
+                signs[i] = tapped != NOWHERE && l->stage.counting == COUNT_SIGNED ? f->signs[tapped]
+                                                                                  : WIRE_0;
             }
             TRY(window_gates(&f->maker, index, (window_wires){streams, signs}, group * n_rows,
                              n_rows, results, error));
@@ -90,9 +92,9 @@ static stochsim_status add_layer(flattener *f, size_t index, stochsim_error *err
 }
 
 static void add_outputs(const flattener *f, const layer *l) {
-    uint32_t n_extra = l->counting == COUNT_SIGNED ? l->n_products
-                       : l->accumulates            ? l->adder.leak
-                                                   : 0;
+    uint32_t n_extra = l->stage.counting == COUNT_SIGNED ? l->stage.n_products
+                       : l->stage.accumulates            ? l->stage.adder.leak
+                                                         : 0;
     for (size_t i = 0; i < count_values(l->out); i++) {
         const bus *value = &f->values[i];
         stochsim_item wires[MAX_BUS_BITS] = {{0}};
@@ -112,8 +114,9 @@ static stochsim_status check_size(const stochsim_network *network, size_t first,
                                   stochsim_error *error) {
     double n_products = 0;
     for (const layer *l = &network->layers[first]; l <= &network->layers[last]; l++)
-        n_products +=
-            l->stage == STAGE_NONE ? 0 : (double)count_values(l->out) * (l->n_products + 1);
+        n_products += l->stage.kind == STAGE_NONE
+                          ? 0
+                          : (double)count_values(l->out) * (l->stage.n_products + 1);
     if (n_products > MOST_FLAT_PRODUCTS)
         return INVALID(error, "a circuit holds a network of up to %d products, and this has %.0f",
                        MOST_FLAT_PRODUCTS, n_products);
@@ -126,12 +129,12 @@ static stochsim_status flatten(flattener *f, const stochsim_network *network, si
     if (index >= network->n_layers)
         return INVALID(error, "the network has only %zu layers", network->n_layers);
     size_t last = network->layers[index].summary.carrier,
-           first = is_binary(&network->design) ? last : 0;
-    if (is_binary(&network->design) && network->layers[index].stage != STAGE_SUM)
+           first = network->design.is_binary ? last : 0;
+    if (network->design.is_binary && network->layers[index].stage.kind != STAGE_SUM)
         return LAYER_INVALID(error, &network->layers[index],
                              "in %s, only a layer with weights is a circuit", network->design.name);
     TRY(check_size(network, first, last, error));
-    source_plan *sources = ARENA_ARRAY(memory, source_plan, 1);
+    layer_sources *sources = ARENA_ARRAY(memory, layer_sources, 1);
     if (!sources || !f->builder)
         return NO_MEMORY(error);
     TRY(plan_sources(network, options, memory, sources, error));

@@ -8,7 +8,7 @@ static netlist *net_of(const gate_maker *maker) {
     return &maker->draft->circuit->net;
 }
 
-gate_maker start_gates(draft *d, const stochsim_network *network, const source_plan *sources,
+gate_maker start_gates(draft *d, const stochsim_network *network, const layer_sources *sources,
                        arena *memory) {
     EACH (source, sources->all)
         netlist_add_source(&d->circuit->net, source);
@@ -64,7 +64,7 @@ static stochsim_status conditional_number(const gate_maker *maker, wire x, bus *
     const stochsim_design *design = &maker->network->design;
     number_source sobol;
     bus sides[2] = {{.n_bits = design->bits}, {.n_bits = design->bits}};
-    TRY(weight_source_of(design, &sobol, error));
+    TRY(conditional_source(design->sobol_start, &sobol, error));
     begin_cell(maker, "stepped_source");
     x = as_site(maker, x, false);
     for (unsigned side = 0; side <= is_bipolar(design); side++) {
@@ -81,16 +81,16 @@ static stochsim_status conditional_number(const gate_maker *maker, wire x, bus *
 static wire product_of(gate_maker *maker, size_t index, size_t neuron, size_t input, wire x,
                        const bus *number) {
     const layer *l = &maker->network->layers[index];
-    bus code =
-        bus_constant(l->codes[neuron * l->n_padded + input], maker->network->design.bits + 1);
-    size_t slot = maker->sources->of_layer[index].first_slot[SIDE_WEIGHTS] +
-                  weight_slot(maker->sources, l, neuron, input);
+    bus code = bus_constant(l->stage.weights->words[neuron * l->stage.n_padded + input],
+                            maker->network->design.bits + 1);
+    size_t slot = maker->sources->of_stage[index].first_slot[SIDE_WEIGHTS] +
+                  weight_slot(maker->sources, &l->stage, neuron, input);
     wire weight =
         number ? compare(maker, number, &code) : generator_gates(maker, SIDE_WEIGHTS, slot, &code);
     begin_cell(maker, "product");
     return as_site(maker,
-                   netlist_gate(net_of(maker), l->is_bipolar ? ~(IN_A ^ IN_B) : IN_A & IN_B, x,
-                                weight, WIRE_0),
+                   netlist_gate(net_of(maker), l->stage.is_bipolar ? ~(IN_A ^ IN_B) : IN_A & IN_B,
+                                x, weight, WIRE_0),
                    false);
 }
 
@@ -98,11 +98,12 @@ static bus approximate_count(netlist *net, const layer *l, wire *products) {
     wire state = netlist_state(net, NODE_REGISTER, 4, 0);
     bus cycle = netlist_state_bits(net, state), zero = bus_constant(0, 1);
     netlist_connect(net, state, bus_add(net, &cycle, &zero, WIRE_1).bits);
-    for (size_t i = l->n_products; i < l->n_counted; i++)
+    for (size_t i = l->stage.n_products; i < l->stage.n_counted; i++)
         products[i] = cycle.bits[i % 2];
-    for (size_t i = 0; i < l->n_counted; i += 2)
+    for (size_t i = 0; i < l->stage.n_counted; i += 2)
         products[i / 2] = (i % 4 ? netlist_and : netlist_or)(net, products[i], products[i + 1]);
-    bus half = bus_count_ones(net, products, l->n_counted / 2), count = {.n_bits = half.n_bits + 1};
+    bus half = bus_count_ones(net, products, l->stage.n_counted / 2),
+        count = {.n_bits = half.n_bits + 1};
     for (unsigned i = 0; i < half.n_bits; i++)
         count.bits[i + 1] = half.bits[i];
     return count;
@@ -111,9 +112,9 @@ static bus approximate_count(netlist *net, const layer *l, wire *products) {
 static bus split_or_count(netlist *net, const layer *l, const uint32_t *codes, const wire *products,
                           wire *counted) {
     size_t n_counted = 0;
-    for (size_t first = 0; first < l->n_products; first += l->or_group) {
+    for (size_t first = 0; first < l->stage.n_products; first += l->stage.or_group) {
         wire gates[2] = {WIRE_0, WIRE_0};
-        for (size_t i = first; i < MIN(first + l->or_group, l->n_products); i++)
+        for (size_t i = first; i < MIN(first + l->stage.or_group, l->stage.n_products); i++)
             gates[codes[i] >> 31] = netlist_or(net, gates[codes[i] >> 31], products[i]);
         counted[n_counted++] = gates[0];
         counted[n_counted++] = netlist_not(net, gates[1]);
@@ -124,20 +125,20 @@ static bus split_or_count(netlist *net, const layer *l, const uint32_t *codes, c
 /* The positive products, and the negative ones inverted: the sum, plus the fan-in. */
 static bus signed_count(netlist *net, const layer *l, const uint32_t *codes, const wire *signs,
                         wire *products) {
-    for (size_t i = 0; i < l->n_products; i++) {
+    for (size_t i = 0; i < l->stage.n_products; i++) {
         wire is_negative = netlist_xor(net, signs[i], codes[i] >> 31);
-        products[l->n_products + i] =
+        products[l->stage.n_products + i] =
             netlist_gate(net, ~(IN_A & IN_B), products[i], is_negative, WIRE_0);
         products[i] = netlist_gate(net, IN_A & ~IN_B, products[i], is_negative, WIRE_0);
     }
-    return bus_count_ones(net, products, 2 * (size_t)l->n_products);
+    return bus_count_ones(net, products, 2 * (size_t)l->stage.n_products);
 }
 
 /* The top bits of the number times the fan-in, as mux_address. */
 static bus address_of(const gate_maker *maker, size_t index) {
     netlist *net = net_of(maker);
-    uint32_t n = maker->network->layers[index].n_products;
-    bus number = bits_of_source(maker, (number_tap){maker->sources->of_layer[index].first_own, 0},
+    uint32_t n = maker->network->layers[index].stage.n_products;
+    bus number = bits_of_source(maker, (number_tap){maker->sources->of_stage[index].first_own, 0},
                                 ADDRESS_BITS);
     bus address = bus_constant(0, 1), factor = bus_constant(n, bits_for(n)), zero = address;
     for (unsigned i = 0; i < ADDRESS_BITS; i++) {
@@ -174,37 +175,37 @@ static stochsim_status sum_gates(gate_maker *maker, size_t index, window_wires w
                                  stochsim_error *error) {
     const layer *l = &maker->network->layers[index];
     netlist *net = net_of(maker);
-    bool is_conditional = l->has_multipliers && maker->network->design.kind == DESIGN_UGEMM;
-    wire *products = ARENA_ARRAY(maker->memory, wire, 3 * (size_t)l->n_padded);
-    bus *numbers = ARENA_ARRAY(maker->memory, bus, is_conditional ? l->n_products : 0),
+    bool is_conditional = l->stage.multiplier == MULTIPLIER_CONDITIONAL;
+    wire *products = ARENA_ARRAY(maker->memory, wire, 3 * (size_t)l->stage.n_padded);
+    bus *numbers = ARENA_ARRAY(maker->memory, bus, is_conditional ? l->stage.n_products : 0),
         address = {0};
     if (!products || !numbers)
         return NO_MEMORY(error);
-    for (size_t i = 0; is_conditional && i < l->n_products; i++)
+    for (size_t i = 0; is_conditional && i < l->stage.n_products; i++)
         TRY(conditional_number(maker, window.streams[i], &numbers[i], error));
-    if (l->counting == COUNT_SELECTED)
+    if (l->stage.counting == COUNT_SELECTED)
         address = address_of(maker, index);
     for (size_t neuron = first_neuron; neuron < first_neuron + n_neurons; neuron++, results++) {
-        const uint32_t *codes = l->codes + neuron * l->n_padded;
-        for (size_t i = 0; i < l->n_products; i++)
-            products[i] = l->has_multipliers
-                              ? product_of(maker, index, neuron, i, window.streams[i],
-                                           is_conditional ? &numbers[i] : NULL)
-                              : window.streams[i];
+        const uint32_t *codes = l->stage.weights->words + neuron * l->stage.n_padded;
+        for (size_t i = 0; i < l->stage.n_products; i++)
+            products[i] = has_weights(l) ? product_of(maker, index, neuron, i, window.streams[i],
+                                                      is_conditional ? &numbers[i] : NULL)
+                                         : window.streams[i];
         begin_cell(maker, "counter");
-        *results = l->counting == COUNT_APPROXIMATE ? approximate_count(net, l, products)
-                   : l->counting == COUNT_SPLIT_OR
-                       ? split_or_count(net, l, codes, products, products + l->n_padded)
-                   : l->counting == COUNT_SIGNED
+        *results = l->stage.counting == COUNT_APPROXIMATE ? approximate_count(net, l, products)
+                   : l->stage.counting == COUNT_SPLIT_OR
+                       ? split_or_count(net, l, codes, products, products + l->stage.n_padded)
+                   : l->stage.counting == COUNT_SIGNED
                        ? signed_count(net, l, codes, window.signs, products)
-                   : l->counting == COUNT_SELECTED
-                       ? bus_of_wire(bus_select(net, &address, products, l->n_products))
-                       : bus_count_ones(net, products, l->n_products);
+                   : l->stage.counting == COUNT_SELECTED
+                       ? bus_of_wire(bus_select(net, &address, products, l->stage.n_products))
+                       : bus_count_ones(net, products, l->stage.n_products);
         for (unsigned i = 0; i < results->n_bits; i++)
             results->bits[i] = as_site(maker, results->bits[i], false);
-        if (l->state_bits) {
+        if (l->stage.state_bits) {
             begin_cell(maker, "adder");
-            *results = bus_of_wire(as_site(maker, adder_gates(net, l->adder, *results), false));
+            *results =
+                bus_of_wire(as_site(maker, adder_gates(net, l->stage.adder, *results), false));
         }
     }
     arena_release(maker->memory, products);
@@ -235,12 +236,12 @@ static wire rectifier_gates(netlist *net, adder_rule rule, bool is_temporal, wir
 
 static wire largest_gates(const gate_maker *maker, const layer *l, const wire *inputs) {
     netlist *net = net_of(maker);
-    wire y = WIRE_0, *lags = ARENA_ARRAY(maker->memory, wire, l->n_products);
-    for (size_t i = 0; lags && i < l->n_products; i++) {
-        bus lag = counter_of(net, l->adder.top, 0, &lags[i]);
+    wire y = WIRE_0, *lags = ARENA_ARRAY(maker->memory, wire, l->stage.n_products);
+    for (size_t i = 0; lags && i < l->stage.n_products; i++) {
+        bus lag = counter_of(net, l->stage.adder.top, 0, &lags[i]);
         y = netlist_gate(net, IN_A | (IN_B & ~IN_C), y, inputs[i], bus_at_least(net, &lag, 1));
     }
-    for (size_t i = 0; lags && i < l->n_products; i++)
+    for (size_t i = 0; lags && i < l->stage.n_products; i++)
         netlist_connect(net, lags[i], (wire[]){y, netlist_xor(net, y, inputs[i])});
     arena_release(maker->memory, lags);
     return y;
@@ -259,7 +260,7 @@ static wire circuit_gates(const gate_maker *maker, size_t index, wire x) {
         const number_source *own = &from->sources.items[i];
         sources[i] = own->kind->is_per_lane && !own->is_outside
                          ? netlist_add_source(copy.to, own)
-                         : maker->sources->of_layer[index].first_own + i;
+                         : maker->sources->of_stage[index].first_own + i;
     }
     wire fed = circuit->inputs.items->is_stream
                    ? circuit->sites.items[circuit->inputs.items->wire].node
@@ -290,16 +291,15 @@ stochsim_status window_gates(gate_maker *maker, size_t index, window_wires windo
                              stochsim_error *error) {
     const layer *l = &maker->network->layers[index];
     wire x = window.streams[0];
-    if (l->stage == STAGE_SUM) {
+    if (l->stage.kind == STAGE_SUM) {
         TRY(sum_gates(maker, index, window, first_neuron, n_neurons, results, error));
-    } else if (l->stage == STAGE_NONE) {
+    } else if (l->stage.kind == STAGE_NONE) {
         *results = bus_of_wire(x);
     } else {
-        begin_cell(maker, l->stage == STAGE_LARGEST ? "maximum" : "activation");
-        wire y = l->stage == STAGE_LARGEST ? largest_gates(maker, l, window.streams)
-                 : l->stage == STAGE_RECTIFIER
-                     ? rectifier_gates(net_of(maker), l->adder,
-                                       maker->network->design.has_temporal_relu, x)
+        begin_cell(maker, l->stage.kind == STAGE_LARGEST ? "maximum" : "activation");
+        wire y = l->stage.kind == STAGE_LARGEST ? largest_gates(maker, l, window.streams)
+                 : l->stage.kind == STAGE_RECTIFIER
+                     ? rectifier_gates(net_of(maker), l->stage.adder, l->stage.is_temporal, x)
                      : circuit_gates(maker, index, x);
         *results = bus_of_wire(as_site(maker, y, false));
     }

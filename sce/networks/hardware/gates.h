@@ -8,17 +8,18 @@
 typedef struct {
     draft *draft; /* Its first sources are the plan's. */
     const stochsim_network *network;
-    const source_plan *sources;
+    const layer_sources *sources;
     arena *memory;
     LIST(uint32_t) random_sources[2]; /* By side and slot, 1 + its own; 0 until it is read. */
 } gate_maker;
 
-gate_maker start_gates(draft *d, const stochsim_network *network, const source_plan *sources,
+gate_maker start_gates(draft *d, const stochsim_network *network, const layer_sources *sources,
                        arena *memory);
 /* The stream of a code, which has one bit more than the design. */
 wire generator_gates(gate_maker *maker, generator_side side, size_t slot, const bus *code);
 
-/* Inputs of one window, or the one input of a layer that has no windows. Only Hybrid has signs. */
+/* Inputs of one window, or the one input of a layer that has no windows. Only COUNT_SIGNED has
+ * signs. */
 typedef struct {
     const wire *streams, *signs;
 } window_wires;

@@ -36,11 +36,12 @@ ALSO_FOR_AVX2 static double dot(const double *a, const double *b, size_t n) {
 
 static void convolve(const layer *l, const double *in, double *out, double *window) {
     size_t n_positions = count_positions(l->out), n_channels = l->n_window_inputs / l->n_taps;
-    size_t channel_values = count_positions(l->in), n_rows = group_rows(l);
+    window_shape windows = windows_of(l);
+    size_t channel_values = count_positions(l->in), n_rows = group_rows(&windows);
     for (size_t group = 0; group < l->given.n_groups; group++, in += n_channels * channel_values) {
         for (size_t position = 0; position < n_positions; position++) {
             for (size_t tap = 0; tap < l->n_taps; tap++) {
-                size_t tapped = tapped_position(l, position, tap);
+                size_t tapped = tapped_position(&windows, position, tap);
                 for (size_t c = 0; c < n_channels; c++)
                     window[c * l->n_taps + tap] =
                         tapped == NOWHERE ? 0 : in[c * channel_values + tapped];
@@ -63,11 +64,12 @@ static size_t taps_within_padding(const layer *l, size_t axis, size_t place, siz
 
 static void pool(const layer *l, const double *in, double *out) {
     size_t n_positions = count_positions(l->out), channel_values = count_positions(l->in);
+    window_shape windows = windows_of(l);
     bool takes_largest = l->given.kind == STOCHSIM_MAX_POOL;
     for (size_t position = 0; position < n_positions; position++) {
         size_t n_taken = 0;
         for (size_t tap = 0; tap < l->n_taps; tap++) {
-            size_t tapped = tapped_position(l, position, tap);
+            size_t tapped = tapped_position(&windows, position, tap);
             for (size_t c = 0; tapped != NOWHERE && c < l->out.channels; c++) {
                 double value = in[c * channel_values + tapped],
                        *so_far = &out[c * n_positions + position];

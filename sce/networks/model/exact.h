@@ -1,11 +1,12 @@
 /* The floating-point model, which also does the arithmetic between binary layers. It uses only
  * + - * and /, which every machine rounds alike, since scales and codes follow from it. */
-#ifndef SCE_NETWORKS_MODEL_H
-#define SCE_NETWORKS_MODEL_H
+#ifndef SCE_NETWORKS_EXACT_H
+#define SCE_NETWORKS_EXACT_H
 
 #include "sce/networks/network.h"
 
-/* For one sample. A layer with weights needs a `window` with room for its fan-in. */
+/* Computes one layer for one sample. A layer with weights needs a `window` with room for its
+ * fan-in. */
 stochsim_status apply_layer(const layer *l, const double *in, const double *other, double *out,
                             double *window, stochsim_error *error);
 /* The value that an activation's circuit is given. */

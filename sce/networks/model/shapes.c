@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum { MOST_LAYERS = 4096, MOST_SIDE = 1 << 16, MOST_VALUES = 1 << 26, MOST_WEIGHTS = 1 << 28 };
-/* For one sample. These bound a run's memory, and the time of the floating-point model. */
+/* These limits are for one sample. They bound a run's memory, and the time of the floating-point
+ * model. */
 static const double MOST_IN_WINDOWS = 0x1p26, MOST_OF_ALL_LAYERS = 0x1p28, MOST_PRODUCTS = 0x1p36;
 
 static bool is_within_limit(stochsim_shape shape) {
@@ -51,7 +52,7 @@ static stochsim_status fit_axis(layer *l, size_t axis, uint32_t size, uint32_t *
         (last + 1) * stride < (uint64_t)size + g->padding[axis])
         g->padding[axis + 2] += (uint32_t)(++last * stride + reach - padded);
     if (!has_weights(l) && (MAX(g->padding[axis], g->padding[axis + 2]) >= reach ||
-                            (has_padding(l) && g->dilation[axis] > size)))
+                            (is_padded(l) && g->dilation[axis] > size)))
         return LAYER_INVALID(error, l, "%s", "a pool's window would lie wholly in the padding");
     *n_outputs = (uint32_t)MIN(last + 1, UINT32_MAX);
     return STOCHSIM_OK;
@@ -69,7 +70,9 @@ static stochsim_status fit_windows(layer *l, stochsim_error *error) {
     TRY(fit_axis(l, 1, l->in.width, &l->out.width, error));
     uint32_t n_channels = l->in.channels / g->n_groups;
     double fan_in = (double)g->window[0] * g->window[1] * n_channels;
-    if (has_weights(l) && fan_in * g->n_outputs != (double)g->n_weights)
+    if (has_weights(l) && l->is_bare && fan_in * g->n_outputs > MOST_WEIGHTS)
+        return LAYER_INVALID(error, l, "%s", "it is limited to 2^28 weights");
+    if (has_weights(l) && !l->is_bare && fan_in * g->n_outputs != (double)g->n_weights)
         return LAYER_INVALID(
             error, l,
             "it has %zu weights for each output, but its input of %u by %u by %u needs %.0f",
@@ -99,6 +102,8 @@ static stochsim_status copy_numbers(arena *memory, const layer *l, const char *w
 
 static stochsim_status copy_weights(arena *memory, layer *l, stochsim_error *error) {
     stochsim_layer *g = &l->given;
+    if (l->is_bare)
+        return STOCHSIM_OK;
     if (!g->weights)
         return LAYER_INVALID(error, l, "%s", "it has no weights");
     TRY(copy_numbers(memory, l, "weight", &g->weights, g->n_weights, error));
@@ -129,7 +134,7 @@ static stochsim_status shape_layer(stochsim_network *network, layer *l, stochsim
                               .weights = g->weights,
                               .biases = g->biases,
                               .n_weights = g->n_weights};
-        l->in = is_binary(&network->design) ? flat(l->in) : l->in;
+        l->in = network->design.is_binary ? flat(l->in) : l->in;
         TRY(fit_windows(l, error));
         l->summary.shape = l->out;
         return copy_weights(&network->memory, l, error);
@@ -189,7 +194,7 @@ static stochsim_status take_layer(stochsim_network *network, size_t index, name_
         seen[k] =
             l->inputs[k] == NOWHERE ? network->input : network->layers[l->inputs[k]].summary.shape;
     }
-    bool follows_streams = l->inputs[0] != NOWHERE && !is_binary(&network->design);
+    bool follows_streams = l->inputs[0] != NOWHERE && !network->design.is_binary;
     l->in = follows_streams ? network->layers[l->inputs[0]].out : seen[0];
     if (l->inputs[0] == NOWHERE &&
         (l->given.kind == STOCHSIM_FLATTEN || l->given.kind == STOCHSIM_DENSE))
@@ -220,6 +225,7 @@ stochsim_status take_layers(stochsim_network *network, const stochsim_layer *lay
     for (size_t i = 0; i < n_layers; i++) {
         layer *l = &network->layers[i];
         l->given = layers[i];
+        l->is_bare = network->is_bare;
         TRY(take_layer(network, i, &names, error));
         n_values += (double)count_values(l->out);
         n_products += (double)count_values(l->out) * l->n_window_inputs;

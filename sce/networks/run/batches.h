@@ -1,37 +1,33 @@
-/* A run of some samples: it is cut into batches, which workers take in turn. */
-#ifndef SCE_NETWORKS_JOB_H
-#define SCE_NETWORKS_JOB_H
+/* Takes a batch of samples through a network: from values to codes, through the layer plans, and
+ * from counts back to values. */
+#ifndef SCE_NETWORKS_BATCHES_H
+#define SCE_NETWORKS_BATCHES_H
 
-#include "sim/engines/engine.h"
-#include "sim/engines/layers/steps.h"
+#include "sce/networks/run/plan.h"
+#include "sim/engines/layers/workers.h"
 
-#include <stdatomic.h>
+/* How many of a layer's inputs were seen, and how many of those were past its scale. */
+typedef struct {
+    atomic_uint_fast64_t n_seen, n_clipped;
+} clipping_tally;
 
 typedef struct {
-    const run_plan *plan;
+    const network_plan *plan;
     const stochsim_samples *samples;
-    const uint32_t *numbers;  /* The samples', or NULL if they are consecutive. */
-    const result_sink *sinks; /* By layer, from the first sample on. */
+    const uint32_t *numbers; /* The samples' own, or NULL if they are consecutive. */
+    /* By the layer whose stage gives the results. The arrays are NULL where none are wanted. */
+    const stochsim_layer_result *wanted;
     size_t last;              /* The last layer that is needed. */
-    layer_placement placement;
-    size_t batch_size, n_words;
-    double all_work;
-
-    atomic_size_t next_sample;
-    atomic_uint next_worker;
-    atomic_uint_fast64_t work_done, *n_clipped; /* In thousands; and by layer, of its inputs. */
-    atomic_bool is_stopped, has_failed;
-    stochsim_status status; /* The first failure. */
-    stochsim_error failure;
-} network_job;
+    clipping_tally *clipping; /* By layer. */
+} network_run;
 
 /* The range of the inputs that a network takes. */
 double lowest_input(const stochsim_network *network);
 double highest_input(const stochsim_network *network);
+/* The scale of the values that the generators of this layer take. */
+double input_scale_of(const stochsim_network *network, size_t index);
 
-/* Takes batches until none is left. A worker that `is_alone` may use the engine's threads, and one
- * on the caller's thread tells of its progress. */
-void work_on_job(network_job *job, bool is_alone, bool is_caller);
-void tell_progress(network_job *job);
+/* The job that does the run. Check memory->failed afterwards. */
+layer_job job_of_run(network_run *run, arena *memory);
 
 #endif

@@ -10,12 +10,14 @@
 enum { MOST_HELD_VALUES = 1 << 23 };
 
 typedef struct {
-    run_plan plan;
+    stochsim_engine *engine;
+    const stochsim_network *network;
+    network_plan *plan;
     const stochsim_samples *all;
     size_t n_inputs, n_outputs, first, n_taken;
     double margin, *values;
     uint64_t *cycles;
-    /* Of the samples that are undecided. */
+    /* These are of the samples that are still undecided. */
     uint32_t *numbers;
     double *inputs, *found;
 } decider;
@@ -33,12 +35,12 @@ static bool tell_share(void *context, double share) {
     const decider *d = context;
     const stochsim_samples *all = d->all;
     double n_done =
-        (double)d->first + (is_binary(&d->plan.network->design) ? 0 : share * (double)d->n_taken);
+        (double)d->first + (d->network->design.is_binary ? 0 : share * (double)d->n_taken);
     return !all->progress || all->progress(all->progress_context, n_done / (double)all->n_samples);
 }
 
 /* Keeps the samples that these lengths leave undecided, and returns how many there are. */
-static size_t settle(decider *d, const stochsim_samples *run) {
+static size_t keep_undecided(decider *d, const stochsim_samples *run) {
     size_t n_left = 0;
     for (size_t s = 0; s < run->n_samples; s++) {
         size_t k = 0, sample = d->numbers[s] - d->all->first_sample;
@@ -58,7 +60,7 @@ static size_t settle(decider *d, const stochsim_samples *run) {
 
 static stochsim_status decide_some(decider *d, size_t n_together, stochsim_error *error) {
     stochsim_samples run = *d->all;
-    stochsim_layer_result result = {d->plan.network->n_layers - 1, .values = d->found};
+    stochsim_layer_result result = {d->network->n_layers - 1, .values = d->found};
     memcpy(d->inputs, run.inputs + d->first * d->n_inputs,
            d->n_taken * d->n_inputs * sizeof *d->inputs);
     for (size_t s = 0; s < d->n_taken; s++) {
@@ -75,27 +77,28 @@ static stochsim_status decide_some(decider *d, size_t n_together, stochsim_error
         if (run.lengths < last && *run.lengths < 2 * before)
             continue;
         before = *run.lengths;
-        TRY(run_samples(&d->plan, &run, d->numbers, &result, 1, error));
-        run.n_samples = settle(d, &run);
+        TRY(run_samples(d->engine, d->plan, &run, d->numbers, &result, 1, error));
+        run.n_samples = keep_undecided(d, &run);
     }
     return STOCHSIM_OK;
 }
 
-static stochsim_status decide(decider *d, arena *memory, stochsim_error *error) {
-    const stochsim_network *network = d->plan.network;
+static stochsim_status decide(decider *d, const stochsim_options *options, arena *memory,
+                              stochsim_error *error) {
+    const stochsim_network *network = d->network;
     const stochsim_samples *all = d->all;
     if (!(d->margin >= 0) || d->n_outputs < 2)
         return INVALID(error,
                        "early termination needs a margin of 0 or more, and at least two outputs");
-    TRY(plan_run(&d->plan, all, memory, error));
+    TRY(prepare_run(network, options, all, &d->plan, error));
     TRY(check_inputs(network, all->n_samples, all->inputs, lowest_input(network),
                      highest_input(network), error));
-    size_t n_together = runs_each_length(&d->plan) ? 1 : all->n_lengths;
+    size_t n_together = runs_each_length(d->plan) ? 1 : all->n_lengths;
     size_t most =
         MIN(MAX(MOST_HELD_VALUES / (d->n_inputs + n_together * d->n_outputs), 1), all->n_samples);
     d->numbers = ARENA_ARRAY(memory, uint32_t, most);
     d->inputs = ARENA_ARRAY(memory, double, most * d->n_inputs);
-    d->found = ARENA_ARRAY(memory, double, most *n_together * d->n_outputs);
+    d->found = ARENA_ARRAY(memory, double, d->n_outputs *n_together *most);
     TRY(arena_status(memory, error));
     for (; d->first < all->n_samples; d->first += d->n_taken) {
         d->n_taken = MIN(most, all->n_samples - d->first);
@@ -109,14 +112,16 @@ stochsim_status stochsim_network_decide(stochsim_engine *engine, const stochsim_
                                         const stochsim_samples *samples, double margin,
                                         double *values, uint64_t *cycles, stochsim_error *error) {
     arena memory = {0};
-    decider d = {{engine, network, .options = options},
-                 samples,
-                 count_values(network->input),
-                 count_values(network->layers[network->n_layers - 1].out),
+    decider d = {.engine = engine,
+                 .network = network,
+                 .all = samples,
+                 .n_inputs = count_values(network->input),
+                 .n_outputs = count_values(network->layers[network->n_layers - 1].out),
                  .margin = margin};
     d.values = values;
     d.cycles = cycles;
-    stochsim_status status = decide(&d, &memory, error);
+    stochsim_status status = decide(&d, options, &memory, error);
+    network_plan_keep(d.plan);
     arena_free(&memory);
     return status;
 }

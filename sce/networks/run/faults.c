@@ -14,14 +14,14 @@ enum {
 };
 
 static unsigned classes_of(const stochsim_network *network, const layer *l) {
-    if (l->stage == STAGE_NONE || l->stage == STAGE_BINARY)
+    if (l->stage.kind == STAGE_NONE)
         return 0;
     /* A circuit's input is one of its own wires. */
-    if (l->stage == STAGE_CIRCUIT)
+    if (l->stage.kind == STAGE_CIRCUIT)
         return 1 << CLASS_CIRCUIT | STATE;
-    return 1U << DRAW_INPUT_FAULTS | (l->stage == STAGE_SUM ? 1U << DRAW_COUNTER_FAULTS : 0) |
-           (l->has_multipliers ? OF_MULTIPLIERS | 1U << CLASS_MEMORY : 0) |
-           (l->state_bits || is_binary(&network->design) ? STATE : 0);
+    return 1U << DRAW_INPUT_FAULTS | (l->stage.kind == STAGE_SUM ? 1U << DRAW_COUNTER_FAULTS : 0) |
+           (has_weights(l) ? OF_MULTIPLIERS | 1U << CLASS_MEMORY : 0) |
+           (l->stage.state_bits || network->design.is_binary ? STATE : 0);
 }
 
 /* A layer's own name, or a glob with no dot, selects its streams. Models' names have dots too, so
@@ -48,8 +48,8 @@ static stochsim_status report_no_match(const stochsim_network *network, const ch
     describe_error(
         error,
         "fault-sites '%s' matches nothing; give default, all, a class (inputs, weights, products, "
-        "counter, "
-        "state, memory or circuit), a layer or LAYER.CLASS, joined by +. The layers with sites are",
+        "counter, state, memory or circuit), a layer or LAYER.CLASS, joined by +. The layers with "
+        "sites are",
         pattern);
     for (size_t i = 0, n_listed = 0; i < network->n_layers; i++)
         if (classes_of(network, &network->layers[i]))
@@ -79,37 +79,6 @@ static stochsim_status select_classes(const stochsim_network *network, const cha
     return arena_status(memory, error);
 }
 
-uint64_t key_of_draws(const settings *values, const fault_plan *plan, size_t index,
-                      unsigned purpose, uint32_t step) {
-    bool is_lasting = plan->is_stuck && purpose <= DRAW_STATE_FAULTS;
-    unit_generator g =
-        unit_generator_start((stream_key){values->seed, values->trial, is_lasting ? 0 : step},
-                             (uint32_t)index, stream_id(PURPOSE_NETWORK, purpose));
-    return (uint64_t)g.y << 32 | g.x;
-}
-
-/* A weight is stored in `bits` bits, and in a binary design a sign. The code of exactly 1 is stored
- * as all ones. */
-static const uint32_t *spoil_memory(const stochsim_network *network, size_t index,
-                                    const settings *values, const fault_plan *plan, arena *memory) {
-    const layer *l = &network->layers[index];
-    uint32_t magnitudes = low_bits(network->design.bits);
-    uint32_t stored = magnitudes | (is_binary(&network->design) ? SIGN_BIT : 0);
-    size_t n_codes = (size_t)l->out.channels * l->n_padded;
-    uint32_t *codes = ARENA_ARRAY(memory, uint32_t, n_codes);
-    unit_generator g =
-        unit_generator_start((stream_key){values->seed, values->trial, 0}, (uint32_t)index,
-                             stream_id(PURPOSE_NETWORK, N_DRAW_PURPOSES));
-    for (size_t i = 0; codes && i < n_codes; i++) {
-        uint32_t hits =
-            i % l->n_padded < l->n_products ? draw_chance_word(&g, plan->rate) & stored : 0;
-        uint32_t held = MIN(l->codes[i] & ~SIGN_BIT, magnitudes) | (l->codes[i] & SIGN_BIT);
-        uint32_t spoilt = (held & ~(hits & plan->clears)) ^ (hits & plan->toggles);
-        codes[i] = spoilt == held ? l->codes[i] : spoilt;
-    }
-    return codes;
-}
-
 #define HOW_TO_FLATTEN \
     "flatten a small network with to_circuit(), or in C with stochsim_circuit_from_network"
 
@@ -119,27 +88,17 @@ stochsim_status check_is_unprotected(const settings *values, stochsim_error *err
     return STOCHSIM_OK;
 }
 
-stochsim_status plan_faults(const stochsim_network *network, const settings *values, arena *memory,
-                            fault_plan *plan, stochsim_error *error) {
-    fault_model model = values->fault_model;
-    if (model == FAULT_BURST && values->fault_rate > 0)
+stochsim_status select_faults(const stochsim_network *network, const settings *values,
+                              arena *memory, unsigned **classes, stochsim_error *error) {
+    if (values->fault_model == FAULT_BURST && values->fault_rate > 0)
         return INVALID(error,
                        "a network takes the fault models flip, set, clear, stuck0 and stuck1; "
                        "bursts need a state at every product, so " HOW_TO_FLATTEN);
     TRY(check_is_unprotected(values, error));
-    *plan = (fault_plan){.clears = bits_cleared_by(model),
-                         .toggles = bits_toggled_by(model),
-                         .is_stuck = is_stuck(model),
-                         .codes = ARENA_ARRAY(memory, const uint32_t *, network->n_layers)};
-    rate_encode(values->fault_rate, plan->rate);
-    TRY(select_classes(network, values->fault_sites, memory, &plan->classes, error));
-    for (size_t i = 0; plan->codes && i < network->n_layers; i++) {
-        plan->classes[i] = values->fault_rate > 0 ? plan->classes[i] : 0;
-        plan->codes[i] = plan->classes[i] >> CLASS_MEMORY & 1U
-                             ? spoil_memory(network, i, values, plan, memory)
-                             : network->layers[i].codes;
-    }
-    return arena_status(memory, error);
+    TRY(select_classes(network, values->fault_sites, memory, classes, error));
+    for (size_t i = 0; values->fault_rate == 0 && i < network->n_layers; i++)
+        (*classes)[i] = 0;
+    return STOCHSIM_OK;
 }
 
 stochsim_status stochsim_network_each_site(const stochsim_network *network,

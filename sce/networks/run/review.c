@@ -1,7 +1,7 @@
 #include "sce/networks/run/review.h"
 
 #include "sce/elements/element.h"
-#include "sce/networks/model/ranges.h"
+#include "sce/networks/designs/saturation.h"
 #include "sim/circuit.h"
 #include "sim/review/sample.h"
 
@@ -9,23 +9,23 @@
 
 #define WARN(samples, ...) TELL((samples)->warn, (samples)->warn_context, __VA_ARGS__)
 
-static bool has_squashing(const stochsim_network *network) {
+static bool has_tanh_counter(const stochsim_network *network) {
     for (size_t i = 0; i < network->n_layers; i++)
-        if (network->layers[i].stage == STAGE_SUM && !network->layers[i].adder.payout &&
-            !network->layers[i].accumulates)
+        if (network->layers[i].stage.kind == STAGE_SUM && !network->layers[i].stage.adder.payout &&
+            !network->layers[i].stage.accumulates)
             return true;
     return false;
 }
 
 /* What is wrong with the first source of each side, or NULL. The others are of the same kind. */
-static const char *find_flaw(const run_plan *plan, const number_sample *sample) {
-    for (size_t side = 0; side < plan->sources.n_sides; side++)
+static const char *find_flaw(const network_plan *plan, const number_sample *sample) {
+    for (size_t side = 0; side < plan->conditions.sources.n_sides; side++)
         if (is_far_from_uniform(sample, side))
             return "its numbers are far from uniform over this length";
-    if (plan->sources.n_sides == 2 &&
+    if (plan->conditions.sources.n_sides == 2 &&
         are_correlated(sample->levels[0], sample->levels[1], sample->n_numbers))
         return "the inputs' numbers are correlated with the weights'";
-    if (!has_squashing(plan->network))
+    if (!has_tanh_counter(plan->network))
         return NULL;
     /* An even sequence follows itself closely too, but in a way that cancels within a few cycles.
      */
@@ -39,17 +39,15 @@ static const char *find_flaw(const run_plan *plan, const number_sample *sample) 
                : NULL;
 }
 
-static stochsim_status review_sources(const run_plan *plan, const stochsim_samples *samples,
+static stochsim_status review_sources(const network_plan *plan, const stochsim_samples *samples,
                                       uint32_t length, stochsim_error *error) {
-    const stochsim_design *design = &plan->network->design;
-    const number_source *first = plan->sources.all.items;
+    const number_source *first = plan->conditions.sources.all.items;
     if (!source_needs_review(first))
         return STOCHSIM_OK;
     arena memory = {0};
-    /* To cut uGEMM's run short is its point. */
-    number_sample sample = sample_numbers(
-        plan->starts, plan->sources.n_sides,
-        design->kind == DESIGN_UGEMM ? MAX(length, 1U << design->bits) : length, &memory);
+    /* A design with a period is meant to be cut short, so its numbers are judged over that. */
+    number_sample sample = sample_numbers(plan->conditions.starts, plan->conditions.sources.n_sides,
+                                          MAX(length, plan->conditions.sources.period), &memory);
     const char *flaw = memory.failed ? NULL : find_flaw(plan, &sample);
     if (flaw)
         WARN(samples,
@@ -71,13 +69,13 @@ static bool needs_independent_bits(const stochsim_circuit *circuit) {
 
 /* A MUX picks a new product in each cycle. An adder remembers what it owes. */
 static bool follows_state(const stochsim_network *network, size_t index) {
-    if (is_binary(&network->design) || !index)
+    if (network->design.is_binary || !index)
         return false;
     const layer *before = &network->layers[network->layers[index - 1].summary.carrier];
-    return before->state_bits || before->stage == STAGE_CIRCUIT;
+    return before->stage.state_bits || before->stage.kind == STAGE_CIRCUIT;
 }
 
-static stochsim_status review_circuit(const run_plan *plan, const stochsim_samples *samples,
+static stochsim_status review_circuit(const network_plan *plan, const stochsim_samples *samples,
                                       size_t index, uint32_t length, stochsim_error *error) {
     const stochsim_layer *given = &plan->network->layers[index].given;
     if (follows_state(plan->network, index) && needs_independent_bits(given->circuit))
@@ -86,7 +84,7 @@ static stochsim_status review_circuit(const run_plan *plan, const stochsim_sampl
              "not, so results may be "
              "far off, in hardware too; Hybrid makes fresh ones",
              given->name);
-    stochsim_options *options = stochsim_options_copy(plan->options);
+    stochsim_options *options = stochsim_options_copy(plan->conditions.options);
     stochsim_status status =
         options ? stochsim_options_set_whole(options, "length", length, error) : NO_MEMORY(error);
     if (status == STOCHSIM_OK)
@@ -98,18 +96,10 @@ static stochsim_status review_circuit(const run_plan *plan, const stochsim_sampl
 
 static void review_length(const stochsim_samples *samples, const stochsim_design *design,
                           const layer *l, uint32_t length) {
-    double n_states = l->summary.n_states, noise = l->summary.output_scale / sqrt(length);
-    if (l->counting == COUNT_SELECTED && n_states * n_states > length)
-        WARN(samples,
-             "layer '%s': a Stanh of %.0f states needs about %.3g cycles to settle, and the run "
-             "has %u",
-             l->given.name, n_states, n_states * n_states, length);
-    if (l->counting == COUNT_SELECTED && !l->summary.n_states && l->typical_value > 0 &&
-        noise > l->typical_value / 2)
-        WARN(samples,
-             "layer '%s': after %u cycles its MUX's noise is %.3g, and typical values are %.3g",
-             l->given.name, length, noise, l->typical_value);
-    if (l->stage == STAGE_RECTIFIER && design->has_temporal_relu && length > 1U << design->bits)
+    if (has_weights(l) && design->kind->review_length)
+        design->kind->review_length(l, length, samples->warn, samples->warn_context);
+    if (l->stage.kind == STAGE_RECTIFIER && design->has_temporal_relu &&
+        length > 1U << design->bits)
         WARN(samples,
              "layer '%s': a temporal rectifier is built for 2^bits cycles, which is %u, and is "
              "wrong after them",
@@ -130,32 +120,32 @@ static stochsim_status review_first_samples(const stochsim_network *network,
     stochsim_status status =
         ranges ? find_ranges(network, n_samples, samples->inputs, ranges, error) : NO_MEMORY(error);
     if (status == STOCHSIM_OK)
-        doubt_ranges(network, ranges, samples->warn, samples->warn_context);
+        review_ranges(network, ranges, samples->warn, samples->warn_context);
     arena_free(&memory);
     return status;
 }
 
-stochsim_status review_run(const run_plan *plan, const stochsim_samples *samples,
+stochsim_status review_run(const network_plan *plan, const stochsim_samples *samples,
                            stochsim_error *error) {
     const stochsim_network *network = plan->network;
     const stochsim_design *design = &network->design;
     uint32_t length = samples->lengths[samples->n_lengths - 1];
     EACH (warning, network->warnings)
         samples->warn(samples->warn_context, *warning);
-    bool needs_independence = design->kind == DESIGN_SPLIT_OR || design->is_approximate ||
-                              (design->kind == DESIGN_APC && has_squashing(network));
-    if (needs_independence && plan->sources.sharing == SHARED_BY_LAYER)
+    const char *bent = NULL;
+    for (size_t i = 0; !bent && i < network->n_layers; i++)
+        bent = network->layers[i].bent_by_correlation;
+    if (bent && plan->conditions.sources.sharing == SHARED_BY_LAYER)
         WARN(samples,
              "with one source for a whole layer, a neuron's products are correlated, which bends "
-             "%s, in hardware too; "
-             "sharing by position is sound here",
-             design->kind == DESIGN_APC ? "the curve of its counter and Btanh" : "its OR gates");
+             "%s, in hardware too; sharing by position is sound here",
+             bent);
     for (size_t i = 0; i < network->n_layers; i++)
         review_length(samples, design, &network->layers[i], length);
-    if (!network->is_calibrated && may_saturate(network))
+    if (!network->is_calibrated && !network->is_bare && may_saturate(network))
         TRY(review_first_samples(network, samples, error));
     for (size_t i = 0; i < network->n_layers; i++)
-        if (network->layers[i].stage == STAGE_CIRCUIT)
+        if (network->layers[i].stage.kind == STAGE_CIRCUIT)
             TRY(review_circuit(plan, samples, i, length, error));
     return review_sources(plan, samples, length, error);
 }

@@ -2,9 +2,9 @@
 #ifndef SCE_NETWORKS_REVIEW_H
 #define SCE_NETWORKS_REVIEW_H
 
-#include "sim/engines/layers/batch.h"
+#include "sce/networks/run/plan.h"
 
-stochsim_status review_run(const run_plan *plan, const stochsim_samples *samples,
+stochsim_status review_run(const network_plan *plan, const stochsim_samples *samples,
                            stochsim_error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "sim/engines/layers/circuit_stage.h"
 
-#include "sce/networks/model/exact.h"
 #include "sim/engines/transpose.h"
 #include "sim/simulation/simulation.h"
 
@@ -19,22 +18,21 @@ static stochsim_status choose_faults(stochsim_options *options, unsigned classes
                                 error);
 }
 
-stochsim_status start_activation(const batch *b, size_t index, stochsim_simulation **simulation,
-                                 stochsim_error *error) {
-    const run_plan *plan = b->plan;
-    const layer *l = &plan->network->layers[index];
-    size_t n_values = count_values(l->out);
-    TRY(stochsim_simulation_new(plan->engine, l->given.circuit, plan->options,
+stochsim_status start_circuit_stage(const layer_batch *b, size_t index, bool gives_stream,
+                                    stochsim_simulation **simulation, stochsim_error *error) {
+    const planned_stage *planned = &b->plan.stages[index];
+    const stochsim_circuit *circuit = planned->hardware->circuit;
+    size_t n_values = count_values(planned->hardware->shape.out);
+    TRY(stochsim_simulation_new(b->engine, circuit, b->plan.conditions->options,
                                 b->n_samples * n_values, simulation, error));
     stochsim_simulation *s = *simulation;
-    TRY(choose_faults(s->options, plan->faults.classes[index], error));
-    s->given_starts = b->starts + plan->sources.of_layer[index].first_own;
+    TRY(choose_faults(s->options, planned->faulty, error));
+    s->given_starts = b->starts + planned->sources->first_own;
     TRY(stochsim_set_total_length(s, count_steps(b) * STEP_CYCLES, error));
-    TRY(stochsim_place_lanes(s, plan->options->values.trial, (uint32_t)index,
+    TRY(stochsim_place_lanes(s, settings_of(b)->trial, (uint32_t)planned->number,
                              b->samples[0] * n_values, error));
-    if (is_binary(&plan->network->design))
-        return STOCHSIM_OK;
-    return stochsim_watch(s, stochsim_output_wire(l->given.circuit, 0, 0), error);
+    return gives_stream ? stochsim_watch(s, stochsim_output_wire(circuit, 0, 0), error)
+                        : STOCHSIM_OK;
 }
 
 static stochsim_status feed(stochsim_simulation *s, const uint32_t *streams,
@@ -58,7 +56,8 @@ static stochsim_status feed(stochsim_simulation *s, const uint32_t *streams,
     return status;
 }
 
-stochsim_status step_activation(stochsim_simulation *s, uint32_t *streams, stochsim_error *error) {
+stochsim_status step_circuit_stage(stochsim_simulation *s, uint32_t *streams,
+                                   stochsim_error *error) {
     stochsim_streams found;
     TRY(feed(s, streams, error));
     TRY(stochsim_advance(s, STEP_CYCLES, error));
@@ -76,34 +75,31 @@ stochsim_status step_activation(stochsim_simulation *s, uint32_t *streams, stoch
 
 static bool go_on(void *context, double share) {
     (void)share;
-    const batch *b = context;
+    const layer_batch *b = context;
     return b->goes_on(b->context, 0);
 }
 
-static stochsim_status count_lanes(const batch *b, const layer *l, stochsim_simulation *s,
-                                   uint64_t *counts, double *values, stochsim_error *error) {
-    batch told = *b;
-    for (size_t lane = 0; lane < s->n_lanes; lane++)
-        values[lane] = activation_input(l, b->inputs[lane]);
+static stochsim_status count_lanes(const layer_batch *b, stochsim_simulation *s, uint64_t *counts,
+                                   double *values, stochsim_error *error) {
+    layer_batch told = *b;
     TRY(stochsim_set_values(s, 0, values, error));
     stochsim_simulation_on_progress(s, go_on, &told);
     TRY(stochsim_advance(s, longest_length(b), error));
     TRY(stochsim_read_counts(s, 0, counts, error));
     stochsim_output_values(stochsim_output_at(s->circuit, 0), counts, s->n_lanes, longest_length(b),
                            values);
-    b->goes_on(b->context, work_of(l) * (double)b->n_samples * count_steps(b) * STEP_CYCLES);
-    return STOCHSIM_OK;
+    return report_cycles(b, stage_at(b, 0), count_steps(b) * STEP_CYCLES, error);
 }
 
-stochsim_status count_activation(const batch *b, size_t index, double *values,
-                                 stochsim_error *error) {
-    const layer *l = &b->plan->network->layers[index];
+stochsim_status run_circuit_on_values(const layer_batch *b, double *values, stochsim_error *error) {
+    size_t n_lanes = b->n_samples * count_values(stage_at(b, 0)->shape.out);
     stochsim_simulation *s = NULL;
     arena memory = {0};
-    uint64_t *counts = ARENA_ARRAY(&memory, uint64_t, b->n_samples * count_values(l->out));
-    stochsim_status status = counts ? start_activation(b, index, &s, error) : NO_MEMORY(error);
+    uint64_t *counts = ARENA_ARRAY(&memory, uint64_t, n_lanes);
+    stochsim_status status =
+        counts ? start_circuit_stage(b, 0, false, &s, error) : NO_MEMORY(error);
     if (status == STOCHSIM_OK)
-        status = count_lanes(b, l, s, counts, values, error);
+        status = count_lanes(b, s, counts, values, error);
     stochsim_simulation_free(s);
     arena_free(&memory);
     return status;

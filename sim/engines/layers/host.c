@@ -3,44 +3,64 @@
 #include "sim/engines/layers/items.h"
 #include "sim/support/arena.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Waking the threads takes about as long as this many vector operations. */
 enum { FEWEST_SHARED_OPERATIONS = 400000, PARTS_A_THREAD = 4 };
+enum { MOST_KEPT_WORDS = 1 << 22 };
+
+typedef struct {
+    arena memory;
+    uint32_t *words;
+    size_t n_words;
+} word_block;
 
 typedef struct {
     workspace base;
-    layer_runner *run;
+    part_runner *run_part;
     unsigned vector_units;
     thread_team *team;
-    arena memory;
-    uint32_t *words, *scratch;
-    size_t scratch_words; /* For each thread. */
+    word_block words, scratch;
     const uint32_t *rate;
-} host;
+} host_workspace;
 
 typedef struct {
-    const host *h;
-    layer_launch launch;
+    const host_workspace *h;
+    host_launch launch;
+    size_t scratch_words; /* For each thread. */
     uint32_t n_rows, part_rows, part_columns, n_row_parts, n_parts;
     atomic_uint next_part, next_thread;
 } shared_launch;
 
-static unsigned count_threads(const host *h) {
+static unsigned count_threads(const host_workspace *h) {
     return h->team ? h->team->most_threads : 1;
 }
 
+static void empty(word_block *block) {
+    arena_free(&block->memory);
+    *block = (word_block){0};
+}
+
+/* Growing loses the contents. */
+static void grow(host_workspace *h, word_block *block, size_t n_words) {
+    if (block->words && n_words <= block->n_words)
+        return;
+    empty(block);
+    block->words = arena_vector_words(&block->memory, n_words);
+    block->n_words = n_words;
+    h->base.status = arena_status(&block->memory, &h->base.failure);
+}
+
 static void reserve(workspace *w, size_t n_words, const uint32_t *rate) {
-    host *h = (host *)w;
-    h->words = arena_vector_words(&h->memory, n_words);
+    host_workspace *h = (host_workspace *)w;
+    w->status = STOCHSIM_OK;
     h->rate = rate;
-    w->status = arena_status(&h->memory, &w->failure);
+    grow(h, &h->words, n_words);
 }
 
 static uint32_t *open_words(workspace *w, uint32_t place, size_t n_words) {
     (void)n_words;
-    return w->status == STOCHSIM_OK ? ((host *)w)->words + place : NULL;
+    return w->status == STOCHSIM_OK ? ((host_workspace *)w)->words.words + place : NULL;
 }
 
 static void send(workspace *w, uint32_t place, size_t n_words) {
@@ -54,77 +74,101 @@ static const uint32_t *fetch(workspace *w, uint32_t place, size_t n_words) {
 static void take_parts(void *context, bool is_caller) {
     (void)is_caller;
     shared_launch *l = context;
-    size_t scratch_place = atomic_fetch_add(&l->next_thread, 1) * l->h->scratch_words;
-    for (uint32_t part; (part = atomic_fetch_add(&l->next_part, 1)) < l->n_parts;) {
-        uint32_t row = part % l->n_row_parts * l->part_rows;
-        uint32_t column = part / l->n_row_parts * l->part_columns;
-        l->h->run(&l->launch,
-                  (launch_part){row, MIN(row + l->part_rows, l->n_rows), column,
-                                MIN(column + l->part_columns, l->launch.stage->n_live_columns)},
-                  l->h->scratch ? l->h->scratch + scratch_place : NULL);
+    size_t scratch_place = atomic_fetch_add(&l->next_thread, 1) * l->scratch_words;
+    uint32_t *scratch = l->scratch_words ? l->h->scratch.words + scratch_place : NULL;
+    for (uint32_t index; (index = atomic_fetch_add(&l->next_part, 1)) < l->n_parts;) {
+        launch_part part = {.first_row = index % l->n_row_parts * l->part_rows,
+                            .first_column = index / l->n_row_parts * l->part_columns};
+        part.end_row = MIN(part.first_row + l->part_rows, l->n_rows);
+        part.end_column =
+            MIN(part.first_column + l->part_columns, l->launch.launch->frame.end_column);
+        l->h->run_part(&l->launch, part, scratch);
     }
 }
 
-static void reserve_scratch(host *h, const layer_launch *launch) {
-    size_t n_vectors = (size_t)launch->block_size * NEURON_SCRATCH_VECTORS +
-                       (size_t)CHUNK_PRODUCTS * TABLE_ENTRIES(launch->stage->bits);
-    if (launch->kernel <= SUM_STREAMED || n_vectors * h->vector_units <= h->scratch_words)
-        return;
-    h->scratch_words = n_vectors * h->vector_units;
-    h->scratch = arena_vector_words(&h->memory, h->scratch_words * count_threads(h));
-    h->base.status = arena_status(&h->memory, &h->base.failure);
-}
-
-static double operations_in_a_row(layer_kernel kernel, const layer_stage *stage) {
+static double operations_in_a_row(const layer_launch *launch) {
     enum { USUAL = 40, STEPPED = 400 };
-    if (kernel >= SUM_STREAMED || kernel == COUNT_NEGATIVES)
-        return 3.0 * stage->n_padded + STEPPED;
-    return kernel == GATHER_WINDOWS || kernel == RECTIFY || kernel == TAKE_LARGEST ? STEPPED
-                                                                                   : USUAL;
+    layer_kernel kernel = launch->kernel;
+    if (is_sum(kernel))
+        return 3.0 * launch->arguments.sum.windows.n_padded + STEPPED;
+    if (kernel == COUNT_NEGATIVES)
+        return 3.0 * launch->arguments.count_negatives.codes.n_padded + STEPPED;
+    bool is_stepped = kernel == GATHER_WINDOWS || kernel == RECTIFY || kernel == TAKE_LARGEST;
+    return is_stepped ? STEPPED : USUAL;
 }
 
-static void launch_kernel(workspace *w, layer_kernel kernel, const layer_stage *stage,
-                          uint32_t n_rows) {
-    host *h = (host *)w;
-    if (w->status != STOCHSIM_OK || kernel == FILL_TABLES)
+/* Makes the rows of a sum blocks of neurons, with at least so many blocks in each group. */
+static void choose_blocks(host_workspace *h, shared_launch *l, uint64_t fewest_blocks) {
+    const layer_launch *launch = l->launch.launch;
+    const sum_arguments *a = &launch->arguments.sum;
+    uint64_t n_blocks = MAX(divide_up(a->windows.group_rows, MOST_BLOCK_NEURONS), fewest_blocks);
+    l->launch.block_size = (uint32_t)divide_up(divide_up(a->windows.group_rows, n_blocks), 4) * 4;
+    l->n_rows = count_blocks(launch, l->launch.block_size);
+    if (launch->kernel == SUM_STREAMED)
         return;
-    uint32_t n_vectors = (uint32_t)divide_up(stage->n_live_columns, h->vector_units);
-    double operations = operations_in_a_row(kernel, stage) * n_rows * n_vectors;
+    size_t n_vectors = (size_t)l->launch.block_size * NEURON_SCRATCH_VECTORS +
+                       (size_t)CHUNK_PRODUCTS * TABLE_ENTRIES(a->multipliers.bits);
+    l->scratch_words = n_vectors * h->vector_units;
+    grow(h, &h->scratch, l->scratch_words * count_threads(h));
+}
+
+static void launch_kernel(workspace *w, const layer_launch *launch) {
+    host_workspace *h = (host_workspace *)w;
+    if (w->status != STOCHSIM_OK)
+        return;
+    uint32_t n_columns = launch->frame.end_column;
+    uint32_t n_vectors = (uint32_t)divide_up(n_columns, h->vector_units);
+    double operations = operations_in_a_row(launch) * launch->n_rows * n_vectors;
     unsigned n_threads = operations < FEWEST_SHARED_OPERATIONS ? 1 : count_threads(h);
     uint32_t n_wanted = n_threads > 1 ? n_threads * PARTS_A_THREAD : 1;
-    shared_launch l = {h, {kernel, stage, h->words, h->rate, 0}, .n_rows = n_rows};
-    uint32_t n_column_parts =
-        (uint32_t)MIN(n_vectors, kernel >= SUM_STREAMED ? n_wanted : divide_up(n_wanted, n_rows));
-    if (kernel >= SUM_STREAMED) {
-        uint32_t n_blocks = (uint32_t)MAX(divide_up(stage->group_rows, MOST_BLOCK_NEURONS),
-                                          divide_up(n_threads, n_column_parts));
-        l.launch.block_size = (uint32_t)divide_up(divide_up(stage->group_rows, n_blocks), 4) * 4;
-        l.n_rows = count_blocks(stage, l.launch.block_size);
-        reserve_scratch(h, &l.launch);
-    }
+    shared_launch l = {.h = h,
+                       .launch = {.launch = launch, .memory = h->words.words, .rate = h->rate},
+                       .n_rows = launch->n_rows};
+    uint64_t n_column_parts = is_sum(launch->kernel) ? n_wanted : divide_up(n_wanted, l.n_rows);
+    n_column_parts = MIN(n_column_parts, n_vectors);
+    if (is_sum(launch->kernel))
+        choose_blocks(h, &l, divide_up(n_threads, n_column_parts));
     l.part_columns = (uint32_t)divide_up(n_vectors, n_column_parts) * h->vector_units;
     l.part_rows = (uint32_t)divide_up(l.n_rows, divide_up(n_wanted, n_column_parts));
     l.n_row_parts = (uint32_t)divide_up(l.n_rows, l.part_rows);
-    l.n_parts = l.n_row_parts * (uint32_t)divide_up(stage->n_live_columns, l.part_columns);
+    l.n_parts = l.n_row_parts * (uint32_t)divide_up(n_columns, l.part_columns);
     if (w->status == STOCHSIM_OK && n_threads > 1)
-        team_run(h->team, n_threads, (team_work){take_parts, NULL, &l});
+        team_run(h->team, n_threads, (team_work){.work = take_parts, .context = &l});
     else if (w->status == STOCHSIM_OK)
         take_parts(&l, true);
 }
 
-static void release(workspace *w) {
-    arena_free(&((host *)w)->memory);
-    free(w);
+static void finish(workspace *w) {
+    host_workspace *h = (host_workspace *)w;
+    if (h->words.n_words + h->scratch.n_words <= MOST_KEPT_WORDS)
+        return;
+    empty(&h->words);
+    empty(&h->scratch);
 }
 
-workspace *host_workspace(unsigned vector_units, thread_team *team) {
-    static const workspace_calls CALLS = {reserve, open_words, send, fetch, launch_kernel, release};
-    host *h = malloc(sizeof *h);
+workspace *host_workspace_new(unsigned vector_units) {
+    static const workspace_calls CALLS = {reserve, open_words, send, fetch, launch_kernel, finish};
+    host_workspace *h = malloc(sizeof *h);
     if (!h)
         return NULL;
-    *h = (host){{.calls = &CALLS}, run_layer_baseline, vector_units, .team = team};
+    *h = (host_workspace){
+        .base.calls = &CALLS, .run_part = run_part_baseline, .vector_units = vector_units};
 #ifdef __x86_64__
-    h->run = vector_units == 16 ? run_layer_avx512 : vector_units == 8 ? run_layer_avx2 : h->run;
+    if (vector_units >= 8)
+        h->run_part = vector_units == 16 ? run_part_avx512 : run_part_avx2;
 #endif
     return &h->base;
+}
+
+void host_workspace_use_team(workspace *w, thread_team *team) {
+    ((host_workspace *)w)->team = team;
+}
+
+void host_workspace_free(workspace *w) {
+    host_workspace *h = (host_workspace *)w;
+    if (!h)
+        return;
+    empty(&h->words);
+    empty(&h->scratch);
+    free(h);
 }

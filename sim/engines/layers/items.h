@@ -1,27 +1,28 @@
-/* Runs part of a launch of a network's kernel on the CPU. items.c is compiled once for each
+/* Runs part of a launch of one of the layers' kernels on the CPU. items.c is compiled once for each
  * instruction set. */
 #ifndef SIM_LAYERS_ITEMS_H
 #define SIM_LAYERS_ITEMS_H
 
 #include "sim/engines/layers/workspace.h"
 
-/* The neurons that share the tables of a chunk of inputs, and the vectors of scratch for each. */
-enum { MOST_BLOCK_NEURONS = 512, NEURON_SCRATCH_VECTORS = 31 };
+enum {
+    MOST_BLOCK_NEURONS = 512,   /* The neurons that may share the tables of a chunk of inputs. */
+    NEURON_SCRATCH_VECTORS = 31 /* What each of those needs for its count so far. */
+};
 
 typedef struct {
-    layer_kernel kernel;
-    const layer_stage *stage;
+    const layer_launch *launch;
     uint32_t *memory;
     const uint32_t *rate;
-    uint32_t block_size; /* For a SUM_ kernel, whose rows here are blocks of so many neurons. */
-} layer_launch;
+    uint32_t block_size; /* A sum's rows here are blocks of so many neurons. */
+} host_launch;
 
 typedef struct {
     uint32_t first_row, end_row, first_column, end_column;
 } launch_part;
 
 /* `scratch` has vectors for the neurons of a block, and then for the tables of a chunk. */
-typedef void layer_runner(const layer_launch *launch, launch_part part, uint32_t *scratch);
-layer_runner run_layer_baseline, run_layer_avx2, run_layer_avx512;
+typedef void part_runner(const host_launch *l, launch_part part, uint32_t *scratch);
+part_runner run_part_baseline, run_part_avx2, run_part_avx512;
 
 #endif

@@ -4,147 +4,286 @@
 #include "sim/engines/layers/transfers.h"
 
 typedef struct {
-    packed_runner *runner;
-    const batch *b;
-    stochsim_simulation **circuits; /* By layer. */
-    uint32_t step, page, first_length, n_lengths;
+    step_runner *runner;
+    const layer_batch *b;
+    stochsim_simulation **circuits; /* By stage. */
+    uint32_t step, page_at;
+    uint32_t first_length, n_lengths; /* The lengths that end in this step. */
+
+    /* The stage that is being stepped, and the next launch on it. */
+    const layer_stage *s;
+    const placed_stage *p;
+    layer_launch launch;
 } stepper;
 
-static void launch(const stepper *at, layer_kernel kernel, const layer_stage *s, uint32_t n_rows) {
+static void enter_stage(stepper *at, size_t index) {
+    const planned_stage *planned = &at->b->plan.stages[index];
+    const layer_faults *faults = &at->b->plan.conditions->faults;
+    launch_frame *frame = &at->launch.frame;
+    at->s = planned->hardware;
+    at->p = &at->runner->places.stages[index];
+    at->launch.weights = planned->weights;
+    *frame = (launch_frame){.cycle = at->step * STEP_CYCLES,
+                            .faulty = planned->faulty,
+                            .fault_clears = faults->clears,
+                            .fault_toggles = faults->toggles,
+                            .is_stuck = faults->is_stuck};
+    bool has_draws = planned->faulty || sources_of(at->b)->is_random;
+    for (unsigned purpose = 0; has_draws && purpose < N_DRAW_PURPOSES; purpose++) {
+        uint64_t key = key_of_draws(settings_of(at->b), planned->number, purpose, at->step);
+        frame->keys[purpose][0] = (uint32_t)key;
+        frame->keys[purpose][1] = (uint32_t)(key >> 32);
+    }
+}
+
+/* Aims the next launches at the columns of a tensor. */
+static void aim_at(stepper *at, tensor t) {
+    launch_frame *frame = &at->launch.frame;
+    frame->n_columns = t.n_columns;
+    frame->first_column = 0;
+    frame->end_column = t.n_positions * at->runner->places.n_samples;
+    frame->samples_at = t.samples_at;
+    frame->positions_at = t.positions_at;
+}
+
+/* The kernel's arguments must have been set. */
+static void launch(stepper *at, layer_kernel kernel, uint32_t n_rows) {
     workspace *w = at->runner->space;
-    w->calls->launch(w, kernel, s, n_rows);
+    at->launch.kernel = kernel;
+    at->launch.n_rows = n_rows;
+    w->calls->launch(w, &at->launch);
 }
 
-static layer_stage in_this_step(const stepper *at, size_t index, layer_stage s) {
-    const run_plan *plan = at->b->plan;
-    s.cycle = at->step * STEP_CYCLES;
-    s.numbers += at->page;
-    s.padding += at->page;
-    s.selects += at->page;
-    s.first_length = at->first_length;
-    s.n_lengths = at->n_lengths;
-    for (unsigned purpose = 0; purpose < N_DRAW_PURPOSES && (s.faulty || s.is_random); purpose++) {
-        uint64_t key =
-            key_of_draws(&plan->options->values, &plan->faults, index, purpose, at->step);
-        s.keys[purpose][0] = (uint32_t)key;
-        s.keys[purpose][1] = (uint32_t)(key >> 32);
-    }
-    return s;
+static count_layout counts_of(const stepper *at) {
+    return (count_layout){.lengths_at = at->runner->places.lengths_at,
+                          .first_length = at->first_length,
+                          .n_lengths = at->n_lengths,
+                          .counts_at = at->p->counts_at,
+                          .n_rows = at->p->out.n_rows};
 }
 
-static void gather(const stepper *at, const layer_stage *s) {
-    launch(at, GATHER_WINDOWS, s, s->n_rows / s->group_rows * (s->n_padded / CHUNK_PRODUCTS));
+static void generate_inputs(stepper *at) {
+    const step_layout *places = &at->runner->places;
+    aim_at(at, at->p->in);
+    at->launch.arguments.generate_inputs =
+        (input_arguments){.codes_at = places->codes_at,
+                          .streams_at = at->p->in.words_at,
+                          .bits = at->s->bits,
+                          .numbers_at = at->page_at + places->input_numbers.in_page,
+                          .n_slots = places->input_numbers.n_slots,
+                          .n_positions = at->p->in.n_positions,
+                          .sharing = sources_of(at->b)->sharing,
+                          .is_random = sources_of(at->b)->is_random};
+    launch(at, GENERATE_INPUTS, at->p->in.n_rows);
 }
 
-static void count_negatives(const stepper *at, const layer_stage *s) {
-    layer_stage of_codes = *s;
-    of_codes.from = at->runner->places.generators.codes;
-    of_codes.windows = s->signs;
-    gather(at, &of_codes);
-    launch(at, COUNT_NEGATIVES, s, s->n_rows);
+static void generate_weights(stepper *at) {
+    const multiplier_layout *m = &at->p->multipliers;
+    at->launch.frame.n_columns = at->launch.frame.end_column = at->s->n_padded;
+    at->launch.arguments.generate_weights =
+        (weight_arguments){.streams_at = m->streams_at,
+                           .signs_at = at->step ? 0 : m->weight_signs_at,
+                           .bits = m->bits,
+                           .numbers_at = at->page_at + at->p->weight_numbers.in_page,
+                           .n_slots = at->p->weight_numbers.n_slots,
+                           .sharing = m->sharing,
+                           .is_bipolar = m->is_bipolar};
+    launch(at, GENERATE_WEIGHTS, at->p->out.n_rows);
+    aim_at(at, at->p->out);
 }
 
-static void sum(const stepper *at, const layer *l, const layer_stage *s) {
+static void gather(stepper *at, uint32_t from_at, window_layout windows, uint32_t ones_at) {
+    enum { MOST_VECTOR_UNITS = 16 };
+    at->launch.arguments.gather_windows =
+        (gather_arguments){.windows = windows,
+                           .from_at = from_at,
+                           .from_columns = at->p->in.n_columns,
+                           .n_inputs = at->s->shape.n_inputs,
+                           .n_taps = at->s->shape.n_taps,
+                           .map_at = at->p->map_at,
+                           .is_map_of_runs = at->runner->places.n_samples % MOST_VECTOR_UNITS == 0,
+                           .padding_at = at->page_at + at->p->padding_in_page,
+                           .ones_at = ones_at};
+    launch(at, GATHER_WINDOWS, at->s->shape.n_groups * (windows.n_padded / CHUNK_PRODUCTS));
+}
+
+static void count_negatives(stepper *at) {
+    window_layout codes = at->p->windows;
+    codes.streams_at = at->p->multipliers.input_codes_at;
+    gather(at, at->runner->places.codes_at, codes, 0);
+    at->launch.arguments.count_negatives =
+        (negative_arguments){.codes = codes, .negatives_at = at->p->negatives_at};
+    launch(at, COUNT_NEGATIVES, at->p->out.n_rows);
+}
+
+static layer_kernel choose_sum(const stepper *at) {
     const unsigned in_the_sum = (1U << (DRAW_STATE_FAULTS + 1)) - (1U << DRAW_WEIGHT_FAULTS);
-    bool is_plain =
-        !(s->faulty & in_the_sum) && s->counting <= COUNT_SIGNED && s->weights != WEIGHTS_DRAWN;
-    if (!at->step && s->counting == COUNT_SIGNED)
-        count_negatives(at, s);
-    gather(at, s);
-    if (s->weights == WEIGHTS_STREAMED && (l->has_multipliers || !at->step)) {
-        layer_stage of_weights = *s;
-        of_weights.n_columns = of_weights.n_live_columns = s->n_padded;
-        launch(at, GENERATE_WEIGHTS, &of_weights, s->n_rows);
-    }
-    if (has_tables(s))
-        launch(at, FILL_TABLES, s, s->n_rows / s->group_rows * s->n_padded);
-    launch(at, !is_plain ? SUM_ANY : has_tables(s) ? SUM_TABLED : SUM_STREAMED, s, s->n_rows);
+    uint32_t weights = at->p->multipliers.weights, counting = at->s->counting;
+    bool is_exact = counting == COUNT_EXACT || counting == COUNT_SIGNED;
+    if (at->launch.frame.faulty & in_the_sum || !is_exact || weights == WEIGHTS_DRAWN)
+        return SUM_ANY;
+    return has_tables(weights) ? SUM_TABLED : SUM_STREAMED;
 }
 
-static stochsim_status run_circuit(const stepper *at, size_t index, stochsim_error *error) {
-    const layout *places = &at->runner->places;
-    const placed_layer *p = &places->layers[index];
+static void add_products(stepper *at) {
+    const layer_stage *s = at->s;
+    const placed_stage *p = at->p;
+    at->launch.arguments.sum =
+        (sum_arguments){.windows = p->windows,
+                        .multipliers = p->multipliers,
+                        .counter = {.counting = s->counting,
+                                    .n_counted = s->n_counted,
+                                    .n_planes = bits_for(s->n_counted),
+                                    .n_upper_planes = bits_for(s->n_padded / CHUNK_PRODUCTS),
+                                    .or_group = s->or_group,
+                                    .selects_at = at->page_at + p->selects_in_page,
+                                    .negatives_at = p->negatives_at},
+                        .adder = s->adder,
+                        .accumulates = s->accumulates,
+                        .state_at = p->state_at,
+                        .state_bits = state_bits_at(s, longest_length(at->b)),
+                        .to_at = p->out.words_at,
+                        .counts = counts_of(at)};
+    launch(at, choose_sum(at), p->out.n_rows);
+}
+
+static void add_products_from_tables(stepper *at) {
+    const placed_stage *p = at->p;
+    launch_frame *frame = &at->launch.frame;
+    for (uint32_t end = frame->end_column; frame->first_column < end;
+         frame->first_column = frame->end_column) {
+        frame->end_column = MIN(frame->first_column + p->multipliers.table_columns, end);
+        at->launch.arguments.fill_tables =
+            (table_arguments){.windows = p->windows, .multipliers = p->multipliers};
+        launch(at, FILL_TABLES, at->s->shape.n_groups * at->s->n_padded);
+        add_products(at);
+    }
+    aim_at(at, p->out);
+}
+
+static void step_sum(stepper *at) {
+    const placed_stage *p = at->p;
+    if (!at->step && at->s->counting == COUNT_SIGNED)
+        count_negatives(at);
+    gather(at, p->in.words_at, p->windows, p->multipliers.ones_at);
+    if (p->multipliers.streams_at && (at->s->multiplier != MULTIPLIER_NONE || !at->step))
+        generate_weights(at);
+    if (p->multipliers.tables_at)
+        add_products_from_tables(at);
+    else
+        add_products(at);
+}
+
+static void step_largest(stepper *at) {
+    gather(at, at->p->in.words_at, at->p->windows, 0);
+    at->launch.arguments.take_largest = (largest_arguments){.windows = at->p->windows,
+                                                            .lags_at = at->p->lags_at,
+                                                            .to_at = at->p->out.words_at,
+                                                            .state_bits = at->s->state_bits,
+                                                            .top = at->s->adder.top};
+    launch(at, TAKE_LARGEST, at->p->out.n_rows);
+}
+
+static void step_rectifier(stepper *at) {
+    at->launch.arguments.rectify = (rectifier_arguments){.from_at = at->p->in.words_at,
+                                                         .to_at = at->p->out.words_at,
+                                                         .state_at = at->p->state_at,
+                                                         .state_bits = at->s->state_bits,
+                                                         .top = at->s->adder.top,
+                                                         .threshold = at->s->adder.threshold,
+                                                         .is_temporal = at->s->is_temporal};
+    launch(at, RECTIFY, at->p->out.n_rows);
+}
+
+static stochsim_status step_circuit(const stepper *at, size_t index, stochsim_error *error) {
+    const step_layout *places = &at->runner->places;
     if (!at->step)
-        TRY(start_activation(at->b, index, &at->circuits[index], error));
+        TRY(start_circuit_stage(at->b, index, true, &at->circuits[index], error));
     arena memory = {0};
     uint32_t *words =
-        ARENA_ARRAY(&memory, uint32_t, at->b->n_samples * p->in.n_rows * p->in.n_positions);
+        ARENA_ARRAY(&memory, uint32_t, count_values(at->s->shape.in) * at->b->n_samples);
     if (!words)
         return NO_MEMORY(error);
-    fetch_words(at->runner->space, at->b, places, p->in, words, 1);
-    stochsim_status status = step_activation(at->circuits[index], words, error);
-    send_words(at->runner->space, at->b, places, p->out, words);
+    fetch_words(at->runner->space, at->b, places, at->p->in, words, 1);
+    stochsim_status status = step_circuit_stage(at->circuits[index], words, error);
+    send_words(at->runner->space, at->b, places, at->p->out, words);
     arena_free(&memory);
     return status;
 }
 
-static stochsim_status step_layer(const stepper *at, size_t index, stochsim_error *error) {
-    const batch *b = at->b;
-    const layer *l = &b->plan->network->layers[index];
-    const layout *places = &at->runner->places;
-    const placed_layer *p = &places->layers[index];
-    layer_stage s = in_this_step(at, index, p->stage), on_inputs = stage_over(places, p->in, s);
-    if (s.faulty >> DRAW_INPUT_FAULTS & 1U)
-        launch(at, SPOIL_INPUTS, &on_inputs, on_inputs.n_rows);
-    if (!at->step && s.state)
-        launch(at, FILL_STATE, &s, s.n_rows);
-    if (l->stage == STAGE_SUM) {
-        sum(at, l, &s);
-    } else if (l->stage == STAGE_LARGEST) {
-        gather(at, &s);
-        launch(at, TAKE_LARGEST, &s, s.n_rows);
-    } else if (l->stage == STAGE_RECTIFIER) {
-        launch(at, RECTIFY, &s, s.n_rows);
-    } else if (l->stage == STAGE_CIRCUIT) {
-        TRY(run_circuit(at, index, error));
+static stochsim_status step_stage(stepper *at, size_t index, stochsim_error *error) {
+    const layer_batch *b = at->b;
+    enter_stage(at, index);
+    const placed_stage *p = at->p;
+    if (index == 0)
+        generate_inputs(at);
+    if (at->launch.frame.faulty >> DRAW_INPUT_FAULTS & 1U) {
+        aim_at(at, p->in);
+        at->launch.arguments.fault_inputs = (input_fault_arguments){p->in.words_at};
+        launch(at, FAULT_INPUTS, p->in.n_rows);
     }
-    s.from = p->out.place;
-    s.state = p->totals;
-    if (p->totals)
-        launch(at, TALLY, &s, s.n_rows);
-    if (b->sinks[index].streams)
-        fetch_words(at->runner->space, b, places, p->out, b->sinks[index].streams + at->step,
-                    count_steps(b));
-    return b->goes_on(b->context, work_of(l) * STEP_CYCLES * (double)b->n_samples)
-               ? STOCHSIM_OK
-               : CANCELLED(error);
+    aim_at(at, p->out);
+    if (!at->step && p->state_at) {
+        at->launch.arguments.fill_state = (fill_arguments){p->state_at, at->s->adder.start};
+        launch(at, FILL_STATE, p->out.n_rows);
+    }
+    if (at->s->kind == STAGE_SUM)
+        step_sum(at);
+    else if (at->s->kind == STAGE_LARGEST)
+        step_largest(at);
+    else if (at->s->kind == STAGE_RECTIFIER)
+        step_rectifier(at);
+    else if (at->s->kind == STAGE_CIRCUIT)
+        TRY(step_circuit(at, index, error));
+    if (p->totals_at) {
+        at->launch.arguments.tally = (tally_arguments){
+            .from_at = p->out.words_at, .totals_at = p->totals_at, .counts = counts_of(at)};
+        launch(at, TALLY, p->out.n_rows);
+    }
+    if (b->results[index].streams)
+        fetch_words(at->runner->space, b, &at->runner->places, p->out,
+                    b->results[index].streams + at->step, count_steps(b));
+    return report_cycles(b, at->s, STEP_CYCLES, error);
 }
 
 static void send_pages(const stepper *at) {
-    const layout *places = &at->runner->places;
+    const step_layout *places = &at->runner->places;
     workspace *w = at->runner->space;
     size_t n_pages = MIN(places->n_pages, count_steps(at->b) - at->step);
-    uint32_t *pages = w->calls->open(w, places->pages, n_pages * places->page_words);
+    uint32_t *pages = w->calls->open(w, places->pages_at, n_pages * places->page_words);
     if (!at->step)
         restart_pages(&at->runner->writer, at->b);
     for (uint32_t i = 0; pages && i < n_pages; i++)
         write_page(&at->runner->writer, at->b, places, at->step + i,
                    pages + (size_t)i * places->page_words);
-    w->calls->send(w, places->pages, n_pages * places->page_words);
+    w->calls->send(w, places->pages_at, n_pages * places->page_words);
 }
 
-static stochsim_status run_steps(stepper *at, bool has_pages, stochsim_error *error) {
+static void find_lengths_that_end(stepper *at) {
+    const layer_batch *b = at->b;
+    at->first_length += at->n_lengths;
+    at->n_lengths = 0;
+    while (at->first_length + at->n_lengths < b->n_lengths &&
+           b->lengths[at->first_length + at->n_lengths] <= (at->step + 1) * STEP_CYCLES)
+        at->n_lengths++;
+}
+
+static stochsim_status take_steps(stepper *at, bool has_all_pages, stochsim_error *error) {
     /* A device's queue is kept this short, so that a run can be followed and cancelled. */
     const double most_queued_products = 3e12;
     enum { MOST_QUEUED_STEPS = 64 };
-    const batch *b = at->b;
-    const layout *places = &at->runner->places;
+    const layer_batch *b = at->b;
+    const step_layout *places = &at->runner->places;
     workspace *w = at->runner->space;
     double queued = 0;
     for (; at->step < count_steps(b) && w->status == STOCHSIM_OK; at->step++) {
-        if (!has_pages && at->step % places->n_pages == 0)
+        if (!has_all_pages && at->step % places->n_pages == 0)
             send_pages(at);
-        at->page = places->pages + at->step % places->n_pages * places->page_words;
-        at->first_length += at->n_lengths;
-        for (at->n_lengths = 0;
-             at->first_length + at->n_lengths < b->n_lengths &&
-             b->lengths[at->first_length + at->n_lengths] <= (at->step + 1) * STEP_CYCLES;)
-            at->n_lengths++;
-        layer_stage generators = in_this_step(at, b->first, places->generators);
-        launch(at, GENERATE_INPUTS, &generators, generators.n_rows);
-        for (size_t i = b->first; i <= b->last; i++) {
-            TRY(step_layer(at, i, error));
-            queued += work_of(&b->plan->network->layers[i]) * STEP_CYCLES * (double)b->n_samples;
+        at->page_at = places->pages_at + at->step % places->n_pages * places->page_words;
+        find_lengths_that_end(at);
+        for (size_t i = 0; i < b->plan.n_stages; i++) {
+            TRY(step_stage(at, i, error));
+            queued += work_of(at->s) * STEP_CYCLES * (double)b->n_samples;
         }
         if (queued > most_queued_products || (at->step + 1) % MOST_QUEUED_STEPS == 0) {
             w->calls->fetch(w, 0, 1);
@@ -154,27 +293,31 @@ static stochsim_status run_steps(stepper *at, bool has_pages, stochsim_error *er
     return STOCHSIM_OK;
 }
 
-stochsim_status run_packed(packed_runner *runner, const batch *b, stochsim_error *error) {
+stochsim_status run_steps(step_runner *runner, const layer_batch *b, stochsim_error *error) {
     workspace *w = runner->space;
-    bool is_loaded = runner->lengths == b->lengths && runner->first == b->first;
+    bool is_loaded =
+        runner->loaded_stages == b->plan.stages && runner->loaded_length == longest_length(b);
     if (!is_loaded) {
-        lay_out(b, &runner->places);
-        send_segment(w, b, &runner->places);
-        runner->lengths = b->lengths;
-        runner->first = b->first;
+        lay_out_steps(b, &runner->places);
+        send_plan(w, b, &runner->places);
+        runner->loaded_stages = b->plan.stages;
+        runner->loaded_length = longest_length(b);
     }
     send_batch(w, b, &runner->places);
     arena memory = {0};
-    stepper at = {runner, b, .circuits = arena_alloc(&memory, b->last + 1, sizeof(void *))};
+    stepper at = {.runner = runner,
+                  .b = b,
+                  .circuits = arena_alloc(&memory, b->plan.n_stages, sizeof(void *))};
     if (!at.circuits)
         return NO_MEMORY(error);
     stochsim_status status =
-        run_steps(&at, is_loaded && runner->places.n_pages == count_steps(b), error);
-    for (size_t i = b->first; i <= b->last; i++) {
-        if (status == STOCHSIM_OK && runner->places.layers[i].is_counted)
+        take_steps(&at, is_loaded && runner->places.n_pages == count_steps(b), error);
+    for (size_t i = 0; i < b->plan.n_stages; i++) {
+        if (status == STOCHSIM_OK && b->results[i].counts)
             fetch_counts(w, b, &runner->places, i);
         stochsim_simulation_free(at.circuits[i]);
     }
     arena_free(&memory);
-    return w->status == STOCHSIM_OK ? status : FAIL(error, w->status, "%s", w->failure.message);
+    TRY(workspace_status(w, error));
+    return status;
 }

@@ -1,16 +1,29 @@
-/* Where a network's kernels run: one block of words, on the host or on a device, and the means to
+/* Where the layers' kernels run: one block of words, on the host or on a device, and the means to
  * launch kernels on it in order. A workspace serves one thread. It keeps its first failure, after
  * which its calls do nothing and give NULL. */
 #ifndef SIM_LAYERS_WORKSPACE_H
 #define SIM_LAYERS_WORKSPACE_H
 
-#include "sim/support/support.h"
+#include "sim/engines/layers/stage.h"
 
-typedef uint32_t uint;
-#include "kernels/layers/arguments.h"
-
-/* So that a place is a positive 32-bit number. */
+/* With this limit, an offset is a positive 32-bit number. */
 #define MOST_WORKSPACE_WORDS (UINT64_C(1) << 31)
+
+typedef struct {
+    layer_kernel kernel;
+    uint32_t n_rows; /* For a sum, these are the neurons. */
+    launch_frame frame;
+    weight_codes *weights; /* NULL if the stage has none. */
+    /* The member that is named after the kernel's function. */
+    union {
+#define DECLARE_ARGUMENTS(name, function, arguments) \
+    arguments function; /* NOLINT(*-parentheses)     \
+                         */
+        EACH_LAYER_KERNEL(DECLARE_ARGUMENTS)
+#undef DECLARE_ARGUMENTS
+        sum_arguments sum; /* This serves all three sums. */
+    } arguments;
+} layer_launch;
 
 typedef struct workspace {
     const struct workspace_calls *calls;
@@ -26,19 +39,29 @@ typedef struct workspace_calls {
     void (*send)(workspace *w, uint32_t place, size_t n_words);
     /* The words, once all launches are done. They last until the next call. */
     const uint32_t *(*fetch)(workspace *w, uint32_t place, size_t n_words);
-    /* For a SUM_ kernel, the rows are the neurons. */
-    void (*launch)(workspace *w, layer_kernel kernel, const layer_stage *stage, uint32_t n_rows);
+    void (*launch)(workspace *w, const layer_launch *launch);
     /* Ends the run. */
-    void (*release)(workspace *w);
+    void (*finish)(workspace *w);
 } workspace_calls;
 
-static inline bool has_tables(const layer_stage *stage) {
-    return stage->weights == WEIGHTS_CONDITIONAL || stage->weights == WEIGHTS_RANDOM;
+static inline stochsim_status workspace_status(const workspace *w, stochsim_error *error) {
+    return w->status == STOCHSIM_OK ? STOCHSIM_OK
+                                    : FAIL(error, w->status, "%s", w->failure.message);
 }
 
-/* The blocks of up to block_size neurons, none of which spans two groups. */
-static inline uint32_t count_blocks(const layer_stage *stage, uint32_t block_size) {
-    return stage->n_rows / stage->group_rows * (uint32_t)divide_up(stage->group_rows, block_size);
+static inline bool is_sum(layer_kernel kernel) {
+    return kernel == SUM_STREAMED || kernel == SUM_TABLED || kernel == SUM_ANY;
+}
+
+/* `weights` is a WEIGHTS_ value. */
+static inline bool has_tables(uint32_t weights) {
+    return weights == WEIGHTS_CONDITIONAL || weights == WEIGHTS_RANDOM;
+}
+
+/* A sum's blocks of up to block_size neurons, none of which spans two groups. */
+static inline uint32_t count_blocks(const layer_launch *launch, uint32_t block_size) {
+    uint32_t n_in_group = launch->arguments.sum.windows.group_rows;
+    return launch->n_rows / n_in_group * (uint32_t)divide_up(n_in_group, block_size);
 }
 
 #endif

@@ -47,6 +47,11 @@ stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error
     return opencl_await_device(engine, error);
 }
 
+uint64_t opencl_most_words(const opencl_engine *engine) {
+    (void)engine;
+    return 0;
+}
+
 workspace *opencl_workspace(opencl_engine *engine, unsigned index) {
     (void)engine, (void)index;
     return NULL;

@@ -133,6 +133,10 @@ stochsim_status device_open(device_request request, open_device *device, stochsi
     TRY(opencl_check(device, code, "creating a queue", error));
     code = cl.GetDeviceInfo(chosen.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof limit, &limit, NULL);
     TRY(opencl_check(device, code, "asking for the memory size", error));
+    cl_ulong memory = limit;
+    cl.GetDeviceInfo(chosen.id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
+    device->memory_bytes = memory;
+    device->largest_buffer_bytes = limit;
     device->most_buffer_bytes = (size_t)MIN(limit / 2, most_bytes);
     cl.GetDeviceInfo(chosen.id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof n_compute_units,
                      &n_compute_units, NULL);

@@ -14,7 +14,8 @@ typedef struct {
     cl_command_queue queue; /* For what belongs to no launch. */
     bool is_gpu;
     unsigned vector_units, n_compute_units;
-    size_t most_buffer_bytes;
+    uint64_t memory_bytes, largest_buffer_bytes; /* The device's own limits. */
+    size_t most_buffer_bytes;                    /* What a circuit's launch may take. */
 } open_device;
 
 /* False in a child forked after the first call, where OpenCL hangs. */

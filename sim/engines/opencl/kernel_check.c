@@ -1,6 +1,7 @@
 #include "sim/engines/opencl/kernel_check.h"
 
 #include "sim/engines/cpu.h"
+#include "sim/engines/device_check.h"
 #include "sim/engines/opencl/launch.h"
 #include "sim/support/digest.h"
 
@@ -76,16 +77,20 @@ static uint64_t take_digest(kernel_check *check, const engine_pass *pass) {
     return digest;
 }
 
-static stochsim_status compare_engines(launcher *l, compiled_kernel *kernel,
-                                       const engine_pass *pass, optimisation_off without,
-                                       stochsim_error *error) {
-    TRY(cpu_run_alone(pass, error));
-    uint64_t on_cpu = take_digest(pass->work->context, pass);
-    TRY(launch_pass(l, kernel, pass, without, &(delivery){0}, error));
-    if (take_digest(pass->work->context, pass) != on_cpu)
-        return FAIL(error, STOCHSIM_UNAVAILABLE,
-                    "%s gave wrong results in a check against the CPU; its driver is at fault",
-                    l->device->name);
+typedef struct {
+    launcher *launcher;
+    compiled_kernel *kernel;
+    const engine_pass *pass;
+    optimisation_off without;
+} checked_pass;
+
+static stochsim_status digest_pass(void *context, bool is_on_device, uint64_t *digest,
+                                   stochsim_error *error) {
+    const checked_pass *c = context;
+    TRY(is_on_device
+            ? launch_pass(c->launcher, c->kernel, c->pass, c->without, &(delivery){0}, error)
+            : cpu_run_alone(c->pass, error));
+    *digest = take_digest(c->pass->work->context, c->pass);
     return STOCHSIM_OK;
 }
 
@@ -108,7 +113,9 @@ stochsim_status check_kernel(launcher *l, compiled_kernel *kernel, const engine_
         short_pass.pixels = &check.pixels;
     }
     stochsim_status status =
-        memory.failed ? NO_MEMORY(error) : compare_engines(l, kernel, &short_pass, without, error);
+        memory.failed ? NO_MEMORY(error)
+                      : check_device(l->device->name, digest_pass,
+                                     &(checked_pass){l, kernel, &short_pass, without}, error);
     arena_free(&memory);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "kernels/rate.h"
 #include "sim/engines/opencl/buffers.h"
+#include "sim/engines/opencl/weight_cache.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,7 +23,8 @@ typedef struct {
 
 struct device_layers {
     const open_device *device;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* For the programs and the weights. */
+    weight_cache weights;
     cl_program programs[N_LAYER_KERNELS];
     device_space spaces[MOST_DEVICE_WORKSPACES];
 };
@@ -83,6 +85,13 @@ static const uint32_t *fetch(workspace *w, uint32_t place, size_t n_words) {
                : NULL;
 }
 
+static const struct {
+    const char *function, *arguments;
+    size_t n_bytes;
+} KERNELS[] = {
+#define DESCRIBE_KERNEL(name, function, arguments) {#function, #arguments, sizeof(arguments)},
+    EACH_LAYER_KERNEL(DESCRIBE_KERNEL)};
+
 /* Each kernel is a program of its own, as a network needs only some of them. */
 static stochsim_status compile(device_layers *layers, layer_kernel kernel, stochsim_error *error) {
     static const char *const FILES[] = {
@@ -91,10 +100,12 @@ static stochsim_status compile(device_layers *layers, layer_kernel kernel, stoch
         "kernels/layers/lanes.cl", "kernels/layers/item.h",   "kernels/layers/streams.h",
         "kernels/layers/adders.h", "kernels/layers/tables.h", "kernels/layers/sums.h",
         "kernels/layers/launch.cl"};
-    char head[128];
+    char head[256];
     const char *texts[1 + COUNT_OF(FILES)] = {head};
-    snprintf(head, sizeof head, "#define VECTOR_UNITS %d\ntypedef uint%d word;\n#define WHICH %d\n",
-             UNITS, UNITS, (int)kernel);
+    snprintf(head, sizeof head,
+             "#define VECTOR_UNITS %d\ntypedef uint%d word;\n#define FUNCTION %s\n#define "
+             "ARGUMENTS %s\n",
+             UNITS, UNITS, KERNELS[kernel].function, KERNELS[kernel].arguments);
     for (size_t i = 0; i < COUNT_OF(FILES); i++)
         texts[1 + i] = embedded_text(FILES[i]);
     return device_compile(layers->device, texts, COUNT_OF(texts), &layers->programs[kernel], error);
@@ -109,7 +120,7 @@ static bool has_kernel(device_space *d, layer_kernel kernel) {
     if (!d->layers->programs[kernel])
         d->base.status = compile(d->layers, kernel, &d->base.failure);
     if (d->base.status == STOCHSIM_OK)
-        d->kernels[kernel] = cl.CreateKernel(d->layers->programs[kernel], "run_stage", &code);
+        d->kernels[kernel] = cl.CreateKernel(d->layers->programs[kernel], "run_rows", &code);
     pthread_mutex_unlock(&d->layers->lock);
     if (!succeeds(d, code, "creating a network's kernel"))
         return false;
@@ -120,26 +131,24 @@ static bool has_kernel(device_space *d, layer_kernel kernel) {
 }
 
 /* A GPU's work group is a few columns of many rows, which then share their inputs in the cache. */
-static void launch(workspace *w, layer_kernel kernel, const layer_stage *stage, uint32_t n_rows) {
-    device_space *d = (device_space *)w;
-    if (!has_kernel(d, kernel))
-        return;
-    n_rows = kernel >= SUM_STREAMED ? count_blocks(stage, NEURONS) : n_rows;
+static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
+    layer_kernel kernel = l->kernel;
+    uint32_t n_rows = is_sum(kernel) ? count_blocks(l, NEURONS) : l->n_rows;
+    uint32_t n_columns = l->frame.end_column - l->frame.first_column;
     size_t group[3] = {1, 1, 1};
     while (2 * group[1] <= d->group_rows[kernel] && group[1] < n_rows)
         group[1] *= 2;
     if (d->group_rows[kernel])
         group[0] = d->group_rows[kernel] * GROUP_COLUMNS / group[1];
-    size_t all[3] = {divide_up(stage->n_live_columns, UNITS * group[0]) * group[0],
+    size_t all[3] = {divide_up(n_columns, UNITS * group[0]) * group[0],
                      MIN(divide_up(n_rows, group[1]) * group[1], MOST_ROWS_IN_A_DIMENSION),
                      divide_up(n_rows, MOST_ROWS_IN_A_DIMENSION)};
     const struct {
         size_t size;
         const void *value;
-    } arguments[] = {{sizeof(cl_mem), &d->memory.memory},
-                     {sizeof(cl_mem), &d->rate.memory},
-                     {sizeof *stage, stage},
-                     {sizeof n_rows, &n_rows}};
+    } arguments[] = {{sizeof(cl_mem), &d->memory.memory},      {sizeof(cl_mem), &weights},
+                     {sizeof(cl_mem), &d->rate.memory},        {sizeof l->frame, &l->frame},
+                     {KERNELS[kernel].n_bytes, &l->arguments}, {sizeof n_rows, &n_rows}};
     bool is_ready = true;
     for (cl_uint i = 0; is_ready && i < COUNT_OF(arguments); i++)
         is_ready = succeeds(
@@ -152,14 +161,33 @@ static void launch(workspace *w, layer_kernel kernel, const layer_stage *stage, 
                  "launching a network's kernel");
 }
 
-static void release(workspace *w) {
+static void launch(workspace *w, const layer_launch *l) {
+    device_space *d = (device_space *)w;
+    if (!has_kernel(d, l->kernel))
+        return;
+    if (!l->weights) {
+        enqueue(d, l, d->rate.memory); /* The kernel does not read it. */
+        return;
+    }
+    cl_mem weights = NULL;
+    pthread_mutex_lock(&d->layers->lock);
+    w->status =
+        weight_cache_get(&d->layers->weights, &d->device, l->weights, &weights, &w->failure);
+    pthread_mutex_unlock(&d->layers->lock);
+    if (w->status != STOCHSIM_OK)
+        return;
+    enqueue(d, l, weights);
+    cl.ReleaseMemObject(weights);
+}
+
+static void finish(workspace *w) {
     device_space *d = (device_space *)w;
     if (d->device.queue)
         cl.Finish(d->device.queue);
 }
 
 device_layers *device_layers_new(const open_device *device) {
-    static const workspace_calls CALLS = {reserve, open_words, send, fetch, launch, release};
+    static const workspace_calls CALLS = {reserve, open_words, send, fetch, launch, finish};
     device_layers *layers = calloc(1, sizeof *layers);
     if (!layers)
         return NULL;
@@ -190,8 +218,13 @@ void device_layers_free(device_layers *layers) {
     for (size_t k = 0; k < N_LAYER_KERNELS; k++)
         if (layers->programs[k])
             cl.ReleaseProgram(layers->programs[k]);
+    weight_cache_free(&layers->weights);
     pthread_mutex_destroy(&layers->lock);
     free(layers);
+}
+
+void device_layers_start_job(device_layers *layers) {
+    weight_cache_sweep(&layers->weights);
 }
 
 workspace *device_workspace(device_layers *layers, unsigned index) {

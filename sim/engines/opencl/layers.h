@@ -1,5 +1,6 @@
-/* Workspaces for networks on a device. Each has a queue of its own, so that one's transfers overlap
- * another's kernels. They keep their memory between runs, and share the compiled programs. */
+/* Workspaces for layer plans on a device. Each has a queue of its own, so that one's transfers
+ * overlap another's kernels. They keep their memory between runs, and share the compiled programs
+ * and the weights. */
 #ifndef SIM_OPENCL_LAYERS_H
 #define SIM_OPENCL_LAYERS_H
 
@@ -10,6 +11,8 @@ typedef struct device_layers device_layers;
 /* NULL when memory runs out. */
 device_layers *device_layers_new(const open_device *device);
 void device_layers_free(device_layers *layers);
+/* Call it before each job, while no workspace is in use. */
+void device_layers_start_job(device_layers *layers);
 workspace *device_workspace(device_layers *layers, unsigned index);
 
 #endif

@@ -22,7 +22,8 @@
     CALL(GetEventProfilingInfo) CALL(GetKernelWorkGroupInfo) CALL(GetPlatformIDs) \
     CALL(GetProgramBuildInfo) CALL(ReleaseCommandQueue) CALL(ReleaseContext) \
     CALL(ReleaseEvent) CALL(ReleaseKernel) CALL(ReleaseMemObject) \
-    CALL(ReleaseProgram) CALL(SetKernelArg) CALL(WaitForEvents)
+    CALL(ReleaseProgram) CALL(RetainMemObject) CALL(SetKernelArg) \
+    CALL(WaitForEvents)
 /* clang-format on */
 
 typedef struct {

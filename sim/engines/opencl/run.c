@@ -119,10 +119,16 @@ stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optim
 }
 
 stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error) {
-    TRY(opencl_await_device(engine, error));
     if (!engine->layers)
         engine->layers = device_layers_new(&engine->compiler.device);
-    return engine->layers ? STOCHSIM_OK : NO_MEMORY(error);
+    if (!engine->layers)
+        return NO_MEMORY(error);
+    device_layers_start_job(engine->layers);
+    return STOCHSIM_OK;
+}
+
+uint64_t opencl_most_words(const opencl_engine *engine) {
+    return engine->compiler.device.largest_buffer_bytes / sizeof(uint32_t);
 }
 
 workspace *opencl_workspace(opencl_engine *engine, unsigned index) {

@@ -1,11 +1,11 @@
-/* The engine `reference` for networks: one sample, one cycle and one product at a time. It shares
- * no packing with the kernels, and is the tests' oracle. */
-#ifndef SCE_NETWORKS_SCALAR_H
-#define SCE_NETWORKS_SCALAR_H
+/* The engine `reference` for layer plans: one sample, one cycle and one product at a time. It
+ * shares no packing with the kernels, and is the tests' oracle. */
+#ifndef SIM_REFERENCE_LAYERS_H
+#define SIM_REFERENCE_LAYERS_H
 
-#include "sim/engines/layers/batch.h"
+#include "sim/engines/layers/plan.h"
 
-/* For a batch of one sample. */
-stochsim_status run_scalar(const batch *b, stochsim_error *error);
+/* The batch must have one sample. */
+stochsim_status reference_run_layers(const layer_batch *b, stochsim_error *error);
 
 #endif

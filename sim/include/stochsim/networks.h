@@ -21,6 +21,11 @@ void stochsim_design_free(stochsim_design *design);
 stochsim_status stochsim_design_set(stochsim_design *design, const char *name, const char *value,
                                     stochsim_error *error);
 
+/* Whether it counts each layer, and passes numbers to the next. Otherwise streams pass. */
+bool stochsim_design_is_binary(const stochsim_design *design);
+/* The cycles that its hardware is built for, or 0 if it suits any length. */
+uint32_t stochsim_design_length(const stochsim_design *design);
+
 typedef struct {
     uint32_t channels, height, width;
 } stochsim_shape;
@@ -149,7 +154,7 @@ stochsim_status stochsim_circuit_from_network(const stochsim_network *network, s
                                               stochsim_circuit **circuit, stochsim_error *error);
 
 /* For fully parallel hardware of any size: costs[layer], and after the last layer's, that of the
- * sources. Switching, and the arithmetic between binary layers, are not estimated. */
+ * sources. Switching is not estimated. */
 stochsim_status stochsim_network_cost(const stochsim_network *network,
                                       const stochsim_options *options, stochsim_cost *costs,
                                       stochsim_error *error);

@@ -1,7 +1,11 @@
-/* Makes a network: its shapes, then calibration, then its hardware. */
-#include "sce/networks/designs/planner.h"
+#include "sce/networks/build.h"
+
+#include "sce/networks/designs/binary.h"
+#include "sce/networks/designs/saturation.h"
+#include "sce/networks/designs/streams.h"
 #include "sce/networks/model/exact.h"
 #include "sce/networks/model/shapes.h"
+#include "sce/networks/run/plan.h"
 
 #include <float.h>
 #include <math.h>
@@ -22,10 +26,9 @@ static stochsim_status calibrate(calibration *c, stochsim_error *error) {
  * outlying inputs are clipped: 1% of those that are not 0. */
 static double input_scale_from(const calibration *c) {
     enum { N_HALVINGS = 16, ONE_IN = 100 };
-    design_kind kind = c->network->design.kind;
     size_t n_values = c->n_samples * count_values(c->network->input);
     double low = 0, high = largest_in(*c->ranges);
-    for (int round = 0; round < N_HALVINGS && (kind == DESIGN_APC || kind == DESIGN_MUX); round++) {
+    for (int round = 0; round < N_HALVINGS && c->network->design.kind->fits_inputs; round++) {
         double middle = (low + high) / 2;
         size_t n_above = 0, n_nonzero = 0;
         for (size_t i = 0; i < n_values; i++) {
@@ -45,9 +48,21 @@ static void centre_inputs(const calibration *c) {
     const layer *first = network->layers;
     while (first->given.kind == STOCHSIM_FLATTEN && first + 1 < network->layers + network->n_layers)
         first++;
-    bool is_of_xnors = network->design.kind == DESIGN_APC || network->design.kind == DESIGN_MUX;
-    if (is_of_xnors && has_weights(first) && c->ranges->lowest == 0 && c->ranges->highest > 0)
+    if (network->design.kind->fits_inputs && has_weights(first) && c->ranges->lowest == 0 &&
+        c->ranges->highest > 0)
         network->input_offset = network->input_scale /= 2;
+}
+
+/* What a stage is before its design has planned it. */
+static layer_stage first_stage(const stochsim_design *design, const layer *l) {
+    layer_stage stage = {.shape = windows_of(l), .bits = design->bits, .circuit = l->given.circuit};
+    if (has_weights(l)) {
+        stage.kind = STAGE_SUM;
+        stage.multiplier = design->kind->multiplier;
+        stage.has_weight_signs = design->is_binary;
+        stage.sobol_start = design->sobol_start;
+    }
+    return stage;
 }
 
 static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
@@ -65,15 +80,21 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
         largest_in(*c->ranges) > 0 && !starts_with_circuit ? input_scale_from(c) : 1;
     centre_inputs(c);
     for (size_t i = 0; i < network->n_layers; i++) {
-        const layer *l = &network->layers[i];
-        TRY(is_binary(&network->design)
-                ? plan_binary_layer(network, i, c->ranges[l->inputs[0] + 1], error)
-                : plan_stream_layer(network, i, c->ranges[i], c->ranges[i + 1], error));
+        layer *l = &network->layers[i];
+        layer_planner p = {.network = network,
+                           .design = &network->design,
+                           .l = l,
+                           .in = c->ranges[l->inputs[0] + 1],
+                           .out = c->ranges[i + 1],
+                           .error = error};
+        l->stage = first_stage(&network->design, l);
+        l->summary.carrier = i;
+        TRY(network->design.is_binary ? plan_binary_layer(&p) : plan_stream_layer(&p));
         /* A circuit works on the stream that it gets, so its scale is part of the model. */
-        if (l->stage == STAGE_CIRCUIT && l->summary.input_scale != 1)
+        if (l->stage.kind == STAGE_CIRCUIT && l->summary.input_scale != 1)
             TRY(calibrate(c, error));
     }
-    doubt_ranges(network, c->ranges, keep_warning, network);
+    review_ranges(network, c->ranges, keep_warning, network);
     return arena_status(&network->memory, error);
 }
 
@@ -85,21 +106,19 @@ static stochsim_status build(calibration *c, const stochsim_layer *layers, size_
                      DBL_MAX, error) != STOCHSIM_OK)
         return INVALID(error, "in the samples to calibrate with, %s", error ? error->message : "");
     c->ranges = ARENA_ARRAY(&network->memory, value_range, n_layers + 1);
-    return c->ranges ? plan_layers(c, error) : NO_MEMORY(error);
+    network->kept_plan = arena_alloc(&network->memory, 1, sizeof *network->kept_plan);
+    return c->ranges && network->kept_plan ? plan_layers(c, error) : NO_MEMORY(error);
 }
 
-stochsim_status stochsim_network_new(const stochsim_design *design, stochsim_shape input,
-                                     const stochsim_layer *layers, size_t n_layers,
-                                     const double *calibration_inputs, size_t n_samples,
-                                     stochsim_network **network, stochsim_error *error) {
-    *network = malloc(sizeof **network);
+/* `start` has what is known before the layers. */
+static stochsim_status make_network(stochsim_network start, calibration c,
+                                    const stochsim_layer *layers, size_t n_layers,
+                                    stochsim_network **network, stochsim_error *error) {
+    c.network = *network = malloc(sizeof **network);
     if (!*network)
         return NO_MEMORY(error);
-    **network =
-        (stochsim_network){.design = *design, .input = input, .is_calibrated = n_samples > 0};
-    stochsim_status status =
-        build(&(calibration){*network, calibration_inputs, .n_samples = n_samples}, layers,
-              n_layers, error);
+    **network = start;
+    stochsim_status status = build(&c, layers, n_layers, error);
     if (status != STOCHSIM_OK) {
         stochsim_network_free(*network);
         *network = NULL;
@@ -107,9 +126,36 @@ stochsim_status stochsim_network_new(const stochsim_design *design, stochsim_sha
     return status;
 }
 
+stochsim_status stochsim_network_new(const stochsim_design *design, stochsim_shape input,
+                                     const stochsim_layer *layers, size_t n_layers,
+                                     const double *calibration_inputs, size_t n_samples,
+                                     stochsim_network **network, stochsim_error *error) {
+    stochsim_network start = {.design = *design, .input = input, .is_calibrated = n_samples > 0};
+    calibration c = {.inputs = calibration_inputs, .n_samples = n_samples};
+    return make_network(start, c, layers, n_layers, network, error);
+}
+
+stochsim_status network_of_bare_layer(const stochsim_design *design, stochsim_shape input,
+                                      const stochsim_layer *shape, stochsim_network **network,
+                                      stochsim_error *error) {
+    *network = NULL;
+    if (shape->kind != STOCHSIM_DENSE && shape->kind != STOCHSIM_CONVOLUTION)
+        return INVALID(error, "a layer plan is of a dense layer or a convolution");
+    stochsim_layer bare = *shape;
+    bare.weights = bare.biases = NULL;
+    bare.n_weights = 0;
+    stochsim_network start = {.design = *design, .input = input, .is_bare = true};
+    return make_network(start, (calibration){0}, &bare, 1, network, error);
+}
+
 void stochsim_network_free(stochsim_network *network) {
-    if (network)
-        arena_free(&network->memory);
+    if (!network)
+        return;
+    if (network->kept_plan)
+        network_plan_free(*network->kept_plan);
+    for (size_t i = 0; i < network->n_layers; i++)
+        weight_codes_free(network->layers[i].stage.weights);
+    arena_free(&network->memory);
     free(network);
 }
 
