@@ -89,6 +89,11 @@ static inline uint64_t common_divisor(uint64_t a, uint64_t b) {
     return a;
 }
 
+/* Moves along a row or a column of a picture, and stops at its edge. */
+static inline size_t step_within(size_t position, long step, size_t size) {
+    return (size_t)MIN(MAX((long)position + step, 0), (long)size - 1);
+}
+
 static inline uint32_t low_bits(unsigned n_bits) {
     return (uint32_t)((UINT64_C(1) << n_bits) - 1);
 }

@@ -22,12 +22,6 @@ static inline uint8_t grey_of(double value) {
     return level >= UINT8_MAX ? UINT8_MAX : level > 0 ? (uint8_t)level : 0;
 }
 
-/* Borders repeat the edge pixel. */
-static inline size_t step_within(size_t position, long step, size_t size) {
-    long moved = (long)position + step;
-    return moved < 0 ? 0 : MIN((size_t)moved, size - 1);
-}
-
 static inline uint8_t neighbour(const image *picture, size_t x, size_t y, long dx, long dy) {
     return picture->pixels[step_within(y, dy, picture->height) * picture->width +
                            step_within(x, dx, picture->width)];
