@@ -212,3 +212,12 @@ def test_a_lua_circuit_follows_its_modules():
     assert top.run()["y"].value == 0
     write_gate("XOR")
     assert top.run()["y"].value == 1
+
+
+def test_a_layer_may_change_until_it_is_part_of_a_network():
+    layer = sc.nn.Dense([[0.25]])
+    layer.weights = np.float32([[0.5]])
+    network = sc.nn.Network([layer])
+    with pytest.raises(AttributeError, match="part of a network"):
+        network.layers[0].weights = [[1.0]]
+    assert network.exact([[1.0]]) == sc.nn.Network(network.layers).exact([[1.0]]) == 0.5

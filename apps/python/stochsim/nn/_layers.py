@@ -1,6 +1,7 @@
 """The layers of a floating-point model. Pictures are by channel, then row, then column."""
 
 import math
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -17,6 +18,9 @@ INPUT = "input"
 
 Sizes = int | Sequence[int]
 
+# A network would not notice a change to one of these. A copy of one is not among them.
+layers_in_networks: "weakref.WeakSet[Layer]" = weakref.WeakSet()
+
 
 @dataclass(eq=False, repr=False)
 class Layer:
@@ -25,6 +29,11 @@ class Layer:
     kind: ClassVar[int]
     name: str | None = field(default=None, kw_only=True)
     inputs: Sequence[str] | str = field(default=(), kw_only=True)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self in layers_in_networks:
+            raise AttributeError(f"{self!r} is part of a network, which cannot be changed; make another of new layers")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name or ''}".rstrip() + ">"
@@ -39,21 +48,27 @@ class _Weighted(Layer):
     bias: Any = None
     _ranks: ClassVar[tuple[int, ...]]
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("weights", "bias") and value is not None:
+            value = as_doubles(value, f"the {name} of {self.name or type(self).__name__}").copy()
+        super().__setattr__(name, value)
+
     def __post_init__(self) -> None:
-        what = self.name or type(self).__name__
-        self.weights = as_doubles(self.weights, f"the weights of {what}").copy()
-        if self.weights.ndim not in self._ranks or not self.weights.size:
+        self._check_shapes()
+
+    def _check_shapes(self) -> None:
+        what, shape = self.name or type(self).__name__, np.shape(self.weights)
+        if len(shape) not in self._ranks or not math.prod(shape):
             ranks = " or ".join(map(str, self._ranks))
-            raise ValueError(f"the weights of {what} must have {ranks} axes, not the shape {self.weights.shape}")
-        if self.bias is not None:
-            self.bias = as_doubles(self.bias, f"the bias of {what}").copy()
-            if self.bias.shape != self.weights.shape[:1]:
-                raise ValueError(
-                    f"{what} has {len(self.weights)} outputs, as its weights go by output first, "
-                    f"but its bias has the shape {self.bias.shape}"
-                )
+            raise ValueError(f"the weights of {what} must have {ranks} axes, not the shape {shape}")
+        if self.bias is not None and self.bias.shape != shape[:1]:
+            raise ValueError(
+                f"{what} has {shape[0]} outputs, as its weights go by output first, "
+                f"but its bias has the shape {self.bias.shape}"
+            )
 
     def _describe(self, native: Pointer, n_axes: int) -> None:
+        self._check_shapes()
         native.n_outputs, native.n_weights, native.weights = (
             len(self.weights),
             self.weights.size,

@@ -31,7 +31,7 @@ from .._waiting import awaited
 from ._built import BuiltNetwork, Run
 from ._designs import Design, Hybrid, Margin, UGemm
 from ._graph import resolved
-from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid
+from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid, layers_in_networks
 from ._results import NetworkResult
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class Network:
         input_names: Iterable[str] | None = None,
     ) -> None:
         self._layers, self._design = tuple(resolved(layers)), Hybrid() if design is None else design
+        layers_in_networks.update(self._layers)
         if not isinstance(self.design, Design):
             raise TypeError(f"design must be one such as sc.nn.Hybrid() or sc.nn.UGemm(), not {design!r}")
         if not self.layers:
