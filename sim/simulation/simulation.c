@@ -172,7 +172,7 @@ stochsim_status stochsim_feed(stochsim_simulation *s, size_t input, const stochs
                               stochsim_error *error) {
     TRY(check_index(input, s->circuit->inputs.count, "input", error));
     const stochsim_input *declared = &s->circuit->inputs.items[input];
-    if (!declared->is_stream)
+    if (!declared->takes_bits)
         return INVALID(error, "the input %s is a value; declare it with stream() to feed it bits",
                        declared->name);
     if (streams->n_lanes != s->n_lanes || streams->row_words < divide_up(s->n_lanes, LANES))

@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 import stochsim as sc
 
@@ -45,3 +46,24 @@ def test_an_export_never_replaces_what_the_circuit_read():
         with pytest.raises(ValueError, match="overwrite this input"):
             circuit.to_verilog(".", overwrite=True)
     assert Path("both.json").read_text() == netlist
+
+
+def test_bool_arrays_are_the_streams_of_one_bit_inputs():
+    design, (a, b) = load_design(True), np.random.default_rng(1).random((2, 35, 70)) < 0.6
+    wanted = np.pad(a & b, ((0, 0), (1, 0)))[:, :-1]
+    for engine in ("reference", "single"):
+        assert np.array_equal(design.streams({"a": a, "b": b}, engine=engine)["y"], wanted)
+    assert np.array_equal(design.run({"a": a, "b": b}, source="sobol")["y"].count, wanted.sum(1))
+    assert np.array_equal(design.streams({"a": a[0], "b": True})["y"][1:], a[0, :-1])
+    assert np.array_equal(design.streams({"a": a, "b": b}, fault_sites="a", fault_rate=1)["y"][:, 1:], (~a & b)[:, :-1])
+    simulation = design.start(35)
+    counts = [simulation.advance({"a": a[:, part], "b": b[:, part]}, 35)["y"].count for part in np.s_[:35, 35:]]
+    assert np.array_equal(sum(counts), wanted.sum(1))
+
+
+def test_whole_numbers_are_refused_where_bits_and_values_would_differ():
+    inputs = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}
+    assert load_design(False).run(inputs, length=1)["y"].value.tolist() == [0, 0, 0, 1]
+    for circuit in (load_design(True), sc.circuit(lambda: sc.output("y", sc.stream("a") & sc.stream("b")))):
+        with pytest.raises(ValueError, match="give bool for a stream of bits, or floats"):
+            circuit.run(inputs)

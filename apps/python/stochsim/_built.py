@@ -1,7 +1,7 @@
 """A circuit that the library has built, and a run of it that is ready to start."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ._model import PythonModel
 from ._native import (
     NULL,
     Handle,
+    Pointer,
     c,
     callback,
     decode,
@@ -34,6 +35,7 @@ class Built:
         self.name, self.handle, self.model, self.made_from = name, handle, model, made_from
         self.fixed_length: int = summary.fixed_length
         self.has_exact: bool = summary.has_exact
+        self.is_combinational_module = False
         self.inputs = {decode(port.name): port for port in each(c.input_at, handle)}
         self.outputs = {decode(port.name): port for port in each(c.output_at, handle)}
         self.params = {decode(param.name): decode(param.value) for param in each(c.param_at, handle)}
@@ -93,9 +95,9 @@ class Built:
 
 
 class GivenInputs:
-    """A run's inputs: codes, or bits for some streams. Each is still in its own shape."""
+    """A run's inputs: codes, or bits for some streams. Each is still in its own shape. Only those `needed` must be given."""
 
-    def __init__(self, built: Built, inputs: Any, needed: Any) -> None:
+    def __init__(self, built: Built, inputs: Any, needed: Container[str], may_be_bits: bool = True) -> None:
         names = inputs if isinstance(inputs, Mapping) else names_in(inputs)
         if names is None:
             raise TypeError(f"give the inputs as a dict or a DataFrame, with the keys {', '.join(built.inputs)}")
@@ -110,15 +112,27 @@ class GivenInputs:
         for name, declared in built.inputs.items():
             if name not in names and name in needed:
                 raise ValueError(f"{built.name} needs a value for its input {name!r}")
-            if name in names and declared.is_stream and as_array(inputs[name], name).dtype == bool:
-                self.bits[name] = as_bits(inputs[name], name)
-            elif name in names:
-                self.codes[name] = encode_values(declared, inputs[name], name)
-                if declared.is_stream and self.codes[name].size > 1 and as_array(inputs[name], name).dtype.kind in "iu":
-                    warn([f"the whole numbers given for {name} are values, one for each lane; bits must be bool"])
+            if name in names:
+                self._take(name, declared, inputs[name], may_be_bits)
         shapes = {name: codes.shape for name, codes in self.codes.items()}
         self.shapes = shapes | {name: bits.shape[:-1] for name, bits in self.bits.items()}
         self.shape = common_shape(self.shapes)
+
+    def _take(self, name: str, declared: Pointer, given: Any, may_be_bits: bool) -> None:
+        array = as_array(given, name)
+        if declared.takes_bits and array.ndim and array.dtype == bool:
+            if not may_be_bits:
+                raise ValueError(f"this takes values for {name}, not bits; give floats")
+            self.bits[name] = as_bits(array, name)
+            return
+        self.codes[name] = encode_values(declared, array, name)
+        # Without flip-flops, a lane for each 0 or 1 gives the same results as a cycle for each.
+        is_ambiguous = declared.takes_bits and may_be_bits and not self._built.is_combinational_module
+        if is_ambiguous and array.size > 1 and array.dtype.kind in "iu" and array.min() >= 0:
+            raise ValueError(
+                f"the whole numbers given for {name} could be bits or values; "
+                "give bool for a stream of bits, or floats for a value in each lane"
+            )
 
     def spread(self, shape: Shape, n_cycles: int = 0, onto: Array | None = None) -> Array:
         """The codes by input, then lane. For bits, they are those of their value over n_cycles."""

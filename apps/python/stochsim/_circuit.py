@@ -160,7 +160,9 @@ class Circuit:
             print(decode(line), file=sys.stderr)
         # Lua reads its modules whenever it is built. A Module stays as it was read.
         files = FilesRead(each(c.file_at, handle), start) if isinstance(origin, bytes) else FilesRead()
-        return Built(self.name, handle, made_from=files)
+        built = Built(self.name, handle, made_from=files)
+        built.is_combinational_module = isinstance(origin, Module) and not origin._has_flip_flops
+        return built
 
     def _prepare_anew(self, built: Built, settings: Settings, spare_params: tuple[str, ...]) -> Prepared:
         prepared = Prepared(built, settings)
@@ -324,8 +326,8 @@ class Circuit:
         prepared, name = self._at_one_length(settings, FOR_HARDWARE | {"overwrite"}), Path(self.name).stem
         built = prepared.built
         halves = {port: 0.0 if declared.bipolar else 0.5 for port, declared in built.inputs.items()}
-        given = GivenInputs(built, {} if inputs is None else inputs, ())
-        if given.shape or given.bits:
+        given = GivenInputs(built, {} if inputs is None else inputs, (), may_be_bits=False)
+        if given.shape:
             raise ValueError("a test bench takes one number for each input")
         codes = given.spread((), onto=GivenInputs(built, halves, ()).spread(()))
 

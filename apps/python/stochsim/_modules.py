@@ -36,6 +36,7 @@ class Module:
         self._set_params(path, params)
         summary, ports = c.module_describe(self.handle), list(each(c.port_at, self.handle))
         self.name, self.digest = decode(summary.name), int(summary.digest)
+        self._has_flip_flops = bool(summary.n_flip_flops)
         self.clock, self.reset = (decode(name) if name else None for name in (summary.clock, summary.reset))
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
         self.outputs = {decode(port.name): int(port.n_bits) for port in ports if port.is_output}

@@ -54,9 +54,7 @@ def _points(prepared: Prepared, inputs: Any) -> Handle:
     points = owned(c.points_new(built.handle), c.points_free)
     if inputs is None:
         return points
-    given = GivenInputs(built, inputs, built.inputs)
-    if given.bits:
-        raise ValueError("upsets take values for their inputs, not bits")
+    given = GivenInputs(built, inputs, built.inputs, may_be_bits=False)
     for index, (declared, codes) in enumerate(zip(built.inputs.values(), given.spread(given.shape), strict=True)):
         values = np.empty(codes.size)
         c.decode_all(declared, pointer_to(codes), codes.size, pointer_to(values))
