@@ -1,12 +1,12 @@
-/* run_from_c LANES CYCLES CALLS: prints the seconds that one call of stochsim_run on `mul` takes.
- */
+/* run_from_c LANES CYCLES CALLS: prints the processor time, in seconds, that one call of
+ * stochsim_run on `mul` takes. */
 #include <stdlib.h>
 #include <stochsim.h>
 #include <time.h>
 
 static double now(void) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
