@@ -1,28 +1,21 @@
-"""A circuit that the library has built, and a run of it that is ready to start."""
+"""A circuit that the library has built, and its exact values."""
 
-import math
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, Shape, as_array, as_bits, common_shape, encode_values, pointer_to
-from ._columns import check_once_each, names_in
-from ._messages import unknown_name, warn
+from ._arrays import Array, pointer_to
+from ._messages import warn
 from ._model import PythonModel
 from ._native import (
-    NULL,
     Handle,
-    Pointer,
     c,
-    callback,
     decode,
     each,
     new,
-    owned,
 )
-from ._settings import Settings
-from ._waiting import Monitor, awaited, interruptibly, stop_if_cancelled
+from ._waiting import Monitor, interruptibly, stop_if_cancelled
 
 N_PROBES = 257
 
@@ -92,92 +85,3 @@ class Built:
         except Exception:  # A model may hold only on the inputs of its own study.
             return b""
         return np.where(np.isnan(values), np.float32("inf"), values).tobytes()
-
-
-class GivenInputs:
-    """A run's inputs: codes, or bits for some streams. Each is still in its own shape. Only those `needed` must be given."""
-
-    def __init__(self, built: Built, inputs: Any, needed: Container[str], may_be_bits: bool = True) -> None:
-        names = inputs if isinstance(inputs, Mapping) else names_in(inputs)
-        if names is None:
-            raise TypeError(f"give the inputs as a dict or a DataFrame, with the keys {', '.join(built.inputs)}")
-        if isinstance(names, Mapping):
-            for unknown in names.keys() - built.inputs.keys():
-                raise unknown_name(f"input of {built.name}", unknown, built.inputs)
-        else:
-            check_once_each(built.inputs, names, "the table of inputs")
-        self._built = built
-        self.codes: dict[str, Array] = {}
-        self.bits: dict[str, Array] = {}
-        for name, declared in built.inputs.items():
-            if name not in names and name in needed:
-                raise ValueError(f"{built.name} needs a value for its input {name!r}")
-            if name in names:
-                self._take(name, declared, inputs[name], may_be_bits)
-        shapes = {name: codes.shape for name, codes in self.codes.items()}
-        self.shapes = shapes | {name: bits.shape[:-1] for name, bits in self.bits.items()}
-        self.shape = common_shape(self.shapes)
-
-    def _take(self, name: str, declared: Pointer, given: Any, may_be_bits: bool) -> None:
-        array = as_array(given, name)
-        if declared.takes_bits and array.ndim and array.dtype == bool:
-            if not may_be_bits:
-                raise ValueError(f"this takes values for {name}, not bits; give floats")
-            self.bits[name] = as_bits(array, name)
-            return
-        self.codes[name] = encode_values(declared, array, name)
-        # Without flip-flops, a lane for each 0 or 1 gives the same results as a cycle for each.
-        is_ambiguous = declared.takes_bits and may_be_bits and not self._built.is_combinational_module
-        if is_ambiguous and array.size > 1 and array.dtype.kind in "iu" and array.min() >= 0:
-            raise ValueError(
-                f"the whole numbers given for {name} could be bits or values; "
-                "give bool for a stream of bits, or floats for a value in each lane"
-            )
-
-    def spread(self, shape: Shape, n_cycles: int = 0, onto: Array | None = None) -> Array:
-        """The codes by input, then lane. For bits, they are those of their value over n_cycles."""
-        codes = np.empty((len(self._built.inputs), math.prod(shape)), np.uint32) if onto is None else onto.copy()
-        for index, (name, declared) in enumerate(self._built.inputs.items()):
-            if name in self.bits:
-                share = self.bits[name][..., :n_cycles].mean(-1)
-                codes[index].reshape(shape)[...] = encode_values(
-                    declared, 2 * share - 1 if declared.bipolar else share, name
-                )
-            elif name in self.codes:
-                codes[index].reshape(shape)[...] = self.codes[name]
-        return codes
-
-
-class Prepared:
-    """Settings that have been checked against a circuit."""
-
-    def __init__(self, built: Built, settings: Settings) -> None:
-        self.built, self.options, self.engine = built, settings.options(), settings.of_scope(c.FOR_ENGINES)
-        self.first_trial, self.n_trials, length = (
-            int(c.options_whole(self.options, name)) for name in (b"trial", b"trials", b"length")
-        )
-        asked = [built.fixed_length or length for length in settings.lengths or [length]]
-        self.lengths = sorted(set(asked))
-        self._places = None if settings.lengths is None else np.searchsorted(self.lengths, asked)
-        self._has_trial_axis = "trials" in settings
-        self.unwatched = self.experiment(None)
-        self.warnings: list[str] = []
-        self.most_quick_lanes = -1  # Up to this many, a run is known to need no watching.
-
-    def review(self) -> None:
-        found: dict[str, None] = {}
-        visit = callback("text_visitor", lambda _, text: found.setdefault(decode(text)))
-        awaited(c.review, self.unwatched, visit, NULL)
-        self.warnings += found
-
-    def experiment(self, monitor: Monitor | None) -> Handle:
-        made = owned(c.experiment_new(self.built.handle, self.options), c.experiment_free, self.built, monitor)
-        c.experiment_set_lengths(made, self.lengths, len(self.lengths))
-        if monitor:
-            c.experiment_on_progress(made, c.tell_monitor, monitor)
-        return made
-
-    def as_asked(self, array: Array) -> Array:
-        """From axes of distinct lengths and of trials to those that the caller asked for."""
-        array = array if self._has_trial_axis else array[:, 0]
-        return array[0, ...] if self._places is None else array[self._places]

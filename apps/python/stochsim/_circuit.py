@@ -13,10 +13,11 @@ import numpy as np
 
 from . import _simulation
 from ._arrays import Array, pointer_to
-from ._built import Built, GivenInputs, Prepared
+from ._built import Built
 from ._digests import digest_of
 from ._drawing import draw_svg
 from ._files import FilesRead
+from ._inputs import GivenInputs
 from ._messages import unknown_name, warn
 from ._modules import Module, module
 from ._native import (
@@ -32,6 +33,7 @@ from ._native import (
     written_by,
 )
 from ._parts import building
+from ._prepared import Prepared
 from ._recording import Builder
 from ._results import Counts, Result
 from ._settings import Settings, as_text, as_whole, keywords_of, own_copy

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array, check_fits, view_of
-from ._built import Prepared
 from ._circuit import BUILT_IN, FOR_RUNS, Circuit, load
 from ._frames import Frames, check_numbers_agree, is_path, may_hold_many, pictures_in
 from ._messages import unknown_name, warn
@@ -20,6 +19,7 @@ from ._native import (
     each,
     made_by,
 )
+from ._prepared import Prepared
 from ._results import Row, data_frame, rows_of
 from ._settings import Settings, keywords_of
 from ._waiting import Monitor, borrowed_engine, interruptibly

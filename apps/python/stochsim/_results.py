@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array, Shape, pointer_to
-from ._built import Prepared
 from ._messages import unknown_name
 from ._model import computed_now
 from ._native import (
@@ -20,6 +19,7 @@ from ._native import (
     new,
     union_in,
 )
+from ._prepared import Prepared
 
 if TYPE_CHECKING:
     import pandas as pd

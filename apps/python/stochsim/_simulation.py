@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._arrays import Array, PackedStreams, Shape, check_fits, pointer_to, unpack_streams
-from ._built import Built, GivenInputs, Prepared
+from ._built import Built
+from ._inputs import GivenInputs
 from ._messages import unknown_name
 from ._native import (
     NOWHERE,
@@ -20,6 +21,7 @@ from ._native import (
     made_by,
     new,
 )
+from ._prepared import Prepared
 from ._results import Counts, Result
 from ._settings import as_whole
 from ._waiting import Monitor, borrowed_engine, interruptibly, new_engine, stop_if_cancelled

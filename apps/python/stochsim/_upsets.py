@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array, pointer_to, view_of
-from ._built import GivenInputs, Prepared
 from ._circuit import FOR_RUNS, Circuit, load
 from ._frames import Frames, pictures_in
+from ._inputs import GivenInputs
 from ._messages import warn
 from ._native import (
     Handle,
@@ -21,6 +21,7 @@ from ._native import (
     owned,
 )
 from ._pictures import FOR_FILTER
+from ._prepared import Prepared
 from ._results import Row, data_frame, rows_of
 from ._settings import Settings, keywords_of
 from ._waiting import Monitor, borrowed_engine, interruptibly
