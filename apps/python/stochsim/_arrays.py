@@ -1,4 +1,4 @@
-"""From arrays as people have them to the library's, and back."""
+"""Converts users' arrays to the library's, and back."""
 
 import math
 import os
@@ -8,12 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import (
-    Pointer,
-    c,
-    ffi,
-    new,
-)
+from ._native import Pointer, c, ffi, new
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -29,12 +24,12 @@ def pointer_to(array: Array) -> Pointer:
 
 
 def view_of(start: Pointer, shape: Shape, dtype: type) -> Array:
-    """The library's memory, for as long as that lasts."""
+    """An array that shares the library's memory, and is valid only for as long as that is."""
     return np.ndarray(shape, dtype, ffi.buffer(start, math.prod(shape) * np.dtype(dtype).itemsize))
 
 
 def as_array(given: Any, name: str) -> Array:
-    """Any real dtype stays as it is. A missing value becomes NaN."""
+    """Converts a list, a tensor or a table. Any real dtype stays as it is, and a missing value becomes NaN."""
     if hasattr(given, "detach"):
         given = given.detach().double() if given.is_floating_point() else given.detach()
     try:
@@ -87,7 +82,7 @@ def common_shape(shapes: dict[str, Shape]) -> Shape:
 
 
 def check_fits(n_bytes: float, what: str) -> None:
-    """The system would hand out more, and kill the process once it was used."""
+    """Refuses what would not fit in memory. The system would allocate it, and kill the process once it was filled."""
     if n_bytes < 1 << 28:
         return
     most = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -123,6 +118,6 @@ class PackedStreams:
 
 
 def unpack_streams(streams: Pointer) -> Array:
-    """By lane, then cycle."""
+    """The bits as bool, indexed by lane and then by cycle."""
     rows = view_of(streams.words, (streams.n_cycles, 4 * streams.row_words), np.uint8)
     return np.unpackbits(rows, axis=1, count=streams.n_lanes, bitorder="little").T.view(bool)

@@ -7,11 +7,7 @@ import numpy as np
 
 from ._arrays import Array, pointer_to
 from ._items import Curve
-from ._native import (
-    NULL,
-    c,
-    encode,
-)
+from ._native import NULL, c, encode
 from ._parts import Part, Wire, building, current
 from ._settings import as_whole
 
@@ -19,7 +15,7 @@ T = TypeVar("T")
 
 
 def _call(call: str, name: str, *arguments: Any) -> Any:
-    """For a call of the builder that takes a name and then items."""
+    """Makes a call of the builder that takes a name and then items."""
     return current().call(call, (encode(name) or NULL,), *arguments)
 
 

@@ -8,13 +8,7 @@ import numpy as np
 from ._arrays import Array, pointer_to
 from ._messages import warn
 from ._model import PythonModel
-from ._native import (
-    Handle,
-    c,
-    decode,
-    each,
-    new,
-)
+from ._native import Handle, c, decode, each, new
 from ._waiting import Monitor, interruptibly, stop_if_cancelled
 
 N_PROBES = 257
@@ -36,7 +30,10 @@ class Built:
             model.inputs, model.outputs = list(self.inputs), self.outputs
 
     def exact(self, codes: Array, n_samples: int | None = None) -> Array:
-        """Codes go by input, then point, and the values by output. A signal's points go by sample, then lane."""
+        """The model's values by output and point, for codes by input and point.
+
+        With `n_samples` the points are those of a signal, in order of sample and then lane.
+        """
         values = np.empty(codes.shape)
         for declared, row, decoded in zip(self.inputs.values(), codes, values, strict=True):
             c.decode_all(declared, pointer_to(row), row.size, pointer_to(decoded))

@@ -20,18 +20,7 @@ from ._files import FilesRead
 from ._inputs import GivenInputs
 from ._messages import unknown_name, warn
 from ._modules import Module, module
-from ._native import (
-    c,
-    decode,
-    each,
-    encode,
-    ffi,
-    made_by,
-    members_of,
-    new,
-    visited_pairs,
-    written_by,
-)
+from ._native import c, decode, each, encode, ffi, made_by, members_of, new, visited_pairs, written_by
 from ._parts import building
 from ._prepared import Prepared
 from ._recording import Builder
@@ -41,10 +30,10 @@ from ._signatures import signature_of
 from ._simulation import Batch, Passes, Simulation
 from ._waiting import Monitor, awaited, borrowed_engine, interruptibly
 
-FOR_BUILDING = keywords_of()
-FOR_HARDWARE = keywords_of(c.FOR_RUNS)
-FOR_SIMULATIONS = keywords_of(c.FOR_RUNS, c.FOR_ENGINES, also=["progress"]) - {"length"}
-FOR_RUNS = FOR_SIMULATIONS | {"length", "trials"}
+BUILDING_KEYWORDS = keywords_of()
+HARDWARE_KEYWORDS = keywords_of(c.FOR_RUNS)
+SIMULATION_KEYWORDS = keywords_of(c.FOR_RUNS, c.FOR_ENGINES, also=["progress"]) - {"length"}
+RUN_KEYWORDS = SIMULATION_KEYWORDS | {"length", "trials"}
 MODULE_OPTIONS = ("top", "clock", "reset")
 MOST_KEPT_BUILDS = 64
 QUICK_SECONDS = 0.02
@@ -93,7 +82,7 @@ class Circuit:
         contents: list[Any] = [self.name if self._origin is None else None if self._is_python() else self._origin]
         try:
             built = self._built(
-                Settings({k: v for k, v in (keywords or {}).items() if k in FOR_BUILDING}, FOR_BUILDING)
+                Settings({k: v for k, v in (keywords or {}).items() if k in BUILDING_KEYWORDS}, BUILDING_KEYWORDS)
             )
         except Exception:
             return digest_of(self.name, contents)
@@ -166,19 +155,20 @@ class Circuit:
         built.is_combinational_module = isinstance(origin, Module) and not origin._has_flip_flops
         return built
 
-    def _prepare_anew(self, built: Built, settings: Settings, spare_params: tuple[str, ...]) -> Prepared:
+    def _prepare_anew(self, built: Built, settings: Settings, job_params: tuple[str, ...]) -> Prepared:
+        """`job_params` are parameters that the job reads itself if the circuit has no exact model."""
         prepared = Prepared(built, settings)
-        for stranger in sorted(
-            settings.params.keys() - built.params.keys() - set(() if built.has_exact else spare_params)
+        for unknown in sorted(
+            settings.params.keys() - built.params.keys() - set(() if built.has_exact else job_params)
         ):
-            if stranger not in settings.shortcuts:
-                raise unknown_name(f"parameter of {self.name}", stranger, built.params)
-            prepared.warnings.append(f"{stranger} has no effect on {self.name}")
+            if unknown not in settings.shortcuts:
+                raise unknown_name(f"parameter of {self.name}", unknown, built.params)
+            prepared.warnings.append(f"{unknown} has no effect on {self.name}")
         prepared.review()
         return prepared
 
-    def _prepared(self, settings: Settings, spare_params: tuple[str, ...] = (), built: Built | None = None) -> Prepared:
-        prepared = self._prepare(built or self._built(settings), settings, spare_params)
+    def _prepared(self, settings: Settings, job_params: tuple[str, ...] = (), built: Built | None = None) -> Prepared:
+        prepared = self._prepare(built or self._built(settings), settings, job_params)
         warn(prepared.warnings)
         return prepared
 
@@ -200,7 +190,7 @@ class Circuit:
         `inputs` is a dict or a DataFrame. A list of lengths and `trials` each add an axis in front. For one batch
         of a larger job give `first_lane`, and past the first trial also `total_lanes`.
         """
-        chosen, prepared, given = self._with_inputs(inputs, settings, FOR_RUNS)
+        chosen, prepared, given = self._with_inputs(inputs, settings, RUN_KEYWORDS)
         n_lanes = math.prod(given.shape)
         batch = _batch(n_lanes, first_lane, total_lanes, prepared)
         if given.bits:
@@ -208,7 +198,7 @@ class Circuit:
         counts, codes = _simulation.empty_counts(prepared, n_lanes), given.spread(given.shape)
 
         def count(monitor: Monitor | None) -> None:
-            experiment = prepared.experiment(monitor) if monitor else prepared.unwatched
+            experiment = prepared.experiment(monitor) if monitor else prepared.unmonitored
             start = time.perf_counter()
             with borrowed_engine(prepared.engine) as engine:
                 c.count(engine, experiment, n_lanes, *batch, pointer_to(codes), pointer_to(counts))
@@ -236,7 +226,7 @@ class Circuit:
         A bus has an axis for its bits before that. `packed` gives bytes, as from np.packbits. Faults in a counter
         change a count, but not these bits.
         """
-        chosen, prepared, given = self._with_inputs(inputs, settings, FOR_RUNS)
+        chosen, prepared, given = self._with_inputs(inputs, settings, RUN_KEYWORDS)
         if chosen.lengths:
             raise ValueError("streams takes one length")
         names = list(prepared.built.outputs) if wires is None else [wires] if isinstance(wires, str) else wires
@@ -247,7 +237,7 @@ class Circuit:
 
     def signal(self, inputs: Any, *, first_lane: int = 0, total_lanes: int | None = None, **settings: Any) -> Result:
         """Takes axis 0 as successive samples of `length` cycles, with state and sources running on."""
-        chosen, prepared, given = self._with_inputs(inputs, settings | {"signal": True}, FOR_RUNS | {"signal"})
+        chosen, prepared, given = self._with_inputs(inputs, settings | {"signal": True}, RUN_KEYWORDS | {"signal"})
         if not given.shape:
             raise ValueError("a signal's inputs need an axis of samples")
         batch = _batch(math.prod(given.shape[1:]), first_lane, total_lanes, prepared)
@@ -268,9 +258,9 @@ class Circuit:
         `length` is the total of all its advances, which counter faults and a ramp with no period need. A circuit
         for signals needs `sample_length` in its place.
         """
-        chosen = Settings(settings, FOR_SIMULATIONS)
+        chosen = Settings(settings, SIMULATION_KEYWORDS)
         reviewed = {"length": sample_length or length, "signal": sample_length is not None}
-        prepared = self._prepared(Settings(settings | reviewed, FOR_RUNS | {"signal"}))
+        prepared = self._prepared(Settings(settings | reviewed, RUN_KEYWORDS | {"signal"}))
         shape = tuple(as_whole(n, "lanes", 1, c.MAX_LANES) for n in np.atleast_1d(lanes))
         batch = _batch(math.prod(shape), first_lane, total_lanes, prepared)
         built, as_built = prepared.built, chosen.for_building()
@@ -284,19 +274,22 @@ class Circuit:
 
         return Simulation(prepared, shape, batch, length, sample_length, chosen.shows_progress, check_model)
 
-    def _at_one_length(self, keywords: dict[str, Any], allowed: frozenset[str] = FOR_HARDWARE) -> Prepared:
+    def _at_one_length(self, keywords: dict[str, Any], allowed: frozenset[str] = HARDWARE_KEYWORDS) -> Prepared:
         settings = Settings(keywords, allowed)
         if settings.lengths:
             raise ValueError("this takes one length")
         return self._prepared(settings)
 
     def ports(self, **settings: Any) -> tuple[list[str], list[str]]:
-        """The names of its inputs, and of its outputs."""
-        built = self._built(Settings(settings, FOR_HARDWARE))
+        """The names of its inputs, and the names of its outputs."""
+        built = self._built(Settings(settings, HARDWARE_KEYWORDS))
         return list(built.inputs), list(built.outputs)
 
     def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
-        """Estimates of gates, flip-flops and switching, as in the command's CSV; if asked, with Yosys's counts."""
+        """Estimates of gates, flip-flops and switching, as in the command's CSV.
+
+        `synthesise` adds the counts of Yosys.
+        """
         prepared = self._at_one_length(settings, keywords_of(c.FOR_RUNS, c.FOR_COSTS, also=["synthesise"]))
         circuit, options, lane, shared = prepared.built.handle, prepared.options, new("cost"), new("shared_cost")
         awaited(c.estimate_shared_cost, circuit, options, lane, shared)
@@ -325,7 +318,7 @@ class Circuit:
         That lane's inputs are `inputs`, and otherwise half way. A file that stochsim did not write is replaced only
         with `overwrite`, and one that the circuit was built from never is.
         """
-        prepared, name = self._at_one_length(settings, FOR_HARDWARE | {"overwrite"}), Path(self.name).stem
+        prepared, name = self._at_one_length(settings, HARDWARE_KEYWORDS | {"overwrite"}), Path(self.name).stem
         built = prepared.built
         halves = {port: 0.0 if declared.bipolar else 0.5 for port, declared in built.inputs.items()}
         given = GivenInputs(built, {} if inputs is None else inputs, (), may_be_bits=False)
@@ -347,8 +340,8 @@ class Circuit:
         return module
 
     def to_dot(self, **settings: Any) -> str:
-        """A drawing for Graphviz."""
-        built = self._built(Settings(settings, FOR_HARDWARE))
+        """A drawing of the circuit, as text for Graphviz."""
+        built = self._built(Settings(settings, HARDWARE_KEYWORDS))
         return written_by(lambda file: c.write_dot(built.handle, file))[0]
 
     def _repr_svg_(self) -> str | None:
@@ -376,8 +369,8 @@ def load(name: str | os.PathLike[str] | Circuit, **module_options: str | None) -
 
     That is Lua, or else Verilog, BLIF or Yosys's JSON, which take `top`, `clock` and `reset` as `sc.module` does.
     """
-    for stranger in sorted(module_options.keys() - set(MODULE_OPTIONS)):
-        raise unknown_name("keyword", stranger, MODULE_OPTIONS, "a circuit's parameters go to each run, in params")
+    for unknown in sorted(module_options.keys() - set(MODULE_OPTIONS)):
+        raise unknown_name("keyword", unknown, MODULE_OPTIONS, "a circuit's parameters go to each run, in params")
     if module_options or (not isinstance(name, Circuit) and c.is_module_file(encode(os.fspath(name)))):
         return Circuit(os.fspath(name), module(name, **module_options))  # type: ignore[arg-type]
     if isinstance(name, Circuit):

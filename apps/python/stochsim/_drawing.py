@@ -28,7 +28,7 @@ def _columns(nodes: dict[str, str], edges: dict[tuple[str, str], str]) -> list[l
 
 
 def draw_svg(dot: str) -> str | None:
-    """None if the circuit is too large to make out."""
+    """The drawing as SVG, or None if the circuit has too many nodes to be legible."""
     nodes = dict(re.findall(r"^\s*(\w\d+) \[(.*)\];$", dot, re.M))
     if len(nodes) > MOST_NODES:
         return None

@@ -1,4 +1,4 @@
-"""A function for each row of the library's table of elements."""
+"""Makes a function for each row of the library's table of elements."""
 
 import inspect
 import itertools
@@ -6,15 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._messages import unknown_name
-from ._native import (
-    Pointer,
-    c,
-    decode,
-    each,
-    ffi,
-    new,
-    written_by,
-)
+from ._native import Pointer, c, decode, each, ffi, new, written_by
 from ._parts import current
 
 

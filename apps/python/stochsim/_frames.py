@@ -1,4 +1,4 @@
-"""Hands pictures to the library as people have them. It makes the grey levels, as it does for files."""
+"""Hands users' pictures to the library, which turns them into grey levels as it does for files."""
 
 import os
 import re
@@ -10,17 +10,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, as_array, pointer_to, require
-from ._native import (
-    NULL,
-    Pointer,
-    c,
-    callback,
-    encode,
-    new,
-    owned,
-)
+from ._native import NULL, Pointer, c, callback, encode, new, owned
 
-ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm")
+PICTURE_EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm")
 _NO_MORE = object()
 
 
@@ -31,7 +23,7 @@ def is_path(given: object) -> bool:
 def may_hold_many(given: Any) -> bool:
     """Whether it names one file that could be a video or a stack of pages."""
     is_file = is_path(given) and os.path.isfile(given)
-    return is_file and Path(given).suffix.lower() not in set(ENDINGS) - {".tif", ".tiff"}
+    return is_file and Path(given).suffix.lower() not in set(PICTURE_EXTENSIONS) - {".tif", ".tiff"}
 
 
 def _is_pillow(given: object) -> bool:
@@ -39,7 +31,7 @@ def _is_pillow(given: object) -> bool:
 
 
 def samples_of(picture: Any, name: str) -> Array:
-    """By row, column and channel, of 8 or 16 bits."""
+    """The picture's samples of 8 or 16 bits, indexed by row, column and channel."""
     is_deep = _is_pillow(picture) and picture.mode.startswith("I")
     if _is_pillow(picture) and not is_deep and picture.mode not in ("L", "F"):
         picture = picture.convert("RGBA")
@@ -61,9 +53,14 @@ def samples_of(picture: Any, name: str) -> Array:
 
 
 def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
-    """A sequence of pictures, from that, a folder, a Pillow image's pages, or if allowed, one picture."""
+    """The pictures of a sequence, a folder or a Pillow image with pages. A single picture becomes a list of one.
+
+    With `may_be_one`, an array of three axes whose last has 1, 3 or 4 members is one picture with channels.
+    """
     if is_path(given) and stat.S_ISDIR(os.stat(given).st_mode):
-        paths = [path for path in Path(given).iterdir() if path.suffix.lower() in ENDINGS and path.name[0] != "."]
+        paths = [
+            path for path in Path(given).iterdir() if path.suffix.lower() in PICTURE_EXTENSIONS and path.name[0] != "."
+        ]
         return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(30), path.name))
     if _is_pillow(given) and getattr(given, "n_frames", 1) > 1:
         from PIL import ImageSequence
@@ -80,7 +77,7 @@ def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
 
 
 def check_numbers_agree(frames: Iterable[Any], truths: Iterable[Any]) -> None:
-    """A folder's files go with the frames in order, which is wrong if they start at another frame."""
+    """A folder's true masks are paired with the frames in order. This refuses them if their numbers disagree."""
     for pair in zip(frames, truths, strict=False):
         numbers = [{int(digits) for digits in re.findall(r"\d+", Path(path).stem)} for path in pair if is_path(path)]
         if len(numbers) == 2 and all(numbers) and not numbers[0] & numbers[1]:

@@ -10,13 +10,14 @@ from ._arrays import Array, Shape, as_array, as_bits, common_shape, encode_value
 from ._built import Built
 from ._columns import check_once_each, names_in
 from ._messages import unknown_name
-from ._native import (
-    Pointer,
-)
+from ._native import Pointer
 
 
 class GivenInputs:
-    """A run's inputs: codes, or bits for some streams. Each is still in its own shape. Only those `needed` must be given."""
+    """A run's inputs, as codes or for some streams as bits, each still in its own shape.
+
+    Those that are not `needed` may be left out.
+    """
 
     def __init__(self, built: Built, inputs: Any, needed: Container[str], may_be_bits: bool = True) -> None:
         names = inputs if isinstance(inputs, Mapping) else names_in(inputs)
@@ -56,7 +57,10 @@ class GivenInputs:
             )
 
     def spread(self, shape: Shape, n_cycles: int = 0, onto: Array | None = None) -> Array:
-        """The codes by input, then lane. For bits, they are those of their value over n_cycles."""
+        """Broadcasts the codes to this shape of lanes, and gives them by input and then lane.
+
+        Bits get the code of their value over `n_cycles`. An input that was left out keeps its code in `onto`.
+        """
         codes = np.empty((len(self._built.inputs), math.prod(shape)), np.uint32) if onto is None else onto.copy()
         for index, (name, declared) in enumerate(self._built.inputs.items()):
             if name in self.bits:

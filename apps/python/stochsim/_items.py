@@ -14,17 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._arrays import Array, as_doubles, pointer_to, view_of
-from ._native import (
-    NULL,
-    Handle,
-    Pointer,
-    c,
-    decode,
-    encode,
-    ffi,
-    new,
-    union_in,
-)
+from ._native import NULL, Handle, Pointer, c, decode, encode, ffi, new, union_in
 from ._parts import Bus, Part, Wire
 
 Item: TypeAlias = Any  # A stochsim_item.

@@ -5,11 +5,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from ._native import (
-    NOWHERE,
-    c,
-    encode,
-)
+from ._native import NOT_FOUND, c, encode
 
 _OWN_FOLDER = str(Path(__file__).parent)
 
@@ -25,15 +21,15 @@ class UnknownNameError(TypeError, ValueError):
 def unknown_name(what: str, typed: object, known: Iterable[str], advice: str = "") -> UnknownNameError:
     names = list(known)
     distance, nearest = min(
-        ((c.name_distance(encode(str(typed)), encode(name)), name) for name in names), default=(NOWHERE, "")
+        ((c.name_distance(encode(str(typed)), encode(name)), name) for name in names), default=(NOT_FOUND, "")
     )
     listed = ", ".join(names[:30]) + ", ..." * (len(names) > 30)
-    hint = f"did you mean {nearest!r}?" if distance != NOWHERE else f"there are {listed or 'none'}"
+    hint = f"did you mean {nearest!r}?" if distance != NOT_FOUND else f"there are {listed or 'none'}"
     return UnknownNameError(f"unknown {what} {typed!r}; {hint}" + (f" ({advice})" if advice else ""))
 
 
 def users_frame() -> tuple[int, int]:
-    """How many calls up from the caller the user's own code is, and its line."""
+    """Finds the user's own code on the stack, and gives its depth from the caller and its line."""
     frame, depth = sys._getframe(1), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_OWN_FOLDER):
         frame, depth = frame.f_back, depth + 1

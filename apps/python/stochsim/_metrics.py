@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, PackedStreams, Shape, as_bits, as_doubles, check_fits, common_shape, pointer_to
-from ._native import (
-    NULL,
-    c,
-)
+from ._native import NULL, c
 
 
 def _correlate(a: Any, b: Any) -> tuple[Array, Array]:

@@ -7,17 +7,12 @@ import numpy as np
 
 from ._arrays import Array, as_array, view_of
 from ._messages import unknown_name
-from ._native import (
-    Pointer,
-    c,
-    callback,
-    ffi,
-)
+from ._native import Pointer, c, callback, ffi
 from ._signatures import signature_of
 
 
 class InputValues(dict[str, Array]):
-    """For a model that takes one argument, as in Lua: `v.a`, `v["a"]`, or `v[handle]`."""
+    """The inputs of a model that takes one argument. As in Lua, it reads them as `v.a`, `v["a"]`, or `v[handle]`."""
 
     def __missing__(self, key: Any) -> Array:
         index = getattr(key, "input_index", None)
@@ -90,8 +85,8 @@ class PythonModel:
         with np.errstate(divide="ignore", invalid="ignore"):
             answers = _call(self.function, InputValues(zip(self.inputs, given, strict=True)))
         if isinstance(answers, Mapping):
-            for stranger in answers.keys() - self.outputs.keys():
-                raise unknown_name("output of the exact model", stranger, self.outputs)
+            for unknown in answers.keys() - self.outputs.keys():
+                raise unknown_name("output of the exact model", unknown, self.outputs)
             answers = [answers.get(name) for name in self.outputs]
         elif not isinstance(answers, tuple) and not (isinstance(answers, list) and len(self.outputs) > 1):
             answers = [answers]

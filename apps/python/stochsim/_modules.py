@@ -1,4 +1,4 @@
-"""The user's own Verilog, BLIF or Yosys JSON."""
+"""Imports the user's own Verilog, BLIF or Yosys JSON as modules."""
 
 import os
 import time
@@ -7,14 +7,7 @@ from typing import Any
 
 from ._files import FilesRead
 from ._messages import unknown_name
-from ._native import (
-    NULL,
-    c,
-    decode,
-    each,
-    encode,
-    made_by,
-)
+from ._native import NULL, c, decode, each, encode, made_by
 from ._parts import building, current
 from ._settings import as_whole, make_options
 from ._waiting import awaited
@@ -41,6 +34,9 @@ class Module:
         self.inputs = {decode(port.name): int(port.n_bits) for port in ports if not port.is_output}
         self.outputs = {decode(port.name): int(port.n_bits) for port in ports if port.is_output}
         self._files = FilesRead(each(c.module_file_at, self.handle), start)
+
+    def _is_current(self) -> bool:
+        return self._files.are_unchanged()
 
     def _set_params(self, path: str, params: Params) -> None:
         options = make_options(())
@@ -96,6 +92,4 @@ def module(
     builder = building.get()
     if builder is None:
         return read()
-    return builder.remember(
-        (os.path.abspath(path), top, clock, reset, repr(params)), read, lambda known: known._files.are_unchanged()
-    )
+    return builder.remember((os.path.abspath(path), top, clock, reset, repr(params)), read, Module._is_current)

@@ -22,7 +22,7 @@ Handle: TypeAlias = Any  # A pointer that frees its C object once it is no longe
 
 ffi: Any = _ffi
 NULL: Pointer = ffi.NULL
-NOWHERE = int(ffi.cast("size_t", -1))
+NOT_FOUND = int(ffi.cast("size_t", -1))
 
 _ERROR = ffi.typeof("stochsim_error *")
 _pending = threading.local()
@@ -96,7 +96,7 @@ def owned(made: Pointer, free: Callable[[Pointer], None], *needs: object) -> Han
 
 
 def made_by(make: _Checked, free: Callable[[Pointer], None], *arguments: object, needs: object = None) -> Handle:
-    """For a call that gives its object through the argument after these. The handle keeps them and `needs` alive."""
+    """Makes a call that gives a new object through its next argument. The handle keeps these and `needs` alive."""
     place = ffi.new(ffi.typeof(make.function).args[-2])
     make(*arguments, place)
     return owned(place[0], free, arguments, needs)

@@ -1,4 +1,4 @@
-"""segment and filter."""
+"""The jobs on pictures: `segment` and `filter`."""
 
 import os
 from functools import cached_property
@@ -7,18 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array, check_fits, view_of
-from ._circuit import BUILT_IN, FOR_RUNS, Circuit, load
+from ._circuit import BUILT_IN, RUN_KEYWORDS, Circuit, load
 from ._frames import Frames, check_numbers_agree, is_path, may_hold_many, pictures_in
 from ._messages import unknown_name, warn
-from ._native import (
-    NULL,
-    Pointer,
-    c,
-    callback,
-    decode,
-    each,
-    made_by,
-)
+from ._native import NULL, Pointer, c, callback, decode, each, made_by
 from ._prepared import Prepared
 from ._results import Row, data_frame, rows_of
 from ._settings import Settings, keywords_of
@@ -27,9 +19,9 @@ from ._waiting import Monitor, borrowed_engine, interruptibly
 if TYPE_CHECKING:
     import pandas as pd
 
-FOR_SEGMENT, FOR_FILTER = (
-    FOR_RUNS | keywords_of(c.FOR_FRAMES, c.FOR_MASKS),
-    FOR_RUNS | keywords_of(c.FOR_FRAMES, c.FOR_FILTERS),
+SEGMENT_KEYWORDS, FILTER_KEYWORDS = (
+    RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_MASKS),
+    RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_FILTERS),
 )
 
 
@@ -44,7 +36,7 @@ class PictureResult:
 
     @property
     def masks(self) -> Array:
-        """Of bool, for each frame that has enough before it."""
+        """A mask of bool for each frame that has as many frames before it as the circuit reads."""
         if getattr(self._made, "dtype", None) != bool:  # noqa: E721
             raise AttributeError("only segment makes masks, and not with gray=True; see .pictures")
         masks: Array = self._made
@@ -52,7 +44,7 @@ class PictureResult:
 
     @cached_property
     def pictures(self) -> Any:
-        """Of uint8, as the command would write them. If their sizes differ, this is a list with one for each."""
+        """The pictures in uint8, as the command would write them. If their sizes differ, this is a list of arrays."""
         return self._made * np.uint8(255) if hasattr(self, "masks") else self._made
 
     @cached_property
@@ -66,8 +58,8 @@ class PictureResult:
         return data_frame(self._rows)
 
 
-class _Album:
-    """Copies the pictures out as they come: by frame, then trial, then length."""
+class _PictureCollector:
+    """Copies the pictures that a job makes. They arrive in order of frame, then trial, then length."""
 
     def __init__(self, prepared: Prepared, frames: Frames, are_masks: bool, is_colour: bool) -> None:
         self._prepared, self._frames, self._is_colour = prepared, frames, is_colour
@@ -120,15 +112,17 @@ def _run(job: Any, prepared: Prepared, settings: Settings, given: Any, truth: An
     frames = Frames(pictures, truths, position, is_colour)
     if background is not None:
         frames.add(c.AS_BACKGROUND, background, "background")
-    album = _Album(prepared, frames, not is_filter and not is_gray, is_colour)
+    collector = _PictureCollector(prepared, frames, not is_filter and not is_gray, is_colour)
 
     def work(monitor: Monitor) -> PictureResult:
         experiment = prepared.experiment(monitor)
-        c.experiment_on_picture(experiment, album.visitor, NULL)
+        c.experiment_on_picture(experiment, collector.visitor, NULL)
         with borrowed_engine(prepared.engine) as engine:
             result = made_by(job, c.result_free, engine, experiment, frames.handle)
         notes = [decode(note) for note in each(c.result_note_at, result)]
-        return PictureResult(album.arranged(), rows_of(c.result_rows(result)), rows_of(c.result_totals(result)), notes)
+        return PictureResult(
+            collector.arranged(), rows_of(c.result_rows(result)), rows_of(c.result_totals(result)), notes
+        )
 
     found = interruptibly(work, settings.shows_progress)
     warn(found.warnings)
@@ -150,7 +144,7 @@ def segment(
     colour (RGB), of uint16, of floats from 0 to 1, or from Pillow. `truth` has a true mask, or None, for each frame.
     """
     loaded = load(circuit)
-    chosen = Settings(settings, FOR_SEGMENT | {"circuit", "background", "truth"})
+    chosen = Settings(settings, SEGMENT_KEYWORDS | {"circuit", "background", "truth"})
     prepared = loaded._prepared(chosen, ("threshold",))
     try:
         return _run(c.segment, prepared, chosen, frames, truth, background)
@@ -181,5 +175,5 @@ def filter(
             raise unknown_name(f"form of {filter}", circuit, forms)
         filter = f"{filter}-{circuit}"
     loaded = load(filter)
-    chosen = Settings(settings, FOR_FILTER | {"circuit", "truth"})
+    chosen = Settings(settings, FILTER_KEYWORDS | {"circuit", "truth"})
     return _run(c.filter, loaded._prepared(chosen), chosen, pictures, truth, None)

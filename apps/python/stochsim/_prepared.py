@@ -4,14 +4,7 @@ import numpy as np
 
 from ._arrays import Array
 from ._built import Built
-from ._native import (
-    NULL,
-    Handle,
-    c,
-    callback,
-    decode,
-    owned,
-)
+from ._native import NULL, Handle, c, callback, decode, owned
 from ._settings import Settings
 from ._waiting import Monitor, awaited
 
@@ -28,14 +21,14 @@ class Prepared:
         self.lengths = sorted(set(asked))
         self._places = None if settings.lengths is None else np.searchsorted(self.lengths, asked)
         self._has_trial_axis = "trials" in settings
-        self.unwatched = self.experiment(None)
+        self.unmonitored = self.experiment(None)
         self.warnings: list[str] = []
-        self.most_quick_lanes = -1  # Up to this many, a run is known to need no watching.
+        self.most_quick_lanes = -1  # A run of up to this many lanes ends so soon that it needs no thread of its own.
 
     def review(self) -> None:
         found: dict[str, None] = {}
         visit = callback("text_visitor", lambda _, text: found.setdefault(decode(text)))
-        awaited(c.review, self.unwatched, visit, NULL)
+        awaited(c.review, self.unmonitored, visit, NULL)
         self.warnings += found
 
     def experiment(self, monitor: Monitor | None) -> Handle:
@@ -46,6 +39,6 @@ class Prepared:
         return made
 
     def as_asked(self, array: Array) -> Array:
-        """From axes of distinct lengths and of trials to those that the caller asked for."""
+        """Turns the leading axes, of distinct lengths and of trials, into those that the caller asked for."""
         array = array if self._has_trial_axis else array[:, 0]
         return array[0, ...] if self._places is None else array[self._places]

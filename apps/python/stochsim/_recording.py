@@ -14,15 +14,7 @@ import numpy as np
 from ._items import Curve, Items, frozen, value_of
 from ._messages import users_frame
 from ._model import PythonModel
-from ._native import (
-    NULL,
-    Handle,
-    c,
-    encode,
-    ffi,
-    made_by,
-    owned,
-)
+from ._native import NULL, Handle, c, encode, ffi, made_by, owned
 from ._parts import Part, Wire
 from ._settings import Settings
 
@@ -31,7 +23,7 @@ T = TypeVar("T")
 Request = tuple[Any, ...]
 
 
-class Step(NamedTuple):
+class RecordedCall(NamedTuple):
     request: Request
     result: Any
     line: int
@@ -46,15 +38,15 @@ def _parts_in(result: Any) -> Iterator[Part]:
 
 
 class Recording:
-    """The steps that built a circuit, and by their arguments, the results of any slow calls beside the builder's."""
+    """The calls that built a circuit. `remembered` has the results of slow work beside them, such as a module."""
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.calls: list[RecordedCall] = []
         self.remembered: dict[Hashable, Any] = {}
 
     def contents(self) -> list[Any]:
         """The requests as plain values. Parts are numbered as they came, since the library's numbers may change."""
-        parts = (part for step in self.steps for part in _parts_in(step.result))
+        parts = (part for call in self.calls for part in _parts_in(call.result))
         serials = {part: serial for serial, part in enumerate(parts)}
 
         def plain(value: Any) -> Any:
@@ -68,7 +60,7 @@ class Recording:
                 return None
             return float(value) if isinstance(value, int) else value
 
-        return [plain(step.request) for step in self.steps]
+        return [plain(call.request) for call in self.calls]
 
 
 class Builder:
@@ -76,7 +68,7 @@ class Builder:
 
     def __init__(self, name: str, settings: Settings, last: Recording | None) -> None:
         self._name, self._settings, self._last = name, settings, last or Recording()
-        self._expected, self._n_matched = self._last.steps, 0
+        self._expected, self._n_matched = self._last.calls, 0
         self._handle: Handle | None = None
         self._own_parts: set[Part] = set()
         self.recording = Recording()
@@ -110,26 +102,26 @@ class Builder:
 
     def _answer(self, request: Request) -> Any:
         index = self._n_matched
-        if index < len(self._expected) and (step := self._expected[index])[0] == request:
+        if index < len(self._expected) and (call := self._expected[index])[0] == request:
             self._n_matched = index + 1
-            return step[1]
+            return call[1]
         handle, line = self._handle or self._start(), users_frame()[1]
-        return self._record(Step(request, self._issue(handle, request, line), line))
+        return self._record(RecordedCall(request, self._issue(handle, request, line), line))
 
     def _start(self) -> Handle:
-        """Gives a new builder the steps that matched. The function holds their results, so those stay in use."""
+        """Gives a new builder the calls that matched. The function holds their results, so those stay in use."""
         options = self._settings.for_building().options()
         self._handle = owned(c.builder_new(encode(self._name), options), c.builder_free)
         matched, self._expected = self._expected[: self._n_matched], []
-        for step in matched:
-            self._issue(self._handle, step.request, step.line)
-            self._record(step)
+        for call in matched:
+            self._issue(self._handle, call.request, call.line)
+            self._record(call)
         return self._handle
 
-    def _record(self, step: Step) -> Any:
-        self.recording.steps.append(step)
-        self._own_parts.update(_parts_in(step.result))
-        return step.result
+    def _record(self, call: RecordedCall) -> Any:
+        self.recording.calls.append(call)
+        self._own_parts.update(_parts_in(call.result))
+        return call.result
 
     def _issue(self, handle: Handle, request: Request, line: int) -> Any:
         name, leading, *arguments = request

@@ -11,14 +11,7 @@ import numpy as np
 from ._arrays import Array, Shape, pointer_to
 from ._messages import unknown_name
 from ._model import computed_now
-from ._native import (
-    Pointer,
-    c,
-    decode,
-    each,
-    new,
-    union_in,
-)
+from ._native import Pointer, c, decode, each, new, union_in
 from ._prepared import Prepared
 
 if TYPE_CHECKING:
@@ -49,7 +42,7 @@ def data_frame(rows: list[Row]) -> "pd.DataFrame":
 
 
 def cell_of(text: str) -> object:
-    """What a cell's text stands for."""
+    """The number, truth value or text that a cell's text stands for. An empty cell gives None."""
     with suppress(ValueError):
         number = int(text) if text.lstrip("-").isdigit() else float(text)
         if str(number) == text:
@@ -57,7 +50,7 @@ def cell_of(text: str) -> object:
     return {"": None, "True": True, "False": False}.get(text, text)
 
 
-def errors_of(values: Array, exact: Array) -> Pointer:
+def measure_errors(values: Array, exact: Array) -> Pointer:
     errors = new("scores")
     c.measure_errors(pointer_to(values), pointer_to(exact), exact.size, errors)
     return errors
@@ -68,7 +61,7 @@ def scores_of(errors: Pointer) -> Row:
 
 
 def _signal_to_noise(exact: Array, rmse: float) -> float:
-    """In dB, and rounded as the command's is."""
+    """The ratio in dB, rounded as the command rounds it."""
     scored = exact[np.isfinite(exact)]
     if not scored.size or not np.ptp(scored):
         return math.nan
@@ -174,7 +167,7 @@ class Result(Mapping[str, Output]):
         for index, name in enumerate(self):
             values, exact = counts.values(index), counts.exact[index]
             for place, trial in np.ndindex(values.shape[:2]):
-                errors = errors_of(values[place, trial], exact)
+                errors = measure_errors(values[place, trial], exact)
                 row = {"length": counts.lengths[place], "trial": counts.prepared.first_trial + trial, "output": name}
                 scores = scores_of(errors)
                 if counts.is_signal:

@@ -1,4 +1,4 @@
-"""From keywords to the library's options. The names, and what each accepts, come from its table."""
+"""Turns keywords into the library's options. Their names, and what each accepts, come from the library's table."""
 
 import copy
 import hashlib
@@ -11,24 +11,17 @@ import numpy as np
 
 from ._arrays import as_doubles, pointer_to
 from ._messages import unknown_name
-from ._native import (
-    Handle,
-    c,
-    decode,
-    each,
-    encode,
-    owned,
-)
+from ._native import Handle, c, decode, each, encode, owned
 
-# The command's flags, and the one choice that its sweeps make by themselves.
+# The keywords are the command's flags, and `empty-classes`, which the command's sweeps set by themselves.
 SCOPES = {
     decode(setting.name).replace("-", "_"): setting.scope
     for setting in each(c.setting_at)
     if not setting.is_for_programs or decode(setting.name) == "empty-classes"
 }
-JOINED = ("fault_sites", "truth_moving", "truth_unscored")  # One value of these is a list.
+LIST_VALUED = ("fault_sites", "truth_moving", "truth_unscored")  # A list given to one of these is one value.
 SHORTCUTS = ("threshold", "states", "history")
-OTHER_NAMES = "a circuit's inputs go in one dict, and its parameters in params={...}"
+WHERE_INPUTS_AND_PARAMS_GO = "a circuit's inputs go in one dict, and its parameters in params={...}"
 
 Options = tuple[tuple[str, str], ...]
 
@@ -39,7 +32,7 @@ def keywords_of(*scopes: int, also: Collection[str] = ()) -> frozenset[str]:
 
 
 def as_text(value: object) -> str | None:
-    """As it would be typed in a command; None if it cannot be."""
+    """The value as it would be typed in a command, or None if it cannot be typed."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool | np.bool_):
@@ -66,16 +59,14 @@ def as_whole(value: Any, name: str, least: int, most: int) -> int:
 
 
 def identity_of(value: object) -> Hashable:
-    """Equal for values that are equal now. Any other object is known by its address, and by its text if it has one."""
+    """A key that is equal for equal numbers, texts, lists and arrays. Any other object is known by its address."""
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
     if isinstance(value, list | tuple):
         return type(value), tuple(map(identity_of, value))
-    return (
-        (type(value), value)
-        if value is None or isinstance(value, str | numbers.Number | range)
-        else (id(value), as_text(value))
-    )
+    if value is None or isinstance(value, str | numbers.Number | range):
+        return type(value), value
+    return id(value), as_text(value)
 
 
 def own_copy(value: Any) -> Any:
@@ -89,13 +80,13 @@ class Settings:
     def __init__(self, keywords: Mapping[str, Any], allowed: frozenset[str]) -> None:
         self.params: dict[str, Any] = dict(keywords.get("params") or {})
         self.data = {name: as_doubles(table, name).copy() for name, table in (keywords.get("data") or {}).items()}
-        self.lengths: tuple[int, ...] | None = None  # If they make an axis.
+        self.lengths: tuple[int, ...] | None = None  # This is set only if a list was given, which makes an axis.
         self.shows_progress = bool(keywords.get("progress", True))
         self.shortcuts = [name for name in SHORTCUTS if keywords.get(name) is not None]
         self._texts: dict[str, str] = {}
         for name, value in keywords.items():
             if name not in allowed:
-                advice = OTHER_NAMES if "params" in allowed else ""
+                advice = WHERE_INPUTS_AND_PARAMS_GO if "params" in allowed else ""
                 raise unknown_name("keyword", name, sorted(allowed), advice)
             if value is not None:
                 self._take(name, value)
@@ -114,7 +105,7 @@ class Settings:
                 raise ValueError("length is an empty list")
         elif name in SCOPES:
             text = as_text(value[()] if isinstance(value, np.ndarray) and not value.ndim else value)
-            if text is None or (name not in JOINED and "+" in text and np.ndim(value)):
+            if text is None or (name not in LIST_VALUED and "+" in text and np.ndim(value)):
                 raise ValueError(f"{name} takes one value, not {value!r}; sc.sweep takes lists")
             self._texts[name] = text
 

@@ -11,27 +11,18 @@ from ._arrays import Array, PackedStreams, Shape, check_fits, pointer_to, unpack
 from ._built import Built
 from ._inputs import GivenInputs
 from ._messages import unknown_name
-from ._native import (
-    NOWHERE,
-    Handle,
-    c,
-    decode,
-    each,
-    encode,
-    made_by,
-    new,
-)
+from ._native import NOT_FOUND, Handle, c, decode, each, encode, made_by, new
 from ._prepared import Prepared
 from ._results import Counts, Result
 from ._settings import as_whole
 from ._waiting import Monitor, borrowed_engine, interruptibly, new_engine, stop_if_cancelled
 
-Batch = tuple[int, int]  # Its first lane, and the lanes of the whole job.
+Batch = tuple[int, int]  # The number of its first lane, and the number of lanes in the whole job.
 BITS_IN_AN_ADVANCE = 1 << 26
 
 
 class Lanes:
-    """The library's simulation, in one trial."""
+    """Wraps one of the library's simulations, which covers one trial."""
 
     def __init__(self, prepared: Prepared, engine: Handle, shape: Shape, trial: int, batch: Batch) -> None:
         self.built, self.shape, self.size = prepared.built, shape, math.prod(shape)
@@ -100,7 +91,7 @@ class Simulation:
 
     @property
     def cycles(self) -> int:
-        """Those of all the advances so far."""
+        """The number of cycles in all the advances so far."""
         with self._lock:
             return int(c.cycles_done(self._lanes.handle))
 
@@ -198,10 +189,10 @@ def _wires_named(built: Built, name: str) -> list[int]:
     if name in built.outputs:
         index = list(built.outputs).index(name)
         wires = [c.output_wire(built.handle, index, bit) for bit in range(built.outputs[name].n_bits)]
-        if NOWHERE in wires:
+        if NOT_FOUND in wires:
             raise ValueError(f"the output {name!r} has a literal 0 or 1, which is no wire; sc.constant makes one")
         return wires
-    if c.find_wire(built.handle, encode(name)) == NOWHERE:
+    if c.find_wire(built.handle, encode(name)) == NOT_FOUND:
         raise unknown_name("wire", name, [*built.outputs, *map(decode, each(c.wire_at, built.handle))])
     return [c.find_wire(built.handle, encode(name))]
 

@@ -1,4 +1,4 @@
-"""Single upsets."""
+"""Studies of single upsets, in which each lane takes one fault."""
 
 import os
 from functools import cached_property
@@ -7,20 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array, pointer_to, view_of
-from ._circuit import FOR_RUNS, Circuit, load
+from ._circuit import RUN_KEYWORDS, Circuit, load
 from ._frames import Frames, pictures_in
 from ._inputs import GivenInputs
 from ._messages import warn
-from ._native import (
-    Handle,
-    c,
-    decode,
-    each,
-    ffi,
-    made_by,
-    owned,
-)
-from ._pictures import FOR_FILTER
+from ._native import Handle, c, decode, each, ffi, made_by, owned
+from ._pictures import FILTER_KEYWORDS
 from ._prepared import Prepared
 from ._results import Row, data_frame, rows_of
 from ._settings import Settings, keywords_of
@@ -90,19 +82,19 @@ def upsets(
     ):
         raise TypeError("give one of inputs, frames and pictures; a background goes with frames")
     loaded = load(circuit)
-    own = keywords_of(c.FOR_FRAMES) if frames is not None else FOR_FILTER if pictures is not None else {"grid"}
-    chosen = Settings(settings, FOR_RUNS | keywords_of(c.FOR_UPSETS, also=own))
+    own = keywords_of(c.FOR_FRAMES) if frames is not None else FILTER_KEYWORDS if pictures is not None else {"grid"}
+    chosen = Settings(settings, RUN_KEYWORDS | keywords_of(c.FOR_UPSETS, also=own))
     prepared = loaded._prepared(chosen)
     if frames is not None:
-        study, subjects = c.segment_upsets, _frames(prepared, frames, False, background)
+        study, job_inputs = c.segment_upsets, _frames(prepared, frames, False, background)
     elif pictures is not None:
-        study, subjects = c.filter_upsets, _frames(prepared, pictures, True, None)
+        study, job_inputs = c.filter_upsets, _frames(prepared, pictures, True, None)
     else:
-        study, subjects = c.evaluate_upsets, _points(prepared, inputs)
+        study, job_inputs = c.evaluate_upsets, _points(prepared, inputs)
 
     def work(monitor: Monitor) -> UpsetResult:
         with borrowed_engine(prepared.engine) as engine:
-            result = made_by(study, c.result_free, engine, prepared.experiment(monitor), subjects)
+            result = made_by(study, c.result_free, engine, prepared.experiment(monitor), job_inputs)
         rows, n_columns = rows_of(c.result_rows(result)), ffi.new("size_t *")
         cells = c.result_upset_map(result, n_columns)
         by_time = view_of(cells, (len(rows), n_columns[0]), np.float64).copy()

@@ -8,12 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
-from ._native import (
-    Handle,
-    c,
-    made_by,
-    new,
-)
+from ._native import Handle, c, made_by, new
 from ._settings import Options, make_options
 
 T = TypeVar("T")
@@ -21,7 +16,7 @@ Monitor: TypeAlias = Any  # A pointer to a stochsim_monitor, through which a run
 
 
 class ProgressBar:
-    """Appears after a second. While one is open, no other does."""
+    """A bar that appears once the work has taken a second. Of nested bars, only the outermost is shown."""
 
     _open: "ProgressBar | None" = None
 
@@ -52,8 +47,11 @@ class ProgressBar:
 def interruptibly(
     work: Callable[[Monitor], T], shows_progress: bool = True, share_done: Callable[[float], float] = float
 ) -> T:
-    """Python handles a signal only between its own steps, and drops an exception in a callback. So the main thread
-    only waits, while another does the work. `share_done` turns the monitor's share into the whole work's."""
+    """Does the work on another thread, so that the main thread can show its progress and cancel it on Ctrl-C.
+
+    Python handles a signal only between its own instructions, and so never during a call of the library.
+    `share_done` turns the monitor's share into the share of the whole work.
+    """
     monitor = new("monitor")
     if threading.current_thread() is not threading.main_thread():
         return work(monitor)
@@ -83,7 +81,7 @@ def interruptibly(
 
 
 def awaited(call: Callable[..., T], *arguments: object) -> T:
-    """For a call that cannot be cancelled. On Ctrl-C it is left to finish by itself."""
+    """Makes a call that cannot be cancelled. On Ctrl-C this returns to the user, and the call finishes by itself."""
     return interruptibly(lambda _: call(*arguments))
 
 
@@ -102,7 +100,7 @@ os.register_at_fork(after_in_child=_idle_engines.clear)
 
 @contextmanager
 def borrowed_engine(options: Options) -> Iterator[Handle]:
-    """An engine keeps its threads and kernels for later runs, and serves one at a time."""
+    """Lends an engine for one run. Engines are kept, with their threads and kernels, for later runs."""
     idle = _idle_engines.setdefault(options, [])
     try:
         engine = idle.pop()

@@ -9,26 +9,15 @@ import numpy as np
 from .._arrays import Array, Shape, check_fits, pointer_to
 from .._built import Built
 from .._messages import warn
-from .._native import (
-    Handle,
-    Pointer,
-    c,
-    callback,
-    decode,
-    each,
-    encode,
-    ffi,
-    made_by,
-    new,
-)
+from .._native import Handle, Pointer, c, callback, decode, each, encode, ffi, made_by, new
 from .._settings import Settings, as_whole
 from .._waiting import Monitor, awaited, borrowed_engine, interruptibly, stop_if_cancelled
 from ._designs import Design, UGemm
 from ._layers import INPUT, Activation, Dense, Flatten, Layer
 
 
-class Run:
-    """One call's settings."""
+class NetworkRun:
+    """The settings of one call of a network, and the warnings that the call has given."""
 
     def __init__(self, settings: Settings, design: Design, first_sample: int) -> None:
         self.settings, self.options = settings, settings.options()
@@ -49,7 +38,7 @@ class Run:
         return int(self.lengths[0])
 
     def as_asked(self, array: Array, has_lengths: bool = True) -> Array:
-        """From axes of trials and of distinct lengths to those that the caller asked for."""
+        """Turns the leading axes, of trials and of distinct lengths, into those that the caller asked for."""
         array = array.swapaxes(0, 1) if has_lengths else array[np.newaxis]
         array = array if "trials" in self.settings else array[:, 0]
         if self.settings.lengths is None:
@@ -145,6 +134,6 @@ class BuiltNetwork:
         interruptibly(compute, shows_progress)
         return found
 
-    def simulate(self, engine: Any, run: Run, samples: Pointer, *results: Pointer) -> None:
+    def simulate(self, engine: Any, run: NetworkRun, samples: Pointer, *results: Pointer) -> None:
         wanted = [result[0] for result in results]
         c.network_run(engine, self.handle, run.options, samples, wanted, len(results))

@@ -2,12 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from .._native import (
-    Handle,
-    c,
-    encode,
-    made_by,
-)
+from .._native import Handle, c, encode, made_by
 from .._settings import as_text, as_whole
 
 

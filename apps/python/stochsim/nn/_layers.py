@@ -39,7 +39,7 @@ class Layer:
         return f"<{type(self).__name__} {self.name or ''}".rstrip() + ">"
 
     def _describe(self, native: Pointer, n_axes: int) -> None:
-        """Its pictures have n_axes, besides the channels."""
+        """Fills in the library's structure. The layer's input has `n_axes` axes besides that of the channels."""
 
 
 @dataclass(eq=False, repr=False)

@@ -10,25 +10,16 @@ import numpy as np
 from .. import _metrics
 from .._arrays import Array, Shape, as_array, as_doubles, check_fits, pointer_to
 from .._built import Built
-from .._circuit import FOR_BUILDING, FOR_RUNS, Circuit, load
+from .._circuit import BUILDING_KEYWORDS, RUN_KEYWORDS, Circuit, load
 from .._columns import as_table, column_names, with_columns
 from .._digests import digest_of
 from .._messages import unknown_name
 from .._model import computed_now
-from .._native import (
-    NULL,
-    Pointer,
-    c,
-    decode,
-    ffi,
-    made_by,
-    new,
-    visited_pairs,
-)
-from .._results import Row, data_frame, errors_of
+from .._native import NULL, Pointer, c, decode, ffi, made_by, new, visited_pairs
+from .._results import Row, data_frame, measure_errors
 from .._settings import SHORTCUTS, Settings, as_text, as_whole
 from .._waiting import awaited
-from ._built import BuiltNetwork, Run
+from ._built import BuiltNetwork, NetworkRun
 from ._designs import Design, Hybrid, Margin, UGemm
 from ._graph import resolved
 from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid, layers_in_networks
@@ -37,8 +28,8 @@ from ._results import NetworkResult
 if TYPE_CHECKING:
     import pandas as pd
 
-KEYWORDS = FOR_RUNS - {"params", "empty_classes", *SHORTCUTS}
-CHOSEN = ("input_scale", "input_offset", "weight_scale", "output_scale", "output_offset", "clipped_weights")
+NETWORK_KEYWORDS = RUN_KEYWORDS - {"params", "empty_classes", *SHORTCUTS}
+CALIBRATED_COLUMNS = ("input_scale", "input_offset", "weight_scale", "output_scale", "output_offset", "clipped_weights")
 MOST_HELD_VALUES = 1 << 24
 
 
@@ -86,7 +77,7 @@ class Network:
 
     @property
     def layers(self) -> tuple[Layer, ...]:
-        """After folding. A network cannot be changed; make another of them."""
+        """The layers, with rescalings folded in. They cannot be changed, but another network can be made of them."""
         return self._layers
 
     @property
@@ -110,7 +101,7 @@ class Network:
         return (1,) * lacks_channels + tuple(as_whole(size, "a sample's size", 1, 2**31) for size in sizes)
 
     def _samples(self, given: Any) -> Array:
-        """The first ones that suit a network give it its input's shape, if nothing else has."""
+        """Checks and converts samples. If the input's shape is not known yet, the first samples that fit give it."""
         known, samples = self.input_shape, self._shaped(given, "x")
         try:
             if known is None:
@@ -151,18 +142,18 @@ class Network:
         keywords |= dict(
             settings.of_scope(c.FOR_BUILDING), params=layer.params, data=settings.data | (layer.data or {})
         )
-        return Settings(keywords, FOR_BUILDING)
+        return Settings(keywords, BUILDING_KEYWORDS)
 
     def _circuit_of(self, layer: Activation, settings: Settings) -> Built:
         circuit, own = load(layer.circuit), self._settings_for(layer, settings)
         return circuit._prepare(circuit._built(own), own, ()).built
 
-    def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, Run]:
+    def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, NetworkRun]:
         """The network is built again if one of its circuits has changed, or an exact model that calibrates it."""
-        settings = Settings(keywords, KEYWORDS)
+        settings = Settings(keywords, NETWORK_KEYWORDS)
         circuits = tuple(self._circuit_of(layer, settings) for layer in self.layers if isinstance(layer, Activation))
         models = () if self._calibration is None else tuple(circuit.probe_model() for circuit in circuits)
-        return self._build(circuits, models), Run(settings, self.design, first_sample)
+        return self._build(circuits, models), NetworkRun(settings, self.design, first_sample)
 
     def _digest(self) -> str:
         """A digest of all that fixes its results, apart from a call's own arguments."""
@@ -193,7 +184,7 @@ class Network:
             [
                 {"layer": layer.name, "kind": type(layer).__name__, "hardware": decode(s.hardware), "shape": shape}
                 | {"fan_in": s.fan_in or None, "products": s.n_products, "states": s.n_states or None}
-                | {name: getattr(s, name) for name in CHOSEN}
+                | {name: getattr(s, name) for name in CALIBRATED_COLUMNS}
                 for layer, s, shape in zip(self.layers, built.summaries, built.shapes, strict=True)
             ]
         )
@@ -203,7 +194,9 @@ class Network:
         inputs = self._samples(x)
         return self._prepared({})[0].exact(inputs, [self._index_of(layer)])[0]
 
-    def _values(self, built: BuiltNetwork, run: Run, inputs: Array, index: int, counts: Array | None = None) -> Array:
+    def _values(
+        self, built: BuiltNetwork, run: NetworkRun, inputs: Array, index: int, counts: Array | None = None
+    ) -> Array:
         values = built.empty((len(run.trials), len(run.lengths), len(inputs)), index, float)
 
         def work(engine: Any, samples: Pointer, trial: int, _: slice) -> None:
@@ -253,7 +246,7 @@ class Network:
         return run.as_asked(np.packbits(bits, axis=-1) if packed else bits, has_lengths=False)
 
     def _threshold(self) -> float:
-        """Between the two classes of a single output."""
+        """The value of a single output that divides its two classes."""
         passing = (Flatten, Clip, MaxPool, AveragePool)
         deciding = next((layer for layer in reversed(self.layers) if not isinstance(layer, passing)), None)
         return 0.5 if isinstance(deciding, Sigmoid) else 0
@@ -305,8 +298,8 @@ class Network:
             raise ValueError(f"there are {len(inputs)} samples, and the labels have the shape {truth.shape}")
         n_outputs = math.prod(self._prepared({})[0].shapes[-1])
         known = range(max(n_outputs, 2)) if self.classes is None else self.classes.tolist()
-        for stranger in set(truth.tolist()) - set(known):
-            raise ValueError(f"the label {stranger!r} is no class of this network; those are {known}")
+        for unknown in set(truth.tolist()) - set(known):
+            raise ValueError(f"the label {unknown!r} is no class of this network; those are {known}")
         shares = np.mean(self.predict(inputs, stop=stop, return_cycles=False, **settings) == truth, axis=-1)
         return np.asarray(shares) if np.ndim(shares) else float(shares)
 
@@ -318,7 +311,7 @@ class Network:
         inputs = self._samples(x)
         built, run = self._prepared(settings, first_sample)
         indices = [i for i, summary in enumerate(built.summaries) if summary.has_values]
-        # Of the layers that one stage serves, the last stands for all.
+        # Where one piece of hardware computes several layers, only the last of them gets a row.
         indices = list({built.summaries[i].carrier: i for i in indices}.values())
         sums = np.zeros((len(run.trials), len(run.lengths), len(indices), 5))
         largest = np.zeros(sums.shape[:3])
@@ -335,7 +328,7 @@ class Network:
                 exact_of_piece.extend(built.exact(inputs[piece], indices))
             for place, exact in enumerate(exact_of_piece):
                 for length, found in enumerate(values[place]):
-                    e = errors_of(found, exact)
+                    e = measure_errors(found, exact)
                     means = np.nan_to_num([1, e.mae, e.rmse**2, e.bias])
                     sums[trial, length, place] += [*(means * e.n_scored), np.nansum(exact**2)]
                     largest[trial, length, place] = np.fmax(largest[trial, length, place], e.max_error)

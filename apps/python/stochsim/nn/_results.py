@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._arrays import Array
-from .._results import Row, data_frame, errors_of, scores_of
-from ._built import Run
+from .._results import Row, data_frame, measure_errors, scores_of
+from ._built import NetworkRun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 class NetworkResult:
     """Its arrays go by sample and then output, after an axis for a list of lengths and one for `trials`."""
 
-    def __init__(self, run: Run, values: Array, counts: Array | None, exact: Callable[[], Array]) -> None:
+    def __init__(self, run: NetworkRun, values: Array, counts: Array | None, exact: Callable[[], Array]) -> None:
         self._run, self._values, self._exact = run, values, exact
         self._counts = None if counts is None else run.as_asked(counts)
         self.value = run.as_asked(values)
-        """In the floating-point model's units."""
+        """The results, in the floating-point model's units."""
         self.warnings = list(run.warnings)
 
     @property
@@ -40,7 +40,7 @@ class NetworkResult:
     def _rows(self) -> list[Row]:
         rows = []
         for place, trial in np.ndindex(len(self._run.lengths), len(self._run.trials)):
-            errors = errors_of(self._values[trial, place], self.exact)
+            errors = measure_errors(self._values[trial, place], self.exact)
             row = {
                 "length": int(self._run.lengths[place]),
                 "trial": self._run.trials[trial],
