@@ -224,3 +224,8 @@ def test_a_python_circuit_segments_against_its_own_model_and_a_truth():
 def test_bad_frames_are_named(frames, phrase):
     with pytest.raises(ValueError, match=phrase):
         sc.segment(frames)
+
+
+def test_a_poor_fit_of_coefficients_states_its_error():
+    with pytest.warns(sc.StochsimWarning, match=r"0\.5"):
+        sc.bernstein(lambda x: abs(2 * x - 1), 1)

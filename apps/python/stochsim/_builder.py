@@ -7,7 +7,8 @@ import numpy as np
 
 from ._arrays import Array, pointer_to
 from ._items import Curve
-from ._native import NULL, c, encode
+from ._messages import warn
+from ._native import NULL, c, decode, encode, new
 from ._parts import Part, Wire, building, current
 from ._settings import as_whole
 
@@ -100,12 +101,15 @@ def data(name: str) -> Array:
 
 
 def bernstein(function: Callable[[float], float], degree: int) -> Array:
-    """The coefficients that `resc(x, fit=function)` would use."""
+    """The coefficients that `resc(x, fit=function)` would use. It warns of a poor fit, as `resc` does."""
     curve, n_coefficients = Curve(function), as_whole(degree, "degree", 0, 1000) + 1
 
     def fit() -> Array:
         coefficients = np.empty(n_coefficients)
         c.fit_bernstein(pointer_to(curve.samples), n_coefficients - 1, pointer_to(coefficients))
+        warning = new("error")
+        if c.is_poor_fit(pointer_to(curve.samples), n_coefficients - 1, pointer_to(coefficients), warning):
+            warn([decode(warning.message)])
         return coefficients
 
     builder = building.get()
