@@ -9,7 +9,7 @@
 
 enum {
     STEP_CYCLES = 32,
-    CHUNK_PRODUCTS = 16, /* A neuron's products are made and counted this many at a time. */
+    BUNDLE_PRODUCTS = 16, /* A neuron's products are made and counted this many at a time. */
     COLUMN_MULTIPLE = 32,
     MOST_PLANES = 16 /* The most bits that a count or a number may have. */
 };

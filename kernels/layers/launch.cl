@@ -25,16 +25,16 @@ KERNEL void sum_block(work_item it, const sum_arguments *a, layer_kernel kernel_
     if (kernel_name == SUM_STREAMED)
         count_streamed(it, a, block, low, upper);
     for (uint first = 0; kernel_name != SUM_STREAMED && first < a->windows.n_padded;
-         first += CHUNK_PRODUCTS) {
+         first += BUNDLE_PRODUCTS) {
         word carry[NEURONS];
         UNROLL
         for (uint n = 0; n < NEURONS; n++) {
-            chunk c = {block.group, block.first + (n < block.n_live ? n : 0), first,
-                       table_of(it, &a->windows, &a->multipliers, block.group, first)};
+            bundle c = {block.group, block.first + (n < block.n_live ? n : 0), first,
+                        table_of(it, &a->windows, &a->multipliers, block.group, first)};
             carry[n] = kernel_name == SUM_TABLED ? add_tabled(it, a, c, &low[n])
                                                  : add_any(it, a, c, &low[n]);
         }
-        carry_up(upper, NEURONS, first / CHUNK_PRODUCTS, carry);
+        carry_up(upper, NEURONS, first / BUNDLE_PRODUCTS, carry);
     }
     ROLLED
     for (uint n = 0; n < block.n_live; n++) {

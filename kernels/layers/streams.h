@@ -84,13 +84,13 @@ KERNEL word window_input(work_item it, const gather_arguments *a, uint channel, 
     return load_each(it.memory, choose(sign_mask(columns), splat(a->padding_at), columns + row));
 }
 
-/* Here a row is one chunk of one group's windows. */
+/* Here a row is one bundle of one group's windows. */
 KERNEL void gather_windows(work_item it, const gather_arguments *a, uint row) {
-    uint n_chunks = a->windows.n_padded / CHUNK_PRODUCTS, group = row / n_chunks;
-    uint first = row % n_chunks * CHUNK_PRODUCTS;
+    uint n_bundles = a->windows.n_padded / BUNDLE_PRODUCTS, group = row / n_bundles;
+    uint first = row % n_bundles * BUNDLE_PRODUCTS;
     uint place = window_place(it, &a->windows, group, first);
     uint channel = (group * a->n_inputs + first) / a->n_taps, tap = first % a->n_taps;
-    for (uint input = first; input < first + CHUNK_PRODUCTS; input++, place += WINDOW_COLUMNS) {
+    for (uint input = first; input < first + BUNDLE_PRODUCTS; input++, place += WINDOW_COLUMNS) {
         GLOBAL word *stream = word_at(it, a->windows.streams_at + place);
         if (a->ones_at && it.frame->cycle)
             *word_at(it, a->ones_at + place) += count_ones(*stream);

@@ -5,8 +5,8 @@
 
 enum { LOW_PLANES = 4, UPPER_PLANES = MOST_PLANES - LOW_PLANES };
 
-/* A count on its way. Each chunk changes the low planes, and carries one word worth 16 out of them.
- * In the upper planes a carry waits until it has a partner. */
+/* A count on its way. Each bundle changes the low planes, and carries one word worth 16 out of
+ * them. In the upper planes a carry waits until it has a partner. */
 typedef struct {
     word planes[LOW_PLANES];
     word positive, negative; /* The open gates of COUNT_SPLIT_OR. */
@@ -27,11 +27,11 @@ KERNEL void start_count(const sum_arguments *a, low_count *low, upper_count *upp
             upper->planes[k] = splat(0);
 }
 
-/* Adds a chunk's carry to the upper planes of each of several counts. */
-KERNEL void carry_up(upper_count *upper, uint n_counts, uint chunk, word *carry) {
+/* Adds a bundle's carry to the upper planes of each of several counts. */
+KERNEL void carry_up(upper_count *upper, uint n_counts, uint bundle, word *carry) {
     uint level = 0;
     ROLLED
-    for (; chunk >> level & 1U; level++) {
+    for (; bundle >> level & 1U; level++) {
         UNROLL
         for (uint n = 0; n < n_counts; n++)
             carry[n] = full_add(&upper[n].planes[level], upper[n].waiting[level], carry[n]);
@@ -43,7 +43,7 @@ KERNEL void carry_up(upper_count *upper, uint n_counts, uint chunk, word *carry)
 
 KERNEL void end_count(const sum_arguments *a, const low_count *low, const upper_count *upper,
                       step_counts *c) {
-    uint n_chunks = a->windows.n_padded / CHUNK_PRODUCTS;
+    uint n_bundles = a->windows.n_padded / BUNDLE_PRODUCTS;
     word carry = splat(0);
     UNROLL
     for (uint k = 0; k < LOW_PLANES; k++)
@@ -53,14 +53,14 @@ KERNEL void end_count(const sum_arguments *a, const low_count *low, const upper_
         word sum = splat(0);
         if (k < a->counter.n_upper_planes) {
             sum = upper->planes[k];
-            carry = full_add(&sum, n_chunks >> k & 1U ? upper->waiting[k] : splat(0), carry);
+            carry = full_add(&sum, n_bundles >> k & 1U ? upper->waiting[k] : splat(0), carry);
         }
         c->planes[LOW_PLANES + k] = sum;
     }
 }
 
-/* Takes the carry of a chunk's pair of products, numbered from 0 to 7. After the last, it returns
- * the chunk's own carry. */
+/* Takes the carry of a bundle's pair of products, numbered from 0 to 7. After the last, it returns
+ * the bundle's own carry. */
 KERNEL word add_pair(low_count *low, word *held, uint pair, word carry) {
     UNROLL
     for (uint level = 0; level < LOW_PLANES - 1; level++) {
@@ -73,10 +73,10 @@ KERNEL word add_pair(low_count *low, word *held, uint pair, word carry) {
     return carry;
 }
 
-KERNEL word add_chunk(low_count *low, const word *products) {
+KERNEL word add_bundle(low_count *low, const word *products) {
     word held[LOW_PLANES - 1] = {0}, carry = splat(0);
     UNROLL
-    for (uint i = 0; i < CHUNK_PRODUCTS; i += 2)
+    for (uint i = 0; i < BUNDLE_PRODUCTS; i += 2)
         carry = add_pair(low, held, i / 2, full_add(&low->planes[0], products[i], products[i + 1]));
     return carry;
 }
@@ -137,10 +137,10 @@ KERNEL void count_streamed_as(work_item it, const sum_arguments *a, bool is_bipo
         weights[n] = it.memory + a->multipliers.streams_at + row;
         signs[n] = it.memory + a->multipliers.weight_signs_at + row;
     }
-    for (size_t first = 0; first < a->windows.n_padded; first += CHUNK_PRODUCTS) {
+    for (size_t first = 0; first < a->windows.n_padded; first += BUNDLE_PRODUCTS) {
         word held[NEURONS][LOW_PLANES - 1] = {0}, carry[NEURONS];
         UNROLL
-        for (uint pair = 0; pair < CHUNK_PRODUCTS / 2; pair++) {
+        for (uint pair = 0; pair < BUNDLE_PRODUCTS / 2; pair++) {
             size_t i = first + 2 * (size_t)pair;
             word x[2], x_signs[2];
             UNROLL
@@ -157,7 +157,7 @@ KERNEL void count_streamed_as(work_item it, const sum_arguments *a, bool is_bipo
                                     add_streamed_pair(is_bipolar, is_signed, &low[n].planes[0], x,
                                                       x_signs, weights[n] + i, signs[n] + i));
         }
-        carry_up(upper, NEURONS, (uint)(first / CHUNK_PRODUCTS), carry);
+        carry_up(upper, NEURONS, (uint)(first / BUNDLE_PRODUCTS), carry);
     }
 }
 
@@ -172,45 +172,45 @@ KERNEL void count_streamed(work_item it, const sum_arguments *a, neuron_block bl
         count_streamed_as(it, a, false, false, block, low, upper);
 }
 
-/* One chunk of one neuron. `tables` are those of the chunk's inputs. */
+/* One bundle of one neuron. `tables` are those of the bundle's inputs. */
 typedef struct {
     uint group, neuron, first;
     GLOBAL const uint *tables;
-} chunk;
+} bundle;
 
-KERNEL GLOBAL const uint *codes_of(work_item it, const sum_arguments *a, chunk c) {
+KERNEL GLOBAL const uint *codes_of(work_item it, const sum_arguments *a, bundle c) {
     return it.weights + (size_t)c.neuron * a->windows.n_padded;
 }
 
-KERNEL word sign_of_product(work_item it, const sum_arguments *a, chunk c, uint input, uint code) {
+KERNEL word sign_of_product(work_item it, const sum_arguments *a, bundle c, uint input, uint code) {
     return sign_mask(*word_at(it, a->multipliers.input_codes_at +
                                       window_place(it, &a->windows, c.group, input)) ^
                      code);
 }
 
-KERNEL word add_tabled_as(work_item it, const sum_arguments *a, uint bits, bool is_signed, chunk c,
+KERNEL word add_tabled_as(work_item it, const sum_arguments *a, uint bits, bool is_signed, bundle c,
                           low_count *low) {
     GLOBAL const uint *codes = codes_of(it, a, c) + c.first;
-    word products[CHUNK_PRODUCTS];
+    word products[BUNDLE_PRODUCTS];
     UNROLL
-    for (uint i = 0; i < CHUNK_PRODUCTS; i++) {
+    for (uint i = 0; i < BUNDLE_PRODUCTS; i++) {
         products[i] =
             look_up(c.tables + (size_t)i * TABLE_ENTRIES(bits) * WINDOW_COLUMNS, bits, codes[i]);
         if (is_signed)
             products[i] ^= sign_of_product(it, a, c, c.first + i, codes[i]);
     }
-    return add_chunk(low, products);
+    return add_bundle(low, products);
 }
 
-/* Counts a chunk that takes no faults. Like add_any, it returns the chunk's carry. */
-KERNEL word add_tabled(work_item it, const sum_arguments *a, chunk c, low_count *low) {
+/* Counts a bundle that takes no faults. Like add_any, it returns the bundle's carry. */
+KERNEL word add_tabled(work_item it, const sum_arguments *a, bundle c, low_count *low) {
     bool is_signed = a->counter.counting == COUNT_SIGNED;
     return a->multipliers.bits == 8 && !is_signed
                ? add_tabled_as(it, a, 8, false, c, low)
                : add_tabled_as(it, a, a->multipliers.bits, is_signed, c, low);
 }
 
-KERNEL word product_of(work_item it, const sum_arguments *a, chunk c, uint input, word x,
+KERNEL word product_of(work_item it, const sum_arguments *a, bundle c, uint input, word x,
                        uint code) {
     if (a->multipliers.weights == WEIGHTS_STREAMED) {
         uint stream = it.memory[a->multipliers.streams_at + c.neuron * a->windows.n_padded + input];
@@ -224,11 +224,11 @@ KERNEL word product_of(work_item it, const sum_arguments *a, chunk c, uint input
     return multiply(&a->multipliers, x, exceeds_random(g, splat(code), a->multipliers.bits));
 }
 
-KERNEL void make_products(work_item it, const sum_arguments *a, chunk c, word *products) {
+KERNEL void make_products(work_item it, const sum_arguments *a, bundle c, word *products) {
     generator of_weights = start_faults(it, DRAW_WEIGHT_FAULTS, c.neuron, c.first);
     generator of_products = start_faults(it, DRAW_PRODUCT_FAULTS, c.neuron, c.first);
     ROLLED
-    for (uint input = c.first; input < c.first + CHUNK_PRODUCTS; input++) {
+    for (uint input = c.first; input < c.first + BUNDLE_PRODUCTS; input++) {
         word product = splat(0);
         if (input < a->windows.n_products) {
             word x =
@@ -247,22 +247,22 @@ KERNEL void make_products(work_item it, const sum_arguments *a, chunk c, word *p
 
 /* Pairs go through OR and AND in turn, and each gate counts twice. The counter's spare inputs are
  * bipolar zeros, of periods 2 and 4. */
-KERNEL void approximate(const sum_arguments *a, chunk c, word *products) {
-    for (uint i = 0; i < CHUNK_PRODUCTS; i++)
+KERNEL void approximate(const sum_arguments *a, bundle c, word *products) {
+    for (uint i = 0; i < BUNDLE_PRODUCTS; i++)
         if (c.first + i >= a->windows.n_products && c.first + i < a->counter.n_counted)
             products[i] = splat(i % 2 ? 0xccccccccU : 0xaaaaaaaaU);
-    for (uint i = 0; i < CHUNK_PRODUCTS; i += 2)
+    for (uint i = 0; i < BUNDLE_PRODUCTS; i += 2)
         products[i] = products[i + 1] =
             i % 4 ? products[i] & products[i + 1] : products[i] | products[i + 1];
 }
 
 /* A group's positive gate is counted in the place of its last product, and its negative gate,
  * inverted, in the next place. */
-KERNEL void split_or(work_item it, const sum_arguments *a, chunk c, low_count *low,
+KERNEL void split_or(work_item it, const sum_arguments *a, bundle c, low_count *low,
                      word *products) {
     uint n_places = a->counter.n_counted / 2 * a->counter.or_group,
          place_in_group = c.first % a->counter.or_group;
-    for (uint input = c.first; input < c.first + CHUNK_PRODUCTS; input++) {
+    for (uint input = c.first; input < c.first + BUNDLE_PRODUCTS; input++) {
         word product = products[input - c.first], counted = splat(0);
         word is_negative = scalar_bit(codes_of(it, a, c)[input], 31);
         if (!place_in_group && input && input <= n_places) {
@@ -280,24 +280,24 @@ KERNEL void split_or(work_item it, const sum_arguments *a, chunk c, low_count *l
     }
 }
 
-KERNEL word add_any(work_item it, const sum_arguments *a, chunk c, low_count *low) {
+KERNEL word add_any(work_item it, const sum_arguments *a, bundle c, low_count *low) {
     GLOBAL const uint *selects = it.memory + a->counter.selects_at + c.first;
-    word products[CHUNK_PRODUCTS];
+    word products[BUNDLE_PRODUCTS];
     uint is_wanted = a->counter.counting != COUNT_SELECTED;
-    for (uint i = 0; !is_wanted && i < CHUNK_PRODUCTS; i++)
+    for (uint i = 0; !is_wanted && i < BUNDLE_PRODUCTS; i++)
         is_wanted = selects[i];
     if (!is_wanted)
         return splat(0);
     make_products(it, a, c, products);
-    for (uint i = 0; a->counter.counting == COUNT_SELECTED && i < CHUNK_PRODUCTS; i++)
+    for (uint i = 0; a->counter.counting == COUNT_SELECTED && i < BUNDLE_PRODUCTS; i++)
         products[i] &= selects[i];
-    for (uint i = 0; a->counter.counting == COUNT_SIGNED && i < CHUNK_PRODUCTS; i++)
+    for (uint i = 0; a->counter.counting == COUNT_SIGNED && i < BUNDLE_PRODUCTS; i++)
         products[i] ^= sign_of_product(it, a, c, c.first + i, codes_of(it, a, c)[c.first + i]);
     if (a->counter.counting == COUNT_APPROXIMATE)
         approximate(a, c, products);
     if (a->counter.counting == COUNT_SPLIT_OR)
         split_or(it, a, c, low, products);
-    return add_chunk(low, products);
+    return add_bundle(low, products);
 }
 
 #endif

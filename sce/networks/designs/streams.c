@@ -19,7 +19,7 @@ static stochsim_status plan_pool(const layer_planner *p) {
         l->stage.kind = STAGE_LARGEST;
         l->stage.n_products = l->n_window_inputs;
         l->stage.n_padded =
-            (uint32_t)divide_up(l->stage.n_products, CHUNK_PRODUCTS) * CHUNK_PRODUCTS;
+            (uint32_t)divide_up(l->stage.n_products, BUNDLE_PRODUCTS) * BUNDLE_PRODUCTS;
         l->stage.padding_code = 0;
         set_adder(l, "exact maximum", (adder_rule){.top = low_bits(MAX(p->design->bits, 8))});
         return STOCHSIM_OK;

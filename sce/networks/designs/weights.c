@@ -55,7 +55,7 @@ static void count_products(layer *l) {
         s->adder.leak = n_groups;
         n_places = n_groups * s->or_group + 1;
     }
-    s->n_padded = (uint32_t)divide_up(n_places, CHUNK_PRODUCTS) * CHUNK_PRODUCTS;
+    s->n_padded = (uint32_t)divide_up(n_places, BUNDLE_PRODUCTS) * BUNDLE_PRODUCTS;
     l->summary.fan_in = n;
     l->summary.n_products = has_weights(l) ? n * count_values(l->out) : 0;
 }

@@ -107,7 +107,7 @@ static void choose_blocks(host_workspace *h, shared_launch *l, uint64_t fewest_b
     if (launch->kernel == SUM_STREAMED)
         return;
     size_t n_vectors = (size_t)l->launch.block_size * NEURON_SCRATCH_VECTORS +
-                       (size_t)CHUNK_PRODUCTS * TABLE_ENTRIES(a->multipliers.bits);
+                       (size_t)BUNDLE_PRODUCTS * TABLE_ENTRIES(a->multipliers.bits);
     l->scratch_words = n_vectors * h->vector_units;
     grow(h, &h->scratch, l->scratch_words * count_threads(h));
 }

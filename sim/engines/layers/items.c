@@ -66,13 +66,13 @@ APART void sum_streamed(work_item it, const sum_arguments *a, neuron_block all) 
 
 APART void fill_tables(work_item it, const sum_arguments *a, uint group, uint first, uint *tables) {
     OWN_COPIES(it, a);
-    for (size_t i = 0; i < CHUNK_PRODUCTS; i++)
+    for (size_t i = 0; i < BUNDLE_PRODUCTS; i++)
         fill_table(it, &a->windows, &a->multipliers, group, first + (uint)i,
                    tables + i * TABLE_ENTRIES(a->multipliers.bits) * VECTOR_UNITS);
 }
 
-APART void add_tabled_chunk(work_item it, const sum_arguments *a, chunk c, uint n_live,
-                            neuron_count *counts) {
+APART void add_tabled_bundle(work_item it, const sum_arguments *a, bundle c, uint n_live,
+                             neuron_count *counts) {
     OWN_COPIES(it, a);
     for (neuron_count *count = counts; count < counts + n_live; count++, c.neuron++) {
         __builtin_prefetch(it.weights + (size_t)(c.neuron + 8) * a->windows.n_padded + c.first);
@@ -81,31 +81,31 @@ APART void add_tabled_chunk(work_item it, const sum_arguments *a, chunk c, uint 
         UNROLL
         for (uint k = 0; k < LOW_PLANES; k++)
             count->low.planes[k] = low.planes[k];
-        carry_up(&count->upper, 1, c.first / CHUNK_PRODUCTS, &carry);
+        carry_up(&count->upper, 1, c.first / BUNDLE_PRODUCTS, &carry);
     }
 }
 
-APART void add_any_chunk(work_item it, const sum_arguments *a, chunk c, uint n_live,
-                         neuron_count *counts) {
+APART void add_any_bundle(work_item it, const sum_arguments *a, bundle c, uint n_live,
+                          neuron_count *counts) {
     OWN_COPIES(it, a);
     for (neuron_count *count = counts; count < counts + n_live; count++, c.neuron++) {
         word carry = add_any(it, a, c, &count->low);
-        carry_up(&count->upper, 1, c.first / CHUNK_PRODUCTS, &carry);
+        carry_up(&count->upper, 1, c.first / BUNDLE_PRODUCTS, &carry);
     }
 }
 
-/* All neurons take one chunk before any takes the next, so its tables stay in the first cache. */
-static void sum_by_chunks(work_item it, const sum_arguments *a, bool is_any, neuron_block block,
-                          uint *scratch) {
+/* All neurons take one bundle before any takes the next, so its tables stay in the first cache. */
+static void sum_by_bundles(work_item it, const sum_arguments *a, bool is_any, neuron_block block,
+                           uint *scratch) {
     neuron_count *running = (neuron_count *)scratch;
     uint *tables = (uint *)(running + block.n_live);
     for (uint n = 0; n < block.n_live; n++)
         start_count(a, &running[n].low, &running[n].upper);
-    for (uint first = 0; first < a->windows.n_padded; first += CHUNK_PRODUCTS) {
+    for (uint first = 0; first < a->windows.n_padded; first += BUNDLE_PRODUCTS) {
         if (has_tables(a->multipliers.weights))
             fill_tables(it, a, block.group, first, tables);
-        (is_any ? add_any_chunk : add_tabled_chunk)(
-            it, a, (chunk){block.group, block.first, first, tables}, block.n_live, running);
+        (is_any ? add_any_bundle : add_tabled_bundle)(
+            it, a, (bundle){block.group, block.first, first, tables}, block.n_live, running);
     }
     for (uint done = 0; done < block.n_live; done += ADDERS) {
         uint n_live = MIN(block.n_live - done, ADDERS);
@@ -152,7 +152,7 @@ void RUNNER_OF(PATH)(const host_launch *l, launch_part part, uint32_t *scratch) 
             if (launch->kernel == SUM_STREAMED)
                 sum_streamed(it, a, block);
             else
-                sum_by_chunks(it, a, launch->kernel == SUM_ANY, block, scratch);
+                sum_by_bundles(it, a, launch->kernel == SUM_ANY, block, scratch);
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "sim/engines/layers/workspace.h"
 
 enum {
-    MOST_BLOCK_NEURONS = 512,   /* The neurons that may share the tables of a chunk of inputs. */
+    MOST_BLOCK_NEURONS = 512,   /* The neurons that may share the tables of a bundle of inputs. */
     NEURON_SCRATCH_VECTORS = 31 /* What each of those needs for its count so far. */
 };
 
@@ -21,7 +21,7 @@ typedef struct {
     uint32_t first_row, end_row, first_column, end_column;
 } launch_part;
 
-/* `scratch` has vectors for the neurons of a block, and then for the tables of a chunk. */
+/* `scratch` has vectors for the neurons of a block, and then for the tables of a bundle. */
 typedef void part_runner(const host_launch *l, launch_part part, uint32_t *scratch);
 part_runner run_part_baseline, run_part_avx2, run_part_avx512;
 

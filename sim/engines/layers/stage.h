@@ -51,7 +51,7 @@ typedef struct {
     uint32_t counting;   /* A COUNT_ value. */
     uint32_t n_products; /* A window's inputs, and then an input of ones for each bias. */
     uint32_t n_counted;  /* The largest count of one cycle. */
-    uint32_t n_padded;   /* The places that the kernels go through, in whole chunks. */
+    uint32_t n_padded;   /* The places that the kernels go through, in whole bundles. */
     uint32_t or_group;   /* The products at one OR gate. */
 
     bool accumulates; /* The counts are added up, and no stream comes out. */

@@ -104,7 +104,7 @@ static void gather(stepper *at, uint32_t from_at, window_layout windows, uint32_
                            .is_map_of_runs = at->runner->places.n_samples % MOST_VECTOR_UNITS == 0,
                            .padding_at = at->page_at + at->p->padding_in_page,
                            .ones_at = ones_at};
-    launch(at, GATHER_WINDOWS, at->s->shape.n_groups * (windows.n_padded / CHUNK_PRODUCTS));
+    launch(at, GATHER_WINDOWS, at->s->shape.n_groups * (windows.n_padded / BUNDLE_PRODUCTS));
 }
 
 static void count_negatives(stepper *at) {
@@ -134,7 +134,7 @@ static void add_products(stepper *at) {
                         .counter = {.counting = s->counting,
                                     .n_counted = s->n_counted,
                                     .n_planes = bits_for(s->n_counted),
-                                    .n_upper_planes = bits_for(s->n_padded / CHUNK_PRODUCTS),
+                                    .n_upper_planes = bits_for(s->n_padded / BUNDLE_PRODUCTS),
                                     .or_group = s->or_group,
                                     .selects_at = at->page_at + p->selects_in_page,
                                     .negatives_at = p->negatives_at},

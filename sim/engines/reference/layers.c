@@ -149,7 +149,7 @@ static void multiply(const scalar_run *r, size_t neuron, size_t position, const 
             memcpy(products[i], r->window[i], sizeof(cycles));
             continue;
         }
-        if (i % CHUNK_PRODUCTS == 0) {
+        if (i % BUNDLE_PRODUCTS == 0) {
             of_weights = start_draws(r, DRAW_WEIGHT_FAULTS, position, neuron, i);
             of_products = start_draws(r, DRAW_PRODUCT_FAULTS, position, neuron, i);
         }
