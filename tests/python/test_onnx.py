@@ -108,7 +108,7 @@ def test_an_import_that_differs_from_its_graph_is_refused(monkeypatch):
     with pytest.raises(ValueError, match=r"'n1' \(Squeeze\): it cannot be computed"):
         nn.from_onnx(model_of([("Relu", "x", {}), ("Squeeze", "n0 height", {})], [1, 1, 4, 4], height=[2]))
     # An importer that forgets a limit is caught by the one calibration sample that reaches it.
-    monkeypatch.setattr("stochsim.nn._onnx_nodes.Reader.on_Clip", lambda self, x, *_: self.on_Relu(x))
+    monkeypatch.setattr("stochsim.nn._onnx_nodes.NodeReader.on_Clip", lambda self, x, *_: self.on_Relu(x))
     model, x = model_of([("Clip", "x low high", {})], ["n", 2], low=0.0, high=1e5), np.ones((2000, 2))
     nn.from_onnx(model, calibrate=x)
     x[1234, 1] = 2e5

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from ._messages import warn
 from ._store import Store, StoredCall
-from ._sweep_calls import Call, key_of, spelling_of, text_of
+from ._sweep_calls import Call, call_key, spelling_of, text_of
 from ._sweep_csv import NUMBER, TextRow
 from ._sweep_reads import Reads, changed_reads, text_of_reads
 
@@ -84,14 +84,14 @@ class Resumption:
             return
         names = list(next(iter(self._calls.values())))
         by_names = {
-            key_of({name: value.name for name, value in call.items()}): key
+            call_key({name: value.name for name, value in call.items()}): key
             for key, call in self._calls.items()
             if any(value.name != value.stored for value in call.values())
         }
         for call in reversed(unmatched):
             cells = {name: call.rows[0].get(name, "") for name in names}
             labels = {name: _label_in(cell) for name, cell in cells.items()}
-            if key := by_names.get(key_of(labels)):
+            if key := by_names.get(call_key(labels)):
                 stored.setdefault(key, call)
 
     def _refusal(self, changed: list[str], finding: str = "") -> ValueError:

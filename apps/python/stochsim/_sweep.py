@@ -61,7 +61,7 @@ def _call_in_worker(function: bytes, arguments: bytes) -> list[TextRow]:
         return _rows_from(pickle.loads(function)(**pickle.loads(arguments)))
 
 
-def _results(
+def _computed_rows(
     function: Callable[..., Any], calls: dict[str, Call], executor: Any
 ) -> Iterator[tuple[str, list[TextRow]]]:
     waiting = ((key, {name: value.given for name, value in call.items()}) for key, call in calls.items())
@@ -98,7 +98,7 @@ class _Runner:
     def compute(self, keys: Iterable[str], shows_progress: bool) -> Iterator[tuple[str, list[TextRow]]]:
         chosen = {key: self._calls[key] for key in keys}
         with ProgressBar(shows_progress) as bar:
-            for n_done, (key, results) in enumerate(_results(self._function, chosen, self._executor), 1):
+            for n_done, (key, results) in enumerate(_computed_rows(self._function, chosen, self._executor), 1):
                 rows = _with_settings(chosen[key], results)
                 for name, text in (pair for row in rows for pair in row.items() if pair[1]):
                     self.types.setdefault(name, set()).add(type(cell_of(text)))

@@ -37,7 +37,7 @@ def text_of(cell: object) -> str:
 
 
 def spelling_of(label: object) -> str:
-    """Equal for 0 and 0.0."""
+    """The spelling is the same for equal numbers, such as 0 and 0.0."""
     return as_text(label) or text_of(label)
 
 
@@ -79,7 +79,7 @@ def _label_of(value: Any, describe: Callable[[Any], str]) -> object:
 
 
 def _is_told_by_label(value: Any) -> bool:
-    """A circuit is not: its digest is of what it builds with its default parameters."""
+    """Whether equal labels mean equal values. Two circuits may have one digest, and differ with other parameters."""
     if isinstance(value, Mapping | list | tuple):
         return all(map(_is_told_by_label, value.values() if isinstance(value, Mapping) else value))
     return value is None or isinstance(value, str | int | float | np.generic | np.ndarray)
@@ -121,16 +121,16 @@ def _within_limit(settings: Mapping[str, Any]) -> dict[str, Any]:
     return listed
 
 
-def key_of(labels: Mapping[str, object]) -> str:
+def call_key(labels: Mapping[str, object]) -> str:
     spelt = repr(sorted((name, spelling_of(label)) for name, label in labels.items()))
     return "x" + hashlib.sha256(spelt.encode()).hexdigest()[: KEY_LENGTH - 1]
 
 
 def calls_of(settings: Mapping[str, Any], are_stored: bool) -> dict[str, Call]:
-    """By key, with the last setting changing fastest."""
+    """Gives the calls by their keys, with the last setting changing fastest."""
     axes = {name: _axis_of(name, given) for name, given in _within_limit(settings).items()}
     for name, axis in axes.items() if are_stored else ():
         for label in (value.stored for value in axis if " at 0x" in text_of(value.stored)):
             raise ValueError(f"to resume, every value needs a lasting name, which is not so for {name}={label}")
     calls = (dict(zip(axes, combination, strict=True)) for combination in itertools.product(*axes.values()))
-    return {key_of({name: value.stored for name, value in call.items()}): call for call in calls}
+    return {call_key({name: value.stored for name, value in call.items()}): call for call in calls}

@@ -57,7 +57,7 @@ def _parts_of(name: str, value: Any) -> dict[str, Any]:
     return {}
 
 
-def _digest_of(value: Any) -> str:
+def _digest_if_tracked(value: Any) -> str:
     if isinstance(value, Module):
         return f"{value.digest:016x}"
     if has_digest(value):
@@ -75,7 +75,7 @@ def reads_of(function: object) -> Reads:
     for _ in range(MOST_DEPTH):
         level = list({name: part for parent in level for name, part in _parts_of(*parent).items()}.items())
         for name, value in level:
-            if len(reads) < MOST_READS and name not in reads and (digest := _digest_of(value)):
+            if len(reads) < MOST_READS and name not in reads and (digest := _digest_if_tracked(value)):
                 reads[name] = digest[:8]
     return reads
 

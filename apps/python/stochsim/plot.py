@@ -36,7 +36,7 @@ def _usual_result(table: Any) -> str:
 
 
 def _choose_scale(values: Any, set_scale: Any) -> None:
-    """Logarithmic, with a place for 0, unless the numbers may be negative, or lie close together as accuracies do."""
+    """The scale is logarithmic, with a place for 0, unless a number is negative or all lie close, as accuracies do."""
     if values.dtype.kind not in "iuf" or (values < 0).any() or not (values > 0).any():
         return
     least = values[values > 0].min()

@@ -33,7 +33,7 @@ class Graph:
 
 
 def normalisation(mean: Array, variance: Array, epsilon: float, gain: Array | float, shift: Array | float) -> Rescale:
-    with np.errstate(all="ignore"):  # The library names a weight that is no number.
+    with np.errstate(all="ignore"):  # The library refuses a weight that is not finite, and names it.
         factors = gain / np.sqrt(np.asarray(variance, float) + epsilon)
         return Rescale(factors, shift - mean * factors)
 
@@ -53,8 +53,8 @@ def _named(layers: Iterable[Layer]) -> dict[str, Layer]:
         layer.inputs = [before] * (len(inputs) == n_wanted - 1) + inputs
         if len(layer.inputs) != n_wanted:
             raise ValueError(f"layer {layer.name!r} reads {n_wanted} of the layers before it, not {len(inputs)}")
-        for stranger in set(inputs) - named.keys() - {INPUT}:
-            raise unknown_name(f"input of layer {layer.name!r},", stranger, [INPUT, *named])
+        for unknown in set(inputs) - named.keys() - {INPUT}:
+            raise unknown_name(f"input of layer {layer.name!r},", unknown, [INPUT, *named])
         if layer.name in named or layer.name == INPUT:
             raise ValueError(f"the name {layer.name!r} is taken")
         named[before := layer.name] = layer
@@ -73,7 +73,7 @@ def _fold(rescale: Rescale, layer: Dense | Conv) -> bool:
 
 
 def resolved(layers: Iterable[Layer]) -> list[Layer]:
-    """Copies, each with a name and all its inputs."""
+    """Gives read-only copies of the layers, each with a name and all its inputs, and with rescalings folded away."""
     named = _named(layers)
     n_readers = Counter(name for layer in named.values() for name in layer.inputs)
     kept: list[Layer] = []

@@ -34,7 +34,7 @@ SOFTMAXES = ("softmax", "logsoftmax")
 
 
 def _operation_of(name: str) -> str:
-    """Alike for MaxPool2d, max_pool2d and max_pool1d, and for relu and relu_."""
+    """The result is the same for MaxPool2d, max_pool2d and max_pool1d, and for relu and relu_."""
     return re.sub(r"_|[12]d$", "", name.lower())
 
 
@@ -100,9 +100,10 @@ class Tracer:
             self.traced = fx.symbolic_trace(model)
         except Exception as cause:  # The model's own code runs here.
             raise ValueError(f"torch.fx cannot trace this model ({cause}); export it, and see from_onnx") from cause
-        self.graph, self.softmax, self.input_shape = Graph(), "", None  # type: Graph, str, Any
+        self.graph, self.softmax = Graph(), ""
+        self.input_shape: Any = None
         self.adds_channel = False
-        self.values: dict[Any, Any] = {}  # By node: a layer's name, or None for a size.
+        self.values: dict[Any, Any] = {}  # Each node has the name of the layer that gives it, or None if it is a size.
 
     def reshape(self, name: str, x: str, sizes: Any) -> str:
         if len(sizes) == 1:
