@@ -45,10 +45,10 @@ sanitize:
 	    ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0 \
 	    STOCHSIM_TEST_SANITIZED=1 $(AGAIN) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)' library-tests command-tests
 
-RELEASE_COMMIT := b8e0fd5
-RELEASE := $(abspath $(BUILD)/release-1.0.0)
+RELEASE_COMMIT := 25568cc
+RELEASE := $(abspath $(BUILD)/release-1.1.0)
 compatibility:
-	@.ci/packages build optional test
+	@.ci/packages build optional test hdl
 	@$(AGAIN) all
 	@if [ ! -d $(RELEASE) ] && git cat-file -e $(RELEASE_COMMIT) 2>/dev/null; then \
 	    mkdir $(RELEASE) && git archive $(RELEASE_COMMIT) | tar x -C $(RELEASE); fi

@@ -104,7 +104,7 @@ static void inspect_one_lane(const stochsim_circuit *circuit, const stochsim_opt
     must(stochsim_each_site(circuit, options, print_site, "site", &error));
     stochsim_cost cost;
     must(stochsim_estimate_cost(circuit, options, &cost, &error));
-    printf("%zu %" PRIu64 " %" PRIu64 " %" PRIu64 " %.17g\n", sizeof cost, cost.gates,
+    printf("%zu\ncost %" PRIu64 " %" PRIu64 " %" PRIu64 " %.17g\n", sizeof cost, cost.gates,
            cost.flip_flops, cost.ideal_sources, cost.toggles_per_cycle);
     FILE *sink = fopen("/dev/null", "w");
     must(stochsim_write_verilog(circuit, options, "m", codes, sink, sink, &error));
@@ -136,7 +136,7 @@ int main(void) {
 
     int n_devices = 0;
     stochsim_each_device(count_device, &n_devices);
-    printf("%d %c %zu %s %s\n", n_devices > 0, stochsim_version()[0],
+    printf("%d %d %zu %s %s\n", n_devices > 0, stochsim_version()[0] >= '1',
            stochsim_name_distance("mlu", "mul"), stochsim_element_at(0)->name,
            stochsim_source_at(2)->name);
     printf("%g %g %g %d\n", stochsim_scc(8, 4, 3, 2), stochsim_zce(8, 3, 3, 3),
