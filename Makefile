@@ -97,7 +97,7 @@ define COMPILE_FOR_PATH
 @echo '  CC $< for $*'
 @$(CC) $(COMPILE) $(FILE_FLAGS) -DPATH=$* -MMD -MP -c $< -o $@
 endef
-$(TILE_OBJECTS): $(BUILD)/objects/tile_%.o: sim/engines/tile.c $(BUILD)/flags
+$(TILE_OBJECTS): $(BUILD)/objects/tile_%.o: sim/engines/cpu/tile.c $(BUILD)/flags
 	$(COMPILE_FOR_PATH)
 $(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o): $(BUILD)/objects/items_%.o: sim/engines/layers/items.c $(BUILD)/flags
 	$(COMPILE_FOR_PATH)

@@ -1,13 +1,13 @@
 /* The table of engines, and how `auto` chooses among them. */
 #include "sim/engines/engine.h"
 
-#include "sim/engines/cpu.h"
+#include "sim/engines/cpu/cpu.h"
+#include "sim/engines/cpu/machine.h"
 #include "sim/engines/guard.h"
 #include "sim/engines/handover.h"
 #include "sim/engines/layers/host.h"
-#include "sim/engines/machine.h"
 #include "sim/engines/opencl/opencl.h"
-#include "sim/engines/reference.h"
+#include "sim/engines/reference/reference.h"
 
 #include <stdlib.h>
 

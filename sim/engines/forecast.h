@@ -2,7 +2,7 @@
 #ifndef SIM_FORECAST_H
 #define SIM_FORECAST_H
 
-#include "sim/engines/tile.h"
+#include "sim/engines/cpu/tile.h"
 
 /* Operations are on units, in total. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* One lane's wires, cycle by cycle. */
-#include "sim/engines/reference.h"
+#include "sim/engines/reference/reference.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "sim/hardware/switching.h"
 
-#include "sim/engines/reference.h"
+#include "sim/engines/reference/reference.h"
 
 #include <string.h>
 

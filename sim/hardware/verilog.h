@@ -2,7 +2,7 @@
 #ifndef SIM_HARDWARE_VERILOG_H
 #define SIM_HARDWARE_VERILOG_H
 
-#include "sim/engines/reference.h"
+#include "sim/engines/reference/reference.h"
 #include "sim/hardware/names.h"
 
 /* Every exported file starts with this and the version. An export replaces only such files. */

@@ -1,6 +1,6 @@
 #include "sim/review/effect.h"
 
-#include "sim/engines/cpu.h"
+#include "sim/engines/cpu/cpu.h"
 #include "sim/sources/generator.h"
 
 #include <math.h>

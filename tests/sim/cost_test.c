@@ -1,4 +1,4 @@
-#include "sim/engines/reference.h"
+#include "sim/engines/reference/reference.h"
 #include "sim/sources/gates.h"
 #include "tests/support.h"
 

@@ -1,9 +1,9 @@
 #include "tests/support.h"
 
-#include "sim/engines/cpu.h"
+#include "sim/engines/cpu/cpu.h"
+#include "sim/engines/cpu/machine.h"
 #include "sim/engines/engine.h"
 #include "sim/engines/forecast.h"
-#include "sim/engines/machine.h"
 #include "sim/settings/options.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "sim/engines/opencl/kernel_check.h"
 
-#include "sim/engines/cpu.h"
+#include "sim/engines/cpu/cpu.h"
 #include "sim/engines/device_check.h"
 #include "sim/engines/opencl/launch.h"
 #include "sim/support/digest.h"

@@ -2,7 +2,7 @@
 #ifndef SIM_MACHINE_H
 #define SIM_MACHINE_H
 
-#include "sim/engines/tile.h"
+#include "sim/engines/cpu/tile.h"
 
 /* The usable paths, best first, and then NULL. */
 const vector_path *vector_path_at(size_t index);

@@ -1,6 +1,6 @@
 /* The engine `reference`: one unit after another. A unit carries its states, then its generators.
  */
-#include "sim/engines/reference.h"
+#include "sim/engines/reference/reference.h"
 
 #include <string.h>
 

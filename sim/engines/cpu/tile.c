@@ -1,8 +1,8 @@
 /* Each operation runs for a block of cycles before the next begins, so that its own state stays in
  * registers and the cost of choosing it is spread thin. */
-#include "sim/engines/tile.h"
+#include "sim/engines/cpu/tile.h"
 
-#include "sim/engines/tile_chain.h"
+#include "sim/engines/cpu/tile_chain.h"
 #include "sim/sources/generator.h"
 
 #include <assert.h>

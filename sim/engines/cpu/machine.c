@@ -1,4 +1,4 @@
-#include "sim/engines/machine.h"
+#include "sim/engines/cpu/machine.h"
 
 const vector_path *vector_path_at(size_t index) {
     const vector_path *paths[4];

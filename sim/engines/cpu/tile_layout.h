@@ -2,7 +2,7 @@
 #ifndef SIM_TILE_LAYOUT_H
 #define SIM_TILE_LAYOUT_H
 
-#include "sim/engines/chain.h"
+#include "sim/engines/cpu/chain.h"
 #include "sim/engines/planes.h"
 
 /* A tile's memory is rows, each a bit plane of all its units. It starts with the held slots, and

@@ -3,7 +3,7 @@
 #ifndef SIM_TILE_H
 #define SIM_TILE_H
 
-#include "sim/engines/tile_layout.h"
+#include "sim/engines/cpu/tile_layout.h"
 
 /* Where a tile's next cycle is in the fed and watched streams. */
 typedef struct {

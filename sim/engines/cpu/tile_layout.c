@@ -1,4 +1,4 @@
-#include "sim/engines/tile_layout.h"
+#include "sim/engines/cpu/tile_layout.h"
 
 /* With so few stream slots, their blocks stay in the first cache. */
 enum { FEW_STREAMS = 32 };

@@ -2,8 +2,8 @@
 #ifndef SIM_TILE_CHAIN_H
 #define SIM_TILE_CHAIN_H
 
-#include "sim/engines/tile_layout.h"
-#include "sim/engines/tile_rows.h"
+#include "sim/engines/cpu/tile_layout.h"
+#include "sim/engines/cpu/tile_rows.h"
 
 #include <string.h>
 

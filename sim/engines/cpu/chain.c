@@ -1,4 +1,4 @@
-#include "sim/engines/chain.h"
+#include "sim/engines/cpu/chain.h"
 
 /* A shorter run has too few values of its own to gain anything. */
 enum { FEWEST_CHAINED_OPERATIONS = 12 };

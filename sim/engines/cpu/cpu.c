@@ -1,9 +1,9 @@
 /* A thread takes a group of tiles through the run, one chunk of the shared table at a time. Usually
  * the whole table is one chunk, and a group one tile. For longer runs, the tiles of a group take
  * turns on each chunk, which spreads the cost of making it. */
-#include "sim/engines/cpu.h"
+#include "sim/engines/cpu/cpu.h"
 
-#include "sim/engines/machine.h"
+#include "sim/engines/cpu/machine.h"
 #include "sim/engines/planes.h"
 #include "sim/schedule/table.h"
 

@@ -2,9 +2,9 @@
 #ifndef SIM_CPU_H
 #define SIM_CPU_H
 
+#include "sim/engines/cpu/tile.h"
 #include "sim/engines/delivery.h"
 #include "sim/engines/team.h"
-#include "sim/engines/tile.h"
 
 /* Lets another engine take over a pass. The caller's thread calls `is_due` now and then. Once that
  * returns true, no tile is begun, and those under way are dropped if none has delivered counts. */
