@@ -43,7 +43,7 @@ stochsim_status circuit_start_plans(stochsim_circuit *circuit, stochsim_error *e
     return STOCHSIM_OK;
 }
 
-static uint64_t key_of(fault_request request, optimisation_off without) {
+static uint64_t plan_key(fault_request request, optimisation_off without) {
     const settings *values = request.values;
     protection protect = values->protect;
     bool needs_length = protect.n_repeats || has_upsets(request) ||
@@ -73,7 +73,7 @@ static stochsim_status make_plan(const stochsim_circuit *circuit, fault_request 
     plan *p = calloc(1, sizeof *p);
     if (!p)
         return NO_MEMORY(error);
-    p->key = key_of(request, without);
+    p->key = plan_key(request, without);
     p->identity = digest_identity(p);
     p->n_holders = 1;
     stochsim_status status = faults_insert(circuit, request, &p->memory, &p->faulted, error);
@@ -108,7 +108,7 @@ stochsim_status plan_for(const stochsim_circuit *circuit, fault_request request,
     /* Without faults the sites make no other plan, but a slip in them is still an error. */
     if (!has_faults(request))
         TRY(sites_check(circuit, request.values, request.length, error));
-    uint64_t key = key_of(request, without);
+    uint64_t key = plan_key(request, without);
     stochsim_status status = STOCHSIM_OK;
     pthread_mutex_lock(&shelf->lock);
     size_t place = 0;

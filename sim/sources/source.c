@@ -42,8 +42,8 @@ static bool parse_set_of_bits(const char *text, uint32_t *bits) {
     }
 }
 
-static stochsim_status set_option(number_source *source, size_t index, const char *text,
-                                  stochsim_error *error) {
+static stochsim_status parse_option(number_source *source, size_t index, const char *text,
+                                    stochsim_error *error) {
     const source_option *option = &source->kind->options[index];
     if (option->is_set_of_bits && !parse_set_of_bits(text, &source->options[index]))
         return INVALID(error, "%s %s '%s': give distinct %s from 1 to the width",
@@ -64,7 +64,7 @@ stochsim_status source_set_option(number_source *source, const char *name, const
     const source_kind *kind = source->kind;
     for (size_t i = 0; i < count_options(kind); i++)
         if (same(name, kind->options[i].name))
-            return set_option(source, i, value, error);
+            return parse_option(source, i, value, error);
     describe_error(error, "source %s has no option '%s'", source_name(source), name);
     for (size_t i = 0; i < count_options(kind); i++)
         extend_error(error, "%s %s", i ? "," : "; it has", kind->options[i].name);

@@ -3,32 +3,32 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* The link that points at `c`; for NULL, the end of the queue. */
-static chore **link_to(thread_pool *pool, const chore *c) {
-    chore **link = &pool->queue;
-    while (*link != c)
+/* The link that points at `task`; for NULL, the end of the queue. */
+static pool_task **link_to(thread_pool *pool, const pool_task *task) {
+    pool_task **link = &pool->queue;
+    while (*link != task)
         link = &(*link)->next;
     return link;
 }
 
-static void leave_queue(thread_pool *pool, chore *c) {
-    if (c->n_free_seats)
-        *link_to(pool, c) = c->next;
-    c->n_free_seats = 0;
+static void leave_queue(thread_pool *pool, pool_task *task) {
+    if (task->n_wanted)
+        *link_to(pool, task) = task->next;
+    task->n_wanted = 0;
 }
 
 /* Called, and returns, with the lock held. */
-static void perform(thread_pool *pool, chore *c) {
-    if (c->n_free_seats == 1)
-        leave_queue(pool, c);
+static void perform(thread_pool *pool, pool_task *task) {
+    if (task->n_wanted == 1)
+        leave_queue(pool, task);
     else
-        c->n_free_seats--;
-    c->n_working++;
+        task->n_wanted--;
+    task->n_working++;
     pthread_mutex_unlock(&pool->lock);
-    c->work(c->context);
+    task->work(task->context);
     pthread_mutex_lock(&pool->lock);
-    leave_queue(pool, c);
-    if (--c->n_working == 0)
+    leave_queue(pool, task);
+    if (--task->n_working == 0)
         pthread_cond_broadcast(&pool->finished);
 }
 
@@ -66,38 +66,38 @@ void pool_stop(thread_pool *pool) {
     pool->is_stopping = false;
 }
 
-void pool_share(thread_pool *pool, chore *c, unsigned n_seats, void (*work)(void *context),
+void pool_share(thread_pool *pool, pool_task *task, unsigned n_threads, void (*work)(void *context),
                 void *context) {
     pthread_mutex_lock(&pool->lock);
-    *c = (chore){work, context, .n_free_seats = MAX(n_seats, 1)};
-    *link_to(pool, NULL) = c;
+    *task = (pool_task){work, context, .n_wanted = MAX(n_threads, 1)};
+    *link_to(pool, NULL) = task;
     pthread_mutex_unlock(&pool->lock);
-    (n_seats > 1 ? pthread_cond_broadcast : pthread_cond_signal)(&pool->submitted);
+    (n_threads > 1 ? pthread_cond_broadcast : pthread_cond_signal)(&pool->submitted);
 }
 
-void pool_submit(thread_pool *pool, chore *c, void (*work)(void *context), void *context) {
-    pool_share(pool, c, 1, work, context);
+void pool_submit(thread_pool *pool, pool_task *task, void (*work)(void *context), void *context) {
+    pool_share(pool, task, 1, work, context);
 }
 
-static void settle(thread_pool *pool, chore *c, bool is_wanted) {
+static void settle(thread_pool *pool, pool_task *task, bool is_wanted) {
     pthread_mutex_lock(&pool->lock);
-    if (c->n_free_seats && is_wanted)
-        perform(pool, c);
-    leave_queue(pool, c);
-    while (c->n_working)
+    if (task->n_wanted && is_wanted)
+        perform(pool, task);
+    leave_queue(pool, task);
+    while (task->n_working)
         pthread_cond_wait(&pool->finished, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_wait(thread_pool *pool, chore *c) {
-    settle(pool, c, true);
+void pool_wait(thread_pool *pool, pool_task *task) {
+    settle(pool, task, true);
 }
 
-void pool_withdraw(thread_pool *pool, chore *c) {
-    settle(pool, c, false);
+void pool_withdraw(thread_pool *pool, pool_task *task) {
+    settle(pool, task, false);
 }
 
-bool pool_watch(thread_pool *pool, chore *c, double seconds) {
+bool pool_watch(thread_pool *pool, pool_task *task, double seconds) {
     const long second = 1000000000;
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
@@ -105,9 +105,9 @@ bool pool_watch(thread_pool *pool, chore *c, double seconds) {
     until.tv_sec += until.tv_nsec / second;
     until.tv_nsec %= second;
     pthread_mutex_lock(&pool->lock);
-    if (c->n_free_seats || c->n_working)
+    if (task->n_wanted || task->n_working)
         pthread_cond_timedwait(&pool->finished, &pool->lock, &until);
-    bool is_done = !c->n_free_seats && !c->n_working;
+    bool is_done = !task->n_wanted && !task->n_working;
     pthread_mutex_unlock(&pool->lock);
     return is_done;
 }

@@ -10,7 +10,7 @@ enum { MOST_TASKS = 256, BYTES_PER_THREAD = 4 << 20, FEWEST_BYTES = 48 << 20 };
 
 static thread_pool pool = IDLE_POOL;
 static struct {
-    chore saving;
+    pool_task saving;
     size_t n_bytes;
 } ring[MOST_TASKS];
 static size_t n_begun, n_finished, n_held_bytes;

@@ -38,7 +38,7 @@ typedef struct {
     stochsim_status status;
     stochsim_error *failure; /* NULL if there is none, or no memory for it. */
     bool is_requested, is_kept;
-    chore decoding;
+    pool_task decoding;
 } frame;
 
 /* What its result is scored against. It has no pixels if there is no truth. */
@@ -49,7 +49,7 @@ static inline const image *truth_of(const frame *f) {
 stochsim_status frame_rules_from(const stochsim_options *options, bool has_masks_as_truths,
                                  frame_rules *rules, stochsim_error *error);
 stochsim_status load_picture(given_picture *given, const frame_rules *rules, stochsim_error *error);
-/* A chore, whose context is the frame. It sets `status` and `failure`. */
+/* A pool_task, whose context is the frame. It sets `status` and `failure`. */
 void load_frame(void *context);
 
 enum { NOTE_DIM, NOTE_COMPANIONS, NOTE_ONES, NOTE_COLOURS, NOTE_RIM, NOTE_STRAYS, N_FRAME_NOTES };

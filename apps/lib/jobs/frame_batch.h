@@ -24,7 +24,7 @@ typedef struct {
     progress_part progress;
 
     /* While it runs, on the job's thread or on another. */
-    chore simulating;
+    pool_task simulating;
     pthread_t job_thread;
     _Atomic double share_done;
     atomic_bool is_unwanted;
@@ -38,9 +38,9 @@ typedef struct {
 
 /* Its frames are at hand, with those that they look back on. */
 stochsim_status batch_lay_out(frame_batch *b, stochsim_error *error);
-/* A chore, whose context is the batch. */
+/* A pool_task, whose context is the batch. */
 void batch_simulate(void *context);
-/* Reports its progress until the chore is done. */
+/* Reports its progress until the pool_task is done. */
 void batch_await(frame_batch *b, thread_pool *pool);
 void batch_free(frame_batch *b);
 

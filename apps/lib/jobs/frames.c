@@ -275,7 +275,7 @@ void frames_release(stochsim_frames *frames, size_t index) {
 
 void frames_share_work(stochsim_frames *frames, size_t n_parts, void (*work)(void *context),
                        void *context) {
-    chore shared;
+    pool_task shared;
     unsigned n_seats = (unsigned)MIN(n_parts, frames->n_threads);
     if (n_seats > 1)
         pool_start(&frames->pool, frames->n_threads);

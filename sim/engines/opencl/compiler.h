@@ -13,7 +13,7 @@ typedef struct {
     bool has_pixel_kernel;
     uint64_t key; /* The kernel_key of the last pass that used it. */
     uint64_t last_use;
-    chore compiling;
+    pool_task compiling;
     atomic_bool is_settled; /* It is compiled, or never will be. What follows is then set. */
     stochsim_status status;
     stochsim_error failure;
@@ -30,7 +30,7 @@ typedef struct kernel_compiler {
     thread_pool pool;
     exit_entry at_exit;
     device_request request;
-    chore opening;
+    pool_task opening;
     stochsim_status status;
     stochsim_error failure;
     open_device device;

@@ -30,7 +30,7 @@ typedef struct piece {
     uint32_t cycle, n_cycles;
     size_t length_index; /* The next one, which it may reach. */
 
-    chore on_host;
+    pool_task on_host;
     void (*do_slice)(const struct piece *p, size_t index);
     size_t n_slices;
     atomic_size_t next_slice;
