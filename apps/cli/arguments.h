@@ -16,7 +16,7 @@ typedef struct {
     const char *name, *value;
 } named_text;
 
-typedef VECTOR(named_text) named_list;
+typedef LIST(named_text) named_list;
 
 typedef struct {
     text_list operands;

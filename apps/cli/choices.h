@@ -38,7 +38,7 @@ typedef struct {
     uint64_t data_digest, building_key;
     named_list files;
     const arguments *args;
-    VECTOR(loaded_module) modules;
+    LIST(loaded_module) modules;
     const stochsim_module *module; /* NULL unless the circuit is one. */
     stochsim_module *varied;       /* The same, if parameters of its top are set. */
     text_list declared;            /* Every parameter that a circuit has had. */

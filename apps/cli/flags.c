@@ -135,7 +135,7 @@ static flag_spec flag_of(const stochsim_setting *setting) {
 }
 
 const flag_spec *all_flags(void) {
-    static VECTOR(flag_spec) flags;
+    static LIST(flag_spec) flags;
     if (flags.count)
         return flags.items;
     for (size_t i = 0; i < COUNT_OF(OWN_FLAGS); i++)

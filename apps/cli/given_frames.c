@@ -139,7 +139,7 @@ typedef struct {
     uint64_t page;
 } page_place;
 
-typedef VECTOR(page_place) page_list;
+typedef LIST(page_place) page_list;
 
 static void add_page(void *context, uint64_t page) {
     PUSH(*(page_list *)context, (page_place){.page = page});

@@ -26,8 +26,8 @@ typedef struct {
     enum { JPEG_UNKNOWN, JPEG_ABSENT, JPEG_PRESENT } jpeg;
     arena memory;
     name_set costed_jobs, reasons;
-    VECTOR(row_cost) costs;      /* There is one for each of the costed jobs. */
-    VECTOR(size_t) n_superseded; /* There is a count for each of the reasons. */
+    LIST(row_cost) costs;      /* There is one for each of the costed jobs. */
+    LIST(size_t) n_superseded; /* There is a count for each of the reasons. */
 } migration;
 
 migration migration_new(row_file *file, const workload *w);

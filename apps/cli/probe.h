@@ -16,7 +16,7 @@ typedef struct {
     const char *engine, *option, *value, *label;
 } engine_choice;
 
-typedef VECTOR(engine_choice) engine_list;
+typedef LIST(engine_choice) engine_list;
 
 /* Each vector path as `single`, best first, each OpenCL device, and `openmp` if the build has it.
  * Free the items. */

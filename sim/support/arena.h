@@ -30,7 +30,7 @@ stochsim_status arena_status(const arena *memory, stochsim_error *error);
 stochsim_status take_arena_status(arena *memory, stochsim_error *error);
 void arena_free(arena *memory);
 
-/* A growing array in an arena; its items move when it grows. */
+/* A growing array, whose items move when it grows. Start from {0}. */
 #define LIST(type)                               \
     struct {                                     \
         type *items; /* NOLINT(*-parentheses) */ \

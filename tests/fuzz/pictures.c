@@ -53,7 +53,7 @@ static void compare_with_libpng(FILE *file, const uint8_t *bytes, size_t n_bytes
     free_found(&found);
 }
 
-typedef VECTOR(uint64_t) page_list;
+typedef LIST(uint64_t) page_list;
 
 static void add_page(void *context, uint64_t page) {
     PUSH(*(page_list *)context, page);

@@ -97,7 +97,7 @@ char *format_text(const char *format, ...) {
 }
 
 void *keep(void *pointer) {
-    static VECTOR(void *) kept;
+    static LIST(void *) kept;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     PUSH(kept, pointer);
@@ -105,9 +105,11 @@ void *keep(void *pointer) {
     return present(pointer);
 }
 
-void *with_room(void *items, size_t count, size_t item_size) {
-    bool is_full = (count & (count - 1)) == 0;
-    return present(is_full ? realloc(items, MAX(2 * count, 1) * item_size) : items);
+void *with_room(void *items, size_t count, size_t *capacity, size_t item_size) {
+    if (items && count < *capacity)
+        return items;
+    *capacity = MAX(2 * count, 1);
+    return present(reallocarray(items, *capacity, item_size));
 }
 
 bool is_one_of(const char *name, const char *const *known, size_t n_known) {

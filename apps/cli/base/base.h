@@ -28,22 +28,19 @@ PRINTF_LIKE(1) char *format_text(const char *format, ...);
 __attribute__((returns_nonnull)) void *keep(void *pointer);
 #define KEPT_TEXT(...) ((char *)keep(format_text(__VA_ARGS__)))
 
-#define VECTOR(type)                             \
-    struct {                                     \
-        type *items; /* NOLINT(*-parentheses) */ \
-        size_t count;                            \
-    }
-/* Returns `items` with room for one more; capacities are powers of two. */
-__attribute__((returns_nonnull)) void *with_room(void *items, size_t count, size_t item_size);
-#define PUSH(vector, ...)                                                                   \
-    do {                                                                                    \
-        (vector).items =                                                                    \
-            with_room((vector).items, (vector).count, sizeof(__typeof__(*(vector).items))); \
-        (vector).items[(vector).count] = __VA_ARGS__;                                       \
-        (vector).count++;                                                                   \
+/* Returns `items`, moved to more room when the list is full. */
+__attribute__((returns_nonnull)) void *with_room(void *items, size_t count, size_t *capacity,
+                                                 size_t item_size);
+/* Appends to a list that belongs to no arena. The caller frees its items. */
+#define PUSH(list, ...)                                                        \
+    do {                                                                       \
+        (list).items = with_room((list).items, (list).count, &(list).capacity, \
+                                 sizeof(__typeof__(*(list).items)));           \
+        (list).items[(list).count] = __VA_ARGS__;                              \
+        (list).count++;                                                        \
     } while (0)
 
-typedef VECTOR(const char *) text_list;
+typedef LIST(const char *) text_list;
 
 bool is_one_of(const char *name, const char *const *known, size_t n_known);
 bool contains_any(const char *text, const char *const *parts, size_t n_parts);

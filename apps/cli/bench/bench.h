@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const arguments *args;
-    VECTOR(contender) engines;
+    LIST(contender) engines;
     stochsim_engine *reference, *single;
     run_choices choices;
     stochsim_table writer;

@@ -41,9 +41,9 @@ static text_list list_flag(const arguments *args, const char *name, const char *
 
 static void add_engine(bench *b, const char *name, const char *threads) {
     named_text options[] = {{"engine", name}, {"threads", threads}, {"launches", "one-by-one"}};
-    contender c = {name, .engine = engine_from(b->args, (named_list){options, 2})};
+    contender c = {name, .engine = engine_from(b->args, (named_list){options, .count = 2})};
     if (stochsim_engine_describe(c.engine)->is_gpu)
-        c.one_by_one = engine_from(b->args, (named_list){options, 3});
+        c.one_by_one = engine_from(b->args, (named_list){options, .count = 3});
     PUSH(b->engines, c);
 }
 
@@ -64,9 +64,9 @@ static void open_engines(bench *b) {
                 add_engine(b, *name, *count);
     }
     named_text options[] = {{"engine", "reference"}, {"threads", "1"}};
-    b->reference = engine_from(b->args, (named_list){options, COUNT_OF(options)});
+    b->reference = engine_from(b->args, (named_list){options, .count = COUNT_OF(options)});
     options[0].value = "single";
-    b->single = engine_from(b->args, (named_list){options, COUNT_OF(options)});
+    b->single = engine_from(b->args, (named_list){options, .count = COUNT_OF(options)});
 }
 
 typedef struct {
@@ -239,7 +239,7 @@ static void run_study(bench *b, study usual) {
          index < lists[0].count * lists[1].count * lists[2].count * lists[3].count; index++) {
         for (size_t k = COUNT_OF(lists), rest = index; k-- > 0; rest /= lists[k].count)
             settings[k].value = lists[k].items[rest % lists[k].count];
-        choices_apply(&b->choices, (named_list){settings, COUNT_OF(settings)});
+        choices_apply(&b->choices, (named_list){settings, .count = COUNT_OF(settings)});
         time_engines(b, sizes, usual.has_opencl_on_cpu);
     }
 }

@@ -39,7 +39,7 @@ static timed_layer make_layer(const layer_case *c) {
                                       .padding_rule = STOCHSIM_PAD_SAME_UPPER},
                                      {.kind = STOCHSIM_TANH}};
     network_outline outline = {c->design,
-                               {&(named_text){"sharing", "layer"}, 1},
+                               {&(named_text){"sharing", "layer"}, .count = 1},
                                c->input,
                                layers,
                                .n_layers = same(c->design, "Apc") ? 2 : 1};

@@ -48,7 +48,7 @@ static double engines_mean(stochsim_engine *engine) {
     stochsim_error error;
     run_choices fsm = choices_new(&(arguments){0}, JOB_EVAL);
     named_text settings[] = {{OPERAND_SETTING, "fsm"}, {"length", KEPT_TEXT("%d", LENGTH)}};
-    choices_apply(&fsm, (named_list){settings, COUNT_OF(settings)});
+    choices_apply(&fsm, (named_list){settings, .count = COUNT_OF(settings)});
     double *current = NEW(double, N_PIXELS), *previous = NEW(double, N_PIXELS), sum = 0;
     uint64_t *counts = NEW(uint64_t, N_PIXELS);
     for (size_t lane = 0; lane < N_PIXELS; lane++) {

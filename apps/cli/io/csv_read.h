@@ -10,7 +10,7 @@ typedef struct {
     size_t n_columns, n_rows;
     const char **header; /* NULL if there is none. */
     text_list cells;     /* Row by row. */
-    VECTOR(size_t) lines;
+    LIST(size_t) lines;
     char delimiter, decimal_mark;
     char *text;
 } csv_table;

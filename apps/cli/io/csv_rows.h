@@ -25,7 +25,7 @@ typedef struct {
     char delimiter;
 
     /* These describe the row that was read last. Its cells last until the next is read. */
-    VECTOR(char *) cells;
+    LIST(char *) cells;
     row_ending ending;
     size_t line;     /* The line on which it starts, counted from 1. */
     off_t end;       /* The number of bytes that have been read. */

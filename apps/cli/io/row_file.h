@@ -24,7 +24,7 @@ typedef struct {
     const char *path;
     int descriptor; /* It is -1 while there is no file. */
     arena memory;
-    VECTOR(row_column) columns;
+    LIST(row_column) columns;
     name_set names; /* These are the columns' names, in the same order. */
 
     size_t n_stored_columns; /* It is 0 unless a header has been read. */

@@ -32,7 +32,7 @@ typedef struct {
     bool is_quick;
 } pinned;
 
-typedef VECTOR(pinned) pinned_list;
+typedef LIST(pinned) pinned_list;
 
 static pinned read_line(char *line) {
     pinned p = {.digest = strsep(&line, " "), .kind = KINDS};
@@ -68,7 +68,7 @@ static number_text digest_on(stochsim_engine *engine, const pinned *p) {
 static size_t check_engine(const pinned_list *pins, engine_choice choice, bool is_quick) {
     named_text options[] = {{"engine", choice.engine}, {choice.option, choice.value}};
     stochsim_engine *engine =
-        engine_from(&(arguments){0}, (named_list){options, COUNT_OF(options)});
+        engine_from(&(arguments){0}, (named_list){options, .count = COUNT_OF(options)});
     size_t n_checked = 0, n_wrong = 0;
     double start = seconds_now();
     EACH (p, *pins) {
@@ -88,8 +88,8 @@ static size_t check_engine(const pinned_list *pins, engine_choice choice, bool i
 }
 
 static void print_digests(const pinned_list *pins) {
-    stochsim_engine *engine =
-        engine_from(&(arguments){0}, (named_list){&(named_text){"engine", "reference"}, 1});
+    stochsim_engine *engine = engine_from(
+        &(arguments){0}, (named_list){&(named_text){"engine", "reference"}, .count = 1});
     EACH (p, *pins)
         printf("%s %s\n", digest_on(engine, p).text, p->text);
     stochsim_engine_free(engine);

@@ -16,11 +16,11 @@ typedef struct {
 } axis;
 
 typedef struct {
-    VECTOR(axis) axes; /* The last changes fastest. */
+    LIST(axis) axes; /* The last changes fastest. */
     csv_table points;
     bool lists_circuits; /* The points name eval's circuits. */
     named_list names;    /* Every setting that is given; the first are the columns of `points`. */
-    VECTOR(uint32_t) lengths; /* Ascending and distinct; empty without --length. */
+    LIST(uint32_t) lengths; /* Ascending and distinct; empty without --length. */
     size_t n_combinations;
     uint32_t n_trials;
     named_list current;

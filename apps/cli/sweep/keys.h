@@ -6,7 +6,7 @@
 #include "apps/cli/sweep/layout.h"
 
 /* Once it is sorted, it can be searched. A key appears once for each row that has it. */
-typedef VECTOR(uint64_t) key_list;
+typedef LIST(uint64_t) key_list;
 
 /* `cells` are in the layout's order. Sources and lists of sites count by their meaning, and other
  * cells by their text. */

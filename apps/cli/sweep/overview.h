@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     const sweep_layout *layout;
-    VECTOR(size_t) label_columns, headline_columns;
-    VECTOR(overview_line) lines;
+    LIST(size_t) label_columns, headline_columns;
+    LIST(overview_line) lines;
     bool is_cut_short;
 } overview;
 

@@ -14,9 +14,9 @@ typedef struct {
     workload workload;
     sweep_layout layout;
     arena memory;
-    VECTOR(uint32_t) combinations; /* These are the grid's combinations that differ in effect. */
-    double total_work;             /* In lane-cycles. */
-    const char *unscored_circuit;  /* One whose rows can hold no errors, or NULL. */
+    LIST(uint32_t) combinations;  /* These are the grid's combinations that differ in effect. */
+    double total_work;            /* In lane-cycles. */
+    const char *unscored_circuit; /* One whose rows can hold no errors, or NULL. */
     uint64_t frames_digest;
 } sweep_plan;
 

@@ -9,8 +9,8 @@ typedef struct {
     size_t n_columns;
     vocabulary *vocabularies; /* There is one for each column of the layout. */
     arena memory;
-    name_set origins;            /* These are the origin keys, as text. */
-    VECTOR(size_t) combinations; /* For each origin, this is a combination that has it. */
+    name_set origins;          /* These are the origin keys, as text. */
+    LIST(size_t) combinations; /* For each origin, this is a combination that has it. */
     size_t most_rows_in_a_run;
 } planned_values;
 

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     char *text;
     value_kind kind;
-    VECTOR(range) ranges;
+    LIST(range) ranges;
     double n_values;
 } value_list;
 

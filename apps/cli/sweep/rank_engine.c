@@ -21,5 +21,5 @@ stochsim_engine *engine_for_rank(const arguments *args, rank_info ranks) {
         overrides[n_overrides++] =
             (named_text){"threads", KEPT_TEXT("%ld", MAX(MIN(share, count_allowed_cores()), 1))};
     }
-    return engine_from(args, (named_list){overrides, n_overrides});
+    return engine_from(args, (named_list){overrides, .count = n_overrides});
 }

@@ -18,7 +18,7 @@ struct stored_sweep {
     bool is_resaved;
     size_t *places; /* For each column of the layout, this is the file's. */
     /* These are the file's columns of swept settings that the command leaves at their defaults. */
-    VECTOR(size_t) unused_settings;
+    LIST(size_t) unused_settings;
 
     /* The stored row at hand, in the layout's order, with its key spelt as the command spells it.
      */

@@ -6,7 +6,7 @@
 
 /* The values that a sweep will write in one column. */
 typedef struct {
-    VECTOR(struct planned_value) values;
+    LIST(struct planned_value) values;
     size_t n_texts; /* Once sorted, those that are not numbers come first. */
 } vocabulary;
 

@@ -317,7 +317,7 @@ static void share_stored_rows(sweep *s) {
     void *keys = s->store.found.done.items;
     size_t n_bytes = s->store.found.done.count * sizeof(uint64_t);
     ranks_broadcast(&keys, &n_bytes);
-    s->done = (key_list){keys, n_bytes / sizeof(uint64_t)};
+    s->done = (key_list){keys, .count = n_bytes / sizeof(uint64_t)};
     s->n_taken = NEW(uint32_t, s->done.count);
     void *flag_of_rank_0 = &s->store.found.has_unmarked_pictures;
     n_bytes = sizeof(bool);

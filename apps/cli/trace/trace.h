@@ -22,7 +22,7 @@ typedef struct {
     uint32_t length;
     const uint32_t *codes;
     const char **forced;
-    VECTOR(watched) wires;
+    LIST(watched) wires;
     uint64_t *ones_together; /* By pair of watched wires. */
 } trace;
 

@@ -49,7 +49,7 @@ static inline const image *truth_of(const frame *f) {
 stochsim_status frame_rules_from(const stochsim_options *options, bool has_masks_as_truths,
                                  frame_rules *rules, stochsim_error *error);
 stochsim_status load_picture(given_picture *given, const frame_rules *rules, stochsim_error *error);
-/* A pool_task, whose context is the frame. It sets `status` and `failure`. */
+/* A task, whose context is the frame. It sets `status` and `failure`. */
 void load_frame(void *context);
 
 enum { NOTE_DIM, NOTE_COMPANIONS, NOTE_ONES, NOTE_COLOURS, NOTE_RIM, NOTE_STRAYS, N_FRAME_NOTES };

@@ -38,9 +38,9 @@ typedef struct {
 
 /* Its frames are at hand, with those that they look back on. */
 stochsim_status batch_lay_out(frame_batch *b, stochsim_error *error);
-/* A pool_task, whose context is the batch. */
+/* A task, whose context is the batch. */
 void batch_simulate(void *context);
-/* Reports its progress until the pool_task is done. */
+/* Reports its progress until the task is done. */
 void batch_await(frame_batch *b, thread_pool *pool);
 void batch_free(frame_batch *b);
 
