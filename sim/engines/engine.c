@@ -129,7 +129,9 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
     engine->team.most_threads = engine->kind->has_threads ? n_threads : 1;
     engine->host = (host_settings){n_threads, values->launches_alone};
     engine->without = values->without;
-    engine->works_between_runs = values->works_between_runs && opencl_is_stopped_at_exit();
+    engine->works_between_runs = values->works_between_runs &&
+                                 (engine->is_auto || same(values->engine, "opencl")) &&
+                                 opencl_try_stopping_at_exit();
     engine->local_rank = values->local_rank;
     engine->has_named_device = engine->is_auto && !same(values->device, "auto");
     engine->has_sought_gpu = engine->has_named_device;

@@ -94,6 +94,8 @@ def new_engine(options: Options) -> Handle:
     return made_by(c.engine_new, c.engine_free, make_options((("between_runs", "work"), *options)))
 
 
+# Runs make their engines on other threads, but only one that is made on the main thread lets an exit wait for a device.
+new_engine(())
 _idle_engines: dict[Options, list[Handle]] = {}
 os.register_at_fork(after_in_child=_idle_engines.clear)
 

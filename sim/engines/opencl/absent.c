@@ -29,7 +29,7 @@ void opencl_await_rest(opencl_engine *engine) {
     (void)engine;
 }
 
-bool opencl_is_stopped_at_exit(void) {
+bool opencl_try_stopping_at_exit(void) {
     return false;
 }
 

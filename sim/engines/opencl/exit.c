@@ -9,7 +9,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static exit_entry *entries;
-static bool has_destructor;
+static atomic_bool has_destructor;
 
 #ifdef __GLIBC__
 #include <sys/syscall.h>
@@ -30,14 +30,17 @@ static void stop_pools(void *unused) {
 }
 
 /* Any other thread would also run the destructor when it merely ends. */
-__attribute__((constructor)) static void register_destructor(void) {
-    bool is_main_thread = syscall(SYS_gettid) == getpid();
-    has_destructor =
-        is_main_thread && __cxa_thread_atexit_impl(stop_pools, NULL, (void *)&__dso_handle) == 0;
+static void register_destructor(void) {
+    if (syscall(SYS_gettid) == getpid() && !has_destructor)
+        has_destructor = __cxa_thread_atexit_impl(stop_pools, NULL, (void *)&__dso_handle) == 0;
+}
+#else
+static void register_destructor(void) {
 }
 #endif
 
-bool opencl_is_stopped_at_exit(void) {
+bool opencl_try_stopping_at_exit(void) {
+    register_destructor();
     return has_destructor;
 }
 

@@ -10,7 +10,7 @@ typedef struct exit_entry {
 } exit_entry;
 
 /* Until the entry is removed, an exit on the main thread begins with pool_stop on this pool. That
- * holds only if opencl_is_stopped_at_exit says so. */
+ * holds only if opencl_try_stopping_at_exit says so. */
 void stop_at_exit(exit_entry *entry, thread_pool *pool);
 void remove_exit_entry(exit_entry *entry);
 

@@ -41,8 +41,9 @@ stochsim_status opencl_open(device_request request, host_settings host,
 stochsim_status opencl_await_device(opencl_engine *engine, stochsim_error *error);
 /* Waits until no thread is opening the device or compiling. */
 void opencl_await_rest(opencl_engine *engine);
-/* Whether an exit waits for those threads. If not, none may be at work when a call returns. */
-bool opencl_is_stopped_at_exit(void);
+/* Whether an exit waits for those threads. It does once the main thread has called this. If not,
+ * none may be at work when a call returns. */
+bool opencl_try_stopping_at_exit(void);
 void opencl_close(opencl_engine *engine);
 /* Begins to compile the kernel of a pass, whose work may be NULL. The flag that it gives is set
  * once opencl_run would not have to wait; it lasts until the next call. */
