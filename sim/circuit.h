@@ -58,6 +58,7 @@ struct stochsim_circuit {
     size_t n_own_warnings; /* The others are those of a run with the options that built it. */
     attachment reviews, plans;
     bool has_coding_warning;
+    bool is_network; /* Its registers only add up products, so they need no independent cycles. */
     double settling_cycles; /* The length that the slowest cell needs, or 0. */
     size_t slowest_cell;
     uint32_t longest_sample; /* That every cell can hold, in cycles; 0 if any length will do. */

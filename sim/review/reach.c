@@ -54,7 +54,8 @@ source_reach reach_of_sources(const stochsim_circuit *circuit, arena *memory) {
     bool *is_seen = ARENA_ARRAY(memory, bool, net->nodes.count);
     if (memory->failed)
         return reach;
-    find_lags(net, by_node, &reach);
+    if (!circuit->is_network)
+        find_lags(net, by_node, &reach);
     for (wire w = 0; w < net->nodes.count; w++) {
         const cell *owner =
             node_has_state(&net->nodes.items[w]) ? circuit_cell_of(circuit, w) : NULL;

@@ -147,6 +147,7 @@ static stochsim_status flatten(flattener *f, const stochsim_network *network, si
     }
     f->maker = start_gates(&f->builder->draft, network, sources, memory);
     f->builder->draft.circuit->summary.uses_run_source = true;
+    f->builder->draft.circuit->is_network = true;
     TRY(add_generators(f, &network->layers[first], error));
     for (size_t i = first; i <= last; i++)
         TRY(add_layer(f, i, error));
