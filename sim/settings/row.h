@@ -3,13 +3,15 @@
 #ifndef SIM_SETTING_ROW_H
 #define SIM_SETTING_ROW_H
 
-#include "sim/settings/settings.h"
+#include "sim/sources/source.h"
+
+struct settings;
 
 typedef struct setting_row {
     stochsim_setting about;
     size_t offset, size; /* Those of the member that holds its value. */
     /* Whether it affects a circuit. NULL if it always does. */
-    bool (*applies)(const stochsim_summary *circuit, const settings *values);
+    bool (*applies)(const stochsim_summary *circuit, const struct settings *values);
     /* NULL, or what follows the checks of its type. For a text, it then stores the value. */
     stochsim_status (*parse)(const char *text, void *member, stochsim_error *error);
 } setting_row;

@@ -47,7 +47,7 @@ typedef enum {
 
 enum { MAX_THREADS = 1024 };
 
-typedef struct {
+typedef struct settings {
 #define SETTING(type, member, ...) type member;
 #include "sim/settings/table.inc"
 #undef SETTING
