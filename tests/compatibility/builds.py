@@ -18,6 +18,7 @@ needs_release = pytest.mark.skipif(not RELEASE.is_dir(), reason="the git history
 NOT_RESULTS = {"version", "engine", "seconds", "origin_digest", "warning"}
 # The changelog's upgrade steps name these. A resumed file keeps them.
 REMOVED_COLUMNS = {"lfsr_starts", "adder_depths"}
+RENAMED_COLUMNS = {"in_sample": "sample"}
 TIMINGS = re.compile(r"^engine .*|, [\d.]+ s$", re.M)
 NUMBER = re.compile(r"-?\d[\d.]*(?:e[+-]\d+)?")
 
@@ -26,7 +27,7 @@ def results_in(path, name):
     """Each column of a CSV file is a result called NAME:COLUMN. Any other file is one result."""
     if path.suffix == ".csv" and (rows := read_rows(path)):
         columns = rows[0].keys() - NOT_RESULTS - REMOVED_COLUMNS
-        return {f"{name}:{column}": [row[column] for row in rows] for column in columns}
+        return {f"{name}:{RENAMED_COLUMNS.get(column, column)}": [row[column] for row in rows] for column in columns}
     if path.suffix == ".png":
         return {name: np.asarray(Image.open(path)).tolist()}
     if path.suffix == ".v":
@@ -68,6 +69,9 @@ class Build:
         """The files that the script writes, and as "printed" the numbers in each line that it prints."""
         before = self._files()
         printed = re.sub(r"^.*(warning|note):.*", "", TIMINGS.sub("", self.run(script)), flags=re.M)
+        if script.rstrip().endswith("--csv -"):
+            (self.folder / "printed.csv").write_text(printed)
+            printed = ""
         results = {"printed": list(filter(None, map(NUMBER.findall, printed.splitlines())))}
         for path, _ in sorted(self._files() - before):
             results |= results_in(path, str(path.relative_to(self.folder)))

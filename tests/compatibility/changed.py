@@ -33,11 +33,16 @@ CHANGES = [
         rf"printed|superseded|line:cost|.*\.csv:({COSTS})",
         "stochsim cost fsm --source sobol --csv cost.csv",
     ),
-    Change("Exported masks", r"stochsim export (fsm|xor)", r".*(fsm|xor)(_tb)?\.v", "stochsim export xor -o ."),
+    Change(
+        "Exported masks",
+        r"stochsim export (fsm|xor)|verilog/fsm",
+        r".*(fsm|xor)(_tb)?\.v|bench",
+        "stochsim export xor -o .",
+    ),
     Change(
         "JPEG pictures",
         r"(?i)\.jpe?g\b",
-        r"printed|.*\.png|.*\.csv:(\w+_digest|mae|rmse|psnr|bias|max_error)",
+        r"printed|.*\.png|.*\.csv:(\w+_digest|trivial_\w+|ones|mean_output|mae|rmse|psnr|bias|max_error)",
         "ffmpeg -v error -i images/demo/photo.png a.jpg; stochsim filter gamma a.jpg --circuit binary -o out",
     ),
     Change(
