@@ -303,7 +303,8 @@ def test_a_closed_pipe_is_reported(job):
     os.close(writer)
 
 
-def test_ctrl_c_in_the_first_frame_leaves_the_old_file_and_no_new_one():
+def test_ctrl_c_in_the_first_frame_leaves_the_old_file_and_no_rows():
+    """The empty file tells --resume that the old rows are not this job's."""
     run("segment", DEMO / "frames", "--length 1 --csv out.csv")
     before = Path("out.csv").read_bytes()
     words = command("segment", DEMO / "frames", "--length 100000000 --csv out.csv --engine single -o masks")
@@ -312,4 +313,5 @@ def test_ctrl_c_in_the_first_frame_leaves_the_old_file_and_no_new_one():
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert process.wait() == -signal.SIGINT and b"interrupted" in process.stderr.read()
-    assert files_here() == ["out.csv"] and Path("out.csv").read_bytes() == before
+    assert files_here() == ["out.csv", "out.csv.partial"] and Path("out.csv").read_bytes() == before
+    assert Path("out.csv.partial").read_bytes() == b""
