@@ -98,6 +98,14 @@ static inline uint32_t low_bits(unsigned n_bits) {
     return (uint32_t)((UINT64_C(1) << n_bits) - 1);
 }
 
+/* The highest bit becomes the lowest, and so on. */
+static inline uint32_t mirror_bits(uint32_t value) {
+    value = __builtin_bswap32(value);
+    value = (value & 0xf0f0f0f0U) >> 4 | (value & 0x0f0f0f0fU) << 4;
+    value = (value & 0xccccccccU) >> 2 | (value & 0x33333333U) << 2;
+    return (value & 0xaaaaaaaaU) >> 1 | (value & 0x55555555U) << 1;
+}
+
 /* A hash, for made-up inputs and samples. The self-test's digests depend on it. */
 static inline uint32_t scatter(uint64_t point, uint64_t salt) {
     uint64_t hash = (point * 0x10001U + salt + 1) * 0x9e3779b97f4a7c15U;

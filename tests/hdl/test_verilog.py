@@ -59,6 +59,8 @@ def test_every_element_and_circuit(name, source):
         "halton",
         "ramp",
         "ramp:period=7",
+        "ramp:centred",
+        "ramp:period=8:centred",
         "rotation",
     ],
 )

@@ -112,6 +112,8 @@ Test(sources, sequences_start_as_on_paper) {
     expect_numbers(start("sobol", 1, FIRST), 8, (double[]){0, 4, 6, 2, 3, 7}, 6);
     expect_numbers(start("sobol:start=3", 1, FIRST), 8, (double[]){2, 3, 7, 5}, 4);
     expect_numbers(start("ramp", 1, FIRST), 1000, (double[]){0, 1, 2}, 3);
+    expect_numbers(start("ramp:period=3:centred", 1, FIRST), 6, (double[]){1, 3 - 0x1p-31, 5, 1},
+                   4);
     expect_numbers(start("ramp:period=3", 1, FIRST), 3, (double[]){0, 1, 2, 0}, 4);
     expect_numbers(start("clockdiv:period=3", 2, FIRST) + 1, 3, (double[]){0, 0, 0, 1, 1, 1, 2}, 7);
     expect_numbers(start("rotation:period=3", 2, FIRST) + 1, 3, (double[]){0, 1, 2, 2, 0, 1, 1}, 7);
