@@ -11,7 +11,12 @@ enum {
     STEP_CYCLES = 32,
     BUNDLE_PRODUCTS = 16, /* A neuron's products are made and counted this many at a time. */
     COLUMN_MULTIPLE = 32,
-    MOST_PLANES = 16 /* The most bits that a count or a number may have. */
+    MOST_PLANES = 16, /* The most bits that a count or a number may have. */
+    N_OWN_DIRECTIONS = 8,
+    LATTICE_WORDS = 4,
+    PAIR_ITEM_WORDS = 4, /* A device's work item takes so many words of weights. */
+    MOST_OR_LIMIT = 7,   /* It takes OR_PLANES bits. */
+    OR_PLANES = 3
 };
 
 /* The kernels whose function does one row of one vector of columns. Each has a name, a function
@@ -36,7 +41,15 @@ enum {
     KERNEL_ROW(SUM_TABLED, sum_tabled, sum_arguments)     \
     KERNEL_ROW(SUM_ANY, sum_any, sum_arguments)
 
-#define EACH_LAYER_KERNEL(KERNEL_ROW) EACH_ROW_KERNEL(KERNEL_ROW) EACH_BLOCK_KERNEL(KERNEL_ROW)
+/* The kernels of pair counts, in pairs.cl and in sim/engines/layers/pair_tiles.h. A CPU fills its
+ * rows as it adds them. */
+#define EACH_PAIR_KERNEL(KERNEL_ROW)                           \
+    KERNEL_ROW(FILL_PAIR_ROWS, fill_pair_rows, pair_arguments) \
+    KERNEL_ROW(ADD_PAIR_ROWS, add_pair_rows, pair_arguments)   \
+    KERNEL_ROW(ADD_PAIRS, add_pairs, pair_arguments)
+
+#define EACH_LAYER_KERNEL(KERNEL_ROW) \
+    EACH_ROW_KERNEL(KERNEL_ROW) EACH_BLOCK_KERNEL(KERNEL_ROW) EACH_PAIR_KERNEL(KERNEL_ROW)
 
 typedef enum {
 #define NAME_KERNEL(name, function, arguments) name,
@@ -100,7 +113,8 @@ typedef struct {
 typedef struct {
     uint streams_at;
     uint n_products, n_padded;
-    uint group_rows; /* The neurons that read one window. */
+    uint group_rows;                /* The neurons that read one window. */
+    uint n_chunks, n_last_products; /* As in layer_stage. */
 } window_layout;
 
 /* Where counts are kept for the lengths that end in this step. */
@@ -169,10 +183,11 @@ typedef struct {
 typedef struct {
     uint weights; /* A WEIGHTS_ value. */
     uint bits, is_bipolar, sharing, sobol_start;
-    uint streams_at, weight_signs_at; /* What generate_weights has made. */
-    uint input_codes_at;              /* For the inputs' signs, laid out like the windows. */
-    uint ones_at;                     /* As in gather_arguments. */
-    uint tables_at, table_columns;    /* A device's tables, and the columns that they cover. */
+    uint directions[N_OWN_DIRECTIONS]; /* As in layer_stage. */
+    uint streams_at, weight_signs_at;  /* What generate_weights has made. */
+    uint input_codes_at;               /* For the inputs' signs, laid out like the windows. */
+    uint ones_at;                      /* As in gather_arguments. */
+    uint tables_at, table_columns;     /* A device's tables, and the columns that they cover. */
 } multiplier_layout;
 
 typedef struct {
@@ -184,7 +199,7 @@ typedef struct {
     uint counting;  /* A COUNT_ value. */
     uint n_counted; /* The largest count of a cycle. */
     uint n_planes, n_upper_planes;
-    uint or_group;
+    uint or_group, or_limit;
     uint selects_at;   /* For each product, the cycles in which the MUX passes it. */
     uint negatives_at; /* With COUNT_SIGNED, each neuron's leak. */
 } counter_layout;
@@ -198,6 +213,30 @@ typedef struct {
     uint state_at, state_bits, to_at;
     count_layout counts;
 } sum_arguments;
+
+/* What the kernels of pair counts find in the weights' buffer. Here offsets are in that buffer. */
+typedef struct {
+    uint added_at, all_at;     /* By level, the offset of the first lattice of each of its lists. */
+    uint masks_at, offsets_at; /* By place. An offset leads from a window's start to the level. */
+    /* By group, place and word. A code has 16 bits, of which the highest is its sign. Word i has
+     * neuron i and, if words are narrow, neuron n_words + i in its upper half. */
+    uint codes_at;
+    uint n_levels, n_places, n_groups, group_rows, n_words;
+    uint is_narrow;
+    uint n_safe; /* The places that a word can add up before a count could overflow. */
+} pair_layout;
+
+typedef struct {
+    pair_layout layout;
+    /* The inputs' levels, of 16 bits each, by sample and value, with the padding's zeros. The
+     * strides lead to the next sample, group, and row and column of the result. */
+    uint levels_at, sample_stride, group_stride, row_stride, column_stride;
+    uint out_width, n_positions; /* Here a column is sample * n_positions + position. */
+    uint counts_at;              /* By sample and value. */
+    uint rows_at;                /* A device's rows, by group, place, level and word. */
+    uint zero_row, n_rows;       /* Those of one place. Negative levels come before the first. */
+    uint first_group, end_group, first_place, end_place; /* What this launch does. */
+} pair_arguments;
 
 /* The words of one input's table; see fill_table. */
 #define TABLE_ENTRIES(bits) ((1U << ((bits) - (bits) / 2)) + 2 + (1U << (bits) / 2))

@@ -40,6 +40,8 @@ KERNEL void sum_block(work_item it, const sum_arguments *a, layer_kernel kernel_
     for (uint n = 0; n < block.n_live; n++) {
         step_counts counts;
         end_count(a, &low[0], &upper[n], &counts);
+        if (kernel_name == SUM_ANY && a->counter.counting == COUNT_SPLIT_OR)
+            end_split_or(it, a, block.first + n, &counts);
         use_counts(it, a, kernel_name == SUM_ANY, block.first + n, 1, &counts);
         low[0] = low[NEURONS - 1];
     }

@@ -9,7 +9,8 @@ typedef struct {
 KERNEL word count_level(pair_item it, uint starts_at, uint level, word magnitudes, uint mask) {
     word count = splat(0);
     ROLLED
-    for (uint at = it.weights[starts_at + level], end = it.weights[starts_at + level + 1]; at < end; at += LATTICE_WORDS) {
+    for (uint at = it.weights[starts_at + level], end = it.weights[starts_at + level + 1]; at < end;
+         at += LATTICE_WORDS) {
         uint4 lattice = *(GLOBAL const uint4 *)(it.weights + at);
         count += count_below(magnitudes, mask, lattice.x, lattice.y, lattice.z) * lattice.w;
     }
@@ -40,7 +41,8 @@ KERNEL void fill_pair_rows(pair_item it, const pair_arguments *a) {
 }
 
 KERNEL void store_counts(pair_item it, const pair_arguments *a, uint first_neuron, word totals) {
-    GLOBAL uint *counts = it.memory + count_start(a, it.group, it.index) + first_neuron * a->n_positions;
+    GLOBAL uint *counts =
+        it.memory + count_start(a, it.group, it.index) + first_neuron * a->n_positions;
     if (a->n_positions == 1 && a->layout.group_rows % VECTOR_UNITS == 0) {
         if (first_neuron < a->layout.group_rows)
             *(GLOBAL word *)counts = a->first_place ? *(GLOBAL word *)counts + totals : totals;
@@ -50,22 +52,26 @@ KERNEL void store_counts(pair_item it, const pair_arguments *a, uint first_neuro
     UNROLL
     for (uint i = 0; i < VECTOR_UNITS; i++)
         if (first_neuron + i < a->layout.group_rows)
-            counts[i * a->n_positions] = each[i] + (a->first_place ? counts[i * a->n_positions] : 0);
+            counts[i * a->n_positions] =
+                each[i] + (a->first_place ? counts[i * a->n_positions] : 0);
 }
 
 KERNEL word count_product(pair_item it, const pair_arguments *a, uint place, int level) {
     if (!level)
         return splat(0);
     word codes = codes_of(it, a, place);
-    word count = count_level(it, a->layout.all_at, abs(level), magnitudes_of(codes), it.weights[a->layout.masks_at + place]);
+    word count = count_level(it, a->layout.all_at, abs(level), magnitudes_of(codes),
+                             it.weights[a->layout.masks_at + place]);
     return with_signs(count, negatives_of(&a->layout, codes) ^ (uint)(level >> 31));
 }
 
 KERNEL void add_products(pair_item it, const pair_arguments *a, bool has_rows) {
     enum { AT_ONCE = 8 };
     const pair_layout *layout = &a->layout;
-    GLOBAL const short *levels = (GLOBAL const short *)(it.memory + a->levels_at) + window_start(a, it.group, it.index);
-    uint row = first_row(it, a), place = a->first_place, stretch = layout->n_safe < AT_ONCE ? layout->n_safe : layout->n_safe / AT_ONCE * AT_ONCE;
+    GLOBAL const short *levels =
+        (GLOBAL const short *)(it.memory + a->levels_at) + window_start(a, it.group, it.index);
+    uint row = first_row(it, a), place = a->first_place,
+         stretch = layout->n_safe < AT_ONCE ? layout->n_safe : layout->n_safe / AT_ONCE * AT_ONCE;
     if (!layout->is_narrow)
         stretch = layout->n_safe;
     word lower = splat(0), upper = splat(0);
@@ -75,7 +81,10 @@ KERNEL void add_products(pair_item it, const pair_arguments *a, bool has_rows) {
         if (has_rows) {
 #pragma unroll 8
             for (; place < end; place++, row += a->n_rows * layout->n_words)
-                sum += *(GLOBAL const word *)(it.memory + (row + levels[it.weights[layout->offsets_at + place]] * layout->n_words));
+                sum +=
+                    *(GLOBAL const word *)(it.memory +
+                                           (row + levels[it.weights[layout->offsets_at + place]] *
+                                                      layout->n_words));
         }
         for (; place < end; place++)
             sum += count_product(it, a, place, levels[it.weights[layout->offsets_at + place]]);

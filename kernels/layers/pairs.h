@@ -20,7 +20,8 @@ KERNEL word with_signs(word counts, word negatives) {
 }
 
 /* How many of a lattice's numbers lie below each magnitude, once the mask has inverted them. Its
- * words are its point inverted, the bits that the point fixes, the number of those, and its times. */
+ * words are its point inverted, the bits that the point fixes, the number of those, and its times.
+ */
 KERNEL word count_below(word magnitudes, uint mask, uint inverse, uint fixed, uint shift) {
     return ((magnitudes + ((inverse ^ mask) & fixed)) & ~fixed) >> shift;
 }
@@ -36,14 +37,15 @@ KERNEL word upper_half(word narrow) {
 /* Where a column's window starts among the levels, for one group. */
 KERNEL uint window_start(const pair_arguments *a, uint group, uint column) {
     uint sample = column / a->n_positions, position = column % a->n_positions;
-    return sample * a->sample_stride + group * a->group_stride + position / a->out_width * a->row_stride +
-           position % a->out_width * a->column_stride;
+    return sample * a->sample_stride + group * a->group_stride +
+           position / a->out_width * a->row_stride + position % a->out_width * a->column_stride;
 }
 
 /* Where the count of a group's first neuron goes. The next neuron's is n_positions further. */
 KERNEL uint count_start(const pair_arguments *a, uint group, uint column) {
     uint sample = column / a->n_positions, position = column % a->n_positions;
-    return a->counts_at + (sample * a->layout.n_groups + group) * a->layout.group_rows * a->n_positions + position;
+    return a->counts_at +
+           (sample * a->layout.n_groups + group) * a->layout.group_rows * a->n_positions + position;
 }
 
 KERNEL uint codes_start(const pair_layout *layout, uint group, uint place) {

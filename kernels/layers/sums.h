@@ -9,7 +9,8 @@ enum { LOW_PLANES = 4, UPPER_PLANES = MOST_PLANES - LOW_PLANES };
  * them. In the upper planes a carry waits until it has a partner. */
 typedef struct {
     word planes[LOW_PLANES];
-    word positive, negative; /* The open gates of COUNT_SPLIT_OR. */
+    /* By sign, how many more ones the open gates of COUNT_SPLIT_OR can count. */
+    word room[2][OR_PLANES];
 } low_count;
 
 typedef struct {
@@ -20,7 +21,9 @@ KERNEL void start_count(const sum_arguments *a, low_count *low, upper_count *upp
     UNROLL
     for (uint k = 0; k < LOW_PLANES; k++)
         low->planes[k] = splat(0);
-    low->positive = low->negative = splat(0);
+    UNROLL
+    for (uint k = 0; k < OR_PLANES; k++)
+        low->room[0][k] = low->room[1][k] = splat(0);
     UNROLL
     for (uint k = 0; k < UPPER_PLANES; k++)
         if (k < a->counter.n_upper_planes)
@@ -227,10 +230,12 @@ KERNEL word product_of(work_item it, const sum_arguments *a, bundle c, uint inpu
 KERNEL void make_products(work_item it, const sum_arguments *a, bundle c, word *products) {
     generator of_weights = start_faults(it, DRAW_WEIGHT_FAULTS, c.neuron, c.first);
     generator of_products = start_faults(it, DRAW_PRODUCT_FAULTS, c.neuron, c.first);
+    bool is_last_chunk = a->windows.n_chunks && (c.group + 1) % a->windows.n_chunks == 0;
+    uint n_products = is_last_chunk ? a->windows.n_last_products : a->windows.n_products;
     ROLLED
     for (uint input = c.first; input < c.first + BUNDLE_PRODUCTS; input++) {
         word product = splat(0);
-        if (input < a->windows.n_products) {
+        if (input < n_products) {
             word x =
                 *word_at(it, a->windows.streams_at + window_place(it, &a->windows, c.group, input));
             product = product_of(it, a, c, input, x, codes_of(it, a, c)[input]);
@@ -256,28 +261,53 @@ KERNEL void approximate(const sum_arguments *a, bundle c, word *products) {
             i % 4 ? products[i] & products[i + 1] : products[i] | products[i + 1];
 }
 
-/* A group's positive gate is counted in the place of its last product, and its negative gate,
- * inverted, in the next place. */
+/* Gives the ones of the product that find room in a gate. */
+KERNEL word pass_gate(word *room, uint limit, word product) {
+    word has_room = room[0];
+    UNROLL
+    for (uint k = 1; k < OR_PLANES; k++)
+        if (limit >> k)
+            has_room |= room[k];
+    word borrow = product & has_room;
+    UNROLL
+    for (uint k = 0; k < OR_PLANES; k++) {
+        if (limit >> k) {
+            room[k] ^= borrow;
+            borrow &= room[k];
+        }
+    }
+    return product & has_room;
+}
+
+/* A gate's count is the number of its products that found room. A negative one is counted inverted;
+ * end_split_or makes up for that. */
 KERNEL void split_or(work_item it, const sum_arguments *a, bundle c, low_count *low,
                      word *products) {
-    uint n_places = a->counter.n_counted / 2 * a->counter.or_group,
-         place_in_group = c.first % a->counter.or_group;
-    for (uint input = c.first; input < c.first + BUNDLE_PRODUCTS; input++) {
-        word product = products[input - c.first], counted = splat(0);
-        word is_negative = scalar_bit(codes_of(it, a, c)[input], 31);
-        if (!place_in_group && input && input <= n_places) {
-            counted = ~low->negative;
-            low->negative = splat(0);
-        }
-        low->positive |= product & ~is_negative;
-        low->negative |= product & is_negative;
-        if (++place_in_group == a->counter.or_group) {
-            counted = low->positive;
-            low->positive = splat(0);
+    uint limit = a->counter.or_limit, place_in_group = c.first % a->counter.or_group;
+    for (uint i = 0; i < BUNDLE_PRODUCTS; i++) {
+        UNROLL
+        for (uint k = 0; k < OR_PLANES; k++)
+            if (!place_in_group)
+                low->room[0][k] = low->room[1][k] = scalar_bit(limit, k);
+        if (codes_of(it, a, c)[c.first + i] >> 31)
+            products[i] = ~pass_gate(low->room[1], limit, products[i]);
+        else
+            products[i] = pass_gate(low->room[0], limit, products[i]);
+        if (++place_in_group == a->counter.or_group)
             place_in_group = 0;
-        }
-        products[input - c.first] = counted;
     }
+}
+
+/* The parallel counter takes each negative gate's room, so its count is the sum plus the leak. What
+ * split_or has counted is the sum plus the number of negative weights. */
+KERNEL void end_split_or(work_item it, const sum_arguments *a, uint neuron, step_counts *c) {
+    uint difference = a->adder.leak;
+    for (uint input = 0; input < a->windows.n_padded; input++)
+        difference -= it.weights[(size_t)neuron * a->windows.n_padded + input] >> 31;
+    word carry = splat(0);
+    UNROLL
+    for (uint k = 0; k < MOST_PLANES; k++)
+        carry = full_add(&c->planes[k], scalar_bit(difference, k), carry);
 }
 
 KERNEL word add_any(work_item it, const sum_arguments *a, bundle c, low_count *low) {

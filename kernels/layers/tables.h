@@ -40,6 +40,22 @@ KERNEL void conditional_numbers(const multiplier_layout *m, uint first_cycle, ui
     number[0] = lower ^ carry ^ scalar_bit(m->sobol_start, bits);
 }
 
+/* With Sobol's first directions, a number is its index's Gray code, mirrored. So any other
+ * directions are XORs of its bits. The lowest bit is dropped. */
+KERNEL void redirect_numbers(const multiplier_layout *m, uint input, word *number) {
+    word gray[N_OWN_DIRECTIONS];
+    UNROLL
+    for (uint i = 0; i < N_OWN_DIRECTIONS; i++)
+        gray[i] = number[N_OWN_DIRECTIONS - 1 - i];
+    UNROLL
+    for (uint bit = 1; bit < N_OWN_DIRECTIONS; bit++) {
+        number[bit - 1] = scalar_bit(input, N_OWN_DIRECTIONS - 1 - bit);
+        UNROLL
+        for (uint i = 0; i < N_OWN_DIRECTIONS; i++)
+            number[bit - 1] ^= gray[i] & scalar_bit(m->directions[i], bit);
+    }
+}
+
 KERNEL word multiply(const multiplier_layout *m, word x, word weight) {
     return choose(weight, x, ~x & (0U - m->is_bipolar));
 }
@@ -60,7 +76,11 @@ KERNEL void fill_table_of(work_item it, const window_layout *w, const multiplier
                           uint bits, uint group, uint input, GLOBAL uint *table) {
     uint place = window_place(it, w, group, input), lower_bits = bits / 2;
     word x = *word_at(it, w->streams_at + place), number[MOST_PLANES] = {0};
-    if (m->weights == WEIGHTS_CONDITIONAL) {
+    if (bits + 1 == N_OWN_DIRECTIONS && m->directions[0]) {
+        conditional_numbers(m, it.frame->cycle, N_OWN_DIRECTIONS, x,
+                            *word_at(it, m->ones_at + place), number);
+        redirect_numbers(m, input, number);
+    } else if (m->weights == WEIGHTS_CONDITIONAL) {
         conditional_numbers(m, it.frame->cycle, bits, x, *word_at(it, m->ones_at + place), number);
     } else {
         generator g = start_numbers(it, DRAW_WEIGHT_NUMBERS, splat(0), 0,

@@ -3,7 +3,8 @@
 #include "sce/networks/designs/binary.h"
 #include "sce/networks/designs/saturation.h"
 #include "sce/networks/designs/streams.h"
-#include "sce/networks/model/exact.h"
+#include "sce/networks/model/buffers.h"
+#include "sce/networks/model/calibration.h"
 #include "sce/networks/model/shapes.h"
 #include "sce/networks/run/plan.h"
 
@@ -15,12 +16,9 @@ typedef struct {
     stochsim_network *network;
     const double *inputs;
     size_t n_samples;
-    value_range *ranges; /* The input's, and then each layer's. */
+    value_range *ranges;                 /* The input's, and then each layer's. */
+    const stochsim_given_scales *scales; /* By layer, or NULL. */
 } calibration;
-
-static stochsim_status calibrate(calibration *c, stochsim_error *error) {
-    return find_ranges(c->network, c->n_samples, c->inputs, c->ranges, error);
-}
 
 /* A bipolar stream's noise grows with its scale, so where nothing cancels that noise, a few
  * outlying inputs are clipped: 1% of those that are not 0. */
@@ -74,7 +72,7 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
         s->input_scale = l->given.kind == STOCHSIM_ACTIVATION ? 1 : NAN;
         s->has_values = true;
     }
-    TRY(calibrate(c, error));
+    TRY(calibrate(network, c->n_samples, c->inputs, c->ranges, error));
     bool starts_with_circuit = network->layers->given.kind == STOCHSIM_ACTIVATION;
     network->input_scale =
         largest_in(*c->ranges) > 0 && !starts_with_circuit ? input_scale_from(c) : 1;
@@ -92,7 +90,7 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
         TRY(network->design.is_binary ? plan_binary_layer(&p) : plan_stream_layer(&p));
         /* A circuit works on the stream that it gets, so its scale is part of the model. */
         if (l->stage.kind == STAGE_CIRCUIT && l->summary.input_scale != 1)
-            TRY(calibrate(c, error));
+            TRY(find_ranges(network, c->n_samples, c->inputs, c->ranges, NULL, NULL, error));
     }
     review_ranges(network, c->ranges, keep_warning, network);
     return arena_status(&network->memory, error);
@@ -101,13 +99,19 @@ static stochsim_status plan_layers(calibration *c, stochsim_error *error) {
 static stochsim_status build(calibration *c, const stochsim_layer *layers, size_t n_layers,
                              stochsim_error *error) {
     stochsim_network *network = c->network;
+    if (network->design.kind->settle)
+        TRY(network->design.kind->settle(&network->design,
+                                         c->n_samples || c->scales || network->is_bare, error));
     TRY(take_layers(network, layers, n_layers, error));
+    if (c->scales)
+        TRY(take_scales(network, c->scales, error));
+    TRY(assign_buffers(network, error));
     if (check_inputs(network, c->n_samples, c->inputs, network->design.is_unipolar ? 0 : -DBL_MAX,
                      DBL_MAX, error) != STOCHSIM_OK)
         return INVALID(error, "in the samples to calibrate with, %s", error ? error->message : "");
     c->ranges = ARENA_ARRAY(&network->memory, value_range, n_layers + 1);
-    network->kept_plan = arena_alloc(&network->memory, 1, sizeof *network->kept_plan);
-    return c->ranges && network->kept_plan ? plan_layers(c, error) : NO_MEMORY(error);
+    network->kept = arena_alloc(&network->memory, 1, sizeof *network->kept);
+    return c->ranges && network->kept ? plan_layers(c, error) : NO_MEMORY(error);
 }
 
 /* `start` has what is known before the layers. */
@@ -130,8 +134,18 @@ stochsim_status stochsim_network_new(const stochsim_design *design, stochsim_sha
                                      const stochsim_layer *layers, size_t n_layers,
                                      const double *calibration_inputs, size_t n_samples,
                                      stochsim_network **network, stochsim_error *error) {
+    return stochsim_network_new_with_scales(design, input, layers, NULL, n_layers,
+                                            calibration_inputs, n_samples, network, error);
+}
+
+stochsim_status stochsim_network_new_with_scales(const stochsim_design *design,
+                                                 stochsim_shape input, const stochsim_layer *layers,
+                                                 const stochsim_given_scales *scales,
+                                                 size_t n_layers, const double *calibration_inputs,
+                                                 size_t n_samples, stochsim_network **network,
+                                                 stochsim_error *error) {
     stochsim_network start = {.design = *design, .input = input, .is_calibrated = n_samples > 0};
-    calibration c = {.inputs = calibration_inputs, .n_samples = n_samples};
+    calibration c = {.inputs = calibration_inputs, .n_samples = n_samples, .scales = scales};
     return make_network(start, c, layers, n_layers, network, error);
 }
 
@@ -151,8 +165,8 @@ stochsim_status network_of_bare_layer(const stochsim_design *design, stochsim_sh
 void stochsim_network_free(stochsim_network *network) {
     if (!network)
         return;
-    if (network->kept_plan)
-        network_plan_free(*network->kept_plan);
+    if (network->kept)
+        forget_runs(network->kept);
     for (size_t i = 0; i < network->n_layers; i++)
         weight_codes_free(network->layers[i].stage.weights);
     arena_free(&network->memory);

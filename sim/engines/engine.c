@@ -166,7 +166,7 @@ void stochsim_engine_free(stochsim_engine *engine) {
         return;
     opencl_close(engine->opencl);
     team_stop(&engine->team);
-    for (size_t i = 0; i < COUNT_OF(engine->host_workspaces); i++)
+    for (size_t i = 0; i < MAX_THREADS; i++)
         host_workspace_free(engine->host_workspaces[i]);
     free(engine);
 }
@@ -375,7 +375,9 @@ layer_placement engine_layer_placement(stochsim_engine *engine, bool is_on_devic
                                  .most_workers = MIN(engine->team.most_threads, MAX_THREADS),
                                  .most_words = MOST_WORKSPACE_WORDS};
     if (is_on_device) {
-        placement.most_workers = MIN(placement.most_workers, MOST_DEVICE_WORKSPACES);
+        placement.launches_alone = engine->host.launches_alone;
+        placement.most_workers =
+            MIN(placement.most_workers, placement.launches_alone ? 1 : MOST_DEVICE_WORKSPACES);
         placement.most_words = MIN(placement.most_words, opencl_most_words(engine->opencl));
     }
     return placement;

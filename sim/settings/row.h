@@ -30,6 +30,10 @@ typedef struct setting_row {
         usual, __VA_ARGS__, NULL                                                     \
     }
 #define SWITCH(help) CHOICE(NULL, help, "false", "true")
+#define SWITCH_ON(help)                                                         \
+    OF_TYPE(TEXT, NULL, "true", help), .about.choices = (const char *const[]) { \
+        "false", "true", NULL                                                   \
+    }
 
 /* As setting_parse, for the member of `values` that the row describes. */
 stochsim_status setting_row_parse(const setting_row *row, const char *text, void *values,

@@ -25,7 +25,8 @@ class Change(NamedTuple):
 
 COSTS = "gates|flip_flops|source_gates|source_flip_flops|ideal_sources|toggles_per_\\w+|\\w+_per_lane|synthesised_gates"
 DELAY = "module d(input clk, input a, output reg y); initial y = 0; always @(posedge clk) y <= a; endmodule"
-LOADED = "module d(input clk, rst, input [3:0] seed, output reg [3:0] y); always @(posedge clk) y <= rst ? seed : y; endmodule"
+LOADED = "module d(input clk, rst, input [3:0] seed, output reg [3:0] y);"
+LOADED += " always @(posedge clk) y <= rst ? seed : y; endmodule"
 CHANGES = [
     Change(
         "Costs",

@@ -1,7 +1,10 @@
 """A network's bits are the same on every engine, in any batches, and as a flat circuit."""
 
+import dataclasses
 import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
 SOURCES = ["random", "shared", "sobol", "lfsr", "halton", "sobol:scramble", "ramp"]
 CPU_ENGINES = [{"engine": "single", "vector": name} for kind, name in sc.devices() if kind == "cpu"]
 CPU_ENGINES += [{"engine": "auto", "threads": 3}]
+HAS_OPENCL = "STOCHSIM_TEST_NEEDS_OPENCL" in os.environ or any(kind != "cpu" for kind, _ in sc.devices())
 
 
 @sc.circuit
@@ -28,8 +32,10 @@ def random_design(random):
 
     common = {"bits": pick(8, 8, 3, 5, 11), "sharing": pick(None, "layer", "position", "generator")}
     return pick(
-        lambda: nn.Hybrid(**common),
-        lambda: nn.SplitOr(group=pick(None, 2, 3, 16), **common),
+        lambda: nn.Hybrid(shifts=pick(True, False), **common),
+        lambda: nn.Hybrid(scales=pick("layer", "row"), chunk=pick(3, 16, 128), **common),
+        lambda: nn.Scmp(chunk=pick(5, 16, 128)),
+        lambda: nn.SplitOr(group=pick(None, 2, 3, 16), limit=pick(1, 1, 2, 5), **common),
         lambda: nn.Apc(counter=pick("exact", "approximate"), read_after=pick(False, True), **common),
         lambda: nn.Mux(**common),
         lambda: nn.UGemm(
@@ -44,11 +50,11 @@ def random_design(random):
 
 
 def random_network(seed, largest=40):
-    """With sizes around the chunks of products, the blocks of neurons and the vectors."""
+    """With sizes around the bundles of products, the blocks of neurons and the vectors."""
     random = np.random.default_rng(seed)
     design = random_design(random)
     is_unipolar = getattr(design, "coding", "") == "unipolar"
-    is_binary = isinstance(design, nn.Hybrid | nn.SplitOr)
+    is_binary = design.is_binary
 
     def weights(*shape):
         return random.uniform(0 if is_unipolar else -1, 1, shape)
@@ -86,7 +92,7 @@ def random_faults(seed, net):
     }
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(150))
 def test_cpu_engines_match_the_reference(seed):
     net, x, settings = random_network(seed)
     settings |= {"length": [1, 32, 45, 70], "first_sample": 29} | (random_faults(seed, net) if seed % 2 else {})
@@ -100,7 +106,7 @@ def test_cpu_engines_match_the_reference(seed):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_opencl_matches_the_cpu(seed):
-    if "STOCHSIM_TEST_NEEDS_OPENCL" not in os.environ and all(kind == "cpu" for kind, _ in sc.devices()):
+    if not HAS_OPENCL:
         pytest.skip("there is no OpenCL device")
     net, x, settings = random_network(seed)
     settings |= {"length": [7, 70]} | (random_faults(seed, net) if seed % 2 else {})
@@ -153,26 +159,103 @@ def test_long_runs_go_past_the_numbers_that_are_kept():
     assert np.array_equal(net.run(x, engine="single", **settings).count[-1:], wanted)
 
 
-def flat_inputs(net, x):
-    first = net.summary().dropna(subset="input_scale").iloc[0]
-    flat = (x.reshape(len(x), -1) - first.input_offset) * (1 / first.input_scale)
+def flat_inputs(net, x, **settings):
+    first = net.summary(**settings).dropna(subset="input_scale").iloc[0]
+    offsets, scales = (np.reshape(part, (-1, 1)) for part in (first.input_offset, first.input_scale))
+    flat = ((x.reshape(len(x), len(scales), -1) - offsets) * (1 / scales)).reshape(len(x), -1).clip(-1, 1)
     if not isinstance(net.design, nn.Hybrid):
         return {f"x{i}": column for i, column in enumerate(flat.T)}
     magnitudes = {f"x{i}": abs(column) for i, column in enumerate(flat.T)}
     return magnitudes | {f"negative{i}": column < 0 for i, column in enumerate(flat.T)}
 
 
-@pytest.mark.parametrize("seed", range(60))
+def has_row_scales(seed):
+    design = random_design(np.random.default_rng(seed))
+    return isinstance(design, nn.Scmp) or getattr(design, "scales", None) == "row"
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(80) if not has_row_scales(seed)])
 def test_the_flat_circuit_gives_the_same_bits(seed):
     net, x, settings = random_network(seed, largest=12)
     settings |= {"length": 300, "trial": 1, "source": settings["source"].replace("random", "shared")}
-    layer = net.layers[0].name if isinstance(net.design, nn.Hybrid | nn.SplitOr) else None
-    flat, inputs = net.to_circuit(layer), flat_inputs(net, x)
+    layer = net.layers[0].name if net.design.is_binary else None
+    flat, inputs = net.to_circuit(layer), flat_inputs(net, x, **settings)
     found = np.stack([output.value for output in flat.run(inputs, **settings).values()], 1)
     wanted = net.run(x, layer=layer, **settings).value
     assert found == pytest.approx(wanted.reshape(len(x), -1), abs=1e-9), (net, settings)
     if len(flat.streams(inputs, **settings)["y0"].shape) == 2 and isinstance(net.design, nn.UGemm | nn.Mux):
         assert np.array_equal(flat.streams(inputs, **settings)["y0"], net.streams(x, **settings)[:, 0])
+
+
+@pytest.mark.parametrize("design", [nn.Hybrid(chunk=4), nn.Scmp(chunk=4)], ids=repr)
+@pytest.mark.parametrize("length", [50, 300])
+def test_the_flat_circuit_gives_the_chunks_of_row_scales(design, length):
+    random = np.random.default_rng(0)
+    net, x = nn.Network([nn.Dense(random.normal(size=(3, 10)))], design), random.normal(size=(9, 10))
+    chunks = np.pad(x, [(0, 0), (0, 2)]).reshape(9, 3, 4)
+    scales = abs(chunks).max(2, keepdims=True)
+    shares = (chunks / scales).reshape(9, 12)
+    shares = np.rint(shares * 127) / 127 if isinstance(design, nn.Scmp) else shares
+    inputs = {f"x{i}": abs(s) for i, s in enumerate(shares.T)} | {f"negative{i}": s < 0 for i, s in enumerate(shares.T)}
+    sums = np.stack([output.value for output in net.to_circuit().run(inputs, length=length, seed=5).values()], 1)
+    assert (sums.reshape(9, 3, 3) * scales).sum(1) == pytest.approx(net.run(x, length=length, seed=5).value, abs=1e-9)
+
+
+PAIR_CASES = [
+    (nn.Hybrid(), {"length": 256}),
+    (nn.Hybrid(), {"length": 77, "fault_rate": 0.02, "fault_sites": "memory"}),
+    (nn.Hybrid(), {"length": 1000, "source": "sobol:scramble"}),
+    (nn.Hybrid(bits=12), {"length": 4096, "source": "halton"}),
+    (nn.Hybrid(bits=3), {"length": 4097}),
+    (nn.Hybrid(shifts=False, sharing="layer"), {"length": 700, "source": "lfsr"}),
+    (nn.Hybrid(scales="row", chunk=20), {"length": 64}),
+    (nn.Scmp(), {"length": 300}),
+]
+
+
+@pytest.mark.parametrize(("design", "settings"), PAIR_CASES, ids=repr)
+@pytest.mark.parametrize("n_samples", [1, 40])
+def test_pair_counts_are_those_of_the_streams(design, settings, n_samples):
+    """Few samples count their products directly, and many add up rows. A rate that never strikes has them stepped."""
+    random = np.random.default_rng(n_samples)
+    conv = nn.Conv(
+        random.normal(size=(2 * 75, 15, 3, 3)), stride=(1, 2), padding=(1, 0, 2, 1), dilation=(2, 1), groups=2
+    )
+    x = random.normal(size=(n_samples, 30, 6, 6))
+    net = nn.Network(
+        [conv], dataclasses.replace(design, correction=False) if isinstance(design, nn.Hybrid) else design, x
+    )
+    stepped = {"fault_rate": 1e-15, "fault_sites": "counter"}
+    wanted = net.run(x[:3], **{"engine": "reference"} if "fault_rate" in settings else stepped, **settings).count
+    found = net.run(x, **settings).count
+    assert np.array_equal(found[:3], wanted)
+    for engine in CPU_ENGINES + [{"engine": "opencl"}] * HAS_OPENCL:
+        assert np.array_equal(net.run(x, **engine, **settings).count, found), engine
+        assert np.array_equal(net.run(x[-1:], **engine, **settings).count, found[-1:]), engine
+
+
+@pytest.mark.parametrize("length", [256, 4096, 5000])
+def test_pair_counts_of_the_largest_codes_do_not_overflow(length):
+    signs = np.where(np.arange(70) % 3, 1.0, -1.0)
+    net, x = nn.Network([nn.Dense(np.outer(signs, np.ones(1000)))], nn.Hybrid(scales="layer")), np.ones((2100, 1000))
+    x[::2] = -1
+    for engine in CPU_ENGINES + [{"engine": "opencl"}] * HAS_OPENCL:
+        for some in (x, x[:2]):
+            assert np.array_equal(
+                net.run(some, length=length, **engine).count, np.outer(some[:, 0], signs) * 1000 * length
+            )
+
+
+@pytest.mark.skipif(not HAS_OPENCL, reason="there is no OpenCL device")
+def test_one_large_sample_is_cut_to_fit_a_small_device():
+    script = """if True:
+        import numpy as np, stochsim as sc
+        random = np.random.default_rng(0)
+        net = sc.nn.Network([sc.nn.Conv(random.uniform(-1, 1, (2, 64, 3, 3)) / 64, padding=1)], sc.nn.UGemm())
+        x = random.uniform(-1, 1, (1, 64, 96, 96))
+        assert np.array_equal(net.run(x, length=32, engine="opencl").count, net.run(x, length=32).count)
+    """
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"POCL_MEMORY_LIMIT": "1"}, check=True)
 
 
 @pytest.mark.parametrize("design", [nn.UGemm(bits=4), nn.Mux(bits=4), nn.Apc(bits=4)])

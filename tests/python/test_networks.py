@@ -40,7 +40,7 @@ def test_each_design_tends_to_the_model(design, source):
 def test_random_sources_give_the_binomial_variance():
     """So no two multipliers or samples share numbers."""
     x = np.tile(X[0], (4000, 1))
-    for design in (nn.Hybrid(), nn.Hybrid(sharing="generator")):
+    for design in (nn.Hybrid(scales="layer"), nn.Hybrid(scales="layer", sharing="generator")):
         values = nn.Network([nn.Dense(W)], design).run(x, length=64, source="random").value
         shares = abs(W * X[0])
         assert values.var(0) == pytest.approx((shares * (1 - shares)).sum(1) / 64, rel=5 * (2 / 4000) ** 0.5)
@@ -89,7 +89,7 @@ def test_calibration_gives_btanh_the_models_gain(fan_in, size):
 def test_a_large_bias_is_not_clipped(design):
     x = np.linspace(-1, 1, 5)[:, None] * np.ones(16)
     net = nn.Network([nn.Dense(np.full((1, 16), 0.1), [2.0]), nn.Tanh()], design, x)
-    assert net.run(x[:1], length=2**18).value[0, 0] == pytest.approx(np.tanh(0.4), abs=0.15)
+    assert net.run(x[:1], length=2**18, source="random").value[0, 0] == pytest.approx(np.tanh(0.4), abs=0.15)
 
 
 def test_calibration_deepens_a_rectifier_for_values_far_below_the_scale():
@@ -114,6 +114,17 @@ def test_calibration_deepens_a_rectifier_for_values_far_below_the_scale():
 def test_what_the_hardware_loses_is_warned_of(layers, design, calibrate, words):
     with pytest.warns(sc.StochsimWarning, match=words):
         nn.Network(layers, design, calibrate).run(X, length=512)
+
+
+def test_a_network_that_ugemm_cannot_resolve_is_told_the_cause():
+    own = np.random.default_rng(0)
+    x, layers = (
+        own.random((50, 30)),
+        [nn.Dense(own.normal(size=(400, 30))), nn.ReLU(), nn.Dense(own.normal(size=(9, 400)))],
+    )
+    with pytest.warns(sc.StochsimWarning, match="'dense2': its sums may err by .* at any length"):
+        found = nn.Network(layers, nn.UGemm(), x).run(x, length=1024)
+    assert found.table.rmse[0] > abs(found.exact).mean() / 8
 
 
 def test_pools_keep_the_count():
@@ -160,7 +171,8 @@ def test_matmul():
 @pytest.mark.parametrize("rate", [0.02, 0.2])
 def test_flips_shrink_bipolar_products(site, n_factors, rate):
     net = nn.Network([nn.Dense(W)], nn.Apc())
-    mean = net.run(np.tile(X[0], (1000, 1)), length=256, fault_rate=rate, fault_sites=site).value.mean(0)
+    x = np.tile(X[0], (1000, 1))
+    mean = net.run(x, length=256, source="random", fault_rate=rate, fault_sites=site).value.mean(0)
     assert mean == pytest.approx(W @ X[0] * (1 - 2 * rate) ** n_factors, abs=5 * (12 / 256000) ** 0.5 + 0.01)
 
 
@@ -177,7 +189,7 @@ def test_counter_state_and_stuck_faults():
 
 
 def test_a_trial_is_one_chip_of_stored_weights():
-    net = nn.Network([nn.Dense(np.full((3000, 1), 0.5))], nn.Hybrid())
+    net = nn.Network([nn.Dense(np.full((3000, 1), 0.5))], nn.Hybrid(scales="layer"))
     counts = net.run(np.ones((3, 1)), length=256, source="sobol", fault_rate=0.05, fault_sites="memory", trials=2).count
     assert np.all(counts == counts[:, :1]) and not np.array_equal(counts[0], counts[1])
     flipped = [(abs(counts) ^ 128) >> bit & 1 for bit in range(8)] + [counts < 0]
@@ -248,9 +260,9 @@ def test_a_sweep_takes_a_networks_results():
     assert len(table) == 8 and table.query("length == 256").groupby("fault_rate").rmse.mean().is_monotonic_increasing
 
 
-@pytest.mark.parametrize("design", [nn.UGemm(), nn.Apc(), nn.Hybrid()], ids=repr)
+@pytest.mark.parametrize("design", [nn.UGemm(), nn.Apc(), nn.Hybrid(scales="layer")], ids=repr)
 def test_the_cost_is_near_the_flat_circuits(design):
-    layers = [nn.Dense(random.uniform(-1, 1, (20, 12)))] + [nn.Tanh()] * isinstance(design, nn.Apc)
+    layers = [nn.Dense(np.random.default_rng(0).uniform(-1, 1, (20, 12)))] + [nn.Tanh()] * isinstance(design, nn.Apc)
     net, settings = nn.Network(layers, design), {"length": 256, "source": "sobol"}
     flat, parts = net.to_circuit().cost(**settings), net.cost(**settings)
     assert parts.gates.sum() == pytest.approx(flat["gates"], rel=0.15)
@@ -281,7 +293,7 @@ def test_unsound_choices_are_warned_of(design, source, words):
 
 def test_clipped_inputs_and_short_runs_are_warned_of():
     with pytest.warns(sc.StochsimWarning, match="'dense2': some inputs are past its scale, 1,"):
-        nn.Network([nn.Dense(W), nn.Dense(W[:, :6])]).run(X, length=32)
+        nn.Network([nn.Dense(W), nn.Dense(W[:, :6])], nn.Hybrid(scales="layer")).run(X, length=32)
     with pytest.warns(sc.StochsimWarning, match="are unlike these"):
         nn.Network([nn.Dense(W)], calibrate=X / 2).run(X, length=32)
     with pytest.warns(sc.StochsimWarning, match="Stanh of 24 states"):

@@ -65,7 +65,8 @@ static const struct {
     bool is_binary;
 } CASES[] = {{"Hybrid", STOCHSIM_ACTIVATION, true}, {"UGemm", STOCHSIM_RELU, false},
              {"UGemm", STOCHSIM_ACTIVATION, false}, {"Apc", STOCHSIM_TANH, false},
-             {"Mux", STOCHSIM_SIGMOID, false},      {"SplitOr", STOCHSIM_RELU, true}};
+             {"Mux", STOCHSIM_SIGMOID, false},      {"SplitOr", STOCHSIM_RELU, true},
+             {"Scmp", STOCHSIM_GELU, true}};
 
 Test(networks, engines_match_the_reference) {
     const char *const settings[] = {"source=sobol", "source=random",

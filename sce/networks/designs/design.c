@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define POINT_AT(kind) &(kind),
-static const design_kind *const KINDS[] = {EACH_DESIGN(POINT_AT)};
+static const design_kind *const KINDS[] = {EACH_DESIGN(POINT_AT) NULL};
 
 static stochsim_status check_clip(const char *text, void *member, stochsim_error *error) {
     if (*(double *)member < 0.1)
@@ -42,12 +42,8 @@ static stochsim_status set_defaults(stochsim_design *design, stochsim_error *err
 
 static stochsim_status report_unknown_design(const char *name, stochsim_error *error) {
     describe_error(error, "unknown design '%s'; the designs are", name);
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
-        extend_error(error, "%s %s",
-                     !i                        ? ""
-                     : i + 1 < COUNT_OF(KINDS) ? ","
-                                               : " and",
-                     KINDS[i]->name);
+    for (size_t i = 0; KINDS[i]; i++)
+        extend_error(error, "%s %s", !i ? "" : KINDS[i + 1] ? "," : " and", KINDS[i]->name);
     return STOCHSIM_INVALID;
 }
 
@@ -55,9 +51,9 @@ stochsim_status stochsim_design_new(const char *kind, stochsim_design **design,
                                     stochsim_error *error) {
     size_t i = 0;
     *design = NULL;
-    while (i < COUNT_OF(KINDS) && !same(kind, KINDS[i]->name))
+    while (KINDS[i] && !same(kind, KINDS[i]->name))
         i++;
-    if (i == COUNT_OF(KINDS))
+    if (!KINDS[i])
         return report_unknown_design(kind, error);
     stochsim_design made = {
         .kind = KINDS[i], .name = KINDS[i]->name, .is_binary = KINDS[i]->is_binary};

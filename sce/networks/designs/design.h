@@ -10,7 +10,8 @@
     ROW(UGEMM_DESIGN)    \
     ROW(APC_DESIGN)      \
     ROW(MUX_DESIGN)      \
-    ROW(SPLIT_OR_DESIGN)
+    ROW(SPLIT_OR_DESIGN) \
+    ROW(SCMP_DESIGN)
 
 /* The layer that is being given its stage. Layers are planned in order. */
 typedef struct {
@@ -41,6 +42,12 @@ typedef struct design_kind {
     /* Whether plan_sum builds a tanh or sigmoid that follows into its own layer. */
     bool absorbs_tanh;
 
+    /* It may be NULL. It checks the options against each other and fills in those that are left to
+     * it, before a network is made. Scales can be fixed if there are samples, or if the user gives
+     * them. */
+    stochsim_status (*settle)(stochsim_design *design, bool can_fix_scales, stochsim_error *error);
+    /* Unless this is NULL, it rounds a value to its code under a row scale. */
+    int32_t (*code_in_row)(double value, double scale);
     /* Gives a layer with weights its stage, its scales and the codes of its weights. */
     stochsim_status (*plan_sum)(const layer_planner *p);
     /* Both may be NULL. They warn of a layer with weights that does not suit these inputs, or this

@@ -142,9 +142,10 @@ static stochsim_status plan_by_kind(const layer_planner *p) {
                                  : "tanh and sigmoid only straight after a layer with weights");
     default:
         return LAYER_INVALID(p->error, l, "%s cannot %s; Hybrid can", p->design->name,
-                             l->given.kind == STOCHSIM_ADD
-                                 ? "add two layers' results"
-                                 : "rescale streams, except in a layer's weights");
+                             l->given.kind == STOCHSIM_ADD ? "add two layers' results"
+                             : l->given.kind == STOCHSIM_RESCALE
+                                 ? "rescale streams, except in a layer's weights"
+                                 : "do this to streams");
     }
 }
 

@@ -1,6 +1,8 @@
 /* uGEMM (Wu et al., ISCA 2020) multiplies with uMUL, and adds with uNSADD or uSADD. */
 #include "sce/networks/designs/adders.h"
 
+#include <math.h>
+
 enum { IS_SCALED, HAS_FSU_ADDER };
 
 static const setting_row OPTIONS[] = {
@@ -45,15 +47,38 @@ static stochsim_status plan_scaled(const layer_planner *p) {
     return STOCHSIM_OK;
 }
 
-static stochsim_status plan_sum(const layer_planner *p) {
-    p->l->stage.counting = COUNT_EXACT;
-    if (p->design->own[IS_SCALED])
-        return plan_scaled(p);
+static stochsim_status plan_unscaled(const layer_planner *p) {
     TRY(scale_clipped_sum(p));
     if (p->design->own[HAS_FSU_ADDER])
         set_adder(p->l, "uMUL and FSU adder", fsu_adder(p));
     else
         set_adder(p->l, "uMUL and uNSADD", unscaled_adder(p));
+    return STOCHSIM_OK;
+}
+
+/* Each product errs by about one count in a period, and no longer run mends that. A rectifier gives
+ * many equal inputs, whose errors partly add up instead of cancelling. */
+static void review_resolution(const layer_planner *p) {
+    const layer *l = p->l;
+    bool is_rectified = false;
+    for (const layer *before = p->network->layers; before < l; before++)
+        is_rectified |= before->stage.kind == STAGE_RECTIFIER;
+    double n = l->stage.n_products, n_counts = sqrt(n) + (is_rectified ? n / 4 : 0);
+    double noise = l->summary.output_scale *
+                   (p->design->own[IS_SCALED] ? 1 + n_counts / n : n_counts) /
+                   (1U << p->design->bits);
+    if (l->typical_value > 0 && noise > l->typical_value / 4)
+        TELL(keep_warning, p->network,
+             "layer '%s': its sums may err by %.2g at any length, and typical values are %.2g, as "
+             "its adder fixes the scale of "
+             "its %.0f products; use more bits, a network that was trained for uGEMM, or Hybrid",
+             l->given.name, noise, l->typical_value, n);
+}
+
+static stochsim_status plan_sum(const layer_planner *p) {
+    p->l->stage.counting = COUNT_EXACT;
+    TRY(p->design->own[IS_SCALED] ? plan_scaled(p) : plan_unscaled(p));
+    review_resolution(p);
     return STOCHSIM_OK;
 }
 

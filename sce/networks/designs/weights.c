@@ -38,10 +38,11 @@ double fit_weights(const layer_planner *p, double clip) {
     return scale > 0 ? scale : 1;
 }
 
-static void count_products(layer *l) {
+stochsim_status count_products(const layer_planner *p) {
     enum { SMALL_COUNTER = 8, COUNTER = 16 };
+    layer *l = p->l;
     layer_stage *s = &l->stage;
-    uint32_t n = l->n_window_inputs + l->n_biases, n_places = n;
+    uint32_t n = s->shape.n_inputs + l->n_biases;
     s->n_products = s->n_counted = n;
     if (s->counting == COUNT_SELECTED)
         s->n_counted = 1;
@@ -49,15 +50,17 @@ static void count_products(layer *l) {
         s->n_counted =
             n <= SMALL_COUNTER ? SMALL_COUNTER : (uint32_t)divide_up(n, COUNTER) * COUNTER;
     if (s->counting == COUNT_SPLIT_OR) {
-        /* Each negative gate is counted inverted, and the leak takes that off again. */
-        uint32_t n_groups = (uint32_t)divide_up(n, s->or_group);
-        s->n_counted = 2 * n_groups;
-        s->adder.leak = n_groups;
-        n_places = n_groups * s->or_group + 1;
+        /* Each negative gate is counted from its limit down, and the leak takes that off again. */
+        s->adder.leak = (uint32_t)divide_up(n, s->or_group) * s->or_limit;
+        s->n_counted = 2 * s->adder.leak;
     }
-    s->n_padded = (uint32_t)divide_up(n_places, BUNDLE_PRODUCTS) * BUNDLE_PRODUCTS;
-    l->summary.fan_in = n;
-    l->summary.n_products = has_weights(l) ? n * count_values(l->out) : 0;
+    s->n_padded = (uint32_t)divide_up(n, BUNDLE_PRODUCTS) * BUNDLE_PRODUCTS;
+    l->summary.fan_in = l->n_window_inputs + l->n_biases;
+    l->summary.n_chunks = s->n_chunks;
+    l->summary.n_products = has_weights(l) ? l->summary.fan_in * count_values(l->out) : 0;
+    if (MAX(s->n_padded, s->n_counted) >> MOST_PLANES)
+        return LAYER_INVALID(p->error, l, "a cycle's count is limited to %d bits", MOST_PLANES);
+    return STOCHSIM_OK;
 }
 
 /* The places past the products, and those of a pool, have a weight of 1. */
@@ -65,10 +68,7 @@ stochsim_status encode_weights(const layer_planner *p, bool may_clip) {
     const double rounding = 1 + 1e-9;
     layer *l = p->l;
     layer_stage *s = &l->stage;
-    count_products(l);
-    if (s->n_padded >> MOST_PLANES)
-        return LAYER_INVALID(p->error, l, "with its last group filled up, its fan-in is past %d",
-                             MOST_FAN_IN);
+    TRY(count_products(p));
     s->weights = weight_codes_new((size_t)l->out.channels * s->n_padded);
     if (!s->weights)
         return NO_MEMORY(p->error);

@@ -35,7 +35,20 @@ static bus apply_gain(netlist *net, const bus *number, unsigned n_bits) {
     return bus_clamp(net, &product, low_bits(n_bits));
 }
 
-/* Both curves are symmetric, so a table of the magnitude serves. */
+/* Shifts and adds, and keeps the upper bits. Dividing by a row scale is costed as this too. */
+static bus multiply(netlist *net, const bus *a, const bus *b) {
+    bus product = {0};
+    for (unsigned bit = 0; bit < b->n_bits; bit++) {
+        bus shifted = {0}, term = bus_mux(net, b->bits[bit], a, &(bus){0});
+        for (unsigned i = 1; i < product.n_bits; i++)
+            shifted.bits[shifted.n_bits++] = product.bits[i];
+        product = bus_add(net, &term, &shifted, WIRE_0);
+    }
+    return product;
+}
+
+/* Each curve is a symmetric one, or a line and a curve on one side. So a table of the magnitude
+ * serves, and tanh's stands for them all. */
 static bus look_up_curve(netlist *net, const bus *magnitude) {
     size_t n_values = (size_t)1 << magnitude->n_bits;
     uint32_t *values = ARENA_ARRAY(net->memory, uint32_t, n_values);
@@ -53,14 +66,33 @@ static bus make_operation(netlist *net, const layer *l, unsigned n_bits) {
     switch (l->given.kind) {
     case STOCHSIM_RELU:
         return bus_mux(net, a.bits[n_bits], &(bus){0}, &magnitude);
+    case STOCHSIM_LEAKY_RELU:
+        b = apply_gain(net, &magnitude, n_bits);
+        return bus_mux(net, a.bits[n_bits], &b, &magnitude);
+    case STOCHSIM_ELU:
+        b = look_up_curve(net, &magnitude);
+        return bus_mux(net, a.bits[n_bits], &b, &magnitude);
+    case STOCHSIM_GELU:
+    case STOCHSIM_TANH_GELU:
+    case STOCHSIM_SILU:
+    case STOCHSIM_HARDSWISH:
+        b = look_up_curve(net, &magnitude);
+        a = bus_mux(net, a.bits[n_bits], &(bus){0}, &magnitude);
+        return bus_subtract(net, &a, &b);
+    case STOCHSIM_MULTIPLY:
+        return multiply(net, &a, &b);
+    case STOCHSIM_QUANTISE:
     case STOCHSIM_CLIP:
         return bus_clamp(net, &a, TYPICAL_CONSTANT & low_bits(n_bits));
     case STOCHSIM_TANH:
     case STOCHSIM_SIGMOID:
+    case STOCHSIM_ERF:
         return look_up_curve(net, &magnitude);
     case STOCHSIM_MAX_POOL:
+    case STOCHSIM_ADAPTIVE_MAX_POOL:
         return bus_mux(net, bus_less(net, &a, &b), &b, &a);
     case STOCHSIM_AVERAGE_POOL:
+    case STOCHSIM_ADAPTIVE_AVERAGE_POOL:
     case STOCHSIM_ADD:
         return bus_add(net, &a, &b, WIRE_0);
     case STOCHSIM_RESCALE:
@@ -71,36 +103,78 @@ static bus make_operation(netlist *net, const layer *l, unsigned n_bits) {
     }
 }
 
+static bus outside_count(netlist *net, const layer *l, uint32_t length) {
+    uint64_t most_per_cycle = !has_weights(l) ? 0
+                              : l->stage.counting == COUNT_SPLIT_OR
+                                  ? l->stage.n_counted
+                                  : 2 * (uint64_t)l->stage.n_products;
+    return outside_number(net, bits_for(MAX(most_per_cycle, 1) * length));
+}
+
 /* The last counts are read as they are, like those of any design, but they still need the bias. */
 static bus make_conversion(netlist *net, const stochsim_network *network, size_t index,
                            uint32_t length) {
     const layer *l = &network->layers[index];
-    uint64_t most_per_cycle = !has_weights(l) ? 0
-                              : l->stage.counting == COUNT_SPLIT_OR
-                                  ? 2
-                                  : 2 * (uint64_t)l->stage.n_products;
-    bus count = outside_number(net, bits_for(MAX(most_per_cycle, 1) * length));
-    if (l->given.biases)
+    bus count = outside_count(net, l, length);
+    if (l->given.biases || l->kept_means)
         count = add_bias(net, &count);
     return index + 1 < network->n_layers ? apply_gain(net, &count, network->design.bits + 1)
                                          : count;
 }
 
-stochsim_status add_binary_cost(const stochsim_network *network, size_t index, uint32_t length,
-                                stochsim_cost *cost, stochsim_error *error) {
+/* With row scales, each value of a window is held against the largest so far, and divided by that.
+ * With offsets, each input has one taken off. */
+static bus make_input_scaling(netlist *net, const layer *l, unsigned n_bits) {
+    bus a = outside_number(net, n_bits), b = outside_number(net, n_bits);
+    if (!l->stage.n_chunks)
+        return l->bases ? add_bias(net, &a) : (bus){0};
+    bus largest = bus_mux(net, bus_less(net, &a, &b), &b, &a);
+    return multiply(net, &a, &largest);
+}
+
+/* A chunk's count is multiplied by its two scales, and added to those before. */
+static bus make_chunk_scaling(netlist *net, const layer *l, unsigned n_bits, uint32_t length) {
+    bus count = outside_count(net, l, length), scale = outside_number(net, n_bits),
+        so_far = outside_count(net, l, length);
+    count = apply_gain(net, &count, n_bits + 1);
+    count = multiply(net, &count, &scale);
+    return bus_add(net, &count, &so_far, WIRE_0);
+}
+
+typedef enum { FOR_RESULTS, FOR_INPUTS, FOR_CHUNKS } arithmetic_part;
+
+static stochsim_status add_part(const stochsim_network *network, size_t index, uint32_t length,
+                                arithmetic_part part, uint64_t n_copies, stochsim_cost *cost,
+                                stochsim_error *error) {
     const layer *l = &network->layers[index];
-    bool is_pool = l->given.kind == STOCHSIM_MAX_POOL || l->given.kind == STOCHSIM_AVERAGE_POOL;
+    unsigned n_bits = network->design.bits;
     arena memory = {0};
     netlist net;
     netlist_start(&net, &memory, MAX_PRIMITIVES);
-    bus result = l->stage.kind == STAGE_NONE ? make_operation(&net, l, network->design.bits)
-                                             : make_conversion(&net, network, index, length);
+    bus result = part == FOR_INPUTS            ? make_input_scaling(&net, l, n_bits)
+                 : part == FOR_CHUNKS          ? make_chunk_scaling(&net, l, n_bits, length)
+                 : l->stage.kind == STAGE_NONE ? make_operation(&net, l, n_bits)
+                                               : make_conversion(&net, network, index, length);
     APPEND(&memory, net.outputs, result);
     stochsim_cost one = {0};
     stochsim_status status = netlist_status(&net, error);
     if (status == STOCHSIM_OK)
         status = add_logic_cost(&net, 0, &one, error);
-    cost->gates += one.gates * count_values(l->out) * (is_pool ? l->n_taps - 1 : 1);
+    cost->gates += one.gates * n_copies;
     arena_free(&memory);
     return status;
+}
+
+stochsim_status add_binary_cost(const stochsim_network *network, size_t index, uint32_t length,
+                                stochsim_cost *cost, stochsim_error *error) {
+    const layer *l = &network->layers[index];
+    bool is_pool = (has_windows(l) && !has_weights(l)) || is_adaptive_pool(l);
+    TRY(add_part(network, index, length, FOR_RESULTS,
+                 count_values(l->out) * (is_pool ? l->n_taps - 1 : 1), cost, error));
+    if (has_weights(l))
+        TRY(add_part(network, index, length, FOR_INPUTS, count_values(l->stage.shape.in), cost,
+                     error));
+    return l->stage.n_chunks ? add_part(network, index, length, FOR_CHUNKS,
+                                        count_values(l->stage.shape.out), cost, error)
+                             : STOCHSIM_OK;
 }

@@ -4,14 +4,14 @@
 #include "sce/networks/hardware/binary_cost.h"
 #include "sce/networks/hardware/gates.h"
 #include "sce/networks/run/faults.h"
+#include "sce/networks/run/plan.h"
 
 enum { MOST_SAMPLED_NEURONS = 8, SAMPLED_PRODUCTS = 20000 };
 
 typedef struct {
     const stochsim_network *network;
     const stochsim_options *options;
-    layer_sources sources;
-    arena memory;
+    const network_plan *plan;
 } estimator;
 
 static wire outside_wire(netlist *net) {
@@ -23,7 +23,8 @@ static stochsim_status make_part(estimator *e, draft *d, size_t index, size_t n_
                                  stochsim_error *error) {
     const layer *l = &e->network->layers[index];
     netlist *net = &d->circuit->net;
-    gate_maker maker = start_gates(d, e->network, &e->sources, &d->circuit->memory);
+    gate_maker maker =
+        start_gates(d, e->network, &e->plan->conditions.sources, &d->circuit->memory);
     size_t n_inputs = MAX(l->stage.n_products, 1);
     wire *streams = ARENA_ARRAY(maker.memory, wire, 2 * n_inputs);
     bus results[MOST_SAMPLED_NEURONS] = {{0}}, code = {0};
@@ -31,14 +32,14 @@ static stochsim_status make_part(estimator *e, draft *d, size_t index, size_t n_
         return NO_MEMORY(error);
     for (size_t i = 0; i < 2 * n_inputs; i++)
         streams[i] =
-            i >= l->n_window_inputs && i < l->stage.n_products ? WIRE_1 : outside_wire(net);
+            i >= l->stage.shape.n_inputs && i < l->stage.n_products ? WIRE_1 : outside_wire(net);
     while (code.n_bits <= e->network->design.bits)
         code.bits[code.n_bits++] = outside_wire(net);
     if (n_neurons)
         TRY(window_gates(&maker, index, (window_wires){streams, streams + n_inputs}, 0, n_neurons,
                          results, error));
     else
-        results[0] = (bus){1, {generator_gates(&maker, SIDE_INPUTS, 0, &code)}};
+        results[0] = (bus){1, {generator_gates(&maker, index, SIDE_INPUTS, 0, &code)}};
     for (size_t i = 0; i < MAX(n_neurons, 1); i++)
         APPEND(maker.memory, net->outputs, results[i]);
     return draft_status(d, error);
@@ -54,8 +55,8 @@ static stochsim_status cost_of_part(estimator *e, size_t index, size_t n_neurons
     stochsim_status status =
         d.circuit ? make_part(e, &d, index, n_neurons, error) : NO_MEMORY(error);
     if (status == STOCHSIM_OK)
-        status = add_logic_cost(
-            &d.circuit->net, is_counted && n_neurons ? e->options->values.length : 0, cost, error);
+        status = add_logic_cost(&d.circuit->net,
+                                is_counted && n_neurons ? e->plan->lengths[index] : 0, cost, error);
     stochsim_circuit_free(d.circuit);
     return status;
 }
@@ -68,55 +69,56 @@ static stochsim_status cost_of_layer(estimator *e, size_t index, stochsim_cost *
                                      stochsim_error *error) {
     const layer *l = &e->network->layers[index];
     stochsim_cost one = {0}, some = {0};
-    *cost = (stochsim_cost){.cycles = e->options->values.length,
-                            .toggles_per_cycle = __builtin_nan("")};
+    *cost =
+        (stochsim_cost){.cycles = e->plan->lengths[index], .toggles_per_cycle = __builtin_nan("")};
     if (has_generators(e->network, index)) {
         TRY(cost_of_part(e, index, 0, &one, error));
-        cost->gates = one.gates * count_values(l->in);
+        cost->gates = one.gates * count_values(l->stage.shape.in);
     }
     if (l->stage.kind == STAGE_NONE)
         return STOCHSIM_OK;
     if (l->stage.kind == STAGE_CIRCUIT && e->network->design.is_binary) {
-        TRY(add_logic_cost(&l->given.circuit->net, e->options->values.length, &some, error));
+        TRY(add_logic_cost(&l->given.circuit->net, e->plan->lengths[index], &some, error));
         cost->gates = some.gates * count_values(l->out);
         cost->flip_flops = some.flip_flops * count_values(l->out);
         return STOCHSIM_OK;
     }
     size_t n_rows = l->stage.n_products ? group_rows(&l->stage.shape) : 1,
-           n_windows = count_values(l->out) / n_rows;
+           n_windows = count_values(l->stage.shape.out) / n_rows;
     size_t n_some =
         MIN(MIN(n_rows, MOST_SAMPLED_NEURONS), 2 + SAMPLED_PRODUCTS / (l->stage.n_products + 1));
     TRY(cost_of_part(e, index, 1, &one, error));
     TRY(cost_of_part(e, index, n_some, &some, error));
-    cost->gates += n_windows * extrapolate(one.gates, some.gates, n_some, n_rows);
+    /* A sum's last chunk may be shorter. */
+    double share = l->stage.n_chunks
+                       ? (double)l->n_window_inputs / l->stage.n_chunks / l->stage.n_products
+                       : 1;
+    cost->gates += (uint64_t)(share * (double)(n_windows *
+                                               extrapolate(one.gates, some.gates, n_some, n_rows)));
     cost->flip_flops += n_windows * extrapolate(one.flip_flops, some.flip_flops, n_some, n_rows);
     return STOCHSIM_OK;
 }
 
 static stochsim_status estimate(estimator *e, stochsim_cost *costs, stochsim_error *error) {
-    const settings *values = &e->options->values;
-    TRY(check_is_unprotected(values, error));
-    TRY(plan_sources(e->network, e->options, &e->memory, &e->sources, error));
+    const layer_conditions *c = &e->plan->conditions;
     for (size_t i = 0; i < e->network->n_layers; i++) {
         TRY(cost_of_layer(e, i, &costs[i], error));
         if (e->network->design.is_binary)
-            TRY(add_binary_cost(e->network, i, values->length, &costs[i], error));
+            TRY(add_binary_cost(e->network, i, e->plan->lengths[i], &costs[i], error));
     }
-    sequence *starts = ARENA_ARRAY(&e->memory, sequence, e->sources.all.count);
-    if (!starts)
-        return NO_MEMORY(error);
-    start_layer_sources(&e->sources, values, values->length, starts);
     costs[e->network->n_layers] =
-        (stochsim_cost){.cycles = values->length, .toggles_per_cycle = __builtin_nan("")};
-    return add_sources_cost(starts, e->sources.all.count, values->length,
+        (stochsim_cost){.cycles = c->length, .toggles_per_cycle = __builtin_nan("")};
+    return add_sources_cost(c->starts, c->sources.all.count, c->length,
                             &costs[e->network->n_layers], error);
 }
 
 stochsim_status stochsim_network_cost(const stochsim_network *network,
                                       const stochsim_options *options, stochsim_cost *costs,
                                       stochsim_error *error) {
-    estimator e = {network, .options = options};
-    stochsim_status status = estimate(&e, costs, error);
-    arena_free(&e.memory);
+    network_plan *plan = NULL;
+    TRY(check_is_unprotected(&options->values, error));
+    TRY(network_plan_to_look_at(network, options, &plan, error));
+    stochsim_status status = estimate(&(estimator){plan->network, options, plan}, costs, error);
+    network_plan_free(plan);
     return status;
 }

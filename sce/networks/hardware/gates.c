@@ -26,9 +26,10 @@ static wire as_site(const gate_maker *maker, wire w, bool is_generated) {
 static bus bits_of_source(const gate_maker *maker, number_tap tap, unsigned n_bits) {
     bus number = {.n_bits = n_bits};
     for (unsigned depth = 0; depth < n_bits; depth++) {
-        wire bit = netlist_source_bit(net_of(maker), tap.source, depth);
+        unsigned tapped = tapped_bit(tap, n_bits, n_bits - 1 - depth);
+        wire bit = netlist_source_bit(net_of(maker), tap.source, SOURCE_BITS - 1 - tapped);
         number.bits[n_bits - 1 - depth] =
-            tap.inverted >> (SOURCE_BITS - 1 - depth) & 1U ? netlist_not(net_of(maker), bit) : bit;
+            tap.inverted >> tapped & 1U ? netlist_not(net_of(maker), bit) : bit;
     }
     return number;
 }
@@ -41,7 +42,7 @@ static number_tap random_tap(gate_maker *maker, generator_side side, size_t slot
     uint32_t *own = &maker->random_sources[side].items[slot];
     if (!*own)
         *own = 1 + netlist_add_source(net_of(maker), &(number_source){.kind = &RANDOM_SOURCE});
-    return (number_tap){*own - 1, 0};
+    return (number_tap){.source = *own - 1};
 }
 
 static wire compare(const gate_maker *maker, const bus *number, const bus *code) {
@@ -51,30 +52,47 @@ static wire compare(const gate_maker *maker, const bus *number, const bus *code)
     return as_site(maker, netlist_or(net_of(maker), less, code->bits[number->n_bits]), true);
 }
 
-wire generator_gates(gate_maker *maker, generator_side side, size_t slot, const bus *code) {
-    number_tap tap = maker->sources->is_random ? random_tap(maker, side, slot)
-                                               : tap_at(maker->sources, side, slot);
+wire generator_gates(gate_maker *maker, size_t index, generator_side side, size_t slot,
+                     const bus *code) {
+    number_tap tap = maker->sources->is_random
+                         ? random_tap(maker, side, slot)
+                         : tap_at(maker->sources, &maker->network->layers[index].stage, side, slot);
     bus number = bits_of_source(maker, tap, maker->network->design.bits);
     return compare(maker, &number, code);
 }
 
+/* As directed_number. With Sobol's first directions, a number is its index's Gray code, mirrored.
+ */
+static bus redirect(netlist *net, const layer_stage *s, size_t place, const bus *sobol) {
+    bus number = bus_constant(directed_number(s, place, 0), s->bits);
+    for (unsigned bit = 0; bit < s->bits; bit++)
+        for (unsigned i = 0; i < N_OWN_DIRECTIONS; i++)
+            if (s->directions[i] >> (N_OWN_DIRECTIONS - s->bits + bit) & 1U)
+                number.bits[bit] =
+                    netlist_xor(net, number.bits[bit], sobol->bits[N_OWN_DIRECTIONS - 1 - i]);
+    return number;
+}
+
 /* The number that uMUL compares each weight with. Only a bipolar one counts the zeros too. */
-static stochsim_status conditional_number(const gate_maker *maker, wire x, bus *number,
+static stochsim_status conditional_number(const gate_maker *maker, const layer_stage *s,
+                                          size_t place, wire x, bus *number,
                                           stochsim_error *error) {
-    const stochsim_design *design = &maker->network->design;
+    unsigned n_bits = s->directions[0] ? N_OWN_DIRECTIONS : s->bits;
     number_source sobol;
-    bus sides[2] = {{.n_bits = design->bits}, {.n_bits = design->bits}};
-    TRY(conditional_source(design->sobol_start, &sobol, error));
+    bus sides[2] = {{.n_bits = n_bits}, {.n_bits = n_bits}};
+    TRY(conditional_source(s->sobol_start, &sobol, error));
     begin_cell(maker, "stepped_source");
     x = as_site(maker, x, false);
-    for (unsigned side = 0; side <= is_bipolar(design); side++) {
+    for (unsigned side = 0; side <= s->is_bipolar; side++) {
         number_view *view = NULL;
         TRY(draft_add_stepped(maker->draft, sobol, side ? netlist_not(net_of(maker), x) : x,
-                              1U << design->bits, &view, error));
-        for (unsigned depth = 0; depth < design->bits; depth++)
-            sides[side].bits[design->bits - 1 - depth] = view->bits[depth];
+                              1U << n_bits, &view, error));
+        for (unsigned depth = 0; depth < n_bits; depth++)
+            sides[side].bits[n_bits - 1 - depth] = view->bits[depth];
     }
-    *number = is_bipolar(design) ? bus_mux(net_of(maker), x, &sides[0], &sides[1]) : sides[0];
+    *number = s->is_bipolar      ? bus_mux(net_of(maker), x, &sides[0], &sides[1])
+              : s->directions[0] ? redirect(net_of(maker), s, place, sides)
+                                 : sides[0];
     return STOCHSIM_OK;
 }
 
@@ -85,8 +103,8 @@ static wire product_of(gate_maker *maker, size_t index, size_t neuron, size_t in
                             maker->network->design.bits + 1);
     size_t slot = maker->sources->of_stage[index].first_slot[SIDE_WEIGHTS] +
                   weight_slot(maker->sources, &l->stage, neuron, input);
-    wire weight =
-        number ? compare(maker, number, &code) : generator_gates(maker, SIDE_WEIGHTS, slot, &code);
+    wire weight = number ? compare(maker, number, &code)
+                         : generator_gates(maker, index, SIDE_WEIGHTS, slot, &code);
     begin_cell(maker, "product");
     return as_site(maker,
                    netlist_gate(net_of(maker), l->stage.is_bipolar ? ~(IN_A ^ IN_B) : IN_A & IN_B,
@@ -109,37 +127,45 @@ static bus approximate_count(netlist *net, const layer *l, wire *products) {
     return count;
 }
 
+/* Wire k of a gate is 1 if more than k of its products are. */
 static bus split_or_count(netlist *net, const layer *l, const uint32_t *codes, const wire *products,
                           wire *counted) {
-    size_t n_counted = 0;
+    size_t n_counted = 0, limit = l->stage.or_limit;
     for (size_t first = 0; first < l->stage.n_products; first += l->stage.or_group) {
-        wire gates[2] = {WIRE_0, WIRE_0};
-        for (size_t i = first; i < MIN(first + l->stage.or_group, l->stage.n_products); i++)
-            gates[codes[i] >> 31] = netlist_or(net, gates[codes[i] >> 31], products[i]);
-        counted[n_counted++] = gates[0];
-        counted[n_counted++] = netlist_not(net, gates[1]);
+        wire gates[2][MOST_OR_LIMIT] = {{WIRE_0}};
+        for (size_t i = first; i < MIN(first + l->stage.or_group, l->stage.n_products); i++) {
+            wire *gate = gates[codes[i] >> 31];
+            for (size_t k = limit - 1; k; k--)
+                gate[k] =
+                    netlist_gate(net, IN_A | (IN_B & IN_C), gate[k], gate[k - 1], products[i]);
+            gate[0] = netlist_or(net, gate[0], products[i]);
+        }
+        for (size_t k = 0; k < limit; k++) {
+            counted[n_counted++] = gates[0][k];
+            counted[n_counted++] = netlist_not(net, gates[1][k]);
+        }
     }
     return bus_count_ones(net, counted, n_counted);
 }
 
-/* The positive products, and the negative ones inverted: the sum, plus the fan-in. */
-static bus signed_count(netlist *net, const layer *l, const uint32_t *codes, const wire *signs,
+/* The positive products, and the negative ones inverted: the sum, plus the number of products. */
+static bus signed_count(netlist *net, size_t n_products, const uint32_t *codes, const wire *signs,
                         wire *products) {
-    for (size_t i = 0; i < l->stage.n_products; i++) {
+    for (size_t i = 0; i < n_products; i++) {
         wire is_negative = netlist_xor(net, signs[i], codes[i] >> 31);
-        products[l->stage.n_products + i] =
+        products[n_products + i] =
             netlist_gate(net, ~(IN_A & IN_B), products[i], is_negative, WIRE_0);
         products[i] = netlist_gate(net, IN_A & ~IN_B, products[i], is_negative, WIRE_0);
     }
-    return bus_count_ones(net, products, 2 * (size_t)l->stage.n_products);
+    return bus_count_ones(net, products, 2 * n_products);
 }
 
 /* The top bits of the number times the fan-in, as mux_address. */
 static bus address_of(const gate_maker *maker, size_t index) {
     netlist *net = net_of(maker);
     uint32_t n = maker->network->layers[index].stage.n_products;
-    bus number = bits_of_source(maker, (number_tap){maker->sources->of_stage[index].first_own, 0},
-                                ADDRESS_BITS);
+    bus number = bits_of_source(
+        maker, (number_tap){.source = maker->sources->of_stage[index].first_own}, ADDRESS_BITS);
     bus address = bus_constant(0, 1), factor = bus_constant(n, bits_for(n)), zero = address;
     for (unsigned i = 0; i < ADDRESS_BITS; i++) {
         bus term = bus_mux(net, number.bits[i], &factor, &zero),
@@ -176,18 +202,20 @@ static stochsim_status sum_gates(gate_maker *maker, size_t index, window_wires w
     const layer *l = &maker->network->layers[index];
     netlist *net = net_of(maker);
     bool is_conditional = l->stage.multiplier == MULTIPLIER_CONDITIONAL;
-    wire *products = ARENA_ARRAY(maker->memory, wire, 3 * (size_t)l->stage.n_padded);
+    wire *products =
+        ARENA_ARRAY(maker->memory, wire, 2 * (size_t)l->stage.n_padded + l->stage.n_counted);
+    size_t n_products = products_of(&l->stage, first_neuron);
     bus *numbers = ARENA_ARRAY(maker->memory, bus, is_conditional ? l->stage.n_products : 0),
         address = {0};
     if (!products || !numbers)
         return NO_MEMORY(error);
-    for (size_t i = 0; is_conditional && i < l->stage.n_products; i++)
-        TRY(conditional_number(maker, window.streams[i], &numbers[i], error));
+    for (size_t i = 0; is_conditional && i < n_products; i++)
+        TRY(conditional_number(maker, &l->stage, i, window.streams[i], &numbers[i], error));
     if (l->stage.counting == COUNT_SELECTED)
         address = address_of(maker, index);
     for (size_t neuron = first_neuron; neuron < first_neuron + n_neurons; neuron++, results++) {
         const uint32_t *codes = l->stage.weights->words + neuron * l->stage.n_padded;
-        for (size_t i = 0; i < l->stage.n_products; i++)
+        for (size_t i = 0; i < n_products; i++)
             products[i] = has_weights(l) ? product_of(maker, index, neuron, i, window.streams[i],
                                                       is_conditional ? &numbers[i] : NULL)
                                          : window.streams[i];
@@ -196,7 +224,7 @@ static stochsim_status sum_gates(gate_maker *maker, size_t index, window_wires w
                    : l->stage.counting == COUNT_SPLIT_OR
                        ? split_or_count(net, l, codes, products, products + l->stage.n_padded)
                    : l->stage.counting == COUNT_SIGNED
-                       ? signed_count(net, l, codes, window.signs, products)
+                       ? signed_count(net, n_products, codes, window.signs, products)
                    : l->stage.counting == COUNT_SELECTED
                        ? bus_of_wire(bus_select(net, &address, products, l->stage.n_products))
                        : bus_count_ones(net, products, l->stage.n_products);

@@ -15,8 +15,9 @@ typedef struct {
 
 gate_maker start_gates(draft *d, const stochsim_network *network, const layer_sources *sources,
                        arena *memory);
-/* The stream of a code, which has one bit more than the design. */
-wire generator_gates(gate_maker *maker, generator_side side, size_t slot, const bus *code);
+/* A layer's stream of a code, which has one bit more than the design. */
+wire generator_gates(gate_maker *maker, size_t index, generator_side side, size_t slot,
+                     const bus *code);
 
 /* Inputs of one window, or the one input of a layer that has no windows. Only COUNT_SIGNED has
  * signs. */

@@ -1,24 +1,12 @@
 #include "sce/networks/model/exact.h"
 
+#include "sce/networks/model/buffers.h"
+#include "sce/networks/model/curves.h"
+#include "sce/networks/model/pools.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
-
-/* e^-x for x of 0 or more, to about 14 digits. */
-static double decay(double x) {
-    enum { N_HALVINGS = 6, N_TERMS = 20, NEGLIGIBLE = 64 };
-    double small = (x > NEGLIGIBLE ? NEGLIGIBLE : x) / (1 << N_HALVINGS), growth = 1;
-    for (int k = N_TERMS; k > 0; k--)
-        growth = 1 + growth * small / k;
-    for (int k = 0; k < N_HALVINGS; k++)
-        growth *= growth;
-    return 1 / growth;
-}
-
-static double sigmoid(double x) {
-    double rest = decay(fabs(x));
-    return (x < 0 ? rest : 1) / (1 + rest);
-}
 
 ALSO_FOR_AVX2 static double dot(const double *a, const double *b, size_t n) {
     enum { WAYS = 16 };
@@ -54,37 +42,6 @@ static void convolve(const layer *l, const double *in, double *out, double *wind
     }
 }
 
-/* The taps along one axis that lie in the picture or in the padding that was asked for. */
-static size_t taps_within_padding(const layer *l, size_t axis, size_t place, size_t size) {
-    const stochsim_layer *g = &l->given;
-    size_t room =
-        size + l->asked_padding[axis] + l->asked_padding[axis + 2] - place * g->stride[axis];
-    return MIN(g->window[axis], divide_up(room, g->dilation[axis]));
-}
-
-static void pool(const layer *l, const double *in, double *out) {
-    size_t n_positions = count_positions(l->out), channel_values = count_positions(l->in);
-    window_shape windows = windows_of(l);
-    bool takes_largest = l->given.kind == STOCHSIM_MAX_POOL;
-    for (size_t position = 0; position < n_positions; position++) {
-        size_t n_taken = 0;
-        for (size_t tap = 0; tap < l->n_taps; tap++) {
-            size_t tapped = tapped_position(&windows, position, tap);
-            for (size_t c = 0; tapped != NOWHERE && c < l->out.channels; c++) {
-                double value = in[c * channel_values + tapped],
-                       *so_far = &out[c * n_positions + position];
-                *so_far = !n_taken ? value : takes_largest ? MAX(*so_far, value) : *so_far + value;
-            }
-            n_taken += tapped != NOWHERE;
-        }
-        if (l->given.averages_padding)
-            n_taken = taps_within_padding(l, 0, position / l->out.width, l->in.height) *
-                      taps_within_padding(l, 1, position % l->out.width, l->in.width);
-        for (size_t c = 0; !takes_largest && c < l->out.channels; c++)
-            out[c * n_positions + position] /= (double)n_taken;
-    }
-}
-
 double activation_input(const layer *l, double value) {
     double seen = value / l->summary.input_scale;
     return fmin(fmax(seen, stochsim_input_at(l->given.circuit, 0)->bipolar ? -1 : 0), 1);
@@ -106,59 +63,82 @@ static stochsim_status activate(const layer *l, const double *in, double *out,
     return STOCHSIM_OK;
 }
 
-static double apply_to_value(const stochsim_layer *g, double x) {
-    switch (g->kind) {
-    case STOCHSIM_RELU:
-        return x < 0 ? 0 : x;
-    case STOCHSIM_TANH:
-        return 2 * sigmoid(2 * x) - 1;
-    case STOCHSIM_SIGMOID:
-        return sigmoid(x);
-    case STOCHSIM_CLIP:
-        return x < g->low ? g->low : x > g->high ? g->high : x;
-    default:
-        return x;
+/* Each value of the second input may serve several of the first. */
+ALSO_FOR_AVX2 static void combine(const layer *l, const double *in, const double *other,
+                                  double *out) {
+    size_t n_values = count_values(l->out), n_served = n_values / count_values(l->other);
+    bool adds = l->given.kind == STOCHSIM_ADD;
+    for (size_t i = 0; n_served == 1 && adds && i < n_values; i++)
+        out[i] = in[i] + other[i];
+    for (size_t i = 0; n_served == 1 && !adds && i < n_values; i++)
+        out[i] = in[i] * other[i];
+    for (size_t first = 0; n_served > 1 && first < n_values; first += n_served) {
+        double second = *other++;
+        for (size_t i = first; i < first + n_served; i++)
+            out[i] = adds ? in[i] + second : in[i] * second;
     }
+}
+
+static void transpose(const layer *l, const double *in, double *out) {
+    const size_t strides[] = {count_positions(l->in), l->in.width, 1};
+    const uint32_t *axes = l->given.window;
+    for (size_t channel = 0; channel < l->out.channels; channel++)
+        for (size_t y = 0; y < l->out.height; y++)
+            for (size_t x = 0; x < l->out.width; x++)
+                *out++ = in[channel * strides[axes[0]] + y * strides[axes[1]] +
+                            x * strides[3 - axes[0] - axes[1]]];
+}
+
+static void pad(const layer *l, const double *in, double *out) {
+    memset(out, 0, count_values(l->out) * sizeof *out);
+    out += (size_t)l->given.padding[0] * l->out.width + l->given.padding[1];
+    for (size_t channel = 0; channel < l->in.channels; channel++)
+        for (size_t y = 0; y < l->in.height; y++, in += l->in.width)
+            memcpy(out + (channel * l->out.height + y) * l->out.width, in,
+                   l->in.width * sizeof *out);
 }
 
 stochsim_status apply_layer(const layer *l, const double *in, const double *other, double *out,
                             double *window, stochsim_error *error) {
-    const stochsim_layer *g = &l->given;
-    size_t n_values = count_values(l->out);
-    if (g->kind == STOCHSIM_ACTIVATION)
+    stochsim_layer_kind kind = l->given.kind;
+    if (kind == STOCHSIM_ACTIVATION)
         return activate(l, in, out, error);
-    if (has_weights(l))
+    if (has_weights(l)) {
         convolve(l, in, out, window);
-    else if (g->kind == STOCHSIM_AVERAGE_POOL || g->kind == STOCHSIM_MAX_POOL)
-        pool(l, in, out);
-    else if (g->kind == STOCHSIM_ADD)
-        for (size_t i = 0; i < n_values; i++)
-            out[i] = in[i] + other[i];
-    else if (g->kind == STOCHSIM_RESCALE)
-        for (size_t i = 0, n_alike = n_values / g->n_outputs; i < n_values; i++)
-            out[i] = in[i] * g->weights[i / n_alike] + (g->biases ? g->biases[i / n_alike] : 0);
-    else
-        for (size_t i = 0; i < n_values; i++)
-            out[i] = apply_to_value(g, in[i]);
+    } else if (has_windows(l) || is_adaptive_pool(l)) {
+        apply_pool(l, in, out);
+    } else if (kind == STOCHSIM_CONCATENATE) {
+        memcpy(out, in, count_values(l->in) * sizeof *out);
+        memcpy(out + count_values(l->in), other, count_values(l->other) * sizeof *out);
+    } else if (has_two_inputs(l)) {
+        combine(l, in, other, out);
+    } else if (kind == STOCHSIM_TRANSPOSE) {
+        transpose(l, in, out);
+    } else if (kind == STOCHSIM_PAD) {
+        pad(l, in, out);
+    } else if (kind == STOCHSIM_FLATTEN || kind == STOCHSIM_RESHAPE || kind == STOCHSIM_SLICE) {
+        size_t first = kind == STOCHSIM_SLICE ? l->given.window[0] * count_positions(l->in) : 0;
+        memmove(out, in + first, count_values(l->out) * sizeof *out);
+    } else {
+        apply_curve(l, in, out);
+    }
     return STOCHSIM_OK;
 }
 
 stochsim_status run_model(const stochsim_network *network, size_t n_samples, const double *inputs,
                           result_visitor *visit, void *context, stochsim_error *error) {
     arena memory = {0};
-    double **results = ARENA_ARRAY(&memory, double *, network->n_layers);
+    double **results = make_buffers(network, n_samples > 0, &memory);
     double *window = ARENA_ARRAY(&memory, double, MOST_FAN_IN);
-    for (size_t i = 0; results && i < network->n_layers; i++)
-        results[i] = ARENA_ARRAY(&memory, double, count_values(network->layers[i].out));
     stochsim_status status = results ? arena_status(&memory, error) : NO_MEMORY(error);
     for (size_t sample = 0; status == STOCHSIM_OK && sample < n_samples; sample++) {
         const double *input = inputs + sample * count_values(network->input);
         for (size_t i = 0; status == STOCHSIM_OK && i < network->n_layers; i++) {
             const layer *l = &network->layers[i];
-            status = apply_layer(l, l->inputs[0] == NOWHERE ? input : results[l->inputs[0]],
-                                 l->inputs[1] == NOWHERE ? input : results[l->inputs[1]],
+            const double *in = l->inputs[0] == NOWHERE ? input : results[l->inputs[0]];
+            status = apply_layer(l, in, l->inputs[1] == NOWHERE ? input : results[l->inputs[1]],
                                  results[i], window, error);
-            visit(context, sample, i, results[i]);
+            visit(context, sample, i, in, results[i]);
         }
     }
     arena_free(&memory);
@@ -189,7 +169,9 @@ typedef struct {
     double *const *values;
 } wanted_results;
 
-static void keep_result(void *context, size_t sample, size_t index, const double *values) {
+static void keep_result(void *context, size_t sample, size_t index, const double *in,
+                        const double *values) {
+    (void)in;
     const wanted_results *wanted = context;
     size_t n_values = count_values(wanted->network->layers[index].out);
     if (wanted->values[index])

@@ -2,7 +2,7 @@
 #ifndef SCE_NETWORKS_RANGES_H
 #define SCE_NETWORKS_RANGES_H
 
-#include "sce/networks/network.h"
+#include "sce/networks/model/exact.h"
 
 /* Every member is 0 if no value was seen. `sum` adds up the magnitudes. */
 typedef struct {
@@ -13,8 +13,10 @@ static inline double largest_in(value_range range) {
     return MAX(range.highest, -range.lowest);
 }
 
-/* ranges[0] is the input's, and ranges[1 + i] is layer i's. */
+/* ranges[0] is the input's, and ranges[1 + i] is layer i's. `visit` may be NULL, or is called as in
+ * run_model. */
 stochsim_status find_ranges(const stochsim_network *network, size_t n_samples, const double *inputs,
-                            value_range *ranges, stochsim_error *error);
+                            value_range *ranges, result_visitor *visit, void *context,
+                            stochsim_error *error);
 
 #endif

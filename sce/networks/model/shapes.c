@@ -120,9 +120,99 @@ static stochsim_status check_circuit(const layer *l, stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
-/* `seen` is the input's shape in the model, and `other` a second input's. */
+static stochsim_status shape_pair(layer *l, stochsim_shape seen, stochsim_error *error) {
+    stochsim_shape other = l->other;
+    if (l->given.kind == STOCHSIM_CONCATENATE) {
+        if (seen.height != other.height || seen.width != other.width)
+            return LAYER_INVALID(error, l, "%s", "its two inputs differ in height or width");
+        l->summary.shape = l->out =
+            (stochsim_shape){seen.channels + other.channels, seen.height, seen.width};
+        return STOCHSIM_OK;
+    }
+    bool is_by_channel =
+        count_positions(other) == 1 && (other.channels == seen.channels || other.channels == 1);
+    if (count_positions(seen) == 1 && count_values(other) > count_values(seen) &&
+        (seen.channels == other.channels || seen.channels == 1)) {
+        /* The order does not matter, and the smaller comes second. */
+        size_t first = l->inputs[0];
+        l->inputs[0] = l->inputs[1];
+        l->inputs[1] = first;
+        l->summary.shape = l->in = l->out = other;
+        l->other = seen;
+        return STOCHSIM_OK;
+    }
+    return are_equal(seen, other) || is_by_channel
+               ? STOCHSIM_OK
+               : LAYER_INVALID(error, l, "%s", "its two inputs differ in shape");
+}
+
+static stochsim_status shape_transposed(layer *l, stochsim_shape seen, stochsim_error *error) {
+    const uint32_t sizes[] = {seen.channels, seen.height, seen.width}, *axes = l->given.window;
+    if (axes[0] > 2 || axes[1] > 2 || axes[0] == axes[1])
+        return LAYER_INVALID(error, l, "%s", "it must name two different axes, from 0 to 2");
+    l->summary.shape = l->out =
+        (stochsim_shape){sizes[axes[0]], sizes[axes[1]], sizes[3 - axes[0] - axes[1]]};
+    return STOCHSIM_OK;
+}
+
+static stochsim_status shape_moved(layer *l, stochsim_shape seen, stochsim_error *error) {
+    const stochsim_layer *g = &l->given;
+    stochsim_shape out = {g->n_outputs, g->window[0], g->window[1]};
+    if (g->kind == STOCHSIM_RESHAPE &&
+        (!is_within_limit(out) || count_values(out) != count_values(seen)))
+        return LAYER_INVALID(error, l, "it cannot make %u by %u by %u values of %zu", out.channels,
+                             out.height, out.width, count_values(seen));
+    if (g->kind == STOCHSIM_SLICE && (uint64_t)g->window[0] + g->n_outputs > seen.channels)
+        return LAYER_INVALID(error, l, "its input has only %u channels", seen.channels);
+    if (MAX(MAX(g->padding[0], g->padding[1]), MAX(g->padding[2], g->padding[3])) > MOST_SIDE)
+        return LAYER_INVALID(error, l, "its padding is limited to %d", MOST_SIDE);
+    window_shape windows = windows_of(l);
+    l->summary.shape = l->out = g->kind == STOCHSIM_RESHAPE ? out
+                                : g->kind == STOCHSIM_PAD
+                                    ? padded_input(&windows)
+                                    : (stochsim_shape){g->n_outputs, seen.height, seen.width};
+    return STOCHSIM_OK;
+}
+
+static stochsim_status shape_adaptive(layer *l, stochsim_shape seen, stochsim_error *error) {
+    const uint32_t *size = l->given.window;
+    l->summary.shape = l->out = (stochsim_shape){seen.channels, size[0] ? size[0] : seen.height,
+                                                 size[1] ? size[1] : seen.width};
+    if (MAX(size[0], size[1]) > MOST_SIDE)
+        return LAYER_INVALID(error, l, "a pool's result is limited to %d on a side", MOST_SIDE);
+    l->n_window_inputs = l->n_taps =
+        (uint32_t)(divide_up(seen.height, l->out.height) * divide_up(seen.width, l->out.width));
+    return STOCHSIM_OK;
+}
+
+static stochsim_status check_range(const layer *l, stochsim_error *error) {
+    const stochsim_layer *g = &l->given;
+    return g->low <= g->high
+               ? STOCHSIM_OK
+               : LAYER_INVALID(error, l, "it cannot clip from %g to %g", g->low, g->high);
+}
+
+static stochsim_status take_channel_numbers(arena *memory, layer *l, stochsim_shape seen,
+                                            stochsim_error *error) {
+    const stochsim_layer *g = &l->given;
+    if (g->n_weights != g->n_outputs || (g->n_outputs != 1 && g->n_outputs != seen.channels))
+        return LAYER_INVALID(error, l, "it has %zu factors for %u channels", g->n_weights,
+                             seen.channels);
+    TRY(copy_weights(memory, l, error));
+    if (g->kind != STOCHSIM_QUANTISE)
+        return STOCHSIM_OK;
+    for (size_t i = 0; i < g->n_weights; i++)
+        if (!(g->weights[i] > 0))
+            return LAYER_INVALID(error, l, "its steps must be positive, and one is %g",
+                                 g->weights[i]);
+    if ((unsigned)g->rounding > STOCHSIM_ROUND_FROM_ZERO)
+        return LAYER_INVALID(error, l, "its rounding, %d, is unknown", (int)g->rounding);
+    return check_range(l, error);
+}
+
+/* `seen` is the input's shape in the model. */
 static stochsim_status shape_layer(stochsim_network *network, layer *l, stochsim_shape seen,
-                                   stochsim_shape other, stochsim_error *error) {
+                                   stochsim_error *error) {
     stochsim_layer *g = &l->given;
     l->out = l->in;
     l->summary.shape = seen;
@@ -153,23 +243,32 @@ static stochsim_status shape_layer(stochsim_network *network, layer *l, stochsim
                                  count_values(seen));
         return STOCHSIM_OK;
     case STOCHSIM_ADD:
-        return are_equal(seen, other)
-                   ? STOCHSIM_OK
-                   : LAYER_INVALID(error, l, "%s", "its two inputs differ in shape");
+    case STOCHSIM_MULTIPLY:
+    case STOCHSIM_CONCATENATE:
+        return shape_pair(l, seen, error);
+    case STOCHSIM_TRANSPOSE:
+        return shape_transposed(l, seen, error);
+    case STOCHSIM_RESHAPE:
+    case STOCHSIM_SLICE:
+    case STOCHSIM_PAD:
+        return shape_moved(l, seen, error);
+    case STOCHSIM_ADAPTIVE_AVERAGE_POOL:
+    case STOCHSIM_ADAPTIVE_MAX_POOL:
+        return shape_adaptive(l, seen, error);
     case STOCHSIM_RESCALE:
-        if (g->n_weights != g->n_outputs || (g->n_outputs != 1 && g->n_outputs != seen.channels))
-            return LAYER_INVALID(error, l, "it has %zu factors for %u channels", g->n_weights,
-                                 seen.channels);
-        return copy_weights(&network->memory, l, error);
+    case STOCHSIM_LEAKY_RELU:
+    case STOCHSIM_QUANTISE:
+        return take_channel_numbers(&network->memory, l, seen, error);
     case STOCHSIM_CLIP:
-        return g->low <= g->high
-                   ? STOCHSIM_OK
-                   : LAYER_INVALID(error, l, "it cannot clip from %g to %g", g->low, g->high);
+        return check_range(l, error);
+    case STOCHSIM_ELU:
+        return fabs(g->low) < 1e100 ? STOCHSIM_OK
+                                    : LAYER_INVALID(error, l, "its alpha is %g", g->low);
     case STOCHSIM_ACTIVATION:
         network->has_circuits = true;
         return check_circuit(l, error);
     default:
-        return (unsigned)g->kind <= STOCHSIM_RESCALE
+        return (unsigned)g->kind <= STOCHSIM_QUANTISE
                    ? STOCHSIM_OK
                    : LAYER_INVALID(error, l, "its kind, %d, is unknown", (int)g->kind);
     }
@@ -199,10 +298,47 @@ static stochsim_status take_layer(stochsim_network *network, size_t index, name_
     if (l->inputs[0] == NOWHERE &&
         (l->given.kind == STOCHSIM_FLATTEN || l->given.kind == STOCHSIM_DENSE))
         l->in = flat(l->in);
-    TRY(shape_layer(network, l, seen[0], seen[1], error));
+    l->other = seen[1];
+    TRY(shape_layer(network, l, seen[0], error));
+    l->summary.n_input_channels = l->in.channels;
     if (!is_within_limit(l->out))
         return LAYER_INVALID(error, l, "%s", "its result is limited to 2^26 values");
     return STOCHSIM_OK;
+}
+
+static stochsim_status spread_scales(arena *memory, const layer *l, const char *what,
+                                     const double *given, size_t n_given, size_t n_channels,
+                                     double **scales, stochsim_error *error) {
+    if (!given || (n_given != 1 && n_given != n_channels))
+        return LAYER_INVALID(error, l, "it has %zu %s scales for %zu channels", given ? n_given : 0,
+                             what, n_channels);
+    *scales = ARENA_ARRAY(memory, double, n_channels);
+    for (size_t i = 0; *scales && i < n_channels; i++) {
+        (*scales)[i] = given[n_given > 1 ? i : 0];
+        if (!((*scales)[i] > 1e-100 && (*scales)[i] < 1e100))
+            return LAYER_INVALID(error, l, "its %s scales must be positive, and one is %g", what,
+                                 (*scales)[i]);
+    }
+    return arena_status(memory, error);
+}
+
+stochsim_status take_scales(stochsim_network *network, const stochsim_given_scales *scales,
+                            stochsim_error *error) {
+    arena *memory = &network->memory;
+    for (layer *l = network->layers; l < network->layers + network->n_layers; l++, scales++) {
+        if (!scales->input_scales && !scales->weight_scales)
+            continue;
+        if (!has_weights(l) || !network->design.is_binary)
+            return LAYER_INVALID(error, l, "%s",
+                                 "only a binary design's layers with weights take scales");
+        TRY(spread_scales(memory, l, "input", scales->input_scales, scales->n_input_scales,
+                          l->in.channels, &l->input_scales, error));
+        TRY(spread_scales(memory, l, "weight", scales->weight_scales, scales->n_weight_scales,
+                          l->out.channels, &l->weight_scales, error));
+        l->input_reaches = l->input_scales;
+        l->input_offsets = ARENA_ARRAY(memory, double, l->in.channels);
+    }
+    return arena_status(memory, error);
 }
 
 stochsim_status take_layers(stochsim_network *network, const stochsim_layer *layers,

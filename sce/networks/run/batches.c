@@ -1,8 +1,9 @@
 #include "sce/networks/run/batches.h"
 
+#include "sce/networks/model/buffers.h"
 #include "sce/networks/model/exact.h"
 
-#include <float.h>
+#include <math.h>
 #include <string.h>
 
 /* One worker's arrays, and the batch that it is running. */
@@ -11,78 +12,17 @@ typedef struct {
     const stochsim_network *network;
     uint32_t *numbers;
     int32_t *codes;
-    int32_t **counts; /* By layer, for counts that the caller does not want. */
+    int32_t **counts; /* By layer, for counts that the caller does not want as they are. */
     double **values;  /* By layer, in a binary design. */
+    double *row_scales, *row_room;
     stage_results *results;
 
     layer_worker *worker;
     size_t first_sample, n_samples, first_length, n_lengths;
 } batch_runner;
 
-double highest_input(const stochsim_network *network) {
-    return network->is_calibrated || network->design.is_binary ? DBL_MAX : 1;
-}
-
-double lowest_input(const stochsim_network *network) {
-    return network->design.is_unipolar ? 0 : -highest_input(network);
-}
-
-double input_scale_of(const stochsim_network *network, size_t index) {
-    return network->design.is_binary ? network->layers[index].summary.input_scale
-                                     : network->input_scale;
-}
-
-/* NaN is outside too. */
-ALSO_FOR_AVX2 static uint64_t count_outside(const double *values, size_t n_values, double low,
-                                            double high) {
-    uint64_t n_inside = 0;
-    for (size_t i = 0; i < n_values; i++)
-        n_inside += (values[i] >= low) & (values[i] <= high);
-    return n_values - n_inside;
-}
-
-ALSO_FOR_AVX2 static void encode_values(const stochsim_design *design,
-                                        const double *restrict values, double offset, double factor,
-                                        size_t n_values, int32_t *restrict codes) {
-    const stochsim_design own = *design;
-    for (size_t i = 0; i < n_values; i++)
-        codes[i] = code_of(&own, (values[i] - offset) * factor);
-}
-
-static stochsim_status encode_inputs(const batch_runner *r, size_t index, const double *inputs,
-                                     stochsim_error *error) {
-    const stochsim_network *network = r->network;
-    const layer *l = &network->layers[index];
-    size_t n_values = r->n_samples * count_values(l->in);
-    double scale = input_scale_of(network, index), offset = network->input_offset;
-    /* A little past a calibrated scale is only the streams' noise. */
-    double reach = scale * (network->is_calibrated ? 1.1 : 1 + 1e-9);
-    bool is_unipolar = network->design.is_binary && l->stage.counting != COUNT_SIGNED;
-    if (is_unipolar && count_outside(inputs, n_values, 0, DBL_MAX))
-        return LAYER_INVALID(error, l,
-                             "%s's inputs are unipolar, but some of this layer's are negative",
-                             network->design.name);
-    if (highest_input(network) > 1) {
-        clipping_tally *tally = &r->run->clipping[index];
-        tally->n_seen += n_values;
-        tally->n_clipped += count_outside(inputs, n_values, offset - reach, offset + reach);
-    }
-    encode_values(&network->design, inputs, offset, 1 / scale, n_values, r->codes);
-    return STOCHSIM_OK;
-}
-
-ALSO_FOR_AVX2 static void decode_counts(const batch_runner *r, const layer *l, uint32_t length,
-                                        const int32_t *restrict counts, double *restrict values) {
-    const stochsim_design *design = &r->network->design;
-    size_t n_positions = count_positions(l->out);
-    double gain = l->gain / length;
-    for (size_t sample = 0; sample < r->n_samples; sample++) {
-        for (size_t channel = 0; channel < l->out.channels; channel++) {
-            double base = base_of(design, l, channel);
-            for (size_t i = 0; i < n_positions; i++)
-                *values++ = base + gain * *counts++;
-        }
-    }
+static layer_coder coder_of(const batch_runner *r, size_t index) {
+    return (layer_coder){r->run->plan, index, r->n_samples, r->row_scales, r->row_room};
 }
 
 /* Where the batch's results of one length begin, in the caller's arrays of a layer. */
@@ -97,7 +37,7 @@ static void aim_results(const batch_runner *r, size_t index) {
     size_t n_values = count_values(r->network->layers[index].out);
     stage_results *to = &r->results[index];
     *to = (stage_results){.counts = r->counts[index], .length_stride = r->n_samples * n_values};
-    if (wanted->counts) {
+    if (wanted->counts && !r->network->layers[index].stage.n_chunks) {
         to->counts = wanted->counts + place_in_results(r, index, r->first_length);
         to->length_stride = all->n_samples * n_values;
     }
@@ -108,7 +48,9 @@ static void aim_results(const batch_runner *r, size_t index) {
 
 static layer_batch batch_of(const batch_runner *r, size_t first, size_t last) {
     return (layer_batch){.plan = plan_of_layers(r->run->plan, first, last),
-                         .lengths = r->run->samples->lengths + r->first_length,
+                         .lengths = r->network->design.is_binary
+                                        ? &r->run->plan->lengths[first]
+                                        : r->run->samples->lengths + r->first_length,
                          .n_lengths = r->n_lengths,
                          .results = &r->results[first],
                          .samples = r->numbers,
@@ -121,42 +63,71 @@ static stochsim_status run_stream_layers(const batch_runner *r, const double *in
     layer_batch b = batch_of(r, 0, r->run->last);
     for (size_t i = 0; i <= r->run->last; i++)
         aim_results(r, i);
-    TRY(encode_inputs(r, 0, inputs, error));
+    TRY(encode_inputs(coder_of(r, 0), inputs, r->codes, r->run->clipping, error));
     TRY(run_layer_batch(r->worker, b, error));
     for (size_t i = 0; i <= r->run->last; i++) {
         double *values = r->run->wanted[i].values;
         for (size_t k = 0; values && k < b.n_lengths; k++)
-            decode_counts(r, &r->network->layers[i], b.lengths[k],
-                          r->results[i].counts + k * r->results[i].length_stride,
+            decode_counts(coder_of(r, i), r->results[i].counts + k * r->results[i].length_stride,
+                          b.lengths[k], -INFINITY,
                           values + place_in_results(r, i, r->first_length + k));
     }
+    return STOCHSIM_OK;
+}
+
+static double *values_of(const batch_runner *r, size_t index) {
+    size_t n_values = count_values(r->network->layers[index].out);
+    if (r->run->held)
+        return r->run->held[index] + r->first_sample * n_values;
+    /* No layer then changes them in place, so they can be made where the caller wants them. */
+    bool is_last = index == r->run->last && r->run->wanted[index].values;
+    return is_last ? r->run->wanted[index].values + r->first_sample * n_values : r->values[index];
+}
+
+/* Whether a sum's only reader is the next layer, and is a ReLU that decoding can do. */
+static bool is_rectified_at_once(const network_run *run, size_t index) {
+    const layer *l = &run->plan->network->layers[index];
+    return index >= run->first && index + 1 < run->last && l->stage.kind == STAGE_SUM &&
+           !run->wanted[index].values && l[1].given.kind == STOCHSIM_RELU &&
+           l[1].inputs[0] == index && l[1].buffer == l->buffer;
+}
+
+static stochsim_status run_sum(const batch_runner *r, size_t index, const double *in,
+                               double *values, stochsim_error *error) {
+    layer_batch b = batch_of(r, index, index);
+    layer_coder coder = coder_of(r, index);
+    int32_t *wanted = r->run->wanted[index].counts;
+    aim_results(r, index);
+    TRY(encode_inputs(coder, in, r->codes, &r->run->clipping[index], error));
+    TRY(run_layer_batch(r->worker, b, error));
+    decode_counts(coder, b.results->counts, *b.lengths,
+                  is_rectified_at_once(r->run, index) ? 0 : -INFINITY, values);
+    if (wanted && stage_at(&b, 0)->n_chunks)
+        add_counts_of_chunks(coder, b.results->counts, wanted + place_in_results(r, index, 0));
     return STOCHSIM_OK;
 }
 
 static stochsim_status run_binary_layer(const batch_runner *r, size_t index, const double *inputs,
                                         stochsim_error *error) {
     const layer *l = &r->network->layers[index];
-    const double *in = l->inputs[0] == NOWHERE ? inputs : r->values[l->inputs[0]];
-    const double *other = l->inputs[1] == NOWHERE ? inputs : r->values[l->inputs[1]];
+    const double *in = l->inputs[0] == NOWHERE ? inputs : values_of(r, l->inputs[0]);
+    const double *other = l->inputs[1] == NOWHERE ? inputs : values_of(r, l->inputs[1]);
     size_t n_values = count_values(l->out);
-    double *values = r->values[index], *wanted = r->run->wanted[index].values;
-    layer_batch b = batch_of(r, index, index);
+    double *values = values_of(r, index), *wanted = r->run->wanted[index].values;
     if (l->stage.kind == STAGE_SUM) {
-        aim_results(r, index);
-        TRY(encode_inputs(r, index, in, error));
-        TRY(run_layer_batch(r->worker, b, error));
-        decode_counts(r, l, *b.lengths, b.results->counts, values);
+        TRY(run_sum(r, index, in, values, error));
     } else if (l->stage.kind == STAGE_CIRCUIT) {
         for (size_t i = 0; i < r->n_samples * n_values; i++)
             values[i] = activation_input(l, in[i]);
-        TRY(run_circuit_batch(r->worker, b, values, error));
+        TRY(run_circuit_batch(r->worker, batch_of(r, index, index), values, error));
+    } else if (!index || !is_rectified_at_once(r->run, index - 1)) {
+        for (size_t s = 0; s < r->n_samples; s++)
+            TRY(apply_layer(l, in + s * count_values(l->in),
+                            has_two_inputs(l) ? other + s * count_values(l->other) : NULL,
+                            values + s * n_values, NULL, error));
     }
-    for (size_t s = 0; l->stage.kind == STAGE_NONE && s < r->n_samples; s++)
-        TRY(apply_layer(l, in + s * count_values(l->in),
-                        l->given.kind == STOCHSIM_ADD ? other + s * n_values : NULL,
-                        values + s * n_values, NULL, error));
-    if (wanted)
-        memcpy(wanted + place_in_results(r, index, r->first_length), values,
+    if (wanted && index < r->run->last)
+        memcpy(wanted + place_in_results(r, index, 0), values,
                r->n_samples * n_values * sizeof *values);
     return STOCHSIM_OK;
 }
@@ -172,7 +143,7 @@ static stochsim_status run_all_lengths(batch_runner *r, stochsim_error *error) {
     size_t n_inputs = count_values(network->input);
     const double *inputs = all->inputs + r->first_sample * n_inputs;
     double low = lowest_input(network), high = highest_input(network);
-    if (count_outside(inputs, r->n_samples * n_inputs, low, high))
+    if (!r->run->held && count_outside(inputs, r->n_samples * n_inputs, low, high))
         return check_inputs(network, all->n_samples, all->inputs, low, high, error);
     for (size_t s = 0, sample = r->first_sample; s < r->n_samples; s++, sample++)
         r->numbers[s] = numbers ? numbers[sample] : (uint32_t)(all->first_sample + sample);
@@ -180,7 +151,7 @@ static stochsim_status run_all_lengths(batch_runner *r, stochsim_error *error) {
     for (r->first_length = 0; r->first_length < all->n_lengths; r->first_length += r->n_lengths) {
         if (!network->design.is_binary)
             TRY(run_stream_layers(r, inputs, error));
-        for (size_t i = 0; network->design.is_binary && i <= r->run->last; i++)
+        for (size_t i = r->run->first; network->design.is_binary && i <= r->run->last; i++)
             TRY(run_binary_layer(r, i, inputs, error));
     }
     return STOCHSIM_OK;
@@ -215,40 +186,72 @@ static bool is_counted(const network_run *run, size_t index) {
     return run->wanted[index].counts || run->wanted[index].values;
 }
 
+/* The most that any of a binary design's sums needs for one sample. They take turns at the arrays.
+ */
+typedef struct {
+    size_t n_codes, n_counts, n_row_scales, n_in_room;
+} sum_needs;
+
+static sum_needs needs_of_sums(const network_run *run) {
+    const stochsim_network *network = run->plan->network;
+    sum_needs most = {.n_codes = network->design.is_binary ? 0 : count_values(network->input)};
+    for (size_t i = run->first; network->design.is_binary && i <= run->last; i++) {
+        const layer *l = &network->layers[i];
+        if (l->stage.kind == STAGE_SUM)
+            most = (sum_needs){MAX(most.n_codes, count_values(l->stage.shape.in)),
+                               MAX(most.n_counts, count_values(l->stage.shape.out)),
+                               MAX(most.n_row_scales, count_row_scales(l)),
+                               MAX(most.n_in_room, count_row_room(l))};
+    }
+    return most;
+}
+
+/* A lone layer writes its values straight into the caller's array. */
+static bool needs_buffers(const network_run *run) {
+    return run->plan->network->design.is_binary && !run->held &&
+           (run->last || !run->wanted->values);
+}
+
 static void *equip(void *context, size_t batch_size, arena *memory) {
     const network_run *run = context;
     const stochsim_network *network = run->plan->network;
+    sum_needs needs = needs_of_sums(run);
     batch_runner *r = ARENA_ARRAY(memory, batch_runner, 1);
+    int32_t *counts_of_sums = ARENA_ARRAY(memory, int32_t, batch_size * needs.n_counts);
     if (!r)
         return NULL;
     *r = (batch_runner){.run = run,
                         .network = network,
                         .numbers = ARENA_ARRAY(memory, uint32_t, batch_size),
+                        .codes = ARENA_ARRAY(memory, int32_t, batch_size * needs.n_codes),
                         .counts = ARENA_ARRAY(memory, int32_t *, network->n_layers),
-                        .values = ARENA_ARRAY(memory, double *, network->n_layers),
+                        .values =
+                            needs_buffers(run) ? make_buffers(network, batch_size, memory) : NULL,
+                        .row_scales = ARENA_ARRAY(memory, double, batch_size *needs.n_row_scales),
+                        .row_room = ARENA_ARRAY(memory, double, needs.n_in_room),
                         .results = ARENA_ARRAY(memory, stage_results, network->n_layers)};
-    size_t most_codes = count_values(network->input);
-    for (size_t i = 0; r->counts && r->values && i <= run->last; i++) {
+    for (size_t i = run->first; r->counts && i <= run->last; i++) {
         size_t n_values = batch_size * count_values(network->layers[i].out);
-        if (is_counted(run, i) && !run->wanted[i].counts)
+        if (network->design.is_binary)
+            r->counts[i] = counts_of_sums;
+        else if (is_counted(run, i) && !run->wanted[i].counts)
             r->counts[i] = ARENA_ARRAY(memory, int32_t, lengths_in_a_run(run) * n_values);
-        if (network->design.is_binary) {
-            r->values[i] = ARENA_ARRAY(memory, double, n_values);
-            most_codes = MAX(most_codes, count_values(network->layers[i].in));
-        }
     }
-    r->codes = ARENA_ARRAY(memory, int32_t, batch_size * most_codes);
     return r;
 }
 
 static double count_products(const network_run *run) {
     const stochsim_samples *all = run->samples;
-    double n_steps = 0, n_products = 0;
-    for (size_t k = lengths_in_a_run(run) - 1; k < all->n_lengths; k++)
-        n_steps += (double)divide_up(all->lengths[k], STEP_CYCLES);
-    for (size_t i = 0; i <= run->last; i++)
-        n_products += work_of(&run->plan->network->layers[i].stage);
-    return n_products * n_steps * STEP_CYCLES * (double)all->n_samples;
+    double n_products = 0;
+    for (size_t k = lengths_in_a_run(run) - 1; k < all->n_lengths; k++) {
+        for (size_t i = run->first; i <= run->last; i++) {
+            const planned_stage *stage = &run->plan->stages[i];
+            uint32_t length =
+                run->plan->network->design.is_binary ? run->plan->lengths[i] : all->lengths[k];
+            n_products += work_of(stage->hardware) * cycles_of_work(stage, length);
+        }
+    }
+    return n_products * (double)all->n_samples;
 }
 
 layer_job job_of_run(network_run *run, arena *memory) {
@@ -269,16 +272,22 @@ layer_job job_of_run(network_run *run, arena *memory) {
                      .warn_context = all->warn_context,
                      .progress = all->progress,
                      .progress_context = all->progress_context};
-    for (size_t i = 0; outlines && results && i <= run->last; i++) {
+    bool is_binary = network->design.is_binary;
+    sum_needs needs = needs_of_sums(run);
+    if (is_binary)
+        job.words_per_sample =
+            needs.n_codes + needs.n_counts +
+            2 * (needs.n_row_scales + (needs_buffers(run) ? values_in_buffers(network) : 0));
+    for (size_t i = run->first; outlines && results && i <= run->last; i++) {
         const layer *l = &network->layers[i];
-        bool is_binary = network->design.is_binary;
-        size_t n_words = (is_counted(run, i) ? n_lengths : 0) + (is_binary ? 2 : 0);
-        job.words_per_sample += n_words * count_values(l->out);
+        job.words_per_sample +=
+            !is_binary && is_counted(run, i) ? n_lengths * count_values(l->out) : 0;
         results[i].counts = is_counted(run, i) ? &some_counts : NULL;
         if (is_binary ? l->stage.kind != STAGE_NONE : i == 0)
             outlines[job.n_outlines++] =
                 (layer_batch){.plan = plan_of_layers(run->plan, i, is_binary ? i : run->last),
-                              .lengths = all->lengths + all->n_lengths - n_lengths,
+                              .lengths = is_binary ? &run->plan->lengths[i]
+                                                   : all->lengths + all->n_lengths - n_lengths,
                               .n_lengths = n_lengths,
                               .results = &results[i]};
     }

@@ -1,7 +1,7 @@
 /* Early termination. Where streams pass between layers, one run gives all the lengths. In a binary
  * design the samples that are still undecided run again at each. */
 #include "sce/networks/model/exact.h"
-#include "sce/networks/run/batches.h"
+#include "sce/networks/run/coding.h"
 #include "sce/networks/run/run.h"
 
 #include <math.h>
@@ -12,7 +12,7 @@ enum { MOST_HELD_VALUES = 1 << 23 };
 typedef struct {
     stochsim_engine *engine;
     const stochsim_network *network;
-    network_plan *plan;
+    const stochsim_options *options;
     const stochsim_samples *all;
     size_t n_inputs, n_outputs, first, n_taken;
     double margin, *values;
@@ -77,23 +77,25 @@ static stochsim_status decide_some(decider *d, size_t n_together, stochsim_error
         if (run.lengths < last && *run.lengths < 2 * before)
             continue;
         before = *run.lengths;
-        TRY(run_samples(d->engine, d->plan, &run, d->numbers, &result, 1, error));
+        TRY(run_samples(d->engine, d->network, d->options, &run, d->numbers, &result, 1, error));
         run.n_samples = keep_undecided(d, &run);
     }
     return STOCHSIM_OK;
 }
 
-static stochsim_status decide(decider *d, const stochsim_options *options, arena *memory,
-                              stochsim_error *error) {
+static stochsim_status decide(decider *d, arena *memory, stochsim_error *error) {
     const stochsim_network *network = d->network;
     const stochsim_samples *all = d->all;
     if (!(d->margin >= 0) || d->n_outputs < 2)
         return INVALID(error,
                        "early termination needs a margin of 0 or more, and at least two outputs");
-    TRY(prepare_run(network, options, all, &d->plan, error));
+    if (options_data(d->options, "lengths"))
+        return INVALID(error, "early termination takes one length for all the layers");
+    bool are_lengths_apart = false;
+    TRY(prepare_run(network, d->options, all, &are_lengths_apart, error));
     TRY(check_inputs(network, all->n_samples, all->inputs, lowest_input(network),
                      highest_input(network), error));
-    size_t n_together = runs_each_length(d->plan) ? 1 : all->n_lengths;
+    size_t n_together = are_lengths_apart ? 1 : all->n_lengths;
     size_t most =
         MIN(MAX(MOST_HELD_VALUES / (d->n_inputs + n_together * d->n_outputs), 1), all->n_samples);
     d->numbers = ARENA_ARRAY(memory, uint32_t, most);
@@ -114,14 +116,14 @@ stochsim_status stochsim_network_decide(stochsim_engine *engine, const stochsim_
     arena memory = {0};
     decider d = {.engine = engine,
                  .network = network,
+                 .options = options,
                  .all = samples,
                  .n_inputs = count_values(network->input),
                  .n_outputs = count_values(network->layers[network->n_layers - 1].out),
                  .margin = margin};
     d.values = values;
     d.cycles = cycles;
-    stochsim_status status = decide(&d, options, &memory, error);
-    network_plan_keep(d.plan);
+    stochsim_status status = decide(&d, &memory, error);
     arena_free(&memory);
     return status;
 }

@@ -9,10 +9,9 @@
 
 #define WARN(samples, ...) TELL((samples)->warn, (samples)->warn_context, __VA_ARGS__)
 
-static bool has_tanh_counter(const stochsim_network *network) {
+static bool has_any_tanh_counter(const stochsim_network *network) {
     for (size_t i = 0; i < network->n_layers; i++)
-        if (network->layers[i].stage.kind == STAGE_SUM && !network->layers[i].stage.adder.payout &&
-            !network->layers[i].stage.accumulates)
+        if (has_tanh_counter(&network->layers[i]))
             return true;
     return false;
 }
@@ -25,7 +24,7 @@ static const char *find_flaw(const network_plan *plan, const number_sample *samp
     if (plan->conditions.sources.n_sides == 2 &&
         are_correlated(sample->levels[0], sample->levels[1], sample->n_numbers))
         return "the inputs' numbers are correlated with the weights'";
-    if (!has_tanh_counter(plan->network))
+    if (!has_any_tanh_counter(plan->network))
         return NULL;
     /* An even sequence follows itself closely too, but in a way that cancels within a few cycles.
      */
@@ -42,7 +41,8 @@ static const char *find_flaw(const network_plan *plan, const number_sample *samp
 static stochsim_status review_sources(const network_plan *plan, const stochsim_samples *samples,
                                       uint32_t length, stochsim_error *error) {
     const number_source *first = plan->conditions.sources.all.items;
-    if (!source_needs_review(first))
+    tap_rule rule = plan->conditions.sources.rule;
+    if (!source_needs_review(first) || rule == TAPS_SHIFTED || rule == TAPS_SEEDED)
         return STOCHSIM_OK;
     arena memory = {0};
     /* A design with a period is meant to be cut short, so its numbers are judged over that. */
@@ -118,7 +118,8 @@ static stochsim_status review_first_samples(const stochsim_network *network,
     value_range *ranges = ARENA_ARRAY(&memory, value_range, network->n_layers + 1);
     size_t n_samples = MIN(samples->n_samples, 1 + AFFORDABLE_PRODUCTS / n_products);
     stochsim_status status =
-        ranges ? find_ranges(network, n_samples, samples->inputs, ranges, error) : NO_MEMORY(error);
+        ranges ? find_ranges(network, n_samples, samples->inputs, ranges, NULL, NULL, error)
+               : NO_MEMORY(error);
     if (status == STOCHSIM_OK)
         review_ranges(network, ranges, samples->warn, samples->warn_context);
     arena_free(&memory);
@@ -135,17 +136,17 @@ stochsim_status review_run(const network_plan *plan, const stochsim_samples *sam
     const char *bent = NULL;
     for (size_t i = 0; !bent && i < network->n_layers; i++)
         bent = network->layers[i].bent_by_correlation;
-    if (bent && plan->conditions.sources.sharing == SHARED_BY_LAYER)
+    if (bent && plan->conditions.sources.sharing[SIDE_INPUTS] == SHARED_BY_LAYER)
         WARN(samples,
              "with one source for a whole layer, a neuron's products are correlated, which bends "
              "%s, in hardware too; sharing by position is sound here",
              bent);
     for (size_t i = 0; i < network->n_layers; i++)
-        review_length(samples, design, &network->layers[i], length);
+        review_length(samples, design, &network->layers[i], plan->lengths[i]);
     if (!network->is_calibrated && !network->is_bare && may_saturate(network))
         TRY(review_first_samples(network, samples, error));
     for (size_t i = 0; i < network->n_layers; i++)
         if (network->layers[i].stage.kind == STAGE_CIRCUIT)
-            TRY(review_circuit(plan, samples, i, length, error));
+            TRY(review_circuit(plan, samples, i, plan->lengths[i], error));
     return review_sources(plan, samples, length, error);
 }

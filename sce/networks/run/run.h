@@ -6,15 +6,15 @@
 
 /* Checks their number and their lengths. */
 stochsim_status check_samples(const stochsim_samples *samples, stochsim_error *error);
-/* Checks the samples, takes the plans as network_plan_take does, and gives the warnings.
- * Hand *plan back even on failure. */
+/* Checks the samples and the options, and gives the warnings. Says whether each length is a run of
+ * its own. */
 stochsim_status prepare_run(const stochsim_network *network, const stochsim_options *options,
-                            const stochsim_samples *samples, network_plan **plan,
+                            const stochsim_samples *samples, bool *are_lengths_apart,
                             stochsim_error *error);
 /* `numbers` are the samples' own, or NULL if they are consecutive. */
-stochsim_status run_samples(stochsim_engine *engine, const network_plan *plan,
-                            const stochsim_samples *samples, const uint32_t *numbers,
-                            const stochsim_layer_result *results, size_t n_results,
-                            stochsim_error *error);
+stochsim_status run_samples(stochsim_engine *engine, const stochsim_network *network,
+                            const stochsim_options *options, const stochsim_samples *samples,
+                            const uint32_t *numbers, const stochsim_layer_result *results,
+                            size_t n_results, stochsim_error *error);
 
 #endif

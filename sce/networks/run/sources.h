@@ -7,7 +7,7 @@
 #include "sim/settings/options.h"
 
 stochsim_status plan_sources(const stochsim_network *network, const stochsim_options *options,
-                             arena *memory, layer_sources *sources, stochsim_error *error);
+                             arena *memory, layer_sources *plan, stochsim_error *error);
 
 /* Whether the layer's streams come from generators, and not from the layer before. */
 static inline bool has_generators(const stochsim_network *network, size_t index) {

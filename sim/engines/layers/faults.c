@@ -29,7 +29,7 @@ void fault_stored_weights(const layer_stage *stage, size_t number, const setting
     uint32_t stored_bits = magnitudes | (stage->has_weight_signs ? SIGN_BIT : 0);
     unit_generator g = start_draws(values, number, N_DRAW_PURPOSES, 0);
     for (size_t i = 0; i < held->n_words; i++) {
-        bool is_stored = i % stage->n_padded < stage->n_products;
+        bool is_stored = i % stage->n_padded < products_of(stage, i / stage->n_padded);
         uint32_t hits = is_stored ? draw_chance_word(&g, faults.rate) & stored_bits : 0;
         uint32_t code = stage->weights->words[i];
         uint32_t stored = MIN(code & ~SIGN_BIT, magnitudes) | (code & SIGN_BIT);

@@ -112,26 +112,56 @@ static void choose_blocks(host_workspace *h, shared_launch *l, uint64_t fewest_b
     grow(h, &h->scratch, l->scratch_words * count_threads(h));
 }
 
+static unsigned threads_for(const host_workspace *h, double n_operations) {
+    return n_operations < FEWEST_SHARED_OPERATIONS ? 1 : count_threads(h);
+}
+
+/* These two cut a launch into parts, and return the threads that should share them. */
+static unsigned cut_streams(host_workspace *h, shared_launch *l) {
+    const layer_launch *launch = l->launch.launch;
+    uint32_t n_vectors = (uint32_t)divide_up(launch->frame.end_column, h->vector_units);
+    unsigned n_threads = threads_for(h, operations_in_a_row(launch) * launch->n_rows * n_vectors);
+    uint32_t n_wanted = n_threads > 1 ? n_threads * PARTS_A_THREAD : 1;
+    uint64_t n_column_parts = is_sum(launch->kernel) ? n_wanted : divide_up(n_wanted, l->n_rows);
+    n_column_parts = MIN(n_column_parts, n_vectors);
+    if (is_sum(launch->kernel))
+        choose_blocks(h, l, divide_up(n_threads, n_column_parts));
+    l->part_columns = (uint32_t)divide_up(n_vectors, n_column_parts) * h->vector_units;
+    l->part_rows = (uint32_t)divide_up(l->n_rows, divide_up(n_wanted, n_column_parts));
+    return n_threads;
+}
+
+/* Each part of the columns fills the rows again, so there are no more than the threads need. */
+static unsigned cut_pairs(host_workspace *h, shared_launch *l) {
+    const layer_launch *launch = l->launch.launch;
+    const pair_arguments *a = &launch->arguments.add_pairs;
+    uint32_t n_columns = launch->frame.end_column;
+    l->n_rows =
+        a->layout.n_groups *
+        (uint32_t)divide_up(a->layout.n_words, (uint64_t)PAIR_TILE_VECTORS * h->vector_units);
+    unsigned n_threads =
+        threads_for(h, 4.0 * PAIR_TILE_VECTORS * l->n_rows * a->layout.n_places * n_columns);
+    l->part_rows = n_threads > 1 ? 1 : l->n_rows;
+    l->part_columns = (uint32_t)divide_up(n_columns, divide_up(n_threads, l->n_rows));
+    l->launch.block_size = MIN(l->part_columns, MOST_PAIR_COLUMNS);
+    size_t n_vectors = (3 * (size_t)PAIR_TILE_VECTORS + 1) * l->launch.block_size;
+    if (launch->kernel == ADD_PAIR_ROWS)
+        n_vectors += (size_t)PAIR_PLACES_AT_ONCE * a->n_rows * PAIR_TILE_VECTORS;
+    l->scratch_words = n_vectors * h->vector_units;
+    grow(h, &h->scratch, l->scratch_words * n_threads);
+    return n_threads;
+}
+
 static void launch_kernel(workspace *w, const layer_launch *launch) {
     host_workspace *h = (host_workspace *)w;
     if (w->status != STOCHSIM_OK)
         return;
-    uint32_t n_columns = launch->frame.end_column;
-    uint32_t n_vectors = (uint32_t)divide_up(n_columns, h->vector_units);
-    double operations = operations_in_a_row(launch) * launch->n_rows * n_vectors;
-    unsigned n_threads = operations < FEWEST_SHARED_OPERATIONS ? 1 : count_threads(h);
-    uint32_t n_wanted = n_threads > 1 ? n_threads * PARTS_A_THREAD : 1;
     shared_launch l = {.h = h,
                        .launch = {.launch = launch, .memory = h->words.words, .rate = h->rate},
                        .n_rows = launch->n_rows};
-    uint64_t n_column_parts = is_sum(launch->kernel) ? n_wanted : divide_up(n_wanted, l.n_rows);
-    n_column_parts = MIN(n_column_parts, n_vectors);
-    if (is_sum(launch->kernel))
-        choose_blocks(h, &l, divide_up(n_threads, n_column_parts));
-    l.part_columns = (uint32_t)divide_up(n_vectors, n_column_parts) * h->vector_units;
-    l.part_rows = (uint32_t)divide_up(l.n_rows, divide_up(n_wanted, n_column_parts));
+    unsigned n_threads = is_of_pairs(launch->kernel) ? cut_pairs(h, &l) : cut_streams(h, &l);
     l.n_row_parts = (uint32_t)divide_up(l.n_rows, l.part_rows);
-    l.n_parts = l.n_row_parts * (uint32_t)divide_up(n_columns, l.part_columns);
+    l.n_parts = l.n_row_parts * (uint32_t)divide_up(launch->frame.end_column, l.part_columns);
     if (w->status == STOCHSIM_OK && n_threads > 1)
         team_run(h->team, n_threads, (team_work){.work = take_parts, .context = &l});
     else if (w->status == STOCHSIM_OK)

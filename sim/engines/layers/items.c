@@ -18,6 +18,7 @@
 #include "kernels/layers/adders.h"
 #include "kernels/layers/tables.h"
 #include "kernels/layers/sums.h"
+#include "sim/engines/layers/pair_tiles.h"
 /* clang-format on */
 
 /* An odd number of vectors, so that neighbours fall into different sets of the cache. */
@@ -113,6 +114,8 @@ static void sum_by_bundles(work_item it, const sum_arguments *a, bool is_any, ne
         for (uint n = 0; n < ADDERS; n++) {
             const neuron_count *count = &running[done + (n < n_live ? n : 0)];
             end_count(a, &count->low, &count->upper, &counts[n]);
+            if (a->counter.counting == COUNT_SPLIT_OR && n < n_live)
+                end_split_or(it, a, block.first + done + n, &counts[n]);
         }
         (is_any ? use_any_counts : use_sound_counts)(it, a, block.first + done, n_live, counts);
     }
@@ -142,6 +145,10 @@ void RUNNER_OF(PATH)(const host_launch *l, launch_part part, uint32_t *scratch) 
                     .memory = l->memory,
                     .weights = launch->weights ? launch->weights->words : NULL,
                     .rate = l->rate};
+    if (is_of_pairs(launch->kernel)) {
+        run_pair_part(l, part, scratch);
+        return;
+    }
     if (launch->kernel < COUNT_OF(ROWS_OF)) {
         ROWS_OF[launch->kernel](it, launch, part);
         return;

@@ -16,7 +16,7 @@ typedef struct {
     size_t n_outlines;
     const layer_conditions *conditions;
     size_t n_samples;
-    double n_products;       /* The whole job's work, as work_of counts it, in whole steps. */
+    double n_products;       /* The whole job's work, by work_of and cycles_of_work. */
     size_t words_per_sample; /* The memory that the caller needs for a batch. */
 
     /* Called once by each worker, before its first batch. It returns the caller's own arrays for

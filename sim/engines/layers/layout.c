@@ -39,13 +39,16 @@ static multiplier_layout choose_multipliers(const layer_sources *sources, const 
     multiplier_layout m = {.weights = WEIGHTS_STREAMED,
                            .bits = s->bits,
                            .is_bipolar = s->is_bipolar,
-                           .sharing = s->multiplier == MULTIPLIER_NONE ? SHARED_BY_LAYER
-                                                                       : sources->sharing,
+                           .sharing = s->multiplier == MULTIPLIER_NONE
+                                          ? SHARED_BY_LAYER
+                                          : sources->sharing[SIDE_WEIGHTS],
                            .sobol_start = s->sobol_start};
+    for (size_t i = 0; i < N_OWN_DIRECTIONS; i++)
+        m.directions[i] = s->directions[i];
     if (s->multiplier == MULTIPLIER_CONDITIONAL)
         m.weights = WEIGHTS_CONDITIONAL;
     else if (s->multiplier == MULTIPLIER_GATE && sources->is_random)
-        m.weights = sources->sharing == SHARED_BY_NONE ? WEIGHTS_DRAWN : WEIGHTS_RANDOM;
+        m.weights = m.sharing == SHARED_BY_NONE ? WEIGHTS_DRAWN : WEIGHTS_RANDOM;
     return m;
 }
 
@@ -81,7 +84,9 @@ static void place_windows(const layer_stage *s, step_layout *places, placed_stag
     p->windows = (window_layout){.streams_at = take(places, words_in_windows(s, p)),
                                  .n_products = s->n_products,
                                  .n_padded = s->n_padded,
-                                 .group_rows = group_rows(&s->shape)};
+                                 .group_rows = group_rows(&s->shape),
+                                 .n_chunks = s->n_chunks,
+                                 .n_last_products = s->n_last_products};
 }
 
 static void place_sum(const layer_batch *b, const layer_stage *s, step_layout *places,

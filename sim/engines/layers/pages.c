@@ -20,6 +20,7 @@ void restart_pages(page_writer *writer, const layer_batch *b) {
 typedef struct {
     page_writer *writer;
     const layer_sources *sources;
+    const layer_stage *stage;
     unsigned bits;
     uint32_t step;
 } page_cursor;
@@ -27,7 +28,7 @@ typedef struct {
 /* Writes a slot's planes, from the lowest of `bits`, `stride` words apart. */
 static void write_slot(const page_cursor *cursor, generator_side side, size_t slot, uint32_t *first,
                        size_t stride) {
-    number_tap tap = tap_at(cursor->sources, side, slot);
+    number_tap tap = tap_at(cursor->sources, cursor->stage, side, slot);
     uint32_t *planes = cursor->writer->planes[tap.source];
     if (cursor->writer->steps_done[tap.source] == cursor->step) {
         for (unsigned t = 0; t < STEP_CYCLES; t++)
@@ -35,8 +36,10 @@ static void write_slot(const page_cursor *cursor, generator_side side, size_t sl
         TRANSPOSE_BITS(planes, 32);
         cursor->writer->steps_done[tap.source]++;
     }
-    for (unsigned bit = SOURCE_BITS - cursor->bits; bit < SOURCE_BITS; bit++, first += stride)
-        *first = planes[bit] ^ (0U - (tap.inverted >> bit & 1U));
+    for (unsigned bit = 0; bit < cursor->bits; bit++, first += stride) {
+        unsigned tapped = tapped_bit(tap, cursor->bits, bit);
+        *first = planes[tapped] ^ (0U - (tap.inverted >> tapped & 1U));
+    }
 }
 
 static uint32_t padding_stream(const page_cursor *cursor, size_t slot, uint32_t code) {
@@ -62,12 +65,12 @@ static void write_weight_numbers(const page_cursor *cursor, const planned_stage 
 void write_page(page_writer *writer, const layer_batch *b, const step_layout *places, uint32_t step,
                 uint32_t *page) {
     number_planes inputs = places->input_numbers;
-    page_cursor cursor = {writer, sources_of(b), stage_at(b, 0)->bits, step};
+    page_cursor cursor = {writer, sources_of(b), stage_at(b, 0), stage_at(b, 0)->bits, step};
     memset(page, 0, places->page_words * sizeof *page);
     for (size_t slot = 0; slot < inputs.n_slots; slot++)
         write_slot(&cursor, SIDE_INPUTS, slot, page + inputs.in_page + slot, inputs.n_slots);
     for (size_t i = 0; i < b->plan.n_stages; i++) {
-        const layer_stage *s = stage_at(b, i);
+        const layer_stage *s = cursor.stage = stage_at(b, i);
         const stage_sources *own = b->plan.stages[i].sources;
         const placed_stage *p = &places->stages[i];
         if (s->padding_code && has_padding(&s->shape))

@@ -86,7 +86,8 @@ static void list_lattices(const table_maker *m, uint32_t *fewest, lattice_lists 
             fewest[n + point] = MIN(fewest[2 * n + point], fewest[3 * n + point]);
     for (uint32_t shift = 0; shift <= m->s->bits; shift++) {
         for (uint32_t n = 1U << shift, point = 0; point < n; point++) {
-            uint32_t times = fewest[n + point] - (shift ? fewest[n / 2 + (point & (n / 2 - 1))] : 0);
+            uint32_t times =
+                fewest[n + point] - (shift ? fewest[n / 2 + (point & (n / 2 - 1))] : 0);
             if (times)
                 APPEND(m->memory, lists->lattices, (lattice){point, shift, times});
         }
@@ -99,7 +100,8 @@ static bool make_lists(table_maker *m, bool has_levels_below, size_t most, latti
     lists->starts = ARENA_ARRAY(m->memory, uint32_t, m->table->n_levels + 2);
     if (!fewest || !lists->starts)
         return false;
-    for (uint32_t level = 1; level <= m->table->n_levels && lists->lattices.count <= most; level++) {
+    for (uint32_t level = 1; level <= m->table->n_levels && lists->lattices.count <= most;
+         level++) {
         if (!has_levels_below)
             memset(fewest + m->n_numbers, 0, m->n_numbers * sizeof *fewest);
         for (uint32_t i = m->ends[level - 1]; i < m->ends[level]; i++)
@@ -116,14 +118,16 @@ static bool make_table(table_maker *m, const settings *values) {
     if (table->length > (is_conditional ? MOST_LEVELS : MOST_CYCLES))
         return false;
     table->n_slots = is_conditional ? m->n_numbers : 1;
-    table->levels = ARENA_ARRAY(m->memory, int16_t, table->n_slots * (2 * (size_t)m->n_numbers + 1));
+    table->levels =
+        ARENA_ARRAY(m->memory, int16_t, table->n_slots * (2 * (size_t)m->n_numbers + 1));
     sequence *numbers = ARENA_ARRAY(&m->scratch, sequence, m->sources->all.count);
     uint32_t *by_number = ARENA_ARRAY(&m->scratch, uint32_t, m->n_numbers);
     m->of_inputs = ARENA_ARRAY(&m->scratch, uint16_t, table->length);
     m->of_weights = ARENA_ARRAY(&m->scratch, uint16_t, table->length);
     m->in_order = ARENA_ARRAY(&m->scratch, uint16_t, table->length);
     m->ends = ARENA_ARRAY(&m->scratch, uint32_t, MIN(table->length, MOST_LEVELS) + 1);
-    if (!table->levels || !numbers || !by_number || !m->of_inputs || !m->of_weights || !m->in_order || !m->ends)
+    if (!table->levels || !numbers || !by_number || !m->of_inputs || !m->of_weights ||
+        !m->in_order || !m->ends)
         return false;
     start_layer_sources(m->sources, values, table->length, numbers);
     list_numbers(m, &numbers[SIDE_INPUTS], m->of_inputs);

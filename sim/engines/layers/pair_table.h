@@ -28,7 +28,7 @@ typedef struct {
     int16_t *levels;
     uint32_t n_slots;
     lattice_lists added; /* The numbers that a level has and the one below does not. */
-    lattice_lists all;   /* All of a level's numbers. `starts` is NULL if the lists would be long. */
+    lattice_lists all; /* All of a level's numbers. `starts` is NULL if the lists would be long. */
 } pair_table;
 
 /* Whether each product's count depends only on its codes and its place, when nothing is faulty. */

@@ -12,24 +12,30 @@ typedef struct {
     const uint *weights;
     const int16_t *levels;
     uint group, first_unit, first_column, n_columns;
-    uint *starts;          /* By column, where its window starts. */
-    word *sums;            /* By column, what the latest places have added. */
-    word *lower, *upper;   /* By column, the totals of each half. */
-    word *rows;            /* By place and level. */
+    uint *starts;        /* By column, where its window starts. */
+    word *sums;          /* By column, what the latest places have added. */
+    word *lower, *upper; /* By column, the totals of each half. */
+    word *rows;          /* By place and level. */
 } pair_tile;
 
-KERNEL void load_codes(const pair_tile *t, size_t width, uint place, word *magnitudes, word *negatives) {
+KERNEL void load_codes(const pair_tile *t, size_t width, uint place, word *magnitudes,
+                       word *negatives) {
     UNROLL
     for (size_t v = 0; v < width; v++) {
         word codes;
-        memcpy(&codes, t->weights + codes_start(&t->a->layout, t->group, place) + t->first_unit + v * VECTOR_UNITS, sizeof codes);
+        memcpy(&codes,
+               t->weights + codes_start(&t->a->layout, t->group, place) + t->first_unit +
+                   v * VECTOR_UNITS,
+               sizeof codes);
         magnitudes[v] = magnitudes_of(codes);
         negatives[v] = negatives_of(&t->a->layout, codes);
     }
 }
 
-KERNEL void add_level(const uint *weights, const uint *starts, size_t width, const word *magnitudes, uint mask, word *counts) {
-    for (const uint *l = weights + starts[0], *end = weights + starts[1]; l < end; l += LATTICE_WORDS) {
+KERNEL void add_level(const uint *weights, const uint *starts, size_t width, const word *magnitudes,
+                      uint mask, word *counts) {
+    for (const uint *l = weights + starts[0], *end = weights + starts[1]; l < end;
+         l += LATTICE_WORDS) {
         uint inverse = l[0], fixed = l[1], shift = l[2], times = l[3];
         if (RARELY(times > 1)) {
             UNROLL
@@ -45,8 +51,10 @@ KERNEL void add_level(const uint *weights, const uint *starts, size_t width, con
 
 KERNEL void fill_rows(const pair_tile *t, size_t width, uint place, word *zero) {
     const uint *weights = t->weights, *starts = weights + t->a->layout.added_at;
-    uint mask = weights[t->a->layout.masks_at + place], n_levels = t->a->layout.n_levels, has_negatives = t->a->zero_row;
-    word magnitudes[PAIR_TILE_VECTORS], negatives[PAIR_TILE_VECTORS], counts[PAIR_TILE_VECTORS] = {0};
+    uint mask = weights[t->a->layout.masks_at + place], n_levels = t->a->layout.n_levels,
+         has_negatives = t->a->zero_row;
+    word magnitudes[PAIR_TILE_VECTORS], negatives[PAIR_TILE_VECTORS],
+        counts[PAIR_TILE_VECTORS] = {0};
     load_codes(t, width, place, magnitudes, negatives);
     for (size_t level = 0; level <= n_levels; level++) {
         add_level(weights, starts + level, width, magnitudes, mask, counts);
@@ -69,7 +77,8 @@ KERNEL void add_rows(const pair_tile *t, size_t width, uint first_place, size_t 
         levels[i] = t->levels + t->weights[t->a->layout.offsets_at + first_place + i];
     }
     word *sums = t->sums;
-    for (const uint *start = t->starts, *end = start + t->n_columns; start < end; start++, sums += width) {
+    for (const uint *start = t->starts, *end = start + t->n_columns; start < end;
+         start++, sums += width) {
         word sum[PAIR_TILE_VECTORS];
         size_t window = *start;
         UNROLL
@@ -95,7 +104,8 @@ KERNEL void add_directly(const pair_tile *t, size_t width, uint place) {
     uint mask = weights[layout->masks_at + place];
     word magnitudes[PAIR_TILE_VECTORS], negatives[PAIR_TILE_VECTORS], *sums = t->sums;
     load_codes(t, width, place, magnitudes, negatives);
-    for (const uint *start = t->starts, *end = start + t->n_columns; start < end; start++, sums += width) {
+    for (const uint *start = t->starts, *end = start + t->n_columns; start < end;
+         start++, sums += width) {
         int level = levels[*start];
         word counts[PAIR_TILE_VECTORS] = {0};
         if (!level)
@@ -138,11 +148,13 @@ KERNEL void count_tile(const pair_tile *t, size_t width, bool has_rows) {
 }
 
 /* A picture's counts are transposed a few columns at a time, which fill a line of the cache. */
-static void deliver_half(const pair_tile *t, uint *memory, const uint *totals, size_t stride, uint first_neuron) {
+static void deliver_half(const pair_tile *t, uint *memory, const uint *totals, size_t stride,
+                         uint first_neuron) {
     enum { AT_A_TIME = 16 };
     const pair_arguments *a = t->a;
     size_t n_positions = a->n_positions, n_live = MIN(stride, a->layout.n_words - t->first_unit);
-    n_live = first_neuron < a->layout.group_rows ? MIN(n_live, a->layout.group_rows - first_neuron) : 0;
+    n_live =
+        first_neuron < a->layout.group_rows ? MIN(n_live, a->layout.group_rows - first_neuron) : 0;
     for (uint done = 0, n = 1; n_live && done < t->n_columns; done += n, totals += n * stride) {
         uint column = t->first_column + done;
         uint *counts = memory + count_start(a, t->group, column) + first_neuron * n_positions;
@@ -167,14 +179,16 @@ APART void run_pair_tile(pair_tile t, uint *memory, bool has_rows) {
         count_tile(&t, width = PAIR_TILE_VECTORS, has_rows);
     deliver_half(&t, memory, (const uint *)t.lower, width * VECTOR_UNITS, t.first_unit);
     if (t.a->layout.is_narrow)
-        deliver_half(&t, memory, (const uint *)t.upper, width * VECTOR_UNITS, t.a->layout.n_words + t.first_unit);
+        deliver_half(&t, memory, (const uint *)t.upper, width * VECTOR_UNITS,
+                     t.a->layout.n_words + t.first_unit);
 }
 
 /* A part's rows are the tiles of all groups. */
 static void run_pair_part(const host_launch *l, launch_part part, uint32_t *scratch) {
     enum { TILE_UNITS = PAIR_TILE_VECTORS * VECTOR_UNITS };
     const pair_arguments *a = &l->launch->arguments.add_pairs;
-    uint n_tiles = (uint)divide_up(a->layout.n_words, TILE_UNITS), n_columns = part.end_column - part.first_column;
+    uint n_tiles = (uint)divide_up(a->layout.n_words, TILE_UNITS),
+         n_columns = part.end_column - part.first_column;
     uint in_a_block = (uint)divide_up(n_columns, divide_up(n_columns, l->block_size));
     size_t n_vectors = (size_t)l->block_size * PAIR_TILE_VECTORS;
     pair_tile t = {.a = a,
@@ -185,7 +199,8 @@ static void run_pair_part(const host_launch *l, launch_part part, uint32_t *scra
     t.upper = t.lower + n_vectors;
     t.starts = (uint *)(t.upper + n_vectors);
     t.rows = t.upper + n_vectors + l->block_size;
-    for (t.first_column = part.first_column; t.first_column < part.end_column; t.first_column += in_a_block) {
+    for (t.first_column = part.first_column; t.first_column < part.end_column;
+         t.first_column += in_a_block) {
         t.n_columns = MIN(in_a_block, part.end_column - t.first_column);
         for (uint row = part.first_row; row < part.end_row; row++) {
             t.group = row / n_tiles;

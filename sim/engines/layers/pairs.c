@@ -31,7 +31,8 @@ static uint64_t words_of_rows(const pair_layout *layout, layer_placement placeme
     return MAX(MIN(of_place * layout->n_places * layout->n_groups, SLAB_WORDS), of_place);
 }
 
-uint64_t pair_workspace_words(const planned_stage *planned, layer_placement placement, size_t n_samples) {
+uint64_t pair_workspace_words(const planned_stage *planned, layer_placement placement,
+                              size_t n_samples) {
     const window_shape *w = &planned->hardware->shape;
     return words_of_levels(w, n_samples) + in_whole_vectors(n_samples * count_values(w->out)) +
            words_of_rows(&planned->pairs.layout, placement);
@@ -51,7 +52,8 @@ double cost_of_filling(const planned_stage *planned) {
 }
 
 double cost_of_adding(const planned_stage *planned) {
-    return words_of_weights(&planned->pairs.layout) * (double)count_positions(planned->hardware->shape.out);
+    return words_of_weights(&planned->pairs.layout) *
+           (double)count_positions(planned->hardware->shape.out);
 }
 
 static bool do_rows_pay(const layer_batch *b, layer_placement placement, size_t n_columns) {
@@ -75,7 +77,8 @@ ALSO_FOR_AVX2 static bool has_negatives(const int32_t *codes, size_t n_codes) {
 }
 
 /* Without a table, each level is its code. */
-ALSO_FOR_AVX2 static void look_up_levels(const int16_t *restrict of_zero, const int32_t *restrict codes, size_t n_codes,
+ALSO_FOR_AVX2 static void look_up_levels(const int16_t *restrict of_zero,
+                                         const int32_t *restrict codes, size_t n_codes,
                                          int16_t *restrict levels) {
     for (size_t i = 0; !of_zero && i < n_codes; i++)
         levels[i] = (int16_t)codes[i];
@@ -83,11 +86,13 @@ ALSO_FOR_AVX2 static void look_up_levels(const int16_t *restrict of_zero, const 
         levels[i] = of_zero[codes[i]];
 }
 
-static void write_levels(const pair_table *table, const layer_stage *s, const int32_t *codes, int16_t *levels) {
+static void write_levels(const pair_table *table, const layer_stage *s, const int32_t *codes,
+                         int16_t *levels) {
     const window_shape *w = &s->shape;
     stochsim_shape padded = padded_input(w);
     size_t one = (size_t)1 << s->bits;
-    const int16_t *of_zero = table->n_slots == 1 && table->n_levels == one ? NULL : table->levels + one;
+    const int16_t *of_zero =
+        table->n_slots == 1 && table->n_levels == one ? NULL : table->levels + one;
     if (table->n_slots == 1 && !has_padding(w)) {
         look_up_levels(of_zero, codes, count_values(w->in), levels);
         return;
@@ -96,7 +101,8 @@ static void write_levels(const pair_table *table, const layer_stage *s, const in
         memset(levels, 0, count_values(padded) * sizeof *levels);
     size_t n_runs = has_padding(w) ? w->in.height : 1, in_a_run = count_positions(w->in) / n_runs;
     levels += (size_t)w->padding[0] * padded.width + w->padding[1];
-    for (size_t channel = 0, place = 0; channel < w->in.channels; channel++, levels += count_positions(padded)) {
+    for (size_t channel = 0, place = 0; channel < w->in.channels;
+         channel++, levels += count_positions(padded)) {
         if (table->n_slots > 1)
             of_zero = table->levels + (place & (table->n_slots - 1)) * (2 * one + 1) + one;
         place = place + 1 < s->n_products ? place + 1 : 0;
@@ -110,7 +116,8 @@ static void send_levels(workspace *w, const layer_batch *b, const pair_arguments
     size_t n_words = words_of_levels(&s->shape, b->n_samples);
     int16_t *levels = (int16_t *)w->calls->open(w, a->levels_at, n_words);
     for (size_t i = 0; levels && i < b->n_samples; i++)
-        write_levels(b->plan.stages->pairs.table, s, b->codes + i * count_values(s->shape.in), levels + i * a->sample_stride);
+        write_levels(b->plan.stages->pairs.table, s, b->codes + i * count_values(s->shape.in),
+                     levels + i * a->sample_stride);
     w->calls->send(w, a->levels_at, n_words);
 }
 
@@ -119,20 +126,22 @@ static pair_arguments arguments_of(const layer_batch *b) {
     const pair_layout *layout = &b->plan.stages->pairs.layout;
     stochsim_shape padded = padded_input(w);
     uint32_t counts_at = (uint32_t)words_of_levels(w, b->n_samples);
-    uint32_t zero_row = has_negatives(b->codes, b->n_samples * count_values(w->in)) ? layout->n_levels : 0;
-    return (pair_arguments){.layout = *layout,
-                            .sample_stride = (uint32_t)levels_in_a_sample(w),
-                            .group_stride = (uint32_t)(count_values(padded) / w->n_groups),
-                            .row_stride = w->stride[0] * padded.width,
-                            .column_stride = w->stride[1],
-                            .out_width = w->out.width,
-                            .n_positions = (uint32_t)count_positions(w->out),
-                            .counts_at = counts_at,
-                            .rows_at = counts_at + (uint32_t)in_whole_vectors(b->n_samples * count_values(w->out)),
-                            .zero_row = zero_row,
-                            .n_rows = zero_row + 1 + layout->n_levels,
-                            .end_group = layout->n_groups,
-                            .end_place = layout->n_places};
+    uint32_t zero_row =
+        has_negatives(b->codes, b->n_samples * count_values(w->in)) ? layout->n_levels : 0;
+    return (pair_arguments){
+        .layout = *layout,
+        .sample_stride = (uint32_t)levels_in_a_sample(w),
+        .group_stride = (uint32_t)(count_values(padded) / w->n_groups),
+        .row_stride = w->stride[0] * padded.width,
+        .column_stride = w->stride[1],
+        .out_width = w->out.width,
+        .n_positions = (uint32_t)count_positions(w->out),
+        .counts_at = counts_at,
+        .rows_at = counts_at + (uint32_t)in_whole_vectors(b->n_samples * count_values(w->out)),
+        .zero_row = zero_row,
+        .n_rows = zero_row + 1 + layout->n_levels,
+        .end_group = layout->n_groups,
+        .end_place = layout->n_places};
 }
 
 static void launch(workspace *w, layer_launch *l, layer_kernel kernel, uint32_t n_in_group) {
@@ -145,7 +154,8 @@ static void launch(workspace *w, layer_launch *l, layer_kernel kernel, uint32_t 
 /* A slab is several whole groups, or some places of one. */
 static void add_in_slabs(workspace *w, layer_launch *l, uint64_t n_row_words) {
     pair_arguments *a = &l->arguments.add_pairs;
-    uint32_t n_places = a->layout.n_places, n_fitting = (uint32_t)(n_row_words / a->n_rows / a->layout.n_words);
+    uint32_t n_places = a->layout.n_places,
+             n_fitting = (uint32_t)(n_row_words / a->n_rows / a->layout.n_words);
     uint32_t in_a_slab = (uint32_t)divide_up(n_places, divide_up(n_places, n_fitting));
     for (a->first_group = 0; a->first_group < a->layout.n_groups; a->first_group = a->end_group) {
         a->end_group = MIN(a->first_group + MAX(n_fitting / n_places, 1), a->layout.n_groups);
@@ -157,9 +167,11 @@ static void add_in_slabs(workspace *w, layer_launch *l, uint64_t n_row_words) {
     }
 }
 
-stochsim_status run_pairs(workspace *w, layer_placement placement, const layer_batch *b, stochsim_error *error) {
+stochsim_status run_pairs(workspace *w, layer_placement placement, const layer_batch *b,
+                          stochsim_error *error) {
     const layer_stage *s = stage_at(b, 0);
-    size_t n_columns = b->n_samples * count_positions(s->shape.out), n_counts = b->n_samples * count_values(s->shape.out);
+    size_t n_columns = b->n_samples * count_positions(s->shape.out),
+           n_counts = b->n_samples * count_values(s->shape.out);
     layer_launch l = {.frame.end_column = (uint32_t)n_columns,
                       .weights = b->plan.stages->pairs.buffer,
                       .arguments.add_pairs = arguments_of(b)};

@@ -8,6 +8,7 @@
 
 typedef struct {
     bool is_reference, is_on_device;
+    bool launches_alone; /* One worker takes large batches, so that the kernels can be timed. */
     thread_team *team;
     unsigned most_workers;
     uint64_t most_words; /* The largest workspace that one worker can have. */

@@ -5,7 +5,7 @@
 #define SIM_LAYERS_PLAN_H
 
 #include "sim/engines/layers/faults.h"
-#include "sim/engines/layers/sources.h"
+#include "sim/engines/layers/pair_weights.h"
 #include "sim/settings/options.h"
 
 /* What all the plans of one network share. */
@@ -23,6 +23,7 @@ typedef struct {
     const stage_sources *sources;
     unsigned faulty;       /* A bit for each class of faults that strikes it. */
     weight_codes *weights; /* The hardware's, or a copy with faults. */
+    pair_weights pairs;    /* The same weights, if the stage's products are counted as pairs. */
 } planned_stage;
 
 typedef struct {
@@ -38,6 +39,9 @@ typedef struct {
     uint32_t *streams;    /* By sample, value and step. */
 } stage_results;
 
+/* Only a check of the kernels needs to choose how pairs are counted. */
+typedef enum { PAIRS_AS_PAYS, PAIRS_BY_ROWS, PAIRS_DIRECTLY } pair_way;
+
 /* Some samples on their way through a plan. */
 typedef struct {
     layer_plan plan;
@@ -48,6 +52,7 @@ typedef struct {
     const uint32_t *samples;
     size_t n_samples;
     const int32_t *codes; /* By sample and value. Only COUNT_SIGNED takes negative ones. */
+    pair_way pair_way;
 
     /* The worker that runs the batch sets these. */
     stochsim_engine *engine;
@@ -74,6 +79,17 @@ static inline const layer_sources *sources_of(const layer_batch *b) {
 
 static inline const settings *settings_of(const layer_batch *b) {
     return &b->plan.conditions->options->values;
+}
+
+static inline bool has_pairs(const layer_batch *b) {
+    return b->plan.stages->pairs.buffer != NULL;
+}
+
+/* The cycles of work_of that a run of a stage is worth. */
+static inline double cycles_of_work(const planned_stage *planned, uint32_t length) {
+    enum { CYCLES_A_PAIR = 8 };
+    return planned->pairs.buffer ? CYCLES_A_PAIR
+                                 : (double)divide_up(length, STEP_CYCLES) * STEP_CYCLES;
 }
 
 /* Reports that the batch has been through a stage for so many cycles. */

@@ -13,6 +13,7 @@ typedef struct {
     stage_results *last; /* The last stage's results, which the batch points to. */
     int32_t *counts;
     size_t n_counts;
+    pair_way way_on_device;
 } plan_check;
 
 /* It is equal for plans that take the same ways through the kernels. */
@@ -22,7 +23,8 @@ static uint64_t kind_of_plan(const layer_batch *b) {
     for (size_t i = 0; i < b->plan.n_stages; i++) {
         const layer_stage *s = stage_at(b, i);
         const uint32_t traits[] = {sources_of(b)->is_random,
-                                   sources_of(b)->sharing,
+                                   sources_of(b)->sharing[SIDE_INPUTS],
+                                   sources_of(b)->sharing[SIDE_WEIGHTS],
                                    b->plan.stages[i].faulty,
                                    faults->is_stuck,
                                    faults->rate[RATE_DENSE] != 0,
@@ -31,10 +33,12 @@ static uint64_t kind_of_plan(const layer_batch *b) {
                                    s->multiplier,
                                    s->is_bipolar,
                                    s->counting,
-                                   s->n_products,
+                                   s->or_limit,
+                                   has_pairs(b) ? count_positions(s->shape.out) > 1 : s->n_products,
                                    s->accumulates,
                                    s->adder.reads_before,
-                                   s->is_temporal};
+                                   s->is_temporal,
+                                   has_pairs(b) ? 1 + b->plan.stages->pairs.layout.is_narrow : 0};
         kind = digest_bytes(kind, traits, sizeof traits);
     }
     return kind;
@@ -68,6 +72,7 @@ static stochsim_status digest_check(void *context, bool is_on_device, uint64_t *
                      .context = check};
     layer_placement placement = engine_layer_placement(check->engine, is_on_device);
     placement.most_workers = 1;
+    check->batch.pair_way = is_on_device ? check->way_on_device : PAIRS_AS_PAYS;
     TRY(run_workers(check->engine, &job, placement, error));
     *digest = digest_bytes(0, check->counts, check->n_counts * sizeof *check->counts);
     return STOCHSIM_OK;
@@ -75,7 +80,9 @@ static stochsim_status digest_check(void *context, bool is_on_device, uint64_t *
 
 static stochsim_status check_plan(stochsim_engine *engine, layer_plan plan, arena *memory,
                                   stochsim_error *error) {
-    static const uint32_t LENGTH = CHECKED_CYCLES, SAMPLES[CHECKED_SAMPLES] = {0, 1, 2};
+    static const uint32_t SAMPLES[CHECKED_SAMPLES] = {0, 1, 2};
+    const pair_weights *pairs = &plan.stages->pairs;
+    uint32_t length = pairs->buffer ? pairs->table->length : CHECKED_CYCLES;
     const layer_stage *first = plan.stages->hardware;
     size_t n_codes = CHECKED_SAMPLES * count_values(first->shape.in);
     size_t n_counts =
@@ -92,15 +99,19 @@ static stochsim_status check_plan(stochsim_engine *engine, layer_plan plan, aren
     results[plan.n_stages - 1].counts = counts;
     plan_check check = {.engine = engine,
                         .batch = {.plan = plan,
-                                  .lengths = &LENGTH,
+                                  .lengths = &length,
                                   .n_lengths = 1,
                                   .results = results,
                                   .samples = SAMPLES,
                                   .codes = codes},
                         .last = &results[plan.n_stages - 1],
                         .counts = counts,
-                        .n_counts = n_counts};
-    return check_device(stochsim_engine_describe(engine)->device, digest_check, &check, error);
+                        .n_counts = n_counts,
+                        .way_on_device = PAIRS_BY_ROWS};
+    const char *device = stochsim_engine_describe(engine)->device;
+    TRY(check_device(device, digest_check, &check, error));
+    check.way_on_device = PAIRS_DIRECTLY;
+    return pairs->buffer ? check_device(device, digest_check, &check, error) : STOCHSIM_OK;
 }
 
 /* A device is checked once for each kind of plan. */

@@ -45,6 +45,9 @@ typedef struct {
     bool is_bipolar;       /* Products are XNORs. */
     bool has_weight_signs; /* Each weight is stored with a sign. */
     uint32_t sobol_start;  /* The first index of a conditional multiplier's numbers. */
+    /* Unless the first is 0, a conditional multiplier's numbers have these directions in place of
+     * Sobol's first, and each place of the fan-in inverts them by its own bits, mirrored. */
+    uint8_t directions[N_OWN_DIRECTIONS];
     /* By neuron, with n_padded for each. Whoever made the stage owns them. */
     weight_codes *weights;
 
@@ -53,6 +56,10 @@ typedef struct {
     uint32_t n_counted;  /* The largest count of one cycle. */
     uint32_t n_padded;   /* The places that the kernels go through, in whole bundles. */
     uint32_t or_group;   /* The products at one OR gate. */
+    uint32_t or_limit;   /* The most of them that it counts in a cycle. */
+    /* Unless this is 0, each sum is cut into so many chunks, which are consecutive groups. A sum's
+     * last chunk has only n_last_products. */
+    uint32_t n_chunks, n_last_products;
 
     bool accumulates; /* The counts are added up, and no stream comes out. */
     adder_rule adder; /* A rectifier and a maximum use its limits too. */
@@ -76,6 +83,17 @@ static inline uint32_t group_rows(const window_shape *w) {
 
 static inline bool has_padding(const window_shape *w) {
     return w->padding[0] || w->padding[1] || w->padding[2] || w->padding[3];
+}
+
+static inline stochsim_shape padded_input(const window_shape *w) {
+    return (stochsim_shape){w->in.channels, w->in.height + w->padding[0] + w->padding[2],
+                            w->in.width + w->padding[1] + w->padding[3]};
+}
+
+/* The products that one neuron really has. */
+static inline uint32_t products_of(const layer_stage *s, size_t neuron) {
+    bool is_last = s->n_chunks && (neuron / group_rows(&s->shape) + 1) % s->n_chunks == 0;
+    return is_last ? s->n_last_products : s->n_products;
 }
 
 /* The position in the input that one tap reads, for one position of the result. */

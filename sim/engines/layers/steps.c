@@ -72,7 +72,7 @@ static void generate_inputs(stepper *at) {
                           .numbers_at = at->page_at + places->input_numbers.in_page,
                           .n_slots = places->input_numbers.n_slots,
                           .n_positions = at->p->in.n_positions,
-                          .sharing = sources_of(at->b)->sharing,
+                          .sharing = sources_of(at->b)->sharing[SIDE_INPUTS],
                           .is_random = sources_of(at->b)->is_random};
     launch(at, GENERATE_INPUTS, at->p->in.n_rows);
 }
@@ -136,6 +136,7 @@ static void add_products(stepper *at) {
                                     .n_planes = bits_for(s->n_counted),
                                     .n_upper_planes = bits_for(s->n_padded / BUNDLE_PRODUCTS),
                                     .or_group = s->or_group,
+                                    .or_limit = s->or_limit,
                                     .selects_at = at->page_at + p->selects_in_page,
                                     .negatives_at = p->negatives_at},
                         .adder = s->adder,

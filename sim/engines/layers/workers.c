@@ -3,6 +3,7 @@
 #include "sim/engines/engine.h"
 #include "sim/engines/layers/batching.h"
 #include "sim/engines/layers/circuit_stage.h"
+#include "sim/engines/layers/pairs.h"
 #include "sim/engines/layers/steps.h"
 #include "sim/engines/reference/layers.h"
 
@@ -65,8 +66,12 @@ static void complete_batch(layer_worker *w, layer_batch *b) {
 
 stochsim_status run_layer_batch(layer_worker *worker, layer_batch b, stochsim_error *error) {
     complete_batch(worker, &b);
-    return worker->runner.space ? run_steps(&worker->runner, &b, error)
-                                : reference_run_layers(&b, error);
+    if (!worker->runner.space)
+        return reference_run_layers(&b, error);
+    if (!has_pairs(&b))
+        return run_steps(&worker->runner, &b, error);
+    worker->runner.loaded_stages = NULL;
+    return run_pairs(worker->runner.space, worker->running->placement, &b, error);
 }
 
 stochsim_status run_circuit_batch(layer_worker *worker, layer_batch b, double *values,

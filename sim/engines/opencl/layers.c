@@ -18,13 +18,15 @@ typedef struct {
     device_buffer memory, rate;
     staging_buffer staging;
     cl_kernel kernels[N_LAYER_KERNELS];
-    size_t group_rows[N_LAYER_KERNELS];
+    size_t most_items[N_LAYER_KERNELS]; /* In a work group. */
+    double timed_from;                  /* When the launches that are being timed began, or 0. */
 } device_space;
 
 struct device_layers {
     const open_device *device;
     pthread_mutex_t lock; /* For the programs and the weights. */
     weight_cache weights;
+    double *kernel_seconds;
     cl_program programs[N_LAYER_KERNELS];
     device_space spaces[MOST_DEVICE_WORKSPACES];
 };
@@ -55,9 +57,21 @@ static void reserve(workspace *w, size_t n_words, const uint32_t *rate) {
                  "sending the fault rate");
 }
 
+static void start_timing(device_space *d) {
+    if (d->layers->kernel_seconds && d->timed_from == 0 && cl.Finish(d->device.queue) == CL_SUCCESS)
+        d->timed_from = seconds_now();
+}
+
+static void stop_timing(device_space *d) {
+    if (d->timed_from > 0 && cl.Finish(d->device.queue) == CL_SUCCESS)
+        *d->layers->kernel_seconds += seconds_now() - d->timed_from;
+    d->timed_from = 0;
+}
+
 static uint32_t *open_words(workspace *w, uint32_t place, size_t n_words) {
     (void)place;
     device_space *d = (device_space *)w;
+    stop_timing(d);
     if (w->status == STOCHSIM_OK)
         w->status = reserve_staging(&d->device, &d->staging, n_words, &w->failure);
     return w->status == STOCHSIM_OK ? d->staging.words : NULL;
@@ -94,21 +108,33 @@ static const struct {
 
 /* Each kernel is a program of its own, as a network needs only some of them. */
 static stochsim_status compile(device_layers *layers, layer_kernel kernel, stochsim_error *error) {
-    static const char *const FILES[] = {
-        "kernels/word_opencl.cl",  "kernels/logic.h",         "kernels/random.h",
-        "kernels/rate.h",          "kernels/chance.h",        "kernels/layers/arguments.h",
-        "kernels/layers/lanes.cl", "kernels/layers/item.h",   "kernels/layers/streams.h",
-        "kernels/layers/adders.h", "kernels/layers/tables.h", "kernels/layers/sums.h",
-        "kernels/layers/launch.cl"};
+    static const char *const COMMON[] = {"kernels/word_opencl.cl", "kernels/layers/arguments.h",
+                                         "kernels/layers/lanes.cl", NULL};
+    static const char *const OF_PAIRS[] = {"kernels/layers/pairs.h", "kernels/layers/pairs.cl",
+                                           NULL};
+    static const char *const OF_STREAMS[] = {"kernels/logic.h",
+                                             "kernels/random.h",
+                                             "kernels/rate.h",
+                                             "kernels/chance.h",
+                                             "kernels/layers/item.h",
+                                             "kernels/layers/streams.h",
+                                             "kernels/layers/adders.h",
+                                             "kernels/layers/tables.h",
+                                             "kernels/layers/sums.h",
+                                             "kernels/layers/launch.cl",
+                                             NULL};
     char head[256];
-    const char *texts[1 + COUNT_OF(FILES)] = {head};
+    const char *texts[COUNT_OF(COMMON) + COUNT_OF(OF_STREAMS)] = {head};
+    unsigned n_texts = 1;
     snprintf(head, sizeof head,
              "#define VECTOR_UNITS %d\ntypedef uint%d word;\n#define FUNCTION %s\n#define "
              "ARGUMENTS %s\n",
              UNITS, UNITS, KERNELS[kernel].function, KERNELS[kernel].arguments);
-    for (size_t i = 0; i < COUNT_OF(FILES); i++)
-        texts[1 + i] = embedded_text(FILES[i]);
-    return device_compile(layers->device, texts, COUNT_OF(texts), &layers->programs[kernel], error);
+    for (const char *const *file = COMMON; *file; file++)
+        texts[n_texts++] = embedded_text(*file);
+    for (const char *const *file = is_of_pairs(kernel) ? OF_PAIRS : OF_STREAMS; *file; file++)
+        texts[n_texts++] = embedded_text(*file);
+    return device_compile(layers->device, texts, n_texts, &layers->programs[kernel], error);
 }
 
 static bool has_kernel(device_space *d, layer_kernel kernel) {
@@ -126,23 +152,39 @@ static bool has_kernel(device_space *d, layer_kernel kernel) {
         return false;
     cl.GetKernelWorkGroupInfo(d->kernels[kernel], d->device.id, CL_KERNEL_WORK_GROUP_SIZE,
                               sizeof largest, &largest, NULL);
-    d->group_rows[kernel] = d->device.is_gpu ? MIN(largest / GROUP_COLUMNS, MOST_GROUP_ROWS) : 0;
+    d->most_items[kernel] = d->device.is_gpu ? largest : 1;
     return true;
 }
 
+typedef struct {
+    size_t all[3], group[3];
+} work_items;
+
 /* A GPU's work group is a few columns of many rows, which then share their inputs in the cache. */
+static work_items items_of_streams(const layer_launch *l, uint32_t n_rows, size_t most_items) {
+    size_t n_columns = l->frame.end_column - l->frame.first_column;
+    size_t most_rows = MIN(most_items / GROUP_COLUMNS, MOST_GROUP_ROWS), height = 1;
+    while (2 * height <= most_rows && height < n_rows)
+        height *= 2;
+    size_t width = MAX(most_rows * GROUP_COLUMNS / height, 1);
+    return (work_items){.all = {divide_up(n_columns, UNITS * width) * width,
+                                MIN(divide_up(n_rows, height) * height, MOST_ROWS_IN_A_DIMENSION),
+                                divide_up(n_rows, MOST_ROWS_IN_A_DIMENSION)},
+                        .group = {width, height, 1}};
+}
+
+/* Filling has few items, so its groups are small, and spread over the device. */
+static work_items items_of_pairs(const layer_launch *l, size_t most_items) {
+    size_t width = MIN(most_items, l->kernel == ADD_PAIR_ROWS ? 256 : 64);
+    size_t n_items = (size_t)l->n_rows * (l->arguments.add_pairs.layout.n_words / PAIR_ITEM_WORDS);
+    return (work_items){.all = {divide_up(n_items, width) * width, 1, 1}, .group = {width, 1, 1}};
+}
+
 static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
     layer_kernel kernel = l->kernel;
     uint32_t n_rows = is_sum(kernel) ? count_blocks(l, NEURONS) : l->n_rows;
-    uint32_t n_columns = l->frame.end_column - l->frame.first_column;
-    size_t group[3] = {1, 1, 1};
-    while (2 * group[1] <= d->group_rows[kernel] && group[1] < n_rows)
-        group[1] *= 2;
-    if (d->group_rows[kernel])
-        group[0] = d->group_rows[kernel] * GROUP_COLUMNS / group[1];
-    size_t all[3] = {divide_up(n_columns, UNITS * group[0]) * group[0],
-                     MIN(divide_up(n_rows, group[1]) * group[1], MOST_ROWS_IN_A_DIMENSION),
-                     divide_up(n_rows, MOST_ROWS_IN_A_DIMENSION)};
+    work_items items = is_of_pairs(kernel) ? items_of_pairs(l, d->most_items[kernel])
+                                           : items_of_streams(l, n_rows, d->most_items[kernel]);
     const struct {
         size_t size;
         const void *value;
@@ -154,10 +196,11 @@ static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
         is_ready = succeeds(
             d, cl.SetKernelArg(d->kernels[kernel], i, arguments[i].size, arguments[i].value),
             "setting a kernel's arguments");
+    start_timing(d);
     if (is_ready)
         succeeds(d,
-                 cl.EnqueueNDRangeKernel(d->device.queue, d->kernels[kernel], 3, NULL, all, group,
-                                         0, NULL, NULL),
+                 cl.EnqueueNDRangeKernel(d->device.queue, d->kernels[kernel], 3, NULL, items.all,
+                                         items.group, 0, NULL, NULL),
                  "launching a network's kernel");
 }
 
@@ -186,12 +229,13 @@ static void finish(workspace *w) {
         cl.Finish(d->device.queue);
 }
 
-device_layers *device_layers_new(const open_device *device) {
+device_layers *device_layers_new(const open_device *device, double *kernel_seconds) {
     static const workspace_calls CALLS = {reserve, open_words, send, fetch, launch, finish};
     device_layers *layers = calloc(1, sizeof *layers);
     if (!layers)
         return NULL;
     layers->device = device;
+    layers->kernel_seconds = kernel_seconds;
     pthread_mutex_init(&layers->lock, NULL);
     for (device_space *d = layers->spaces; d < layers->spaces + MOST_DEVICE_WORKSPACES; d++) {
         d->base.calls = &CALLS;

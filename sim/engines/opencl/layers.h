@@ -8,8 +8,9 @@
 
 typedef struct device_layers device_layers;
 
-/* NULL when memory runs out. */
-device_layers *device_layers_new(const open_device *device);
+/* NULL when memory runs out. Unless `kernel_seconds` is NULL, the kernels' time is added to it.
+ * Then only one workspace may be in use. */
+device_layers *device_layers_new(const open_device *device, double *kernel_seconds);
 void device_layers_free(device_layers *layers);
 /* Call it before each job, while no workspace is in use. */
 void device_layers_start_job(device_layers *layers);

@@ -120,7 +120,9 @@ stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optim
 
 stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error) {
     if (!engine->layers)
-        engine->layers = device_layers_new(&engine->compiler.device);
+        engine->layers = device_layers_new(
+            &engine->compiler.device,
+            engine->launcher.host.launches_alone ? &engine->launcher.report->kernel_seconds : NULL);
     if (!engine->layers)
         return NO_MEMORY(error);
     device_layers_start_job(engine->layers);

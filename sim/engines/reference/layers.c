@@ -79,7 +79,7 @@ static void compare_with_random(const scalar_run *r, unit_generator g, uint32_t 
 
 static void compare_with_slot(const scalar_run *r, generator_side side, size_t slot, uint32_t code,
                               uint32_t *stream) {
-    number_tap tap = tap_at(r->sources, side, slot);
+    number_tap tap = tap_at(r->sources, r->s, side, slot);
     for (unsigned t = 0; t < STEP_CYCLES; t++)
         stream[t] = (code & ~SIGN_BIT) > tapped_number(tap, r->numbers[t], r->bits);
 }
@@ -90,11 +90,12 @@ static void take_inputs(scalar_run *r) {
     for (size_t i = 0; i < count_values(r->s->shape.in); i++) {
         size_t row = i / n_positions, position = i % n_positions;
         if (r->index == 0 && sources->is_random)
-            compare_with_random(r,
-                                start_draws(r, DRAW_INPUT_NUMBERS,
-                                            sources->sharing == SHARED_BY_NONE ? position : 0,
-                                            sources->sharing == SHARED_BY_LAYER ? 0 : row, 0),
-                                r->codes[i], r->in[i]);
+            compare_with_random(
+                r,
+                start_draws(r, DRAW_INPUT_NUMBERS,
+                            sources->sharing[SIDE_INPUTS] == SHARED_BY_NONE ? position : 0,
+                            sources->sharing[SIDE_INPUTS] == SHARED_BY_LAYER ? 0 : row, 0),
+                r->codes[i], r->in[i]);
         else if (r->index == 0)
             compare_with_slot(r, SIDE_INPUTS, input_slot(sources, r->s->shape.in, i), r->codes[i],
                               r->in[i]);
@@ -124,14 +125,17 @@ static void make_weight(const scalar_run *r, size_t neuron, size_t i, int64_t on
     if (r->s->multiplier == MULTIPLIER_CONDITIONAL) {
         for (unsigned t = 0; t < STEP_CYCLES; ones += r->window[i][t++]) {
             int64_t n_steps = r->window[i][t] ? ones : (int64_t)r->step * STEP_CYCLES + t - ones;
-            stream[t] = code > r->sobol[n_steps % (1 << r->bits)];
+            stream[t] = (code & ~SIGN_BIT) > (r->s->directions[0]
+                                                  ? directed_number(r->s, i, (uint32_t)n_steps)
+                                                  : r->sobol[n_steps % (1 << r->bits)]);
         }
     } else if (sources->is_random) {
-        compare_with_random(r,
-                            start_draws(r, DRAW_WEIGHT_NUMBERS, 0,
-                                        sources->sharing == SHARED_BY_NONE ? neuron : 0,
-                                        sources->sharing == SHARED_BY_LAYER ? 0 : i),
-                            code, stream);
+        compare_with_random(
+            r,
+            start_draws(r, DRAW_WEIGHT_NUMBERS, 0,
+                        sources->sharing[SIDE_WEIGHTS] == SHARED_BY_NONE ? neuron : 0,
+                        sources->sharing[SIDE_WEIGHTS] == SHARED_BY_LAYER ? 0 : i),
+            code, stream);
     } else {
         compare_with_slot(r, SIDE_WEIGHTS,
                           r->planned->sources->first_slot[SIDE_WEIGHTS] +
@@ -143,7 +147,7 @@ static void make_weight(const scalar_run *r, size_t neuron, size_t i, int64_t on
 static void multiply(const scalar_run *r, size_t neuron, size_t position, const int64_t *ones,
                      cycles *products) {
     unit_generator of_weights = {0}, of_products = {0};
-    for (size_t i = 0; i < r->s->n_products; i++) {
+    for (size_t i = 0; i < products_of(r->s, neuron); i++) {
         cycles weight;
         if (r->s->multiplier == MULTIPLIER_NONE) {
             memcpy(products[i], r->window[i], sizeof(cycles));
@@ -179,7 +183,7 @@ static int64_t count_products(const scalar_run *r, size_t neuron, size_t positio
     const uint32_t *codes = r->planned->weights->words + neuron * s->n_padded;
     int64_t leak = s->adder.leak;
     cycles gates[2] = {{0}};
-    for (size_t i = 0; i < s->n_products; i++) {
+    for (size_t i = 0; i < products_of(s, neuron); i++) {
         size_t tapped = s->counting == COUNT_SIGNED
                             ? tapped_value(&s->shape, neuron / group_rows(&s->shape), position, i)
                             : NOWHERE;
@@ -187,9 +191,10 @@ static int64_t count_products(const scalar_run *r, size_t neuron, size_t positio
         leak += s->counting == COUNT_SIGNED && is_negative;
         for (unsigned t = 0; t < STEP_CYCLES; t++) {
             if (s->counting == COUNT_SPLIT_OR) {
-                gates[is_negative][t] |= products[i][t];
+                gates[is_negative][t] += products[i][t];
                 if ((i + 1) % s->or_group == 0 || i + 1 == s->n_products) {
-                    counts[t] += gates[0][t] + !gates[1][t];
+                    counts[t] +=
+                        MIN(gates[0][t], s->or_limit) + s->or_limit - MIN(gates[1][t], s->or_limit);
                     gates[0][t] = gates[1][t] = 0;
                 }
             } else if (s->counting != COUNT_SELECTED ||
@@ -339,7 +344,8 @@ static stochsim_status step_stage(scalar_run *r, stochsim_error *error) {
     cycles *done = r->in;
     r->in = r->out;
     r->out = done;
-    return report_cycles(r->b, s, STEP_CYCLES, error);
+    return report_cycles(
+        r->b, s, cycles_of_work(r->planned, longest_length(r->b)) / count_steps(r->b), error);
 }
 
 static stochsim_status start_stages(scalar_run *r, stochsim_error *error) {

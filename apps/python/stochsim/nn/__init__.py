@@ -6,21 +6,36 @@
 0.1
 """
 
-from ._designs import Apc, Design, Hybrid, Margin, Mux, SplitOr, UGemm
+from ._designs import Apc, Design, Hybrid, Margin, Mux, Scmp, SplitOr, UGemm
 from ._layers import (
+    ELU,
+    GELU,
     Activation,
+    AdaptiveAveragePool,
+    AdaptiveMaxPool,
     Add,
     AveragePool,
     Clip,
+    Concatenate,
     Conv,
     Dense,
+    Erf,
     Flatten,
+    Hardswish,
     Layer,
+    LeakyReLU,
     MaxPool,
+    Multiply,
+    Pad,
+    Quantise,
     ReLU,
     Rescale,
+    Reshape,
     Sigmoid,
+    SiLU,
+    Slice,
     Tanh,
+    Transpose,
 )
 from ._network import Network
 from ._onnx import from_onnx
@@ -29,7 +44,8 @@ from ._sklearn import from_sklearn
 from ._torch import from_torch
 
 __all__ = [
-    "Activation", "Add", "Apc", "AveragePool", "Clip", "Conv", "Dense", "Design", "Flatten", "Hybrid", "Layer",
-    "Margin", "MaxPool", "Mux", "Network", "NetworkResult", "ReLU", "Rescale", "Sigmoid", "SplitOr", "Tanh", "UGemm",
-    "from_onnx", "from_sklearn", "from_torch",
+    "Activation", "AdaptiveAveragePool", "AdaptiveMaxPool", "Add", "Apc", "AveragePool", "Clip", "Concatenate", "Conv",
+    "Dense", "Design", "ELU", "Erf", "Flatten", "GELU", "Hardswish", "Hybrid", "Layer", "LeakyReLU", "Margin",
+    "MaxPool", "Multiply", "Mux", "Network", "NetworkResult", "Pad", "Quantise", "ReLU", "Rescale", "Reshape", "Scmp",
+    "SiLU", "Sigmoid", "Slice", "SplitOr", "Tanh", "Transpose", "UGemm", "from_onnx", "from_sklearn", "from_torch",
 ]  # fmt: skip

@@ -9,24 +9,27 @@ import numpy as np
 from .._arrays import Array, Shape, check_fits, pointer_to
 from .._built import Built
 from .._messages import warn
-from .._native import Handle, Pointer, c, callback, decode, each, encode, ffi, made_by, new
+from .._native import NULL, Handle, Pointer, c, callback, decode, each, encode, ffi, made_by, new
 from .._settings import Settings, as_whole
 from .._waiting import Monitor, awaited, borrowed_engine, interruptibly, stop_if_cancelled
-from ._designs import Design, UGemm
-from ._layers import INPUT, Activation, Dense, Flatten, Layer
+from ._designs import Design
+from ._layers import INPUT, Activation, Layer, _Sum
 
 
 class NetworkRun:
     """The settings of one call of a network, and the warnings that the call has given."""
 
-    def __init__(self, settings: Settings, design: Design, first_sample: int) -> None:
+    def __init__(self, settings: Settings, design: Design, first_sample: int, layer_lengths: Array | None) -> None:
+        """`layer_lengths` has one for each layer, where they differ."""
         self.settings, self.options = settings, settings.options()
         self.first_sample = as_whole(first_sample, "first_sample", 0, 2**32 - 1)
         first_trial, n_trials, length = (
             int(c.options_whole(self.options, n)) for n in (b"trial", b"trials", b"length")
         )
-        if isinstance(design, UGemm) and "length" not in settings:
-            length = 1 << design.bits
+        if layer_lengths is not None:
+            c.options_set_data(self.options, b"lengths", pointer_to(layer_lengths), 1, len(layer_lengths))
+        if "length" not in settings and (own_length := c.design_length(design._handle())):
+            length = own_length
             c.options_set(self.options, b"length", b"%d" % length)
         self.trials = range(first_trial, first_trial + n_trials)
         self.lengths = np.unique(np.array(settings.lengths or [length], np.uint32))
@@ -86,10 +89,11 @@ class BuiltNetwork:
     ) -> None:
         self.circuits, unplaced = circuits, iter(circuits)
         natives = ffi.new("stochsim_layer[]", len(layers))
+        scales = ffi.new("stochsim_given_scales[]", len(layers))
         names = [ffi.new("char[]", encode(str(layer.name))) for layer in layers]
         places, n_axes = {INPUT: -1}, {INPUT: len(shape) - 1}
         for index, (layer, native) in enumerate(zip(layers, natives, strict=True)):
-            name, axes = str(layer.name), n_axes[layer.inputs[0]]
+            name, axes = str(layer.name), max(n_axes[read] for read in layer.inputs)
             native.kind, native.name = layer.kind, names[index]
             native.n_skipped = [index - 1 - places[read] for read in layer.inputs]
             try:
@@ -98,13 +102,16 @@ class BuiltNetwork:
                 raise type(cause)(f"layer {name!r}: {cause}") from None
             if isinstance(layer, Activation):
                 native.circuit = next(unplaced).handle
-            places[name], n_axes[name] = index, 0 if isinstance(layer, Dense | Flatten) else axes
+            if isinstance(layer, _Sum):
+                layer._describe_scales(scales[index])
+            places[name], n_axes[name] = index, layer._axes_after(axes)
+        given = scales if any(own.input_scales or own.weight_scales for own in scales) else NULL
         samples = np.empty(0) if calibration is None else calibration
         picture = (shape[0], *(1, 1, *shape[1:])[-2:])
 
         def build() -> Handle:
-            arguments = (design._handle(), picture, natives, len(layers), pointer_to(samples), len(samples))
-            return made_by(c.network_new, c.network_free, *arguments, needs=(names, layers, circuits))
+            arguments = (design._handle(), picture, natives, given, len(layers), pointer_to(samples), len(samples))
+            return made_by(c.network_new_with_scales, c.network_free, *arguments, needs=(names, layers, circuits))
 
         self.handle = awaited(build)
         self.summaries: list[Pointer] = list(each(c.layer_at, self.handle))
@@ -133,6 +140,33 @@ class BuiltNetwork:
 
         interruptibly(compute, shows_progress)
         return found
+
+    def scales(self, run: NetworkRun) -> list[dict[str, Any]]:
+        """For each layer of a binary design, the columns of the summary that depend on the run."""
+        natives = ffi.new("stochsim_layer_scales[]", len(self.summaries))
+        rows: list[dict[str, Any]] = []
+        for index, (s, native) in enumerate(zip(self.summaries, natives, strict=True)):
+            sizes = {"correction": s.shape.channels} if s.n_products else {}
+            if s.has_channel_scales:
+                sizes |= {
+                    "input_scale": s.n_input_channels,
+                    "input_offset": s.n_input_channels,
+                    "weight_scale": s.shape.channels,
+                }
+            rows.append({name: np.empty(size) for name, size in sizes.items()})
+            native.layer = index
+            for name, array in rows[-1].items():
+                setattr(native, f"{name}s", pointer_to(array))
+
+        def find(_: Monitor) -> None:
+            with borrowed_engine(run.settings.of_scope(c.FOR_ENGINES)) as engine:
+                c.network_scales(engine, self.handle, run.options, natives, len(natives))
+
+        interruptibly(find, shows_progress=False)
+        return [
+            row | {"clipped_weights": own.clipped_weights, "length": own.length}
+            for row, own in zip(rows, natives, strict=True)
+        ]
 
     def simulate(self, engine: Any, run: NetworkRun, samples: Pointer, *results: Pointer) -> None:
         wanted = [result[0] for result in results]

@@ -25,6 +25,11 @@ class Design:
         chosen = [f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if getattr(self, f.name) != f.default]
         return f"{type(self).__name__}({', '.join(chosen)})"
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether it counts each layer, and passes numbers to the next. Otherwise streams pass."""
+        return bool(c.design_is_binary(self._handle()))
+
     def _handle(self) -> Handle:
         handle = made_by(c.design_new, c.design_free, encode(type(self).__name__))
         for name, value in vars(self).items():
@@ -35,7 +40,25 @@ class Design:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Hybrid(Design):
-    """Multiplies streams of sign and magnitude, counts them, and is binary between layers. Any network fits."""
+    """Multiplies streams of sign and magnitude, counts them, and is binary between layers. Any network fits.
+
+    `scales` is "channel", fixed by calibration and the default with it; "row", found in each run for each `chunk` of a
+    sum, and the default without; or "layer". `shifts` gives each place of the fan-in a mask for its numbers.
+    `correction` takes the mean error off each bias. With both, `centred` gives channel scales an offset.
+    """
+
+    scales: str | None = None
+    chunk: int = 128
+    shifts: bool = True
+    correction: bool = True
+    centred: bool = True
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Scmp(Design):
+    """scmp's design: row scales for each `chunk` of a sum, and uMUL on magnitudes of 7 bits."""
+
+    chunk: int = 128
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -80,9 +103,16 @@ class Mux(Design):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SplitOr(Design):
-    """AND gates, and an OR gate for each sign of the weights, over each `group` of products or over all."""
+    """AND gates, and an OR gate for each sign of the weights, over each `group` of products or over all.
+
+    A gate counts up to `limit` ones in a cycle, as REX-SC's OR-n does. With `input_seed` and `weight_seed`, each input
+    and each place of the fan-in has an LFSR of `bits` bits, and their seeds count up from those; REX-SC's are 1 and 14.
+    """
 
     group: int | None = None
+    limit: int = 1
+    input_seed: int | None = None
+    weight_seed: int | None = None
 
 
 @dataclass(frozen=True)

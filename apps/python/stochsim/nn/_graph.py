@@ -6,16 +6,22 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, Shape
 from .._messages import unknown_name
-from ._layers import INPUT, Add, Conv, Dense, Layer, Rescale
+from ._layers import INPUT, Add, Concatenate, Conv, Dense, Layer, Multiply, Rescale
+from ._shapes import shape_after
 
 
 class Graph:
-    """Collects layers in order. An importer adds one for each node, and keeps the name that it is given back."""
+    """Collects layers in order. An importer adds one for each node, and keeps the name that it is given back.
 
-    def __init__(self) -> None:
+    `shapes` has that of one sample's result for each layer, or None where it is not known.
+    """
+
+    def __init__(self, input_shape: Shape | None) -> None:
         self.layers: dict[str, Layer] = {}
+        self.shapes = {INPUT: input_shape}
+        self._joined: dict[tuple[str, str], str] = {}
 
     def add(self, layer: Layer, name: str, *inputs: str) -> str:
         layer.name, layer.inputs, number = name, inputs, 1
@@ -23,13 +29,40 @@ class Graph:
             number += 1
             layer.name = f"{name}_{number}"
         self.layers[layer.name] = layer
+        self.shapes[layer.name] = shape_after(layer, *(self.shapes[read] for read in inputs))
         return layer.name
+
+    def concatenate(self, name: str, first: str, *others: str) -> str:
+        """Lists that start alike share their layers, as in a DenseNet."""
+        for other in others:
+            if (first, other) not in self._joined:
+                self._joined[first, other] = self.add(Concatenate(), name, first, other)
+            first = self._joined[first, other]
+        return first
 
     def leading_to(self, last: str) -> list[Layer]:
         needed = {last}
         for name, layer in reversed(self.layers.items()):
             needed.update(layer.inputs if name in needed else ())
         return [layer for name, layer in self.layers.items() if name in needed]
+
+
+class Obstacles:
+    """The nodes that stand in the way of an import, so that one refusal can name them all."""
+
+    def __init__(self) -> None:
+        self._names: dict[tuple[str, str], list[str]] = {}
+
+    def add(self, name: str, operation: str, cause: object) -> None:
+        self._names.setdefault((operation, str(cause)), []).append(repr(name))
+
+    def refuse_any(self) -> None:
+        lines = [
+            f"node{'s' * (len(names) > 1)} {', '.join(names)} ({operation}): {cause}"
+            for (operation, cause), names in self._names.items()
+        ]
+        if lines:
+            raise ValueError("\n".join(lines))
 
 
 def normalisation(mean: Array, variance: Array, epsilon: float, gain: Array | float, shift: Array | float) -> Rescale:
@@ -49,7 +82,7 @@ def _named(layers: Iterable[Layer]) -> dict[str, Layer]:
         counts[kind] += 1
         layer.name = layer.name or f"{kind}{counts[kind]}"
         inputs = [layer.inputs] if isinstance(layer.inputs, str) else list(layer.inputs)
-        n_wanted = 2 if isinstance(layer, Add) else 1
+        n_wanted = 2 if isinstance(layer, Add | Multiply | Concatenate) else 1
         layer.inputs = [before] * (len(inputs) == n_wanted - 1) + inputs
         if len(layer.inputs) != n_wanted:
             raise ValueError(f"layer {layer.name!r} reads {n_wanted} of the layers before it, not {len(inputs)}")
@@ -61,8 +94,9 @@ def _named(layers: Iterable[Layer]) -> dict[str, Layer]:
     return named
 
 
-def _fold(rescale: Rescale, layer: Dense | Conv) -> bool:
-    if len(rescale.weights) not in (1, len(layer.weights)):
+def _fold(rescale: Rescale, layer: Dense | Conv, has_or_gates: bool) -> bool:
+    keeps_its_gain = has_or_gates or layer.weight_scales is not None
+    if len(rescale.weights) not in (1, len(layer.weights)) or (keeps_its_gain and np.any(rescale.weights != 1)):
         return False
     factors = np.broadcast_to(rescale.weights, len(layer.weights))
     layer.weights = np.ascontiguousarray(layer.weights * factors.reshape(-1, *[1] * (layer.weights.ndim - 1)))
@@ -72,7 +106,7 @@ def _fold(rescale: Rescale, layer: Dense | Conv) -> bool:
     return True
 
 
-def resolved(layers: Iterable[Layer]) -> list[Layer]:
+def resolved(layers: Iterable[Layer], has_or_gates: bool) -> list[Layer]:
     """Gives read-only copies of the layers, each with a name and all its inputs, and with rescalings folded away."""
     named = _named(layers)
     n_readers = Counter(name for layer in named.values() for name in layer.inputs)
@@ -84,7 +118,12 @@ def resolved(layers: Iterable[Layer]) -> list[Layer]:
         before = named.get(layer.inputs[0])
         # The network's result is its last layer's, so that must stay the last.
         may_fold = is_only_reader and bool(n_readers[name] or (kept and before is kept[-1]))
-        if may_fold and isinstance(layer, Rescale) and isinstance(before, Dense | Conv) and _fold(layer, before):
+        if (
+            may_fold
+            and isinstance(layer, Rescale)
+            and isinstance(before, Dense | Conv)
+            and _fold(layer, before, has_or_gates)
+        ):
             folded_into[name] = layer.inputs[0]
         else:
             kept.append(layer)

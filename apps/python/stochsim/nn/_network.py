@@ -1,5 +1,6 @@
 """Networks: a floating-point model, and the design that computes it."""
 
+import fnmatch
 import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,12 +16,12 @@ from .._columns import as_table, column_names, with_columns
 from .._digests import digest_of
 from .._messages import unknown_name
 from .._model import computed_now
-from .._native import NULL, Pointer, c, decode, ffi, made_by, new, visited_pairs
+from .._native import NULL, Pointer, c, decode, encode, ffi, made_by, new, visited_pairs
 from .._results import Row, data_frame, measure_errors
 from .._settings import SHORTCUTS, Settings, as_text, as_whole
 from .._waiting import awaited
 from ._built import BuiltNetwork, NetworkRun
-from ._designs import Design, Hybrid, Margin, UGemm
+from ._designs import Design, Hybrid, Margin, SplitOr, UGemm
 from ._graph import resolved
 from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid, layers_in_networks
 from ._results import NetworkResult
@@ -42,6 +43,8 @@ class Network:
     A DataFrame's columns are matched to `input_names`, which are by default the columns of `calibrate`.
 
     The methods' keywords are those of `Circuit.run`, such as length, source, seed, trials, fault_rate and engine.
+    The source is Sobol's unless another is given. In a binary design, `length` may be a dict from layers' names or
+    globs to their lengths, in which the first match counts.
     `first_sample` continues a job in batches. With equal samples and keywords, a run gives the same bits on every
     engine and machine, however it is cut into batches.
     """
@@ -56,7 +59,10 @@ class Network:
         classes: Any = None,
         input_names: Iterable[str] | None = None,
     ) -> None:
-        self._layers, self._design = tuple(resolved(layers)), Hybrid() if design is None else design
+        self._layers, self._design = (
+            tuple(resolved(layers, isinstance(design, SplitOr))),
+            Hybrid() if design is None else design,
+        )
         layers_in_networks.update(self._layers)
         if not isinstance(self.design, Design):
             raise TypeError(f"design must be one such as sc.nn.Hybrid() or sc.nn.UGemm(), not {design!r}")
@@ -148,12 +154,27 @@ class Network:
         circuit, own = load(layer.circuit), self._settings_for(layer, settings)
         return circuit._prepare(circuit._built(own), own, ()).built
 
+    def _lengths_of_layers(self, lengths: Mapping[str, Any]) -> Array:
+        """Layers that make no streams get 0."""
+        timed = [str(layer.name) for layer in self.layers if isinstance(layer, Dense | Conv | Activation)]
+        found: dict[str, int] = {}
+        for pattern, length in lengths.items():
+            matching = [name for name in timed if pattern == name or fnmatch.fnmatchcase(name, str(pattern))]
+            if not matching:
+                raise unknown_name("layer with streams,", str(pattern), timed)
+            found = dict.fromkeys(matching, as_whole(length, "length", 1, c.MAX_LENGTH)) | found
+        if missing := [name for name in timed if name not in found]:
+            raise ValueError(f"length has no entry for layer {missing[0]!r}; '*' matches all the others")
+        return np.array([found.get(str(layer.name), 0) for layer in self.layers], float)
+
     def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, NetworkRun]:
         """The network is built again if one of its circuits has changed, or an exact model that calibrates it."""
-        settings = Settings(keywords, NETWORK_KEYWORDS)
+        given = keywords.get("length")
+        lengths = self._lengths_of_layers(given) if isinstance(given, Mapping) else None
+        settings = Settings(keywords if lengths is None else keywords | {"length": lengths.max()}, NETWORK_KEYWORDS)
         circuits = tuple(self._circuit_of(layer, settings) for layer in self.layers if isinstance(layer, Activation))
         models = () if self._calibration is None else tuple(circuit.probe_model() for circuit in circuits)
-        return self._build(circuits, models), NetworkRun(settings, self.design, first_sample)
+        return self._build(circuits, models), NetworkRun(settings, self.design, first_sample, lengths)
 
     def _digest(self) -> str:
         """A digest of all that fixes its results, apart from a call's own arguments."""
@@ -174,18 +195,22 @@ class Network:
             raise unknown_name("layer", layer, names)
         return len(names) - 1 if layer is None else names.index(layer)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self, **settings: Any) -> "pd.DataFrame":
         """A row for each layer: its hardware, and the scales, states and clipping that were chosen for it.
 
-        A stream of value v stands for the model's offset + scale * v. Products are for one sample and cycle.
+        A stream of value v stands for the model's offset + scale * v. Products are for one sample and cycle. Channel
+        scales and corrections are arrays. They are those of a run with these keywords, such as `length` and `source`.
         """
-        built, _ = self._prepared({})
+        built, run = self._prepared(settings)
+        run.one_length()
+        of_run = built.scales(run) if self.design.is_binary else [{}] * len(self.layers)
         return data_frame(
             [
                 {"layer": layer.name, "kind": type(layer).__name__, "hardware": decode(s.hardware), "shape": shape}
                 | {"fan_in": s.fan_in or None, "products": s.n_products, "states": s.n_states or None}
                 | {name: getattr(s, name) for name in CALIBRATED_COLUMNS}
-                for layer, s, shape in zip(self.layers, built.summaries, built.shapes, strict=True)
+                | ({"chunks": s.n_chunks or None, "correction": None} | own if own else {})
+                for layer, s, shape, own in zip(self.layers, built.summaries, built.shapes, of_run, strict=True)
             ]
         )
 
@@ -382,10 +407,7 @@ class Network:
         return dict(visited_pairs(c.network_each_site, built.handle, run.options))
 
     def cost(self, **settings: Any) -> "pd.DataFrame":
-        """Estimates of gates and flip-flops for fully parallel hardware: a row for each layer, and one for the sources.
-
-        The arithmetic between the layers of a binary design is left out.
-        """
+        """Estimated gates and flip-flops of fully parallel hardware: a row for each layer, and one for the sources."""
         built, run = self._prepared(settings)
         run.one_length()
         costs = ffi.new("stochsim_cost[]", len(self.layers) + 1)
@@ -401,9 +423,10 @@ class Network:
     def to_circuit(self, layer: str | None = None) -> Circuit:
         """The same hardware as an ordinary circuit, which exports to Verilog. In a binary design it is one layer.
 
-        Its inputs x0, x1, ... take (x - input_offset) / input_scale, as in the summary. `Hybrid`'s take magnitudes,
-        and negative0, negative1, ... are 1 for a minus sign. Its outputs y0, y1, ... are in the model's units. With
-        any source but "random", and no faults, it gives this network's bits.
+        Its inputs x0, x1, ... take (x - input_offset) / input_scale, as in the summary for the keywords of its run.
+        `Hybrid`'s take magnitudes, and negative0, negative1, ... are 1 for a minus sign. Its outputs y0, y1, ... are in
+        the model's units. With row scales, it takes each chunk over its largest magnitude, and gives each chunk's sum
+        on that scale. With any source but "random", and no faults, it gives this network's bits.
         """
         self._index_of(layer)
         return _FlatNetwork(self, layer)
@@ -422,8 +445,25 @@ class _FlatNetwork(Circuit):
 
     def _build(self, settings: Settings, last: Built | None) -> Built:
         network, _ = self._network._prepared(dict(settings.of_scope(c.FOR_BUILDING), data=settings.data))
-        if last and last.made_from is network:
+        # The masks and scales of a binary design are those of the run's first trial, and of its longest length.
+        chosen = dict(settings.of_scope(c.FOR_NUMBERS) + settings.of_scope(c.FOR_RUNS))
+        chosen |= {"length": str(max(settings.lengths))} if settings.lengths else {}
+        numbers = {
+            name: chosen[name]
+            for name in ("length", "seed", "trial")
+            if name in chosen and self._network.design.is_binary
+        }
+        if last and last.made_from == (network, numbers):
             return last
-        arguments = network.handle, self._network._index_of(self._layer), settings.for_building().options()
-        handle = awaited(made_by, c.circuit_from_network, c.circuit_free, *arguments)
-        return Built(self.name, handle, made_from=network)
+        options = settings.for_building().options()
+        for name, text in numbers.items():
+            c.options_set(options, encode(name), encode(text))
+        handle = awaited(
+            made_by,
+            c.circuit_from_network,
+            c.circuit_free,
+            network.handle,
+            self._network._index_of(self._layer),
+            options,
+        )
+        return Built(self.name, handle, made_from=(network, numbers))
