@@ -10,7 +10,7 @@ double *made_up_values(size_t n_values, uint64_t salt) {
     return values;
 }
 
-static stochsim_design *design_of(const network_outline *outline) {
+stochsim_design *design_of(const network_outline *outline) {
     stochsim_error error;
     stochsim_design *design = NULL;
     must(stochsim_design_new(outline->design, &design, &error), &error);

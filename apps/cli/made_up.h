@@ -22,7 +22,8 @@ typedef struct {
     size_t n_calibration_samples;
 } network_outline;
 
-/* Dies if the design cannot do it. */
+/* Both die if the design cannot do it. The caller frees their results. */
+stochsim_design *design_of(const network_outline *outline);
 stochsim_network *made_up_network(const network_outline *outline);
 
 #endif
