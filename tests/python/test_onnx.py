@@ -148,22 +148,22 @@ def test_normalisation_in_training_mode_is_refused(opset, attributes, more_outpu
     ("nodes", "words"),
     [
         ([("Pad", "x", {"pads": [0, 0, -1, -1] * 2}), ("Conv", "n0 k", {"pads": [1] * 4})], "'n0'.*crops"),
-        ([("Erf", "x", {})], r"node 'n0' \(Erf\): no design has"),
+        ([("Sin", "x", {})], r"node 'n0' \(Sin\): no design has"),
         ([("Flatten", "x", {}), ("Softmax", "n0", {}), ("Relu", "n1", {})], "'n2'.*only a last softmax"),
-        ([("Mul", "x x", {})], "'n0'.*constants"),
-        ([("Add", "x w", {})], "'n0'.*one a channel"),
+        ([("Div", "x x", {})], "'n0'.*constants"),
+        ([("Add", "x square", {})], "'n0'.*one a channel"),
         ([("Relu", "n0", {})], "nothing before it gives its input 'n0'"),
         ([("Relu", "x", {"slope": 2})], "'n0'.*slope"),
-        ([("Transpose", "x", {})], "channels first"),
+        ([("Transpose", "x", {})], "samples apart"),
         ([("Conv", "x k", {"pads": [2**16] * 4})], "layer 'n0'.*limited"),
-        ([("Conv", "x k", {"strides": [0, 0]})], "layer 'n0': stride"),
+        ([("Conv", "x k", {"strides": [0, 0]})], "'n0'.*stride"),
         ([("Flatten", "x", {"axis": 2})], "samples apart"),
         ([("Identity", "x", {})], "no layer"),
     ],
 )
 def test_what_is_not_a_network_is_refused_by_name(nodes, words):
     with pytest.raises(ValueError, match=words):
-        nn.from_onnx(model_of(nodes, [1, 1, 4, 4], w=np.ones(4), k=np.ones((1, 1, 1, 1))))
+        nn.from_onnx(model_of(nodes, [1, 1, 4, 4], square=np.ones((4, 4)), k=np.ones((1, 1, 1, 1))))
 
 
 @pytest.mark.parametrize(

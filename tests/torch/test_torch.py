@@ -110,7 +110,7 @@ class ChangedInPlace(nn.Module):
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (nn.Sequential(nn.Linear(3, 3), nn.GELU()), r"node '1' \(GELU\): no design"),
+        (nn.Sequential(nn.Linear(3, 3), nn.Softsign()), r"node '1' \(Softsign\): no design"),
         (nn.Sequential(nn.Linear(3, 3), nn.Softmax(1), nn.Linear(3, 3)), "node '2'.*softmax"),
         (nn.Conv1d(3, 3, 1, padding=1, padding_mode="reflect"), "zeros"),
         (ChangedInPlace(), "do not give this model's outputs"),

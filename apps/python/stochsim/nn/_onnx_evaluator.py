@@ -102,55 +102,137 @@ def _axes(axes: Any) -> Any:
     return None if axes is None else tuple(np.ravel(axes))
 
 
+def _slice(x: Array, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Array:
+    cut = slice(starts[0], ends[0], 1 if steps is None else steps[0])
+    axis = 0 if axes is None else axes[0]
+    return np.asarray(np.take(x, np.arange(x.shape[axis])[cut], axis))
+
+
+def _gelu(x: Array, approximate: bytes = b"none") -> Array:
+    inner = np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3)) if approximate == b"tanh" else _erf(x / 2**0.5)
+    return np.asarray(x / 2 * (1 + inner))
+
+
+_erf = np.vectorize(math.erf, otypes=[float])
+ROUNDINGS: dict[bytes, Callable[[Array], Any]] = {
+    b"ROUND": np.rint,
+    b"HALF_EVEN": np.rint,
+    b"HALF_UP": lambda x: np.sign(x) * np.floor(abs(x) + 0.5),
+    b"HALF_DOWN": lambda x: np.sign(x) * np.ceil(abs(x) - 0.5),
+    b"FLOOR": np.floor,
+    b"CEIL": np.ceil,
+    b"DOWN": np.trunc,
+    b"UP": lambda x: np.sign(x) * np.ceil(abs(x)),
+}
+
+
+def _on_steps(x: Array) -> Array:
+    """A value that only the rounding of a sum keeps from a whole or half step is on it."""
+    return np.asarray(np.where(abs(x - np.rint(2 * x) / 2) < 1e-9, np.rint(2 * x) / 2, x))
+
+
+def _along(numbers: Any, x: Array, axis: int) -> Any:
+    return np.reshape(numbers, (-1, *[1] * (x.ndim - 1 - axis % x.ndim)) if np.size(numbers) > 1 else ()).astype(float)
+
+
+def _quantise(
+    x: Array, scale: Array, zero: Array | None = None, *, axis: int = 1, output_dtype: int = 2, **_: int
+) -> Array:
+    kind = np.dtype({3: "i1", 4: "u2", 5: "i2"}.get(output_dtype, "u1")) if zero is None else zero.dtype
+    whole = np.rint(_on_steps(x / _along(scale, x, axis))) + _along(0 if zero is None else zero, x, axis)
+    return np.asarray(np.clip(whole, np.iinfo(kind).min, np.iinfo(kind).max))
+
+
+def _bipolar(x: Array, scale: Array) -> Array:
+    return np.asarray(np.where(_on_steps(x / (2 * scale)) >= 0, scale, -scale))
+
+
+def _quant(
+    x: Array,
+    scale: Array,
+    zero: Array,
+    bits: Array,
+    *,
+    signed: int = 1,
+    narrow: int = 0,
+    rounding_mode: bytes = b"ROUND",
+) -> Array:
+    if signed and bits == 1:
+        return _bipolar(x, scale)
+    low, high = (-(2.0 ** (bits - 1)) + narrow, 2.0 ** (bits - 1) - 1) if signed else (0, 2.0**bits - 1 - narrow)
+    return np.asarray(
+        (ROUNDINGS[rounding_mode.upper()](_on_steps(np.clip(x / scale + zero, low, high))) - zero) * scale
+    )
+
+
 OPERATORS: dict[str, Callable[..., Any]] = {
     "Add": np.add,
     "AveragePool": _average_pool,
     "BatchNormalization": _normalise,
+    "BipolarQuant": _bipolar,
     "Cast": lambda x, to, saturate=1: x.astype(float if to in (1, 11) else np.int64),
     "Clip": lambda x, min=None, max=None: np.clip(x, -np.inf if min is None else min, np.inf if max is None else max),
     "Concat": lambda *parts, axis: np.concatenate(parts, axis),
     "Conv": _conv,
-    "Div": np.divide,
+    "DequantizeLinear": lambda x, scale, zero=None, axis=1: (x - _along(0 if zero is None else zero, x, axis))
+    * _along(scale, x, axis),
+    "Div": lambda a, b: a / b if a.dtype.kind == "f" else a // b,
     "Dropout": lambda x, *_, **__: x,
+    "Elu": lambda x, alpha=1: np.where(x < 0, alpha * np.expm1(x), x),
+    "Erf": _erf,
     "Flatten": lambda x, axis=1: x.reshape(math.prod(x.shape[:axis]), -1),
     "Gather": lambda x, indices, axis=0: np.take(x, indices, axis),
+    "Gelu": _gelu,
     "Gemm": _gemm,
     "GlobalAveragePool": lambda x: x.mean(_last_axes(x), keepdims=True),
     "GlobalMaxPool": lambda x: x.max(_last_axes(x), keepdims=True),
+    "HardSigmoid": lambda x, alpha=0.2, beta=0.5: np.clip(alpha * x + beta, 0, 1),
+    "HardSwish": lambda x: x * np.clip(x / 6 + 0.5, 0, 1),
     "Identity": lambda x: x,
+    "IntQuant": _quant,
+    "LeakyRelu": lambda x, alpha=0.01: np.where(x < 0, alpha * x, x),
     "LogSoftmax": _log_softmax,
     "MatMul": np.matmul,
     "MaxPool": lambda x, **rules: _windows(x, -np.inf, -np.inf, **rules).max(_last_axes(x)),
     "Mul": np.multiply,
+    "Neg": np.negative,
+    "PRelu": lambda x, slope: np.where(x < 0, slope * x, x),
     "Pad": _pad,
+    "Quant": _quant,
+    "QuantizeLinear": _quantise,
+    "ReduceMax": lambda x, axes, keepdims=1, noop_with_empty_axes=0: x.max(_axes(axes), keepdims=bool(keepdims)),
     "ReduceMean": lambda x, axes, keepdims=1, noop_with_empty_axes=0: x.mean(_axes(axes), keepdims=bool(keepdims)),
     "Relu": lambda x: np.maximum(x, 0),
     "Reshape": lambda x, shape, allowzero=0: x.reshape(
         [n if n or allowzero else x.shape[i] for i, n in enumerate(shape)]
     ),
+    "Scaler": lambda x, offset, scale: (x - offset) * scale,
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end]),
     "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "Slice": _slice,
     "Softmax": lambda x, axis=-1: np.exp(_log_softmax(x, axis)),
+    "Sqrt": np.sqrt,
     "Squeeze": lambda x, axes=None: np.squeeze(x, _axes(axes)),
     "Sub": np.subtract,
     "Tanh": np.tanh,
     "Transpose": lambda x, perm=None: np.transpose(x, perm),
     "Unsqueeze": lambda x, axes: np.expand_dims(x, _axes(axes)),
+    "ZipMap": lambda x, **_: x,
 }
 
 
 class Evaluator:
     """`tensors` has the graph's initializers, and the values of its Constant nodes."""
 
-    def __init__(self, graph: Any, tensors: dict[str, Array], input_name: str) -> None:
+    def __init__(self, nodes: list[Any], tensors: dict[str, Array], input_name: str, output_name: str) -> None:
         from onnx import helper
 
-        self._input, self._output = input_name, graph.output[0].name
-        self._tensors = {name: t.astype(np.int64 if t.dtype.kind in "iu" else float) for name, t in tensors.items()}
+        self._input, self._output = input_name, output_name
+        self._tensors = {name: t if t.dtype.kind in "iu" else t.astype(float) for name, t in tensors.items()}
         self._steps: list[tuple[Any, dict[str, Any], set[str]]] = []
         needed = {self._output}
-        for node in reversed(graph.node):
-            if node.output[0] in needed and node.op_type != "Constant":
+        for node in reversed(nodes):
+            if node.output[0] in needed and node.output[0] not in tensors:
                 attributes = {given.name: helper.get_attribute_value(given) for given in node.attribute}
                 self._steps.append((node, attributes, set(node.input) - needed))
                 needed.update(node.input)

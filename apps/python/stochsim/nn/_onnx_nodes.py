@@ -1,24 +1,22 @@
 """Turns the nodes of an ONNX model into layers. Every size in the file is checked before it is used."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, Shape
+from . import _layers as nn
 from ._graph import Graph, normalisation
 from ._layers import INPUT, Add, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, ReLU, Rescale, Sigmoid, Tanh
+from ._onnx_tensors import TensorReader, require
 
-MOST_FILE_BYTES = 1 << 30
-MOST_NUMBERS = 1 << 28
 # In a shape that the model computes, these stand for the number of samples, and for any other unknown size.
 BATCH, UNKNOWN = -(2**40), -(2**40) - 1
 PADDINGS = {b"VALID": "valid", b"SAME_UPPER": "same", b"SAME_LOWER": "same_lower"}
-SIZES = {"kernel_shape", "strides", "dilations", "pads"}
-FLOAT_TYPES = (1, 10, 11, 16)  # These are ONNX's numbers for float, float16, double and bfloat16.
-ONLY_SELECTING = (Flatten, MaxPool, ReLU, Clip)  # These are the same on integers as on real numbers.
+# These are the same on integers as on real numbers.
+ONLY_SELECTING = (Flatten, MaxPool, ReLU, Clip, nn.Transpose, nn.Reshape, nn.Slice, nn.Concatenate)
 
 
 class Variable(NamedTuple):
@@ -31,62 +29,92 @@ class Variable(NamedTuple):
     is_integer: bool = False
     # This is 1 if the model has added a height of 1, and -1 if it has dropped one. The layer's result keeps its shape.
     added_height: int = 0
-
-
-def require(condition: object, message: str) -> None:
-    if not condition:
-        raise ValueError(message)
+    # Unless this is empty, it has the layer's axis for each of a sample's axes in the model. So a model that only
+    # transposes to and fro, as Keras's do, needs no layers for that.
+    order: tuple[int, ...] = ()
 
 
 class NodeReader:
     """Each of its methods `on_OP` takes a node's inputs, and its attributes as keywords."""
 
-    def __init__(self, model: Any, folder: Path | None, shape: list[int]) -> None:
-        self.model, self.folder, self.batch, self.shape = model, folder, shape[0], shape[1:]
-        self.graph, self.name, self.n_numbers = Graph(), "", 0
-        self.softmax = ""
-        self.tensors: dict[str, Array] = {}
+    def __init__(self, folder: Path | None, shape: list[int]) -> None:
+        self.batch, self.graph, self.name = shape[0], Graph(tuple(shape[1:])), ""
+        self.is_input_shared = False  # Several nodes read it.
+        self.tensors = TensorReader(folder)
+        self.constant = self.tensors.constant
 
-    def count(self, n_numbers: int) -> None:
-        self.n_numbers += n_numbers
-        require(n_numbers >= 0 and self.n_numbers <= MOST_NUMBERS, "a model is limited to 2^28 numbers")
+    def shape_of(self, x: Variable) -> Shape:
+        """That of one sample, as the model has it."""
+        shape = list(self.graph.shapes[x.layer] or ())
+        shape[1 : 1 + (x.added_height < 0)] = [1] * (x.added_height > 0)
+        if x.pads:
+            shape[1:] = (shape[1:] + np.reshape(x.pads, (2, -1)).sum(0)).tolist()
+        return tuple(shape[axis] for axis in x.order or range(len(shape)))
 
-    def array_of(self, tensor: Any) -> Array:
-        from onnx import external_data_helper, numpy_helper
-
-        require(all(size >= 0 for size in tensor.dims), "a tensor has a negative size")
-        self.count(math.prod(tensor.dims))
-        if external_data_helper.uses_external_data(tensor):
-            place = external_data_helper.ExternalDataInfo(tensor).location
-            if self.folder is None or not (self.folder / place).resolve().is_relative_to(self.folder.resolve()):
-                raise ValueError(f"the weights' file {place!r} must be in the model's folder")
-            require((self.folder / place).is_file(), f"the weights' file {place!r} is not beside the model")
-            require((self.folder / place).stat().st_size <= 2 * MOST_FILE_BYTES, f"{place!r} is larger than 2 GB")
-        numbers = np.asarray(numpy_helper.to_array(tensor, str(self.folder or "")))
-        require(numbers.dtype.kind not in "cOSU", "a tensor must hold real numbers")
-        return numbers
-
-    def add(self, layer: Layer, *inputs: Variable, rank: int | None = None) -> Variable:
-        require(all(isinstance(given, Variable) for given in inputs), "its first input must come from the samples")
-        require(not any(given.pads for given in inputs), "only a convolution or an average can follow padding")
+    def _append(self, layer: Layer, *inputs: Variable) -> Variable:
         require(not any(given.softmax for given in inputs), "only a last softmax can be left out")
         require(
             isinstance(layer, ONLY_SELECTING) or not any(given.is_integer for given in inputs),
             "it works on integers, which round and wrap; cast the input to float first",
         )
-        name = self.graph.add(layer, self.name, *(given.layer for given in inputs))
-        return inputs[0]._replace(layer=name, rank=rank, added_height=0) if rank else inputs[0]._replace(layer=name)
+        return inputs[0]._replace(layer=self.graph.add(layer, self.name, *(given.layer for given in inputs)))
 
-    def constant(self, value: Any) -> Array:
-        require(isinstance(value, np.ndarray), "its weights and sizes must be constants")
-        self.count(value.size * (value.ndim > 1) // 4)
-        return np.asarray(value)
+    def padded(self, x: Any) -> Variable:
+        require(isinstance(x, Variable), "its first input must come from the samples")
+        if not x.pads:
+            return Variable(*x)
+        sides = np.ravel([self.for_layer(x, side, 0) for side in np.reshape(x.pads, (2, -1))])
+        return self._append(nn.Pad(sides), x)._replace(pads=())
 
-    def by_channel(self, x: Variable, value: Any) -> Array:
-        numbers = self.constant(value).astype(float)
-        shape = (1,) * (x.rank - numbers.ndim) + numbers.shape
-        require(len(shape) == x.rank and shape[1] == numbers.size, "its constant must be one number, or one a channel")
-        return numbers.ravel()
+    def with_own_shape(self, x: Variable) -> Variable:
+        """Makes a layer of a height that the model has added or dropped."""
+        x = self.padded(x)
+        return self._append(nn.Reshape(self.shape_of(x)), x)._replace(added_height=0) if x.added_height else x
+
+    def arranged(self, x: Variable, order: tuple[int, ...] = ()) -> Variable:
+        """The same tensor, from a layer whose axes are in this order."""
+        require(isinstance(x, Variable), "its first input must come from the samples")
+        order = () if list(order) == sorted(order) else order
+        if x.order == order:
+            return x
+        x, plain = self.with_own_shape(x), range(x.rank - 1)
+        axes = np.array(x.order or plain)[np.argsort(order or plain)]
+        return self._append(nn.Transpose(axes.tolist()), x)._replace(order=order)
+
+    def along(self, x: Variable, axis: int) -> Variable:
+        """Makes this axis of the model the layer's channels."""
+        require(isinstance(x, Variable) and -x.rank < axis < x.rank and axis, "it must keep the samples apart")
+        axis = axis % x.rank - 1
+        if (x.order or range(x.rank))[axis] == 0:
+            return x
+        return self.arranged(x, (*range(1, axis + 1), 0, *range(axis + 1, x.rank - 1)))
+
+    def add(self, layer: Layer, x: Variable, rank: int | None = None) -> Variable:
+        """For a layer that needs the axes in the model's order."""
+        result = self._append(layer, self.padded(self.arranged(x)))
+        return result._replace(rank=rank, added_height=0) if rank else result
+
+    def add_for_each(self, layer: Layer, x: Variable) -> Variable:
+        """For a layer that takes its axes in any order."""
+        return self._append(layer, self.padded(x))
+
+    def by_channel(self, x: Variable, *values: Any) -> tuple[Any, ...]:
+        """Arranges x so that the constants vary only along its channels, and gives it and them."""
+        require(isinstance(x, Variable), "its first input must come from the samples")
+        numbers = np.broadcast_arrays(*self.tensors.broadcast(*values))
+        shape = (1,) * (x.rank - numbers[0].ndim) + numbers[0].shape
+        axes = [axis for axis, size in enumerate(shape) if size != 1]
+        require(
+            len(shape) == x.rank and len(axes) <= 1 and 0 not in axes,
+            "its constant must be one number, or one a channel",
+        )
+        return self.along(x, axes[0]) if axes else x, *(own.astype(float).ravel() for own in numbers)
+
+    def reshaped(self, x: Variable, shape: Shape) -> Variable:
+        require(1 <= len(shape) <= 3, f"a sample has 1 to 3 axes, not the shape {shape}")
+        if shape == self.shape_of(x):
+            return x
+        return self.add(nn.Reshape(shape) if len(shape) > 1 else Flatten(shape[0]), x, len(shape) + 1)
 
     def windows(
         self, x: Variable, auto_pad: bytes = b"NOTSET", pads: Any = 0, strides: Any = 1, dilations: Any = 1
@@ -129,7 +157,7 @@ class NodeReader:
             isinstance(x, Variable) and x.rank == 2 and not transA, "it must multiply flat samples by constant weights"
         )
         by_output = alpha * (self.constant(weights) if transB else self.constant(weights).T).astype(float)
-        biases = None if bias is None else beta * np.broadcast_to(self.by_channel(x, bias), len(by_output))
+        biases = None if bias is None else beta * np.broadcast_to(self.by_channel(x, bias)[1], len(by_output))
         return self.add(Dense(by_output, biases), x)
 
     def on_MatMul(self, x: Variable, weights: Any) -> Variable:
@@ -139,6 +167,7 @@ class NodeReader:
         self, x: Variable, weights: Any, bias: Any = None, *, group: int = 1, kernel_shape: Any = None, **windows: Any
     ) -> Variable:
         biases = None if bias is None else self.constant(bias)
+        x = self.arranged(x)
         rules, numbers = self.windows(x, **windows), self.constant(weights)
         numbers = numbers.reshape(*numbers.shape[:2], *self.for_layer(x, numbers.shape[2:], 1))
         return self.add(Conv(numbers, biases, groups=group, **rules), x._replace(pads=()))
@@ -146,12 +175,14 @@ class NodeReader:
     def on_MaxPool(
         self, x: Variable, *, kernel_shape: Any, ceil_mode: int = 0, storage_order: int = 0, **windows: Any
     ) -> Variable:
+        x = self.padded(self.arranged(x))
         rules = self.windows(x, **windows)
         return self.add(MaxPool(self.for_layer(x, kernel_shape, 1), ceil_mode=bool(ceil_mode), **rules), x)
 
     def on_AveragePool(
         self, x: Variable, *, kernel_shape: Any, ceil_mode: int = 0, count_include_pad: int = 0, **windows: Any
     ) -> Variable:
+        x = self.arranged(x)
         counts_padding = bool(count_include_pad or x.pads)
         require(not x.pads or not (ceil_mode or np.any(windows.get("pads", 0))), "it pads what is padded already")
         rules = self.windows(x, **windows)
@@ -167,12 +198,21 @@ class NodeReader:
     def _are_spatial(self, x: Variable, axes: Any) -> bool:
         return axes is not None and sorted(axis % x.rank for axis in np.ravel(axes)) == list(range(2, x.rank))
 
+    def _reduce(self, pool: Layer, x: Variable, axes: Any, keepdims: int) -> Variable:
+        kept = set(range(1, x.rank)) - {axis % x.rank for axis in np.ravel([0] if axes is None else axes)}
+        require(len(kept) == 1 and np.size(axes) == x.rank - 2, "it must be over the whole picture, for each channel")
+        pooled = self.add_for_each(pool, self.along(x, kept.pop()))
+        return pooled if keepdims else self.on_Flatten(pooled._replace(order=()))
+
     def on_ReduceMean(
         self, x: Variable, axes: Any = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
     ) -> Variable:
-        require(self._are_spatial(x, axes), "a mean must be over the whole picture, for each channel")
-        pooled = self.on_GlobalAveragePool(x)
-        return pooled if keepdims else self.on_Flatten(pooled)
+        return self._reduce(AveragePool(), x, axes, keepdims)
+
+    def on_ReduceMax(
+        self, x: Variable, axes: Any = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
+    ) -> Variable:
+        return self._reduce(MaxPool(), x, axes, keepdims)
 
     def on_BatchNormalization(
         self,
@@ -186,45 +226,103 @@ class NodeReader:
     ) -> Variable:
         require(spatial, "it must have one mean for each channel")
         gain, shift, mean, variance = (self.constant(value).astype(float) for value in numbers)
-        return self.add(normalisation(mean, variance, epsilon, gain, shift), x)
+        return self.add_for_each(normalisation(mean, variance, epsilon, gain, shift), self.along(x, 1))
 
-    def on_Add(self, a: Any, b: Any) -> Variable:
-        if isinstance(a, Variable) and isinstance(b, Variable):
-            require((a.rank, a.added_height) == (b.rank, b.added_height), "its two inputs differ in shape")
-            return self.add(Add(), a, b)
-        x, value = (a, b) if isinstance(a, Variable) else (b, a)
-        biases = self.by_channel(x, value)
-        return self.add(Rescale(np.ones_like(biases), biases), x)
+    def _combine(self, layer: Layer, a: Variable, b: Variable) -> Variable:
+        require(a.rank == b.rank, "its two inputs differ in shape")
+        a, b = self.padded(a), self.padded(b)
+        if a.added_height != b.added_height:
+            a, b = self.with_own_shape(a), self.with_own_shape(b)
+        larger, smaller = sorted((a, b), key=lambda x: -math.prod(self.shape_of(x)))
+        own_axes = [axis for axis, size in enumerate(self.shape_of(smaller), 1) if size > 1]
+        if self.shape_of(a) != self.shape_of(b) and len(own_axes) == 1:
+            larger = self.along(larger, own_axes[0])
+        return self._append(layer, self.arranged(a, larger.order), self.arranged(b, larger.order))
 
-    def on_Sub(self, x: Variable, value: Any) -> Variable:
-        return self.on_Add(x, np.asarray(-self.constant(value).astype(float)))
+    def _of_constants(self, operation: np.ufunc, a: Any, b: Any) -> Array:
+        a, b = self.tensors.broadcast(a, b)
+        if a.dtype.kind == "f":
+            return np.asarray(operation(a.astype(float), b))
+        whole = np.floor_divide if operation is np.divide else operation
+        require(operation is not np.divide or (np.all(b > 0) and np.all((a >= 0) | (a <= BATCH))), "it would round")
+        return np.asarray(np.where((a <= BATCH) | (b <= BATCH), UNKNOWN, whole(a, b)))
+
+    def on_Add(self, a: Any, b: Any) -> Any:
+        if isinstance(a, Variable) == isinstance(b, Variable):
+            return self._combine(Add(), a, b) if isinstance(a, Variable) else self._of_constants(np.add, a, b)
+        x, biases = self.by_channel(a, b) if isinstance(a, Variable) else self.by_channel(b, a)
+        return self.add_for_each(Rescale(np.ones_like(biases), biases), x)
+
+    def on_Sub(self, a: Any, b: Any) -> Any:
+        if not isinstance(a, Variable) and not isinstance(b, Variable):
+            return self._of_constants(np.subtract, a, b)
+        return self.on_Add(a, self.on_Neg(b))
+
+    def on_Neg(self, x: Any) -> Any:
+        return (
+            self.add_for_each(Rescale([-1]), x)
+            if isinstance(x, Variable)
+            else np.asarray(-self.constant(x).astype(float))
+        )
 
     def on_Mul(self, a: Any, b: Any) -> Any:
-        if not isinstance(a, Variable) and not isinstance(b, Variable):
-            require(a.size == b.size == 1, "it can only multiply sizes")
-            return np.asarray(np.where((a <= BATCH) | (b <= BATCH), UNKNOWN, a * b))
-        x, value = (a, b) if isinstance(a, Variable) else (b, a)
-        return self.add(Rescale(self.by_channel(x, value)), x)
+        if isinstance(a, Variable) == isinstance(b, Variable):
+            return (
+                self._combine(nn.Multiply(), a, b) if isinstance(a, Variable) else self._of_constants(np.multiply, a, b)
+            )
+        x, factors = self.by_channel(a, b) if isinstance(a, Variable) else self.by_channel(b, a)
+        return self.add_for_each(Rescale(factors), x)
 
-    def on_Div(self, x: Variable, value: Any) -> Variable:
+    def on_Div(self, x: Any, value: Any) -> Any:
         require(self.constant(value).all(), "it divides by 0")
-        return self.add(Rescale(1 / self.by_channel(x, value)), x)
+        if not isinstance(x, Variable):
+            return self._of_constants(np.divide, x, value)
+        x, divisors = self.by_channel(x, value)
+        return self.add_for_each(Rescale(1 / divisors), x)
+
+    def on_Sqrt(self, x: Any) -> Array:
+        require(not isinstance(x, Variable), "no design has this operation, except on constants")
+        return np.asarray(np.sqrt(self.constant(x).astype(float)))
 
     def on_Relu(self, x: Variable) -> Variable:
-        return self.add(ReLU(), x)
+        return self.add_for_each(ReLU(), x)
 
     def on_Tanh(self, x: Variable) -> Variable:
-        return self.add(Tanh(), x)
+        return self.add_for_each(Tanh(), x)
 
     def on_Sigmoid(self, x: Variable) -> Variable:
-        return self.add(Sigmoid(), x)
+        return self.add_for_each(Sigmoid(), x)
 
-    def on_Clip(self, x: Variable, min: Any = None, max: Any = None) -> Variable:
+    def on_Erf(self, x: Variable) -> Variable:
+        return self.add_for_each(nn.Erf(), x)
+
+    def on_LeakyRelu(self, x: Variable, *, alpha: float = 0.01) -> Variable:
+        return self.add_for_each(nn.LeakyReLU(alpha), x)
+
+    def on_PRelu(self, x: Variable, slopes: Any) -> Variable:
+        x, slopes = self.by_channel(x, slopes)
+        return self.add_for_each(nn.LeakyReLU(slopes), x)
+
+    def on_Elu(self, x: Variable, *, alpha: float = 1) -> Variable:
+        return self.add_for_each(nn.ELU(alpha), x)
+
+    def on_Gelu(self, x: Variable, *, approximate: bytes = b"none") -> Variable:
+        return self.add_for_each(nn.GELU(approximate.decode()), x)
+
+    def on_HardSwish(self, x: Variable) -> Variable:
+        return self.add_for_each(nn.Hardswish(), x)
+
+    def on_HardSigmoid(self, x: Variable, *, alpha: float = 0.2, beta: float = 0.5) -> Variable:
+        return self.add_for_each(Clip(0, 1), self.add_for_each(Rescale([alpha], [beta]), x))
+
+    def on_Clip(self, x: Any, min: Any = None, max: Any = None) -> Any:
         require(not isinstance(min, Variable) and not isinstance(max, Variable), "its limits must be constants")
         low, high = (
             usual if limit is None else np.asarray(limit).item() for limit, usual in ((min, -math.inf), (max, math.inf))
         )
-        return self.add(Clip(low, high), x)
+        if not isinstance(x, Variable):
+            return np.asarray(np.clip(self.constant(x), low, high).astype(x.dtype))
+        return self.add_for_each(Clip(low, high), x)
 
     def on_Flatten(self, x: Variable, *, axis: int = 1) -> Variable:
         require(axis % x.rank == 1, "it must keep the samples apart")
@@ -234,27 +332,37 @@ class NodeReader:
         sizes = self.constant(shape).tolist()
         if not isinstance(x, Variable):
             return x.reshape([size or x.shape[axis] for axis, size in enumerate(sizes)])
-        require(not x.pads, "only a convolution or an average can follow padding")
         require(sizes[0] in (BATCH, -1, 0, self.batch or 1), "it must keep the samples apart")
         if len(sizes) == 1:
             return self.add(Flatten(1), x, rank=2)
         if len(sizes) == 2 and (sizes[1] > 0 or (sizes[1] in (-1, UNKNOWN) and sizes[0] != -1)):
             return self.add(Flatten(sizes[1] if sizes[1] > 0 else None), x, rank=2)
-        is_first = x.layer == INPUT and not self.graph.layers and len(sizes) in (3, 4) and min(sizes[1:]) > 0
-        require(is_first and math.prod(sizes[1:]) == math.prod(self.shape), "it can only flatten, or shape the input")
-        self.shape = sizes[1:]
-        return x._replace(rank=len(sizes), added_height=0)
+        known = self.shape_of(x)
+        shape = [size or known[axis] for axis, size in enumerate(sizes[1:])]
+        rest = math.prod(known) // math.prod(size for size in shape if size != -1)
+        shape = [rest if size == -1 else size for size in shape]
+        require(min(shape) > 0 and math.prod(shape) == math.prod(known), "it must keep the samples apart")
+        if self._is_bare_input(x) and len(shape) in (2, 3):
+            self.graph.shapes[INPUT] = tuple(shape)
+            return x._replace(rank=len(sizes), added_height=0)
+        return self.reshaped(x, tuple(shape))
+
+    def _is_bare_input(self, x: Variable) -> bool:
+        """Whether the network can still take its samples in another shape."""
+        return x.layer == INPUT and not (self.graph.layers or x.pads or x.order or self.is_input_shared)
 
     def on_Squeeze(self, x: Any, axes: Any = None) -> Any:
         if not isinstance(x, Variable):
             return np.squeeze(x, None if axes is None else tuple(np.ravel(axes)))
-        require(not x.pads, "only a convolution or an average can follow padding")
-        if x.rank == 4 and np.ravel(axes).tolist() in ([2], [-2]):
+        x = self.padded(x)
+        if x.rank == 4 and np.ravel(axes).tolist() in ([2], [-2]) and not x.order:
             return x._replace(rank=3, added_height=x.added_height - 1)
         if axes is None or x.rank == 2:
             return self.add(Flatten(1 if x.rank == 2 else None), x, rank=2)
-        require(self._are_spatial(x, axes), "it can only drop a pooled picture's height and width")
-        return self.on_Flatten(x)
+        if self._are_spatial(x, axes):
+            return self.on_Flatten(x)
+        dropped = {axis % x.rank for axis in np.ravel(axes)}
+        return self.reshaped(x, tuple(size for axis, size in enumerate(self.shape_of(x), 1) if axis not in dropped))
 
     def on_Identity(self, x: Any) -> Any:
         return x
@@ -274,96 +382,94 @@ class NodeReader:
         sides = np.reshape(pads if isinstance(pads, list) else self.constant(pads), (2, x.rank))
         require(sides.min() >= 0, "its pads are negative, and no design crops")
         is_of_zeros = mode in (b"", b"constant") and not value and len(rest) < 2 and not any(map(np.any, rest))
-        require(
-            not sides.any() or (is_of_zeros and not sides[:, :2].any() and not x.pads),
-            "it must add zeros round a picture",
-        )
-        return x._replace(pads=tuple(sides[:, 2:].ravel().tolist())) if sides.any() else x
+        if not sides.any():
+            return x
+        whole = [axis for axis in range(1, x.rank) if not sides[:, axis].any()]
+        require(is_of_zeros and whole and not sides[:, 0].any(), "it must add zeros round a picture")
+        x = self.padded(x)
+        if not x.order and whole[0] == 1:
+            return x._replace(pads=tuple(sides[:, 2:].ravel().tolist()))
+        x = self.along(x, whole[-1])
+        by_layer = sides[:, 1:][:, np.argsort(x.order or range(x.rank - 1))]
+        return self.add_for_each(nn.Pad(by_layer[:, 1:].ravel()), x)
 
     def on_Constant(self, **values: Any) -> Array:
         (value,) = values.values()
-        return self.array_of(value) if hasattr(value, "dims") else np.asarray(value)
+        return self.tensors.array_of(value) if hasattr(value, "dims") else np.asarray(value)
+
+    def on_ConstantOfShape(self, shape: Any, *, value: Any = None) -> Array:
+        sizes = self.constant(shape).tolist()
+        require(min(sizes, default=0) >= 0, "its sizes must be constants")
+        self.tensors.count(math.prod(sizes))
+        return np.full(sizes, 0.0 if value is None else self.tensors.array_of(value).item())
 
     def on_Shape(self, x: Any, *, start: int = 0, end: int | None = None) -> Array:
-        return np.array([BATCH] + [UNKNOWN] * (x.rank - 1) if isinstance(x, Variable) else x.shape)[start:end]
+        return np.array((BATCH, *self.shape_of(x)) if isinstance(x, Variable) else x.shape)[start:end]
 
-    def on_Gather(self, x: Any, indices: Any, *, axis: int = 0) -> Array:
-        require(self.constant(x).ndim == 1, "it can only pick from a shape")
-        return np.asarray(np.take(x, self.constant(indices), axis))
+    def _sliced(self, x: Variable, axis: int, kept: range) -> Variable:
+        require(len(kept) == 1 or (kept and kept.step == 1), "it must keep neighbouring channels")
+        return self.add_for_each(nn.Slice(kept[0], kept[-1] + 1), self.along(x, axis))
+
+    def on_Gather(self, x: Any, indices: Any, *, axis: int = 0) -> Any:
+        if not isinstance(x, Variable):
+            require(self.constant(x).ndim == 1, "it can only pick from a shape, or one channel")
+            return np.asarray(np.take(x, self.constant(indices), axis))
+        require(self.constant(indices).size == 1 >= indices.ndim, "it can only pick from a shape, or one channel")
+        index = range((1, *self.shape_of(x))[axis])[indices.item()]
+        picked = self._sliced(x, axis, range(index, index + 1))
+        return picked if indices.ndim else self.on_Squeeze(picked, [axis])
+
+    def on_Slice(self, x: Any, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Any:
+        start, end, axis, step = (
+            np.ravel(usual if given is None else given)
+            for given, usual in ((starts, 0), (ends, 0), (axes, 0), (steps, 1))
+        )
+        require(len(start) == 1 and start.dtype.kind == "i", "it must cut one axis, at constant places")
+        kept = slice(start[0], end[0], step[0])
+        if isinstance(x, Variable):
+            return self._sliced(x, axis[0], range((1, *self.shape_of(x))[axis[0]])[kept])
+        return self.constant(x)[(slice(None),) * (axis[0] % x.ndim) + (kept,)]
 
     def on_Unsqueeze(self, x: Any, axes: Any) -> Any:
         if not isinstance(x, Variable):
             return np.expand_dims(self.constant(x), tuple(np.ravel(axes)))
-        added = [axis % (x.rank + 1) for axis in np.ravel(axes)]
-        if added == [1] and x.layer == INPUT and not (self.graph.layers or x.pads or x.added_height):
-            self.shape = [1, *self.shape]
+        added, shape = sorted(axis % (x.rank + np.size(axes)) for axis in np.ravel(axes)), list(self.shape_of(x))
+        if added == [1] and self._is_bare_input(x) and not x.added_height:
+            self.graph.shapes[INPUT] = (1, *shape)
             return x._replace(rank=x.rank + 1)
-        require(added == [2] and x.rank == 3, "it can only give the input a channel, or a signal a height")
-        pads = (0, x.pads[0], 0, x.pads[1]) if x.pads else ()
-        return x._replace(rank=4, pads=pads, added_height=x.added_height + 1)
+        if added == [2] and x.rank == 3 and not x.order:
+            pads = (0, x.pads[0], 0, x.pads[1]) if x.pads else ()
+            return x._replace(rank=4, pads=pads, added_height=x.added_height + 1)
+        require(added[0], "it must keep the samples apart")
+        for axis in added:
+            shape.insert(axis - 1, 1)
+        return self.reshaped(x, tuple(shape))
 
-    def on_Concat(self, *parts: Any, axis: int) -> Array:
-        require(all(isinstance(part, np.ndarray) and part.size <= 8 for part in parts), "it can only join shapes")
-        return np.concatenate(parts, axis)
-
-    def on_Transpose(self, x: Any, *, perm: Any = None) -> Array:
+    def on_Concat(self, *parts: Any, axis: int) -> Any:
+        if all(isinstance(part, np.ndarray) and part.size <= 8 for part in parts):
+            return np.concatenate(parts, axis)
         require(
-            not isinstance(x, Variable), "the samples cannot be transposed; export the model with its channels first"
+            all(isinstance(part, Variable) and part.rank == parts[0].rank for part in parts),
+            "it can only join layers' results, or shapes",
         )
-        return np.transpose(x, perm)
+        require(not any(part.softmax for part in parts), "only a last softmax can be left out")
+        first = self.along(self.with_own_shape(parts[0]), axis)
+        others = (self.arranged(self.with_own_shape(part), first.order).layer for part in parts[1:])
+        return first._replace(layer=self.graph.concatenate(self.name, first.layer, *others))
 
-    def is_training(self, node: Any, attributes: dict[str, Any]) -> bool:
-        """Operator sets say so in three ways: up to 6 by `is_test`, up to 13 by more outputs, and then by name."""
-        if node.op_type not in ("BatchNormalization", "Dropout"):
-            return False
-        is_early = any(used.domain in ("", "ai.onnx") and used.version < 7 for used in self.model.opset_import)
-        gives_means = node.op_type == "BatchNormalization" and any(node.output[1:])
-        return bool(gives_means or attributes.get("training_mode") or not attributes.get("is_test", not is_early))
+    def on_Transpose(self, x: Any, *, perm: Any = None) -> Any:
+        if not isinstance(x, Variable):
+            return np.transpose(x, perm)
+        require(perm and perm[0] == 0 and sorted(perm) == list(range(x.rank)), "it must keep the samples apart")
+        x = self.with_own_shape(x)
+        order = tuple((x.order or range(x.rank))[axis - 1] for axis in perm[1:])
+        return x._replace(order=() if list(order) == sorted(order) else order)
 
-    def read_node(self, node: Any, values: dict[str, Any]) -> Any:
-        from onnx import helper
+    def on_Softmax(self, x: Variable, *, axis: int = 1) -> Variable:
+        require(
+            x.rank == 2 and axis in (1, -1) and not x.softmax, "only a last softmax over the classes can be left out"
+        )
+        return x._replace(softmax="softmax")
 
-        attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
-        for name in SIZES & attributes.keys():
-            require(
-                all(isinstance(size, int) for size in np.ravel(attributes[name]).tolist()),
-                f"its {name} must be whole numbers",
-            )
-        require(isinstance(attributes.get("group", 1), int), "its group must be one whole number")
-        for missing in set(node.input) - values.keys():
-            raise ValueError(f"nothing before it gives its input {missing!r}")
-        inputs = [values[name] for name in node.input]
-        require(not self.is_training(node, attributes), "it is in training mode; export the model in evaluation mode")
-        if node.op_type in ("Softmax", "LogSoftmax"):
-            is_over_classes = inputs[0].rank == 2 and attributes.get("axis", 1) in (1, -1)
-            require(is_over_classes and not inputs[0].softmax, "only a last softmax over the classes can be left out")
-            return inputs[0]._replace(softmax=node.op_type.lower())
-        read: Callable[..., Any] | None = getattr(self, f"on_{node.op_type}", None)
-        if read is None or node.domain not in ("", "ai.onnx"):
-            raise ValueError("no design has this operation")
-        return read(*inputs, **attributes)
-
-    def read(self, given: Any) -> list[Layer]:
-        """`given` is the graph's input."""
-        graph, is_integer = self.model.graph, given.type.tensor_type.elem_type not in FLOAT_TYPES
-        values: dict[str, Any] = {"": None, given.name: Variable(INPUT, len(self.shape) + 1, is_integer=is_integer)}
-        place = "the model"
-        try:
-            for tensor in graph.initializer:
-                place = f"tensor {tensor.name!r}"
-                values[tensor.name] = self.tensors[tensor.name] = self.array_of(tensor)
-            for node in graph.node:
-                self.name = str(node.name or next(iter(node.output), ""))
-                place = f"node {self.name!r} ({node.op_type})"
-                values[node.output[0]] = self.read_node(node, values)
-                if node.op_type == "Constant":
-                    self.tensors[node.output[0]] = values[node.output[0]]
-        except ValueError as cause:
-            raise ValueError(f"{place}: {cause}") from None
-        except Exception as cause:  # A broken node or tensor can fail in any way, inside numpy and onnx too.
-            raise ValueError(f"{place}: it is broken, or of a form that no design has ({cause})") from cause
-        last = values.get(graph.output[0].name)
-        if not isinstance(last, Variable) or last.layer == INPUT or last.pads:
-            raise ValueError("no layer leads from the model's input to its output")
-        self.softmax = last.softmax
-        return self.graph.leading_to(last.layer)
+    def on_LogSoftmax(self, x: Variable, *, axis: int = 1) -> Variable:
+        return self.on_Softmax(x, axis=axis)._replace(softmax="logsoftmax")
