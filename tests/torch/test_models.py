@@ -30,14 +30,20 @@ def assert_imports(model, x, design=None, routes=("torch", "onnx")):
 def test_torchvisions_models_import_by_both_routes(name):
     torch.manual_seed(0)
     options = {"transform_input": True, "aux_logits": False, "init_weights": False} if name == "googlenet" else {}
-    model, side = getattr(torchvision.models, name)(**options), 224 if name in ("vgg11", "alexnet") else 64
+    model, side = getattr(torchvision.models, name)(**options), 64
+    if name in ("vgg11", "alexnet"):
+        # The exporter needs an idle pool here, and their own size of picture would take minutes.
+        pooled = model.features(torch.zeros(1, 3, side, side))
+        model.avgpool, model.classifier[name == "alexnet"] = (
+            nn.AdaptiveAvgPool2d(pooled.shape[2:]),
+            nn.Linear(pooled.numel(), 4096),
+        )
     # New models' values die away with depth, unless their normalisations have seen some.
     for part in model.modules():
         if isinstance(part, nn.BatchNorm2d):
             part.momentum = 1
-    if name not in ("vgg11", "alexnet"):
-        with torch.no_grad():
-            model(torch.randn(8, 3, side, side))
+    with torch.no_grad():
+        model(torch.randn(4, 3, side, side))
     assert_imports(model, torch.randn(1, 3, side, side))
 
 

@@ -22,22 +22,31 @@ ALSO_FOR_AVX2 static double dot(const double *a, const double *b, size_t n) {
     return total;
 }
 
-static void convolve(const layer *l, const double *in, double *out, double *window) {
-    size_t n_positions = count_positions(l->out), n_channels = l->n_window_inputs / l->n_taps;
+static void gather_window(const layer *l, const double *in, size_t position, double *window) {
     window_shape windows = windows_of(l);
-    size_t channel_values = count_positions(l->in), n_rows = group_rows(&windows);
-    for (size_t group = 0; group < l->given.n_groups; group++, in += n_channels * channel_values) {
-        for (size_t position = 0; position < n_positions; position++) {
-            for (size_t tap = 0; tap < l->n_taps; tap++) {
-                size_t tapped = tapped_position(&windows, position, tap);
-                for (size_t c = 0; c < n_channels; c++)
-                    window[c * l->n_taps + tap] =
-                        tapped == NOWHERE ? 0 : in[c * channel_values + tapped];
-            }
+    size_t n_channels = l->n_window_inputs / l->n_taps, channel_values = count_positions(l->in);
+    for (size_t tap = 0; tap < l->n_taps; tap++) {
+        size_t tapped = tapped_position(&windows, position, tap);
+        for (size_t c = 0; c < n_channels; c++)
+            window[c * l->n_taps + tap] = tapped == NOWHERE ? 0 : in[c * channel_values + tapped];
+    }
+}
+
+/* Several windows meet each neuron's weights while those are in the cache. */
+static void convolve(const layer *l, const double *in, double *out, double *windows) {
+    size_t n_positions = count_positions(l->out), fan_in = l->n_window_inputs;
+    size_t n_rows = l->out.channels / l->given.n_groups, at_a_time = MIN(MOST_FAN_IN / fan_in, 16);
+    for (size_t group = 0; group < l->given.n_groups;
+         group++, in += count_values(l->in) / l->given.n_groups) {
+        for (size_t first = 0; first < n_positions; first += at_a_time) {
+            size_t n = MIN(at_a_time, n_positions - first);
+            for (size_t i = 0; i < n; i++)
+                gather_window(l, in, first + i, windows + i * fan_in);
             for (size_t o = group * n_rows; o < (group + 1) * n_rows; o++)
-                out[o * n_positions + position] =
-                    dot(window, l->given.weights + o * l->n_window_inputs, l->n_window_inputs) +
-                    (l->given.biases ? l->given.biases[o] : 0);
+                for (size_t i = 0; i < n; i++)
+                    out[o * n_positions + first + i] =
+                        dot(windows + i * fan_in, l->given.weights + o * fan_in, fan_in) +
+                        (l->given.biases ? l->given.biases[o] : 0);
         }
     }
 }

@@ -5,8 +5,8 @@
 
 #include "sce/networks/network.h"
 
-/* Computes one layer for one sample. A layer with weights needs a `window` with room for its
- * fan-in. `out` is the layer's buffer, so it may be `in`. */
+/* Computes one layer for one sample. A layer with weights needs a `window` with room for
+ * MOST_FAN_IN values. `out` is the layer's buffer, so it may be `in`. */
 stochsim_status apply_layer(const layer *l, const double *in, const double *other, double *out,
                             double *window, stochsim_error *error);
 /* The value that an activation's circuit is given. */
