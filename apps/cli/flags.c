@@ -86,7 +86,7 @@ static const flag_spec OWN_FLAGS[] = {
     {"fault-rate", "LIST", FOR_BENCH, "flip rates on the default sites (default 0)"},
     {"repeats", "N", FOR_BENCH, "runs, of which the median counts (default 3)"},
     {"without", "NAME", FOR_BENCH,
-     "switch off merging, hoisting, carry-save, wide-loads, batching or ladders"},
+     "switch off merging, hoisting, carry-save, wide-loads, batching, ladders or tensor-cores"},
     {"engine", "NAME", FOR_SELFTEST,
      "check only this engine; opencl then checks every result, which takes longer"},
     {"print", NULL, FOR_SELFTEST, "print the reference engine's digests, and check nothing"}};

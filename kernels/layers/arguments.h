@@ -13,6 +13,8 @@ enum {
     COLUMN_MULTIPLE = 32,
     MOST_PLANES = 16, /* The most bits that a count or a number may have. */
     N_OWN_DIRECTIONS = 8,
+    MATRIX_ROWS = 16,
+    MATRIX_INPUTS = 256,
     LATTICE_WORDS = 4,
     PAIR_ITEM_WORDS = 4, /* A device's work item takes so many words of weights. */
     MOST_OR_LIMIT = 7,   /* It takes OR_PLANES bits. */
@@ -48,8 +50,14 @@ enum {
     KERNEL_ROW(ADD_PAIR_ROWS, add_pair_rows, pair_arguments)   \
     KERNEL_ROW(ADD_PAIRS, add_pairs, pair_arguments)
 
+/* The kernels of a device's tensor cores, in matrix.cl. A row of their launches is a warp. */
+#define EACH_MATRIX_KERNEL(KERNEL_ROW)                         \
+    KERNEL_ROW(PACK_MATRICES, pack_matrices, matrix_arguments) \
+    KERNEL_ROW(SUM_AS_MATRICES, sum_as_matrices, matrix_arguments)
+
 #define EACH_LAYER_KERNEL(KERNEL_ROW) \
-    EACH_ROW_KERNEL(KERNEL_ROW) EACH_BLOCK_KERNEL(KERNEL_ROW) EACH_PAIR_KERNEL(KERNEL_ROW)
+    EACH_ROW_KERNEL(KERNEL_ROW)       \
+    EACH_BLOCK_KERNEL(KERNEL_ROW) EACH_PAIR_KERNEL(KERNEL_ROW) EACH_MATRIX_KERNEL(KERNEL_ROW)
 
 typedef enum {
 #define NAME_KERNEL(name, function, arguments) name,
@@ -213,6 +221,13 @@ typedef struct {
     uint state_at, state_bits, to_at;
     count_layout counts;
 } sum_arguments;
+
+typedef struct {
+    sum_arguments sum;
+    uint packed_at;
+    uint n_groups, n_blocks;
+    uint n_packed_neurons; /* Those of a group, filled up to a multiple of 32. */
+} matrix_arguments;
 
 /* What the kernels of pair counts find in the weights' buffer. Here offsets are in that buffer. */
 typedef struct {

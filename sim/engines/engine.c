@@ -35,6 +35,7 @@ struct stochsim_engine {
     stochsim_error note;
     uint64_t checked_plans[1024]; /* The kinds of layer plan that the device has passed. */
     workspace *host_workspaces[MAX_THREADS]; /* By worker; NULL until it is first needed. */
+    arena worker_memory[MAX_THREADS];
 };
 
 /* Moves the times that the OpenCL engine has gathered into the report that callers see. */
@@ -166,8 +167,10 @@ void stochsim_engine_free(stochsim_engine *engine) {
         return;
     opencl_close(engine->opencl);
     team_stop(&engine->team);
-    for (size_t i = 0; i < MAX_THREADS; i++)
+    for (size_t i = 0; i < MAX_THREADS; i++) {
         host_workspace_free(engine->host_workspaces[i]);
+        arena_free(&engine->worker_memory[i]);
+    }
     free(engine);
 }
 
@@ -288,6 +291,7 @@ stochsim_status engine_run_with_fallback(stochsim_engine *engine, bool prefers_d
         if (is_open) {
             report_engine(engine, kind_named("opencl"));
             status = work(engine, context, true, &cause);
+            collect_times(engine);
         }
         if (status == STOCHSIM_OK)
             return status;
@@ -375,6 +379,8 @@ layer_placement engine_layer_placement(stochsim_engine *engine, bool is_on_devic
                                  .most_workers = MIN(engine->team.most_threads, MAX_THREADS),
                                  .most_words = MOST_WORKSPACE_WORDS};
     if (is_on_device) {
+        placement.has_tensor_cores =
+            opencl_has_tensor_cores(engine->opencl) && engine->without != WITHOUT_TENSOR_CORES;
         placement.launches_alone = engine->host.launches_alone;
         placement.most_workers =
             MIN(placement.most_workers, placement.launches_alone ? 1 : MOST_DEVICE_WORKSPACES);
@@ -385,6 +391,10 @@ layer_placement engine_layer_placement(stochsim_engine *engine, bool is_on_devic
 
 uint64_t *engine_checked_plan(stochsim_engine *engine, uint64_t kind) {
     return &engine->checked_plans[kind % COUNT_OF(engine->checked_plans)];
+}
+
+arena *engine_worker_memory(stochsim_engine *engine, unsigned index) {
+    return &engine->worker_memory[index];
 }
 
 workspace *engine_workspace(stochsim_engine *engine, layer_placement placement, unsigned index,

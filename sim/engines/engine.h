@@ -34,6 +34,8 @@ stochsim_status engine_start_device_layers(stochsim_engine *engine, stochsim_err
 layer_placement engine_layer_placement(stochsim_engine *engine, bool is_on_device);
 /* Where the engine keeps a kind of layer plan, once its device has passed a check on that kind. */
 uint64_t *engine_checked_plan(stochsim_engine *engine, uint64_t kind);
+/* The arena of one worker, which it recycles after each job. */
+arena *engine_worker_memory(stochsim_engine *engine, unsigned index);
 /* The workspace of one worker, or NULL when memory runs out. A worker that `is_alone` may use the
  * engine's threads. */
 workspace *engine_workspace(stochsim_engine *engine, layer_placement placement, unsigned index,

@@ -42,7 +42,8 @@ typedef enum {
     WITHOUT_CARRY_SAVE,
     WITHOUT_WIDE_LOADS,
     WITHOUT_BATCHING,
-    WITHOUT_LADDERS
+    WITHOUT_LADDERS,
+    WITHOUT_TENSOR_CORES
 } optimisation_off;
 
 enum { MAX_THREADS = 1024 };

@@ -93,4 +93,4 @@ SETTING(bool, works_between_runs, "between-runs", ENGINES,
         .about.is_for_programs = true)
 SETTING(optimisation_off, without, "without", ENGINES,
         CHOICE("NAME", "an optimisation to switch off", "nothing", "merging", "hoisting", "carry-save",
-               "wide-loads", "batching", "ladders"), .about.is_for_programs = true)
+               "wide-loads", "batching", "ladders", "tensor-cores"), .about.is_for_programs = true)

@@ -11,6 +11,7 @@ enum { VECTOR_ALIGNMENT = 64, FIRST_TEXT_BYTES = 256, MOST_TEXT_BYTES = 1 << 16 
 struct arena_block {
     _Alignas(max_align_t) struct arena_block *older;
     struct arena_block *newer;
+    size_t n_bytes; /* As first asked for. */
 };
 
 static void *fail(arena *memory) {
@@ -34,8 +35,20 @@ void *arena_alloc(arena *memory, size_t n_items, size_t item_size) {
         is_too_large(n_items, item_size) ? NULL : calloc(1, sizeof *block + n_items * item_size);
     if (!block)
         return fail(memory);
-    block->older = memory->newest;
+    *block = (struct arena_block){.older = memory->newest, .n_bytes = n_items * item_size};
     return link_block(memory, block);
+}
+
+void *arena_room(arena *memory, size_t n_items, size_t item_size) {
+    for (struct arena_block **link = &memory->spare, *block; (block = *link);
+         link = &block->older) {
+        if (!is_too_large(n_items, item_size) && block->n_bytes == n_items * item_size) {
+            *link = block->older;
+            *block = (struct arena_block){.older = memory->newest, .n_bytes = n_items * item_size};
+            return link_block(memory, block);
+        }
+    }
+    return arena_alloc(memory, n_items, item_size);
 }
 
 uint32_t *arena_vector_words(arena *memory, size_t n_words) {
@@ -115,10 +128,26 @@ stochsim_status take_arena_status(arena *memory, stochsim_error *error) {
     return status;
 }
 
-void arena_free(arena *memory) {
-    for (struct arena_block *block = memory->newest, *older = NULL; block; block = older) {
+void arena_recycle(arena *memory, size_t most_bytes) {
+    enum { FEWEST_KEPT_BYTES = 1 << 16 };
+    struct arena_block *kept = NULL, *older = NULL;
+    for (struct arena_block *block = memory->spare; block; block = older) {
         older = block->older;
         free(block);
     }
-    *memory = (arena){0};
+    for (struct arena_block *block = memory->newest; block; block = older) {
+        older = block->older;
+        if (block->n_bytes < FEWEST_KEPT_BYTES || block->n_bytes > most_bytes) {
+            free(block);
+            continue;
+        }
+        most_bytes -= block->n_bytes;
+        block->older = kept;
+        kept = block;
+    }
+    *memory = (arena){.spare = kept};
+}
+
+void arena_free(arena *memory) {
+    arena_recycle(memory, 0);
 }

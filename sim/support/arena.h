@@ -6,7 +6,7 @@
 #include "sim/support/support.h"
 
 typedef struct {
-    struct arena_block *newest;
+    struct arena_block *newest, *spare;
     char *text; /* Texts are packed into chunks. */
     size_t text_room, text_chunk;
     bool failed;
@@ -15,6 +15,10 @@ typedef struct {
 /* Zeroed. */
 void *arena_alloc(arena *memory, size_t n_items, size_t item_size);
 #define ARENA_ARRAY(memory, type, n_items) ((type *)arena_alloc(memory, n_items, sizeof(type)))
+
+/* The same, for an array that is written before it is read. It may hold what was recycled. */
+void *arena_room(arena *memory, size_t n_items, size_t item_size);
+#define ARENA_ROOM(memory, type, n_items) ((type *)arena_room(memory, n_items, sizeof(type)))
 
 /* Aligned for any vector. */
 uint32_t *arena_vector_words(arena *memory, size_t n_words);
@@ -28,6 +32,9 @@ PRINTF_LIKE(2) const char *arena_printf(arena *memory, const char *format, ...);
 stochsim_status arena_status(const arena *memory, stochsim_error *error);
 /* The same, and forgets the failure, for an object that stays in use after one. */
 stochsim_status take_arena_status(arena *memory, stochsim_error *error);
+/* Empties it, but keeps large arrays of up to so many bytes in all, for later calls of arena_room
+ * with their sizes. */
+void arena_recycle(arena *memory, size_t most_bytes);
 void arena_free(arena *memory);
 
 /* A growing array, whose items move when it grows. Start from {0}. */

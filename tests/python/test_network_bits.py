@@ -133,6 +133,16 @@ def test_a_wide_convolution_matches_the_reference():
         assert np.array_equal(net.streams(x, length=40, source="sobol", **engine), wanted)
 
 
+@pytest.mark.skipif(not HAS_OPENCL, reason="there is no OpenCL device")
+@pytest.mark.parametrize("design", [nn.Apc(), nn.Apc(read_after=True, sharing="generator")], ids=repr)
+def test_layers_that_suit_tensor_cores_match_the_cpu(design):
+    random = np.random.default_rng(0)
+    conv = nn.Conv(random.uniform(-1, 1, (2 * 35, 31, 3, 3)), random.uniform(-1, 1, 70), padding=1, groups=2)
+    layers = [conv, nn.Tanh(), nn.Dense(random.uniform(-1, 1, (17, 70 * 6)) / 40), nn.Activation(squarer)]
+    net, x = nn.Network(layers, design), random.uniform(-1, 1, (21, 62, 2, 3))
+    assert np.array_equal(net.streams(x, length=70, engine="opencl"), net.streams(x, length=70))
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_batches_change_no_bit(seed):
     net, x, settings = random_network(seed)

@@ -217,8 +217,7 @@ static void time_case(bench *b, const layer_case *c) {
 }
 
 void time_layers(bench *b, text_list names) {
-    static const char *const OF_CIRCUITS[] = {"case",   "length",     "size",
-                                              "source", "fault-rate", "without"};
+    static const char *const OF_CIRCUITS[] = {"case", "length", "size", "source", "fault-rate"};
     const char *known[COUNT_OF(CASES) + 1] = {"all"};
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         known[i + 1] = CASES[i].name;

@@ -54,7 +54,7 @@ double **make_buffers(const stochsim_network *network, size_t n_samples, arena *
     double **buffers = ARENA_ARRAY(memory, double *, network->n_buffers);
     double **by_layer = ARENA_ARRAY(memory, double *, network->n_layers);
     for (size_t i = 0; buffers && i < network->n_buffers; i++)
-        buffers[i] = ARENA_ARRAY(memory, double, n_samples * network->buffer_sizes[i]);
+        buffers[i] = ARENA_ROOM(memory, double, n_samples * network->buffer_sizes[i]);
     for (size_t i = 0; buffers && by_layer && i < network->n_layers; i++)
         by_layer[i] = buffers[network->layers[i].buffer];
     return by_layer;

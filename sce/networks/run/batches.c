@@ -22,7 +22,8 @@ typedef struct {
 } batch_runner;
 
 static layer_coder coder_of(const batch_runner *r, size_t index) {
-    return (layer_coder){r->run->plan, index, r->n_samples, r->row_scales, r->row_room};
+    return (layer_coder){r->run->plan,    index,         r->n_samples,
+                         r->run->samples, r->row_scales, r->row_room};
 }
 
 /* Where the batch's results of one length begin, in the caller's arrays of a layer. */
@@ -142,9 +143,11 @@ static stochsim_status run_all_lengths(batch_runner *r, stochsim_error *error) {
     const uint32_t *numbers = r->run->numbers;
     size_t n_inputs = count_values(network->input);
     const double *inputs = all->inputs + r->first_sample * n_inputs;
-    double low = lowest_input(network), high = highest_input(network);
-    if (!r->run->held && count_outside(inputs, r->n_samples * n_inputs, low, high))
-        return check_inputs(network, all->n_samples, all->inputs, low, high, error);
+    /* Encoding checks the inputs that it reads, while they are in the cache. */
+    bool are_encoded = !network->design.is_binary || network->layers->stage.kind == STAGE_SUM;
+    if (!r->run->held && !are_encoded &&
+        !are_inputs_valid(network, inputs, r->n_samples * n_inputs))
+        return refuse_inputs(network, all, error);
     for (size_t s = 0, sample = r->first_sample; s < r->n_samples; s++, sample++)
         r->numbers[s] = numbers ? numbers[sample] : (uint32_t)(all->first_sample + sample);
     r->n_lengths = lengths_in_a_run(r->run);
@@ -217,25 +220,25 @@ static void *equip(void *context, size_t batch_size, arena *memory) {
     const stochsim_network *network = run->plan->network;
     sum_needs needs = needs_of_sums(run);
     batch_runner *r = ARENA_ARRAY(memory, batch_runner, 1);
-    int32_t *counts_of_sums = ARENA_ARRAY(memory, int32_t, batch_size * needs.n_counts);
+    int32_t *counts_of_sums = ARENA_ROOM(memory, int32_t, batch_size * needs.n_counts);
     if (!r)
         return NULL;
     *r = (batch_runner){.run = run,
                         .network = network,
                         .numbers = ARENA_ARRAY(memory, uint32_t, batch_size),
-                        .codes = ARENA_ARRAY(memory, int32_t, batch_size * needs.n_codes),
+                        .codes = ARENA_ROOM(memory, int32_t, batch_size * needs.n_codes),
                         .counts = ARENA_ARRAY(memory, int32_t *, network->n_layers),
                         .values =
                             needs_buffers(run) ? make_buffers(network, batch_size, memory) : NULL,
-                        .row_scales = ARENA_ARRAY(memory, double, batch_size *needs.n_row_scales),
-                        .row_room = ARENA_ARRAY(memory, double, needs.n_in_room),
+                        .row_scales = ARENA_ROOM(memory, double, batch_size *needs.n_row_scales),
+                        .row_room = ARENA_ROOM(memory, double, needs.n_in_room),
                         .results = ARENA_ARRAY(memory, stage_results, network->n_layers)};
     for (size_t i = run->first; r->counts && i <= run->last; i++) {
         size_t n_values = batch_size * count_values(network->layers[i].out);
         if (network->design.is_binary)
             r->counts[i] = counts_of_sums;
         else if (is_counted(run, i) && !run->wanted[i].counts)
-            r->counts[i] = ARENA_ARRAY(memory, int32_t, lengths_in_a_run(run) * n_values);
+            r->counts[i] = ARENA_ROOM(memory, int32_t, lengths_in_a_run(run) * n_values);
     }
     return r;
 }

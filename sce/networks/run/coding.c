@@ -1,6 +1,7 @@
 #include "sce/networks/run/coding.h"
 
 #include "sce/networks/designs/row_scales.h"
+#include "sce/networks/model/exact.h"
 
 #include <float.h>
 #include <math.h>
@@ -29,8 +30,15 @@ ALSO_FOR_AVX2 static uint64_t count_inside(const double *values, size_t n_values
     return n_inside;
 }
 
-uint64_t count_outside(const double *values, size_t n_values, double low, double high) {
-    return n_values - count_inside(values, n_values, low, high);
+bool are_inputs_valid(const stochsim_network *network, const double *inputs, size_t n_values) {
+    return count_inside(inputs, n_values, lowest_input(network), highest_input(network)) ==
+           n_values;
+}
+
+stochsim_status refuse_inputs(const stochsim_network *network, const stochsim_samples *all,
+                              stochsim_error *error) {
+    return check_inputs(network, all->n_samples, all->inputs, lowest_input(network),
+                        highest_input(network), error);
 }
 
 size_t count_row_scales(const layer *l) {
@@ -88,15 +96,17 @@ stochsim_status encode_inputs(layer_coder coder, const double *inputs, int32_t *
     const stochsim_design *design = &network->design;
     const layer *l = &network->layers[coder.index];
     size_t n_values = count_values(l->in), n_codes = count_values(l->stage.shape.in);
-    if (design->is_binary && l->stage.counting != COUNT_SIGNED &&
-        count_outside(inputs, coder.n_samples * n_values, 0, DBL_MAX))
-        return LAYER_INVALID(error, l,
-                             "%s's inputs are unipolar, but some of this layer's are negative",
-                             design->name);
+    bool is_unipolar = design->is_binary && l->stage.counting != COUNT_SIGNED;
     double scale = input_scale_of(network, coder.index),
            reach = scale * (network->is_calibrated ? NOISY_REACH : 1 + 1e-9);
     uint64_t n_far = 0;
     for (size_t s = 0; s < coder.n_samples; s++, inputs += n_values, codes += n_codes) {
+        if (coder.index == 0 && !are_inputs_valid(network, inputs, n_values))
+            return refuse_inputs(network, coder.all, error);
+        if (is_unipolar && count_inside(inputs, n_values, 0, DBL_MAX) < n_values)
+            return LAYER_INVALID(error, l,
+                                 "%s's inputs are unipolar, but some of this layer's are negative",
+                                 design->name);
         if (l->stage.n_chunks)
             encode_rows(design, l, inputs, coder.room, codes,
                         coder.row_scales + s * count_row_scales(l));

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const network_plan *plan;
     size_t index, n_samples;
+    const stochsim_samples *all; /* The whole job's, so that a refusal can name a sample. */
     /* Only row scales need these: the scales of all the samples' chunks, and room for one chunk. */
     double *row_scales, *room;
 } layer_coder;
@@ -23,8 +24,10 @@ double lowest_input(const stochsim_network *network);
 double highest_input(const stochsim_network *network);
 /* The scale of the values that the generators of this layer take. */
 double input_scale_of(const stochsim_network *network, size_t index);
-/* NaN is outside too. */
-uint64_t count_outside(const double *values, size_t n_values, double low, double high);
+bool are_inputs_valid(const stochsim_network *network, const double *inputs, size_t n_values);
+/* Names the first input that is not valid. */
+stochsim_status refuse_inputs(const stochsim_network *network, const stochsim_samples *all,
+                              stochsim_error *error);
 
 /* The values that a sample's row scales take, and those that their room takes. */
 size_t count_row_scales(const layer *l);

@@ -1,6 +1,5 @@
 /* Early termination. Where streams pass between layers, one run gives all the lengths. In a binary
  * design the samples that are still undecided run again at each. */
-#include "sce/networks/model/exact.h"
 #include "sce/networks/run/coding.h"
 #include "sce/networks/run/run.h"
 
@@ -93,8 +92,8 @@ static stochsim_status decide(decider *d, arena *memory, stochsim_error *error) 
         return INVALID(error, "early termination takes one length for all the layers");
     bool are_lengths_apart = false;
     TRY(prepare_run(network, d->options, all, &are_lengths_apart, error));
-    TRY(check_inputs(network, all->n_samples, all->inputs, lowest_input(network),
-                     highest_input(network), error));
+    if (!are_inputs_valid(network, all->inputs, all->n_samples * d->n_inputs))
+        return refuse_inputs(network, all, error);
     size_t n_together = are_lengths_apart ? 1 : all->n_lengths;
     size_t most =
         MIN(MAX(MOST_HELD_VALUES / (d->n_inputs + n_together * d->n_outputs), 1), all->n_samples);

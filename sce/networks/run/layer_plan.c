@@ -180,8 +180,8 @@ static void *equip(void *context, size_t batch_size, arena *memory) {
         own->numbers = ARENA_ARRAY(memory, uint32_t, batch_size);
         own->codes = own->samples->codes
                          ? NULL
-                         : ARENA_ARRAY(memory, int32_t,
-                                       batch_size * count_values(own->plan->summary.input_shape));
+                         : ARENA_ROOM(memory, int32_t,
+                                      batch_size * count_values(own->plan->summary.input_shape));
     }
     return own;
 }

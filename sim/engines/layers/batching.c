@@ -20,6 +20,7 @@ step_layout step_layout_for(const layer_job *job, layer_placement placement, siz
                          .most_table_words = placement.is_on_device
                                                  ? MIN(placement.most_words / 4, most_table_words)
                                                  : 0,
+                         .has_tensor_cores = placement.has_tensor_cores,
                          .stages = ARENA_ARRAY(memory, placed_stage, most_stages)};
 }
 
@@ -57,7 +58,7 @@ static bool is_conditional(const layer_stage *stage) {
  * room where there are any. */
 static uint64_t usual_device_words(const layer_job *job) {
     bool has_any_tables = job->conditions->sources.is_random || has_stage(job, is_conditional);
-    return has_any_tables ? 24 << 20 : 3 << 20;
+    return has_any_tables ? 24 << 20 : 5 << 20;
 }
 
 /* The samples that make the filling of rows a small part of the work, or 0 if a sum is stepped. A

@@ -9,6 +9,9 @@
 /* The classes before these are the kernels' own, and are named DRAW_..._FAULTS. */
 enum { CLASS_MEMORY = DRAW_STATE_FAULTS + 1, CLASS_CIRCUIT, N_FAULT_CLASSES };
 
+/* The classes that strike between a sum's inputs and its output. */
+enum { FAULTS_IN_A_SUM = (1U << (DRAW_STATE_FAULTS + 1)) - (1U << DRAW_WEIGHT_FAULTS) };
+
 typedef struct {
     uint32_t rate[RATE_WORDS];
     uint32_t clears;  /* All ones if a hit first clears its bit. */

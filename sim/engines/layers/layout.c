@@ -107,6 +107,22 @@ static void place_sum(const layer_batch *b, const layer_stage *s, step_layout *p
         p->selects_in_page = take_in_page(places, s->n_padded);
 }
 
+/* Tensor cores take whole blocks of inputs and of neurons, so those must be mostly full. */
+static void place_matrices(const planned_stage *planned, step_layout *places, placed_stage *p) {
+    const layer_stage *s = planned->hardware;
+    if (!places->has_tensor_cores || planned->faulty & FAULTS_IN_A_SUM ||
+        s->multiplier != MULTIPLIER_GATE || !s->is_bipolar ||
+        p->multipliers.weights != WEIGHTS_STREAMED || s->counting != COUNT_EXACT ||
+        s->accumulates || s->n_products < MATRIX_INPUTS / 2 || group_rows(&s->shape) < MATRIX_ROWS)
+        return;
+    matrix_arguments *m = &p->matrices;
+    m->n_groups = s->shape.n_groups;
+    m->n_blocks = (uint32_t)divide_up(s->n_padded, MATRIX_INPUTS);
+    m->n_packed_neurons = (uint32_t)in_whole_vectors(group_rows(&s->shape));
+    m->packed_at = take(places, (uint64_t)m->n_groups * (p->out.n_columns + m->n_packed_neurons) *
+                                    m->n_blocks * MATRIX_INPUTS);
+}
+
 static void place_stage(const layer_batch *b, size_t index, tensor in, step_layout *places) {
     const layer_stage *s = stage_at(b, index);
     placed_stage *p = &places->stages[index];
@@ -116,8 +132,10 @@ static void place_stage(const layer_batch *b, size_t index, tensor in, step_layo
         p->state_at = s->accumulates ? p->out.words_at : take_like(places, p->out);
     if (s->kind == STAGE_SUM || s->kind == STAGE_LARGEST)
         place_windows(s, places, p);
-    if (s->kind == STAGE_SUM)
+    if (s->kind == STAGE_SUM) {
         place_sum(b, s, places, p);
+        place_matrices(&b->plan.stages[index], places, p);
+    }
     if (s->kind == STAGE_LARGEST)
         p->lags_at = take(places, words_in_windows(s, p));
     if (s->accumulates || b->results[index].counts)

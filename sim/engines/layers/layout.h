@@ -22,6 +22,8 @@ typedef struct {
     window_layout windows;
     multiplier_layout multipliers;
     uint32_t map_at, lags_at, negatives_at, state_at, counts_at, totals_at;
+    matrix_arguments
+        matrices; /* `packed_at` is 0 unless tensor cores make the sum. `sum` is not set. */
     number_planes weight_numbers;
     uint32_t padding_in_page, selects_in_page;
 } placed_stage;
@@ -31,6 +33,7 @@ typedef struct {
     uint32_t n_samples;
     /* The words that a stage's tables may take. A CPU makes its tables as it goes, and has 0. */
     uint64_t most_table_words;
+    bool has_tensor_cores;
     placed_stage *stages;
     uint32_t lengths_at, codes_at;
     number_planes input_numbers;
@@ -38,7 +41,7 @@ typedef struct {
     uint64_t n_words; /* The offsets are good only if this is within MOST_WORKSPACE_WORDS. */
 } step_layout;
 
-/* The first three members must be set. Of the batch it needs the plan, lengths and results. */
+/* The first four members must be set. Of the batch it needs the plan, lengths and results. */
 void lay_out_steps(const layer_batch *b, step_layout *places);
 
 #endif

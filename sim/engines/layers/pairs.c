@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* A device fills and adds so many words of rows at a time, which stay in its second cache. */
-enum { SLAB_WORDS = 1 << 22 };
+/* A device fills and adds so many words of rows at a time. */
+enum { SLAB_WORDS = 1 << 24 };
 
 /* An odd number of the cache's lines, so that the samples fall into different sets. */
 static uint64_t levels_in_a_sample(const window_shape *w) {
@@ -28,7 +28,9 @@ static uint64_t words_of_rows(const pair_layout *layout, layer_placement placeme
     if (!placement.is_on_device || !can_have_rows(layout))
         return 0;
     uint64_t of_place = most_words_of_place(layout);
-    return MAX(MIN(of_place * layout->n_places * layout->n_groups, SLAB_WORDS), of_place);
+    return MAX(MIN(of_place * layout->n_places * layout->n_groups,
+                   MIN(SLAB_WORDS, placement.most_words / 4)),
+               of_place);
 }
 
 uint64_t pair_workspace_words(const planned_stage *planned, layer_placement placement,
@@ -63,8 +65,9 @@ static bool do_rows_pay(const layer_batch *b, layer_placement placement, size_t 
         return !table->all.starts;
     if (b->pair_way != PAIRS_AS_PAYS)
         return b->pair_way == PAIRS_BY_ROWS;
-    /* A device's additions wait for its memory, so its arithmetic is cheap beside them. */
-    double of_a_lattice = placement.is_on_device ? 0.25 : 1.2;
+    /* A device's rows wait for its memory and take more launches, so its arithmetic is cheap beside
+     * them. */
+    double of_a_lattice = placement.is_on_device ? 0.06 : 1.2;
     double saved = of_a_lattice * (double)table->all.lattices.count / table->n_levels;
     return saved * (double)n_columns > rows_worth_of_filling(table);
 }
@@ -111,13 +114,17 @@ static void write_levels(const pair_table *table, const layer_stage *s, const in
     }
 }
 
-static void send_levels(workspace *w, const layer_batch *b, const pair_arguments *a) {
+static void send_levels(workspace *w, const layer_batch *b, pair_arguments *a) {
     const layer_stage *s = stage_at(b, 0);
-    size_t n_words = words_of_levels(&s->shape, b->n_samples);
+    size_t n_words = words_of_levels(&s->shape, b->n_samples), n_codes = count_values(s->shape.in);
     int16_t *levels = (int16_t *)w->calls->open(w, a->levels_at, n_words);
-    for (size_t i = 0; levels && i < b->n_samples; i++)
-        write_levels(b->plan.stages->pairs.table, s, b->codes + i * count_values(s->shape.in),
+    for (size_t i = 0; levels && i < b->n_samples; i++) {
+        write_levels(b->plan.stages->pairs.table, s, b->codes + i * n_codes,
                      levels + i * a->sample_stride);
+        if (!a->zero_row && has_negatives(b->codes + i * n_codes, n_codes))
+            a->zero_row = a->layout.n_levels;
+    }
+    a->n_rows = a->zero_row + 1 + a->layout.n_levels;
     w->calls->send(w, a->levels_at, n_words);
 }
 
@@ -126,8 +133,6 @@ static pair_arguments arguments_of(const layer_batch *b) {
     const pair_layout *layout = &b->plan.stages->pairs.layout;
     stochsim_shape padded = padded_input(w);
     uint32_t counts_at = (uint32_t)words_of_levels(w, b->n_samples);
-    uint32_t zero_row =
-        has_negatives(b->codes, b->n_samples * count_values(w->in)) ? layout->n_levels : 0;
     return (pair_arguments){
         .layout = *layout,
         .sample_stride = (uint32_t)levels_in_a_sample(w),
@@ -138,8 +143,6 @@ static pair_arguments arguments_of(const layer_batch *b) {
         .n_positions = (uint32_t)count_positions(w->out),
         .counts_at = counts_at,
         .rows_at = counts_at + (uint32_t)in_whole_vectors(b->n_samples * count_values(w->out)),
-        .zero_row = zero_row,
-        .n_rows = zero_row + 1 + layout->n_levels,
         .end_group = layout->n_groups,
         .end_place = layout->n_places};
 }
@@ -175,7 +178,7 @@ stochsim_status run_pairs(workspace *w, layer_placement placement, const layer_b
     layer_launch l = {.frame.end_column = (uint32_t)n_columns,
                       .weights = b->plan.stages->pairs.buffer,
                       .arguments.add_pairs = arguments_of(b)};
-    const pair_arguments *a = &l.arguments.add_pairs;
+    pair_arguments *a = &l.arguments.add_pairs;
     send_levels(w, b, a);
     bool has_rows = do_rows_pay(b, placement, n_columns);
     if (has_rows && placement.is_on_device)

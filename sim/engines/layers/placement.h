@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 typedef struct {
-    bool is_reference, is_on_device;
+    bool is_reference, is_on_device, has_tensor_cores;
     bool launches_alone; /* One worker takes large batches, so that the kernels can be timed. */
     thread_team *team;
     unsigned most_workers;

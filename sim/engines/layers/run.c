@@ -36,6 +36,7 @@ static uint64_t kind_of_plan(const layer_batch *b) {
                                    s->or_limit,
                                    has_pairs(b) ? count_positions(s->shape.out) > 1 : s->n_products,
                                    s->accumulates,
+                                   s->kind == STAGE_SUM && group_rows(&s->shape) >= MATRIX_ROWS,
                                    s->adder.reads_before,
                                    s->is_temporal,
                                    has_pairs(b) ? 1 + b->plan.stages->pairs.layout.is_narrow : 0};

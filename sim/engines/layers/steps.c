@@ -117,12 +117,24 @@ static void count_negatives(stepper *at) {
 }
 
 static layer_kernel choose_sum(const stepper *at) {
-    const unsigned in_the_sum = (1U << (DRAW_STATE_FAULTS + 1)) - (1U << DRAW_WEIGHT_FAULTS);
     uint32_t weights = at->p->multipliers.weights, counting = at->s->counting;
     bool is_exact = counting == COUNT_EXACT || counting == COUNT_SIGNED;
-    if (at->launch.frame.faulty & in_the_sum || !is_exact || weights == WEIGHTS_DRAWN)
+    if (at->launch.frame.faulty & FAULTS_IN_A_SUM || !is_exact || weights == WEIGHTS_DRAWN)
         return SUM_ANY;
     return has_tables(weights) ? SUM_TABLED : SUM_STREAMED;
+}
+
+static void add_as_matrices(stepper *at) {
+    enum { WARPS_A_BLOCK = 4, WARP_SIDE = 32 };
+    matrix_arguments m = at->p->matrices;
+    uint32_t n_columns = at->p->out.n_columns;
+    m.sum = at->launch.arguments.sum;
+    at->launch.arguments.sum_as_matrices = m;
+    launch(at, PACK_MATRICES,
+           m.n_groups * (n_columns + m.n_packed_neurons) / MATRIX_ROWS * m.n_blocks *
+               WARPS_A_BLOCK);
+    launch(at, SUM_AS_MATRICES,
+           m.n_groups * (n_columns / WARP_SIDE) * (m.n_packed_neurons / WARP_SIDE));
 }
 
 static void add_products(stepper *at) {
@@ -145,7 +157,10 @@ static void add_products(stepper *at) {
                         .state_bits = state_bits_at(s, longest_length(at->b)),
                         .to_at = p->out.words_at,
                         .counts = counts_of(at)};
-    launch(at, choose_sum(at), p->out.n_rows);
+    if (p->matrices.packed_at)
+        add_as_matrices(at);
+    else
+        launch(at, choose_sum(at), p->out.n_rows);
 }
 
 static void add_products_from_tables(stepper *at) {

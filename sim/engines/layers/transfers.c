@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Arrays are transposed so many samples at a time, which stay in the first cache. */
-enum { TILE_SAMPLES = 8 };
+enum { TILE_SAMPLES = 16 };
 
 static size_t words_in(tensor t) {
     return (size_t)t.n_rows * t.n_columns;

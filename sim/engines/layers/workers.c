@@ -9,6 +9,9 @@
 
 /* Work is counted in this many products, so that the total fits 64 bits. */
 enum { WORK_UNIT = 1000 };
+/* Fresh pages can cost more than the work on them, so sixteen workers keep up to this many bytes.
+ */
+enum { MOST_KEPT_BYTES = 1 << 30 };
 
 /* What the workers of one job share. */
 typedef struct {
@@ -28,7 +31,7 @@ typedef struct {
 struct layer_worker {
     running_job *running;
     bool is_caller;
-    arena memory;
+    arena *memory; /* NULL until it has taken a batch. */
     void *own;
     step_runner runner; /* Its workspace is NULL on the engine `reference`. */
     /* The sources at cycle 0, where they depend on the length. */
@@ -83,16 +86,17 @@ stochsim_status run_circuit_batch(layer_worker *worker, layer_batch b, double *v
 static stochsim_status equip(layer_worker *w, stochsim_error *error) {
     running_job *r = w->running;
     const layer_conditions *conditions = r->job->conditions;
-    w->own = r->job->equip(r->job->context, r->sizes.batch_size, &w->memory);
+    unsigned index = r->next_worker++;
+    w->memory = engine_worker_memory(r->engine, index);
+    w->own = r->job->equip(r->job->context, r->sizes.batch_size, w->memory);
     if (conditions->sources.depends_on_length)
-        w->starts = ARENA_ARRAY(&w->memory, sequence, conditions->sources.all.count);
-    w->runner.writer = page_writer_new(&conditions->sources, &w->memory);
-    w->runner.places = step_layout_for(r->job, r->placement, r->sizes.batch_size, &w->memory);
-    TRY(arena_status(&w->memory, error));
+        w->starts = ARENA_ARRAY(w->memory, sequence, conditions->sources.all.count);
+    w->runner.writer = page_writer_new(&conditions->sources, w->memory);
+    w->runner.places = step_layout_for(r->job, r->placement, r->sizes.batch_size, w->memory);
+    TRY(arena_status(w->memory, error));
     if (r->placement.is_reference)
         return STOCHSIM_OK;
-    workspace *space =
-        engine_workspace(r->engine, r->placement, r->next_worker++, r->sizes.n_workers == 1);
+    workspace *space = engine_workspace(r->engine, r->placement, index, r->sizes.n_workers == 1);
     if (!space)
         return NO_MEMORY(error);
     w->runner.space = space;
@@ -127,7 +131,8 @@ static void work(void *context, bool is_caller) {
     }
     if (w.runner.space)
         w.runner.space->calls->finish(w.runner.space);
-    arena_free(&w.memory);
+    if (w.memory)
+        arena_recycle(w.memory, MOST_KEPT_BYTES / MAX(r->sizes.n_workers, 16));
 }
 
 stochsim_status run_workers(stochsim_engine *engine, const layer_job *job,

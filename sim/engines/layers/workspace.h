@@ -53,6 +53,10 @@ static inline bool is_sum(layer_kernel kernel) {
     return kernel == SUM_STREAMED || kernel == SUM_TABLED || kernel == SUM_ANY;
 }
 
+static inline bool is_of_matrices(layer_kernel kernel) {
+    return kernel == PACK_MATRICES || kernel == SUM_AS_MATRICES;
+}
+
 static inline bool is_of_pairs(layer_kernel kernel) {
     return kernel == FILL_PAIR_ROWS || kernel == ADD_PAIR_ROWS || kernel == ADD_PAIRS;
 }

@@ -52,6 +52,11 @@ uint64_t opencl_most_words(const opencl_engine *engine) {
     return 0;
 }
 
+bool opencl_has_tensor_cores(const opencl_engine *engine) {
+    (void)engine;
+    return false;
+}
+
 workspace *opencl_workspace(opencl_engine *engine, unsigned index) {
     (void)engine, (void)index;
     return NULL;

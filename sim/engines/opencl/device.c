@@ -142,6 +142,11 @@ stochsim_status device_open(device_request request, open_device *device, stochsi
                      &n_compute_units, NULL);
     device->n_compute_units = n_compute_units;
     /* A CPU's compiler does not vectorise across work items, so each item is a vector. */
+    /* Only NVIDIA's driver answers this. Later generations than these emulate the instruction. */
+    enum { COMPUTE_CAPABILITY_MAJOR_NV = 0x4000 };
+    cl_uint generation = 0;
+    cl.GetDeviceInfo(chosen.id, COMPUTE_CAPABILITY_MAJOR_NV, sizeof generation, &generation, NULL);
+    device->has_tensor_cores = generation == 8 || generation == 9;
     if (!device->is_gpu)
         cl.GetDeviceInfo(chosen.id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, sizeof width, &width,
                          NULL);

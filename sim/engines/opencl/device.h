@@ -13,6 +13,7 @@ typedef struct {
     cl_context context;
     cl_command_queue queue; /* For what belongs to no launch. */
     bool is_gpu;
+    bool has_tensor_cores; /* It has NVIDIA's instruction for products of bit matrices. */
     unsigned vector_units, n_compute_units;
     uint64_t memory_bytes, largest_buffer_bytes; /* The device's own limits. */
     size_t most_buffer_bytes;                    /* What a circuit's launch may take. */

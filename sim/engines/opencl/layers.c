@@ -9,7 +9,7 @@
 
 /* As in kernels/layers/lanes.cl. */
 enum { UNITS = 4, NEURONS = 2, GROUP_COLUMNS = COLUMN_MULTIPLE / UNITS };
-enum { MOST_GROUP_ROWS = 8, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
+enum { MOST_GROUP_ROWS = 8, MOST_TABLED_ROWS = 32, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
 
 typedef struct {
     workspace base;
@@ -19,12 +19,15 @@ typedef struct {
     staging_buffer staging;
     cl_kernel kernels[N_LAYER_KERNELS];
     size_t most_items[N_LAYER_KERNELS]; /* In a work group. */
+    bool is_launching;                  /* It holds the lock. */
     double timed_from;                  /* When the launches that are being timed began, or 0. */
 } device_space;
 
 struct device_layers {
     const open_device *device;
-    pthread_mutex_t lock; /* For the programs and the weights. */
+    /* A workspace holds this through a row of launches. It guards the programs and the weights, and
+     * a driver launches several times as fast for one thread as for many at once. */
+    pthread_mutex_t lock;
     weight_cache weights;
     double *kernel_seconds;
     cl_program programs[N_LAYER_KERNELS];
@@ -62,7 +65,12 @@ static void start_timing(device_space *d) {
         d->timed_from = seconds_now();
 }
 
-static void stop_timing(device_space *d) {
+static void end_launches(device_space *d) {
+    if (d->is_launching) {
+        cl.Flush(d->device.queue);
+        pthread_mutex_unlock(&d->layers->lock);
+    }
+    d->is_launching = false;
     if (d->timed_from > 0 && cl.Finish(d->device.queue) == CL_SUCCESS)
         *d->layers->kernel_seconds += seconds_now() - d->timed_from;
     d->timed_from = 0;
@@ -71,7 +79,7 @@ static void stop_timing(device_space *d) {
 static uint32_t *open_words(workspace *w, uint32_t place, size_t n_words) {
     (void)place;
     device_space *d = (device_space *)w;
-    stop_timing(d);
+    end_launches(d);
     if (w->status == STOCHSIM_OK)
         w->status = reserve_staging(&d->device, &d->staging, n_words, &w->failure);
     return w->status == STOCHSIM_OK ? d->staging.words : NULL;
@@ -112,6 +120,7 @@ static stochsim_status compile(device_layers *layers, layer_kernel kernel, stoch
                                          "kernels/layers/lanes.cl", NULL};
     static const char *const OF_PAIRS[] = {"kernels/layers/pairs.h", "kernels/layers/pairs.cl",
                                            NULL};
+    static const char *const OF_MATRICES[] = {"kernels/layers/matrix.cl", NULL};
     static const char *const OF_STREAMS[] = {"kernels/logic.h",
                                              "kernels/random.h",
                                              "kernels/rate.h",
@@ -132,7 +141,10 @@ static stochsim_status compile(device_layers *layers, layer_kernel kernel, stoch
              UNITS, UNITS, KERNELS[kernel].function, KERNELS[kernel].arguments);
     for (const char *const *file = COMMON; *file; file++)
         texts[n_texts++] = embedded_text(*file);
-    for (const char *const *file = is_of_pairs(kernel) ? OF_PAIRS : OF_STREAMS; *file; file++)
+    for (const char *const *file = is_of_pairs(kernel)      ? OF_PAIRS
+                                   : is_of_matrices(kernel) ? OF_MATRICES
+                                                            : OF_STREAMS;
+         *file; file++)
         texts[n_texts++] = embedded_text(*file);
     return device_compile(layers->device, texts, n_texts, &layers->programs[kernel], error);
 }
@@ -142,12 +154,10 @@ static bool has_kernel(device_space *d, layer_kernel kernel) {
         return d->base.status == STOCHSIM_OK;
     cl_int code = CL_SUCCESS;
     size_t largest = 1;
-    pthread_mutex_lock(&d->layers->lock);
     if (!d->layers->programs[kernel])
         d->base.status = compile(d->layers, kernel, &d->base.failure);
     if (d->base.status == STOCHSIM_OK)
         d->kernels[kernel] = cl.CreateKernel(d->layers->programs[kernel], "run_rows", &code);
-    pthread_mutex_unlock(&d->layers->lock);
     if (!succeeds(d, code, "creating a network's kernel"))
         return false;
     cl.GetKernelWorkGroupInfo(d->kernels[kernel], d->device.id, CL_KERNEL_WORK_GROUP_SIZE,
@@ -163,7 +173,9 @@ typedef struct {
 /* A GPU's work group is a few columns of many rows, which then share their inputs in the cache. */
 static work_items items_of_streams(const layer_launch *l, uint32_t n_rows, size_t most_items) {
     size_t n_columns = l->frame.end_column - l->frame.first_column;
-    size_t most_rows = MIN(most_items / GROUP_COLUMNS, MOST_GROUP_ROWS), height = 1;
+    size_t most_rows = MIN(most_items / GROUP_COLUMNS,
+                           l->kernel == SUM_TABLED ? MOST_TABLED_ROWS : MOST_GROUP_ROWS),
+           height = 1;
     while (2 * height <= most_rows && height < n_rows)
         height *= 2;
     size_t width = MAX(most_rows * GROUP_COLUMNS / height, 1);
@@ -180,11 +192,19 @@ static work_items items_of_pairs(const layer_launch *l, size_t most_items) {
     return (work_items){.all = {divide_up(n_items, width) * width, 1, 1}, .group = {width, 1, 1}};
 }
 
+static work_items items_of_matrices(const layer_launch *l) {
+    enum { WARP_ITEMS = 32, GROUP_WARPS = 4, WIDTH = GROUP_WARPS * WARP_ITEMS };
+    return (work_items){.all = {divide_up(l->n_rows, GROUP_WARPS) * WIDTH, 1, 1},
+                        .group = {WIDTH, 1, 1}};
+}
+
 static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
     layer_kernel kernel = l->kernel;
     uint32_t n_rows = is_sum(kernel) ? count_blocks(l, NEURONS) : l->n_rows;
     work_items items = is_of_pairs(kernel) ? items_of_pairs(l, d->most_items[kernel])
-                                           : items_of_streams(l, n_rows, d->most_items[kernel]);
+                       : is_of_matrices(kernel)
+                           ? items_of_matrices(l)
+                           : items_of_streams(l, n_rows, d->most_items[kernel]);
     const struct {
         size_t size;
         const void *value;
@@ -206,25 +226,19 @@ static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
 
 static void launch(workspace *w, const layer_launch *l) {
     device_space *d = (device_space *)w;
-    if (!has_kernel(d, l->kernel))
-        return;
-    if (!l->weights) {
-        enqueue(d, l, d->rate.memory); /* The kernel does not read it. */
-        return;
-    }
-    cl_mem weights = NULL;
-    pthread_mutex_lock(&d->layers->lock);
-    w->status =
-        weight_cache_get(&d->layers->weights, &d->device, l->weights, &weights, &w->failure);
-    pthread_mutex_unlock(&d->layers->lock);
-    if (w->status != STOCHSIM_OK)
-        return;
-    enqueue(d, l, weights);
-    cl.ReleaseMemObject(weights);
+    if (w->status == STOCHSIM_OK && !d->is_launching)
+        d->is_launching = pthread_mutex_lock(&d->layers->lock) == 0;
+    cl_mem weights = d->rate.memory; /* A kernel that has none does not read it. */
+    if (has_kernel(d, l->kernel) && l->weights)
+        w->status =
+            weight_cache_get(&d->layers->weights, &d->device, l->weights, &weights, &w->failure);
+    if (w->status == STOCHSIM_OK)
+        enqueue(d, l, weights);
 }
 
 static void finish(workspace *w) {
     device_space *d = (device_space *)w;
+    end_launches(d);
     if (d->device.queue)
         cl.Finish(d->device.queue);
 }

@@ -52,9 +52,10 @@ const atomic_bool *opencl_prepare(opencl_engine *engine, const engine_pass *pass
 /* Goes on from `delivered`. If it fails, that says how far it got. */
 stochsim_status opencl_run(opencl_engine *engine, const engine_pass *pass, optimisation_off without,
                            delivery *delivered, stochsim_error *error);
-/* Readies an open device for a layer job. The two calls below may then be used. */
+/* Readies an open device for a layer job. The calls below may then be used. */
 stochsim_status opencl_start_layers(opencl_engine *engine, stochsim_error *error);
 uint64_t opencl_most_words(const opencl_engine *engine);
+bool opencl_has_tensor_cores(const opencl_engine *engine);
 workspace *opencl_workspace(opencl_engine *engine, unsigned index);
 
 #endif

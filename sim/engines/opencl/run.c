@@ -133,6 +133,10 @@ uint64_t opencl_most_words(const opencl_engine *engine) {
     return engine->compiler.device.largest_buffer_bytes / sizeof(uint32_t);
 }
 
+bool opencl_has_tensor_cores(const opencl_engine *engine) {
+    return engine->compiler.device.has_tensor_cores;
+}
+
 workspace *opencl_workspace(opencl_engine *engine, unsigned index) {
     return device_workspace(engine->layers, index);
 }
