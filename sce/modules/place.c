@@ -151,7 +151,7 @@ static void place_net(const placer *p, net_id id) {
     if (n->kind == BY_FLIP_FLOP) {
         p->states[id] = netlist_state(net, NODE_REGISTER, 2, n->start);
         wire held = netlist_state_bits(net, p->states[id]).bits[0];
-        if (n->is_loaded)
+        if (n->is_loaded && p->in_reset)
             held = netlist_mux(net, p->is_first_cycle, p->in_reset[n->in[NEXT]], held);
         wires[id] = netlist_mux(net, wires[n->in[FORCED]], wires[n->in[FORCED_TO]], held);
     } else {

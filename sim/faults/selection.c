@@ -188,13 +188,16 @@ static stochsim_status mark_glob(selector *s, const char *pattern, stochsim_erro
 }
 
 static stochsim_status mark_pattern(selector *s, const char *pattern, stochsim_error *error) {
-    const char *keyword = is_keyword(pattern) ? pattern : keyword_in_brackets(s, pattern);
-    if (keyword == pattern && names_a_wire(s, pattern))
+    if (!is_keyword(pattern)) {
+        const char *keyword = keyword_in_brackets(s, pattern);
+        return keyword ? mark_keyword(s, keyword, error) : mark_glob(s, pattern, error);
+    }
+    if (names_a_wire(s, pattern))
         return INVALID(error,
                        "fault-sites '%s' is both a class and a wire of %s; write [[:%s:]] for the "
                        "class, or \\%s for the wire",
                        pattern, s->circuit->name, pattern, pattern);
-    return keyword ? mark_keyword(s, keyword, error) : mark_glob(s, pattern, error);
+    return mark_keyword(s, pattern, error);
 }
 
 /* Where there are modules, the brackets of acc[3] are an index, and a glob's only if no net has

@@ -300,6 +300,8 @@ static bool check_numbers(const csv_table *table, size_t n_titled, stochsim_erro
         return REFUSE(error,
                       " this could be one column with decimal commas or two of whole numbers; "
                       "write decimal points, or for two columns add a header row with two names");
+    if (!table->lines.count)
+        return true;
     if (may_start_with_numbered_header(table, n_titled))
         return REFUSE(error,
                       "%zu: this row could be data or a header that numbers the columns; if it is "

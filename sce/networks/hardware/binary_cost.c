@@ -147,7 +147,7 @@ static stochsim_status add_part(const stochsim_network *network, size_t index, u
                                 arithmetic_part part, uint64_t n_copies, stochsim_cost *cost,
                                 stochsim_error *error) {
     const layer *l = &network->layers[index];
-    unsigned n_bits = network->design.bits;
+    unsigned n_bits = MIN(network->design.bits, MOST_PLANES);
     arena memory = {0};
     netlist net;
     netlist_start(&net, &memory, MAX_PRIMITIVES);
