@@ -109,6 +109,25 @@ print(sc.nn.from_onnx(model).exact([[1, 2, 3, 4]]))"""),
         f"echo '{DELAY}' >d.v\n"
         + python('print(sc.load("d.v").run({"a": np.array([True, False, True, True])}, length=4)["y"].count)'),
     ),
+    Change(
+        "Networks' default source",
+        r"(?s)\A(?!.*source=source).*sc\.nn\.",
+        r"printed|superseded",
+        python("print(sc.nn.Network([sc.nn.Dense([[0.5, 0.3]])], sc.nn.Apc()).run([[0.3, 1]], length=64).value)"),
+    ),
+    Change(
+        "`Hybrid` networks and `sc.matmul`",
+        r"Hybrid\(\)|sc\.matmul",
+        r"printed|superseded|.*\.csv:.*",
+        python('print(sc.matmul([[1, 0.01]], [[1], [0.01]], length=64, source="sobol"))'),
+    ),
+    Change(
+        "`SplitOr` networks",
+        r"SplitOr\(\), x\)",
+        r"printed|.*\.csv:.*",
+        python("""x = np.full((1, 8), 0.25)
+print(sc.nn.Network([sc.nn.Dense(2 * x)], sc.nn.SplitOr(), x).run(x, source="sobol").value)"""),
+    ),
 ]
 
 

@@ -66,12 +66,15 @@ def test_circuit_files():
 
 @pytest.mark.parametrize("design", ["Hybrid", "UGemm", "Apc", "Mux", "SplitOr"])
 def test_networks(design):
+    """Hybrid has the options of the changelog's upgrade step. SplitOr is the same without calibration."""
     script = python(f"""
 random, nn = np.random.default_rng(1), sc.nn
 activation = nn.Tanh if "{design}" in ("Apc", "Mux") else nn.ReLU
 layers = [nn.Conv(random.uniform(-1, 1, (2, 1, 3, 3))), activation(), nn.Dense(random.uniform(-1, 1, (3, 18)))]
 x = random.random((4, 1, 5, 5))
-net = nn.Network(layers, nn.{design}(), x)
+has_options = "{design}" == "Hybrid" and hasattr(nn, "Scmp")
+options = dict(scales="layer", shifts=False, correction=False) if has_options else {{}}
+net = nn.Network(layers, nn.{design}(**options), None if "{design}" == "SplitOr" else x)
 for source in ("random", "sobol", "lfsr"):
     net.run(x, length=[32, 100], source=source, fault_rate=0.01, trials=2).table.to_csv(source + ".csv")
 net.summary().to_csv("summary.csv")
