@@ -121,7 +121,7 @@ $(BUILD)/stochsim: $(APP_OBJECTS) $(LIBRARY_OBJECTS)
 
 # The Python package, as links, for use in place with PYTHONPATH.
 $(BUILD)/python/stochsim/libstochsim.so: $(BUILD)/$(SONAME) apps/python/stochsim
-	@rm -rf $(@D) && mkdir -p $(@D) && ln -s '$(CURDIR)'/apps/python/stochsim/*.* '$(CURDIR)'/apps/python/stochsim/nn $(@D)
+	@rm -rf $(@D) && mkdir -p $(@D) && ln -s '$(CURDIR)'/apps/python/stochsim/*.* $(foreach part,nn torch,'$(CURDIR)'/apps/python/stochsim/$(part)) $(@D)
 	@ln -s ../../declarations.py $(@D)/_declarations.py
 	@cp $< $@
 

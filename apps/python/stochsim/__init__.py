@@ -42,6 +42,7 @@ from ._upsets import UpsetResult, upsets
 
 if _TYPE_CHECKING:
     from . import nn
+    from . import torch as torch
     from .nn._matmul import matmul
 
 __all__ = [
@@ -59,10 +60,10 @@ def devices() -> list[tuple[str, str]]:
 
 
 def __getattr__(name: str) -> _Callable[..., _Any]:
-    """Networks are imported when they are first used. This also tells type checkers of the elements."""
-    if name in ("nn", "matmul"):
-        found: _Any = _import_module(".nn" if name == "nn" else ".nn._matmul", __name__)
-        globals()[name] = found = found if name == "nn" else found.matmul
+    """Networks and PyTorch are imported when they are first used. This also tells type checkers of the elements."""
+    if name in ("nn", "torch", "matmul"):
+        found: _Any = _import_module(".nn._matmul" if name == "matmul" else f".{name}", __name__)
+        globals()[name] = found = found.matmul if name == "matmul" else found
         return found  # type: ignore[no-any-return]
     raise AttributeError(str(_messages.unknown_name("name in stochsim", name, [*__all__, *_elements.ELEMENTS])))
 

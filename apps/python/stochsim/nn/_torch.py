@@ -16,7 +16,7 @@ from ._graph import Graph, Obstacles, normalisation
 from ._import_check import check_import
 from ._layers import INPUT, Add, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, ReLU, Rescale, Sigmoid, Tanh
 from ._network import Network
-from ._torch_model import advice_for, in_doubles, outputs_of
+from ._torch_model import SCALES_ATTRIBUTE, advice_for, in_doubles, outputs_of
 
 # The arguments of each function after its input, which are also the attributes of its module.
 ARGUMENTS = {
@@ -53,12 +53,13 @@ def _operation_of(name: str) -> str:
 
 
 def _weighted_layer(operation: str, module: Any) -> Layer:
+    scales = vars(module).get(SCALES_ATTRIBUTE, {})
     if operation == "linear":
-        return Dense(module.weight, module.bias)
+        return Dense(module.weight, module.bias, **scales)
     if operation == "conv":
         if module.padding_mode != "zeros":
             raise ValueError(f"padding is of zeros, not {module.padding_mode!r}")
-        return Conv(module.weight, module.bias, module.stride, module.padding, module.dilation, module.groups)
+        return Conv(module.weight, module.bias, module.stride, module.padding, module.dilation, module.groups, **scales)
     if module.training:
         raise ValueError("it stays in training mode after eval(), so its result depends on the batch")
     if module.running_mean is None:
@@ -306,12 +307,18 @@ def from_torch(
 
     The network is checked against the module's own outputs, on the samples of `calibrate` too.
     `input_shape` is that of one sample, as the module takes it. The samples of `calibrate` give it too.
+    A model from `sc.torch` keeps its design and its scales, unless it is given another design.
     """
     import torch
 
     if not isinstance(model, torch.nn.Module):
         raise TypeError(f"from_torch takes a torch.nn.Module, not {type(model).__name__}")
-    own = in_doubles(model)
+    own, trained_as, last_shape = in_doubles(model)
+    if design is not None and design != trained_as:
+        for part in own.modules():
+            vars(part).pop(SCALES_ATTRIBUTE, None)
+    design = design or trained_as
+    input_shape = last_shape if input_shape is None and calibrate is None else input_shape
     if input_shape is None and calibrate is not None:
         input_shape = as_doubles(calibrate, "calibrate").shape[1:]
     tracer = Tracer(own, None if input_shape is None else tuple(np.ravel(input_shape).tolist()))

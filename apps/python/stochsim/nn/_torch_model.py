@@ -5,27 +5,39 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, Shape
+from ._designs import Design
+
+# A layer of a model that sc.torch has converted has the keywords of its scales here, once it is back in floating point.
+SCALES_ATTRIBUTE = "_stochsim_scales"
 
 
-def in_doubles(model: Any) -> Any:
-    """Pruning and the older weight_norm keep a weight that a hook computes. That cannot be copied as it is."""
+def copy_of(model: Any) -> Any:
+    """Pruning and the older weight_norm keep a weight that a hook computes, which deepcopy would refuse."""
+    import torch
+
+    tensors = (value for part in model.modules() for value in vars(part).values() if isinstance(value, torch.Tensor))
+    return copy.deepcopy(model, {id(tensor): tensor.detach().clone() for tensor in tensors if not tensor.is_leaf})
+
+
+def in_doubles(model: Any) -> tuple[Any, Design | None, Shape | None]:
+    """The copy, and if sc.torch has converted the model, its design and the shape of its latest sample."""
     import torch
     from torch.nn.utils.prune import BasePruningMethod
     from torch.nn.utils.spectral_norm import SpectralNorm
     from torch.nn.utils.weight_norm import WeightNorm
 
-    computed = [
-        t for part in model.modules() for t in vars(part).values() if isinstance(t, torch.Tensor) and not t.is_leaf
-    ]
-    own = copy.deepcopy(model, {id(tensor): tensor.detach().clone() for tensor in computed}).cpu().double().eval()
+    from ..torch._convert import into_float_form
+
+    own = copy_of(model).cpu().double().eval()
     for part in own.modules():
         for key, hook in list(part._forward_pre_hooks.items()):
             if isinstance(hook, BasePruningMethod | WeightNorm | SpectralNorm):
                 hook(part, ())
                 del part._forward_pre_hooks[key]
+    design, shape = into_float_form(own)
     is_one_layer = type(own).__module__.startswith("torch.nn") and not isinstance(own, torch.nn.Sequential)
-    return torch.nn.Sequential(own) if is_one_layer or not list(own.children()) else own
+    return torch.nn.Sequential(own) if is_one_layer or not list(own.children()) else own, design, shape
 
 
 def outputs_of(model: Any, samples: Array) -> Array:
