@@ -1,6 +1,7 @@
-"""ResNet-18 as Hybrid.
+"""ResNets as binary designs.
 
-resnet.py speed [ENGINE]...    pictures a second at 224 by 224, with torchvision's random weights
+resnet.py small FOLDER         resnet8-cifar10.onnx, on cifar10/test-first100.npz, calibrated on calibration.npz
+resnet.py speed [ENGINE]...    ResNet-18's pictures a second at 224 by 224, with torchvision's random weights
 resnet.py accuracy FOLDER      timm's resnet18.a1_in1k, which it downloads, on pictures whose names start with their
                                class. Every fifth calibrates, and the others are scored.
 """
@@ -14,13 +15,13 @@ import stochsim as sc
 import torch
 
 
-def speed(engines):
+def speed(*engines):
     import torchvision
 
     torch.manual_seed(0)
     model, random = torchvision.models.resnet18().eval(), np.random.default_rng(0)
     net = sc.nn.from_torch(model, calibrate=random.normal(size=(4, 3, 224, 224)))
-    for engine in engines:
+    for engine in engines or ["openmp"]:
         pictures = np.tile(random.normal(size=(16, 3, 224, 224)), ({"opencl": 64, "openmp": 8}.get(engine, 1), 1, 1, 1))
         for length in (256, 4096):
             first, seconds = net.run(pictures[:2], length=length, engine=engine, progress=False).count, []
@@ -30,6 +31,25 @@ def speed(engines):
                 net.predict(pictures, length=length, engine=engine, progress=False)
                 seconds.append(time.perf_counter() - start)
             print(f"{engine}, {length} cycles: {len(pictures) / np.median(seconds):.1f} pictures a second", flush=True)
+
+
+def report(name, net, pictures, labels, logits):
+    runs = net.run(pictures, length=[32, 64, 128, 256], progress=False).value
+    cells = [f"{(found.argmax(1) == labels).sum()}; {((found - logits) ** 2).mean() ** 0.5:.2f}" for found in runs]
+    print(f"| {name}, of {len(labels)} | {(logits.argmax(1) == labels).sum()} | {' | '.join(cells)} |", flush=True)
+
+
+def small(folder):
+    test, other = (np.load(Path(folder, "cifar10", name)) for name in ("test-first100.npz", "calibration.npz"))
+    pictures, calibration = (part["x"].transpose(0, 3, 1, 2) for part in (test, other))
+    for name, design in [
+        ("`Hybrid`", sc.nn.Hybrid()),
+        ("row scales", sc.nn.Hybrid(scales="row", correction=False)),
+        ("`Scmp`", sc.nn.Scmp()),
+        ("layer scales alone", sc.nn.Hybrid(scales="layer", shifts=False, correction=False)),
+    ]:
+        net = sc.nn.from_onnx(Path(folder, "resnet8-cifar10.onnx"), design, calibration)
+        report(f"ResNet-8, {name}", net, pictures, test["y"], net.exact(pictures))
 
 
 def accuracy(folder):
@@ -44,13 +64,14 @@ def accuracy(folder):
     labels = np.array([int(path.name.split("_")[0]) for path in paths])[is_scored]
     with torch.no_grad():
         logits = model(pictures[is_scored]).numpy()
-    print(f"floating point: {(logits.argmax(1) == labels).sum()} of {len(labels)}")
-    net, lengths = sc.nn.from_torch(model, calibrate=pictures[~is_scored]), [32, 64, 128, 256]
-    for length, values in zip(lengths, net.run(pictures[is_scored], length=lengths, progress=False).value, strict=True):
-        print(
-            f"{length} cycles: {(values.argmax(1) == labels).sum()}, RMSE {((values - logits) ** 2).mean() ** 0.5:.2f}"
-        )
+    report(
+        "ResNet-18, `Hybrid`",
+        sc.nn.from_torch(model, calibrate=pictures[~is_scored]),
+        pictures[is_scored],
+        labels,
+        logits,
+    )
 
 
 if __name__ == "__main__":
-    speed(sys.argv[2:] or ["openmp"]) if sys.argv[1] == "speed" else accuracy(sys.argv[2])
+    {"small": small, "accuracy": accuracy, "speed": speed}[sys.argv[1]](*sys.argv[2:])
