@@ -141,14 +141,14 @@ void RUNNER_OF(PATH)(const host_launch *l, launch_part part, uint32_t *scratch) 
                                    launch_part) = {EACH_ROW_KERNEL(LIST_ROWS)};
     const layer_launch *launch = l->launch;
     const sum_arguments *a = &launch->arguments.sum;
-    work_item it = {.frame = &launch->frame,
-                    .memory = l->memory,
-                    .weights = launch->weights ? launch->weights->words : NULL,
-                    .rate = l->rate};
     if (is_of_pairs(launch->kernel)) {
         run_pair_part(l, part, scratch);
         return;
     }
+    work_item it = {.frame = &launch->frame,
+                    .memory = l->memory,
+                    .weights = launch->weights ? launch->weights->words : NULL,
+                    .rate = l->rate};
     if (launch->kernel < COUNT_OF(ROWS_OF)) {
         ROWS_OF[launch->kernel](it, launch, part);
         return;
