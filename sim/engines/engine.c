@@ -362,8 +362,9 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
 }
 
 bool engine_prefers_device_for_layers(stochsim_engine *engine, double n_products) {
-    const work_forecast *forecast = &engine->forecast;
-    if (engine->is_auto && are_layers_worth_kernels(forecast, n_products))
+    work_forecast *forecast = &engine->forecast;
+    forecast->seen_products += n_products;
+    if (engine->is_auto && are_layers_worth_kernels(forecast))
         seek_gpu(engine);
     return engine->opencl && (engine->has_named_device || layers_suit_gpu(forecast, n_products));
 }

@@ -57,12 +57,12 @@ static double layer_seconds(const work_forecast *forecast, double n_products) {
 }
 
 bool layers_suit_gpu(const work_forecast *forecast, double n_products) {
-    const double worth_launching = 0.05;
+    const double worth_launching = 0.005;
     return layer_seconds(forecast, n_products) > worth_launching;
 }
 
 /* These take some seconds to compile, and the CPU does not work meanwhile. */
-bool are_layers_worth_kernels(const work_forecast *forecast, double n_products) {
-    const double worth_compiling = 10;
-    return layer_seconds(forecast, n_products) > worth_compiling;
+bool are_layers_worth_kernels(const work_forecast *forecast) {
+    const double worth_compiling = 3;
+    return layer_seconds(forecast, forecast->seen_products) > worth_compiling;
 }

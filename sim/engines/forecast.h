@@ -9,6 +9,7 @@ typedef struct {
     const vector_path *path;
     unsigned n_threads;
     double foreseen_operations, seen_operations;
+    double seen_products; /* Of all runs of layers, since a model may come a layer at a time. */
     double timed_operations, timed_seconds; /* Of what the CPU has run. */
 } work_forecast;
 
@@ -23,6 +24,6 @@ bool outlasts_compilation(const work_forecast *forecast, const schedule *program
 bool is_worth_a_kernel(const work_forecast *forecast, const schedule *program);
 /* A network is judged by its products. */
 bool layers_suit_gpu(const work_forecast *forecast, double n_products);
-bool are_layers_worth_kernels(const work_forecast *forecast, double n_products);
+bool are_layers_worth_kernels(const work_forecast *forecast);
 
 #endif
