@@ -132,9 +132,9 @@ def gpu():
             getattr(torchvision.models, name)().eval().cuda(),
             torch.randn(n_pictures, 3, 224, 224, device="cuda"),
         )
-        for scales, calibrate in [("row", None), ("channel", x[:8])]:
+        for scales, calibrate in [("channel", x[:8]), ("row", None)]:
             converted = sc.torch.convert(model, length=128, calibrate=calibrate)
-            seconds = median_seconds(lambda: converted(x).cpu(), 3)  # noqa: B023
+            seconds = median_seconds(lambda: converted(x).cpu(), 7)  # noqa: B023
             print(f"{name}, {scales} scales: {n_pictures / seconds:.1f} pictures a second", flush=True)
 
 

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 import torch
 from torch import Tensor
 
 from .._messages import warn
 from .._native import NULL, Pointer, c, callback, decode, encode, ffi, made_by, new
-from .._settings import Settings
+from .._settings import Options, Settings
 from .._waiting import Monitor, borrowed_engine, interruptibly
 from ..nn import Design
 from ._windows import Windows
 
 # A run of more products than this, times its cycles, may take seconds. It gets a thread, so that Ctrl-C stops it.
 MOST_QUICK_WORK = 1 << 35
+LEAST_SETS_OF_WORKER = 2
 
 
 def _on_host(codes: Tensor) -> Tensor:
@@ -43,7 +46,8 @@ class Plan:
         self.about: Pointer = c.layer_plan_describe(self._handle)
         self.code_type = torch.int16 if self.about.highest_code < 1 << 15 else torch.int32
         self._weights: Tensor | None = None
-        self._step = (0, 0)
+        self._step, self._form = (0, 0), (name, design, picture, n_outputs, windows)
+        self._twins: list[Plan] = []
         self._adopt(settings)
 
     def _adopt(self, settings: Settings) -> None:
@@ -69,8 +73,19 @@ class Plan:
         held = self._weights
         return held is not None and held.device == weights.device and torch.equal(held, weights)
 
-    def _engine_options(self) -> tuple[tuple[str, str], ...]:
-        return tuple(({"threads": str(torch.get_num_threads())} | dict(self._settings.of_scope(c.FOR_ENGINES))).items())
+    def _workers(self, n_sets: int) -> tuple[list["Plan"], Options]:
+        """The plans that share the sets, and their engines' options.
+
+        Attention has many small sets, each with its own weights, so each thread takes whole sets with a plan of its own.
+        """
+        options = {"threads": str(torch.get_num_threads())} | dict(self._settings.of_scope(c.FOR_ENGINES))
+        n_workers = min(int(options["threads"]) or torch.get_num_threads(), n_sets // LEAST_SETS_OF_WORKER)
+        if n_workers < 2 or options.get("engine", "auto") not in ("auto", "openmp") or "device" in options:
+            return [self], tuple(options.items())
+        self._twins += [Plan(*self._form, self._settings) for _ in range(n_workers - 1 - len(self._twins))]
+        for twin in self._twins:
+            twin.prepare(self._settings, *self._step)
+        return [self, *self._twins[: n_workers - 1]], tuple((options | {"engine": "single", "threads": "1"}).items())
 
     def count(self, codes: Tensor, weights: Tensor, first_sample: int) -> Tensor:
         """The counts by set and sample, on the codes' device. A sample's are in the library's order."""
@@ -81,19 +96,26 @@ class Plan:
         counts = torch.empty((n_sets, n_samples, n_counts), dtype=torch.int32, device="cpu", pin_memory=codes.is_cuda)
         is_short, warnings = self.code_type == torch.int16, dict[str, None]()
         set_weights = c.layer_plan_set_short_weights if is_short else c.layer_plan_set_weights
-        samples = new("coded_samples", n_samples=n_samples)
         visit = NULL if self._is_reviewed else callback("text_visitor", lambda _, t: warnings.setdefault(decode(t)))
+        plans, engine_options = self._workers(n_sets)
 
-        def run(monitor: Monitor | None) -> None:
+        def run_share(worker: int, monitor: Monitor | None) -> None:
+            handle, samples = plans[worker]._handle, new("coded_samples", n_samples=n_samples)
             if monitor:
                 samples.progress, samples.progress_context = c.tell_monitor, monitor
-            with borrowed_engine(self._engine_options()) as engine:
-                for index in range(n_sets):
+            with borrowed_engine(engine_options) as engine:
+                for index in range(worker, n_sets, len(plans)):
                     if new_weights is not None:
-                        set_weights(self._handle, _address(new_weights, index))
+                        set_weights(handle, _address(new_weights, index))
                     setattr(samples, "short_codes" if is_short else "codes", _address(inputs, index))
                     samples.first_sample, samples.warn = first_sample + index * n_samples, NULL if index else visit
-                    c.layer_plan_run(engine, self._handle, samples, _address(counts, index), NULL)
+                    c.layer_plan_run(engine, handle, samples, _address(counts, index), NULL)
+
+        def run(monitor: Monitor | None) -> None:
+            if len(plans) == 1:
+                return run_share(0, monitor)
+            with ThreadPoolExecutor(len(plans)) as pool:
+                list(pool.map(run_share, range(len(plans)), repeat(monitor)))
 
         self._weights = None
         work = math.prod((n_sets, n_samples, about.n_weights, about.shape.height, about.shape.width, self.length))
