@@ -124,7 +124,7 @@ portability:
 	$(PYTEST) tests/portability
 
 lint:
-	@.ci/packages build optional test clang mpi python
+	@.ci/packages build optional test clang mpi python torch
 	@BUILD='$(BUILD)' FLAGS='$(LANGUAGE)' .ci/lint
 
 .SECONDARY: $(FUZZERS:%=$(BUILD)/objects/tests/fuzz/%.o)

@@ -40,7 +40,7 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 def _delimiter_of(text: str) -> str:
     for delimiter in ",;\t":
-        names = next(_records(text, delimiter), (0, []))[1]
+        names = next((cells for _, cells in _records(text, delimiter)), list[str]())
         if {KEY, N_ROWS} <= {name.strip().lower() for name in names}:
             return delimiter
     found = re.search(rf"{KEY}\W+{N_ROWS}|{N_ROWS}\W+{KEY}", text, re.IGNORECASE)

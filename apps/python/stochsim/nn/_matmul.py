@@ -45,14 +45,13 @@ def matmul(p: Any, q: Any, design: Design | None = None, *, calibrate: Any = Non
     rows = np.broadcast_to(rows, (*leading, *rows.shape[-2:]))
     first_sample, values = settings.pop("first_sample", 0), None
     for place, matrix in zip(np.ndindex(sizes), columns.reshape(-1, n_inputs, n_outputs), strict=True):
-        own = tuple(index if size > 1 else slice(None) for index, size in zip(place, sizes, strict=True))
+        own: Any = tuple(index if size > 1 else slice(None) for index, size in zip(place, sizes, strict=True))
         network, samples = Network([Dense(matrix.T, name="q")], design, calibrate), rows[own].reshape(-1, n_inputs)
         found = network.run(samples, first_sample=first_sample, **settings).value
         if values is None:
             values = np.empty((*found.shape[:-2], *rows.shape[:-1], n_outputs))
-        values[(..., *own, slice(None), slice(None))] = found.reshape(
-            *found.shape[:-2], *rows[own].shape[:-1], n_outputs
-        )
+        part: Any = (..., *own, slice(None), slice(None))
+        values[part] = found.reshape(*found.shape[:-2], *rows[own].shape[:-1], n_outputs)
         first_sample += len(samples)
     assert values is not None
     return np.asarray(values.squeeze((-2,) * (left.ndim == 1) + (-1,) * (right.ndim == 1)))

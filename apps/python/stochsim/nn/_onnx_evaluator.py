@@ -60,14 +60,16 @@ def _last_axes(x: Array) -> tuple[int, ...]:
 
 
 def _conv(x: Array, weights: Array, bias: Array | None = None, *, group: int = 1, **rules: Any) -> Array:
-    windows = _windows(x, 0, 0, **{"kernel_shape": weights.shape[2:]} | rules)
+    rules.setdefault("kernel_shape", weights.shape[2:])
+    windows = _windows(x, 0, 0, **rules)
     positions = windows.shape[2 : x.ndim]
     by_group = weights.reshape(group, -1, *weights.shape[1:])
     y = np.zeros((len(x), *by_group.shape[:2], math.prod(positions)))
     for place in np.ndindex(weights.shape[2:]):
-        y += by_group[(..., *place)].copy() @ windows[(..., *place)].reshape(len(x), group, weights.shape[1], -1)
+        at: Any = (..., *place)
+        y += by_group[at].copy() @ windows[at].reshape(len(x), group, weights.shape[1], -1)
     y = y.reshape(len(x), len(weights), *positions)
-    return y if bias is None else y + bias.reshape(-1, *[1] * len(positions))
+    return y if bias is None else np.asarray(y + bias.reshape(-1, *[1] * len(positions)))
 
 
 def _average_pool(x: Array, *, count_include_pad: int = 0, **rules: Any) -> Array:
@@ -159,7 +161,8 @@ def _quant(
 ) -> Array:
     if signed and bits == 1:
         return _bipolar(x, scale)
-    low, high = (-(2.0 ** (bits - 1)) + narrow, 2.0 ** (bits - 1) - 1) if signed else (0, 2.0**bits - 1 - narrow)
+    low: Any = -(2.0 ** (bits - 1)) + narrow if signed else 0
+    high = 2.0 ** (bits - 1) - 1 if signed else 2.0**bits - 1 - narrow
     return np.asarray(
         (ROUNDINGS[rounding_mode.upper()](_on_steps(np.clip(x / scale + zero, low, high))) - zero) * scale
     )

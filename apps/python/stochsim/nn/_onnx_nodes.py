@@ -64,7 +64,7 @@ class NodeReader:
         if not x.pads:
             return Variable(*x)
         sides = np.ravel([self.for_layer(x, side, 0) for side in np.reshape(x.pads, (2, -1))])
-        return self._append(nn.Pad(sides), x)._replace(pads=())
+        return self._append(nn.Pad(sides.tolist()), x)._replace(pads=())
 
     def with_own_shape(self, x: Variable) -> Variable:
         """Makes a layer of a height that the model has added or dropped."""
@@ -391,7 +391,7 @@ class NodeReader:
             return x._replace(pads=tuple(sides[:, 2:].ravel().tolist()))
         x = self.along(x, whole[-1])
         by_layer = sides[:, 1:][:, np.argsort(x.order or range(x.rank - 1))]
-        return self.add_for_each(nn.Pad(by_layer[:, 1:].ravel()), x)
+        return self.add_for_each(nn.Pad(by_layer[:, 1:].ravel().tolist()), x)
 
     def on_Constant(self, **values: Any) -> Array:
         (value,) = values.values()

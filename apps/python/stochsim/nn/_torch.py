@@ -100,7 +100,7 @@ def _layers_of(operation: str, given: dict[str, Any], shape: Shape | None) -> li
         sides = np.reshape(given["pad" if operation == "pad" else "padding"], (-1, 2))[::-1]
         n_axes = len(sides) if shape is None else len(shape) - 1
         if sides.min() >= 0 and not sides[: max(len(sides) - n_axes, 0)].any():
-            return [nn.Pad(np.vstack([np.zeros((2, 2), int), sides])[-n_axes:].T.ravel())]
+            return [nn.Pad(np.vstack([np.zeros((2, 2), int), sides])[-n_axes:].T.ravel().tolist())]
     if operation in ("hardtanh", "relu6"):
         return [Clip(0, 6) if operation == "relu6" else Clip(given.get("min_val", -1), given.get("max_val", 1))]
     if operation in ("clamp", "clip"):

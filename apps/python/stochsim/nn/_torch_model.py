@@ -43,11 +43,11 @@ def in_doubles(model: Any) -> tuple[Any, Design | None, Shape | None]:
 def outputs_of(model: Any, samples: Array) -> Array:
     import torch
 
-    class StayingDouble(torch.overrides.TorchFunctionMode):  # type: ignore[misc, unused-ignore]
+    class StayingDouble(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
             return arguments[0].double() if function is torch.Tensor.float else function(*arguments, **keywords or {})
 
-    with torch.no_grad(), StayingDouble():
+    with torch.no_grad(), StayingDouble():  # type: ignore[no-untyped-call]
         return np.asarray(model(torch.tensor(samples)))
 
 

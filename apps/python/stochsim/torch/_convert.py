@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import nn
+from torch.jit._script import ScriptModule
 
 from ..nn import Design
 from ..nn._torch_model import SCALES_ATTRIBUTE, copy_of
@@ -17,7 +18,7 @@ from ._rules import check_globs, check_settings, joined
 from ._windows import Windows
 
 SIMULATED_CLASSES = {nn.Linear: Linear, nn.Conv1d: Conv1d, nn.Conv2d: Conv2d}
-FLOAT_CLASSES = {simulated: plain for plain, simulated in SIMULATED_CLASSES.items()}
+FLOAT_CLASSES: dict[type, type] = {simulated: plain for plain, simulated in SIMULATED_CLASSES.items()}
 # A product has its name only once it has run, so a glob is checked against the first few that each module could have.
 LIKELY_PRODUCTS = [f"{kind}{number}" for kind in ("matmul", "convolution") for number in range(1, 10)]
 
@@ -34,7 +35,7 @@ def forwards_in(model: nn.Module) -> dict[str, SimulatedForward]:
 def _may_multiply(module: nn.Module) -> bool:
     """PyTorch's own modules with no children have no products that could be simulated, apart from its layers."""
     is_own_leaf = type(module).__module__.startswith("torch.nn.") and next(module.children(), None) is None
-    return not isinstance(module, torch.jit.ScriptModule) and bool(layer_sizes(module) or not is_own_leaf)
+    return not isinstance(module, ScriptModule) and bool(layer_sizes(module) or not is_own_leaf)
 
 
 def _possible_names(model: nn.Module) -> list[str]:
@@ -115,7 +116,7 @@ def convert(
     are those of `configure`.
     """
     check_module(model)
-    if isinstance(model, torch.jit.ScriptModule) or hasattr(model, "_orig_mod"):
+    if isinstance(model, ScriptModule) or hasattr(model, "_orig_mod"):
         raise TypeError("a scripted or compiled model hides its products; convert the module that it was made from")
     if any(isinstance(parameter, nn.parameter.UninitializedParameter) for parameter in model.parameters()):
         raise ValueError("the model has lazy layers; call it once before it is converted")

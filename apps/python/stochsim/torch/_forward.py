@@ -5,7 +5,7 @@ import types
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, cast
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -29,7 +29,7 @@ def _multi_head_attention(*arguments: Any, **keywords: Any) -> Any:
     names = whole.__globals__ | {"has_torch_function": lambda _: False}
     opened = types.FunctionType(whole.__code__, names, None, whole.__defaults__, whole.__closure__)
     opened.__kwdefaults__ = whole.__kwdefaults__
-    with _Products():
+    with _Products():  # type: ignore[no-untyped-call]
         return opened(*arguments, **keywords)
 
 
@@ -50,11 +50,12 @@ class _Products(TorchFunctionMode):
 
 
 def _intercepting() -> AbstractContextManager[Any]:
-    is_active = any(isinstance(mode, _Products) for mode in _get_current_function_mode_stack())
-    return nullcontext() if is_active else _Products()
+    modes = _get_current_function_mode_stack()  # type: ignore[no-untyped-call]
+    context: Any = nullcontext if any(isinstance(mode, _Products) for mode in modes) else _Products
+    return cast(AbstractContextManager[Any], context())
 
 
-def layer_sizes(module: nn.Module) -> tuple[int, int] | None:
+def layer_sizes(module: Any) -> tuple[int, int] | None:
     """The input channels and the outputs of a layer whose weights can be simulated. None for other modules."""
     if isinstance(module, nn.Linear):
         return module.in_features, module.out_features
@@ -77,7 +78,7 @@ class SimulatedForward:
     Hooks could not do this, since they would leave the mode active after Ctrl-C, and a call of `forward` skips them.
     """
 
-    def __init__(self, module: nn.Module, name: str, design: Design, skip: Mapping[str, bool]) -> None:
+    def __init__(self, module: Any, name: str, design: Design, skip: Mapping[str, bool]) -> None:
         self.module, self.name, self.design, self.rules = module, name, design, Rules()
         self.rules.update(name, {"skip": skip})
         self.is_skipped = self.rules.skips("")

@@ -86,7 +86,7 @@ def multiply(call: Call, a: Tensor, b: Tensor, are_stored: bool) -> Tensor:
     if a.ndim == 1:
         return multiply(call, a.unsqueeze(0), b, are_stored).squeeze(-2)
     leading, (n_rows, n_places), n_columns = (
-        torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]),
+        torch.broadcast_shapes(a.shape[:-2], b.shape[:-2]),  # type: ignore[no-untyped-call]
         a.shape[-2:],
         b.shape[-1],
     )

@@ -76,7 +76,7 @@ class Plan:
     def _workers(self, n_sets: int) -> tuple[list["Plan"], Options]:
         """The plans that share the sets, and their engines' options.
 
-        Attention has many small sets, each with its own weights, so each thread takes whole sets with a plan of its own.
+        Attention has many small sets, each with its own weights, so each thread has a plan and takes whole sets.
         """
         options = {"threads": str(torch.get_num_threads())} | dict(self._settings.of_scope(c.FOR_ENGINES))
         n_workers = min(int(options["threads"]) or torch.get_num_threads(), n_sets // LEAST_SETS_OF_WORKER)

@@ -97,7 +97,7 @@ class Product:
             raise self._refusal(f"its {what} are not all finite")
         if isinstance(self.design, Scmp):
             values = (values * (highest - 1)).round_() / (highest - 1)
-        return (values * highest).round_().to(plan.code_type)
+        return values.mul(highest).round_().to(plan.code_type)
 
     def _encode_rows(self, plan: Plan, rows: Tensor, what: str) -> tuple[Tensor, Tensor]:
         """The codes and the scales of each chunk of each row."""
@@ -112,7 +112,7 @@ class Product:
         weight_scales = (weight_scales * plan.value_of_count()).unsqueeze(1)
         n_values = len(x) * math.prod(size) * n_chunks * (weights.shape[1] + windows.n_groups * plan.about.chunk)
         pieces, first_sample = [], occasion.first_sample
-        for piece in x.detach().split(max(MOST_HELD_VALUES // n_values, 1), 1):
+        for piece in torch.split(x.detach(), max(MOST_HELD_VALUES // n_values, 1), 1):
             codes, scales = self._encode_rows(plan, windows.unfolded(piece), "inputs")
             counts = plan.count(codes, weight_codes, first_sample).view(*codes.shape[:4], grouped.shape[2], -1)
             # Chunks are added one by one, since the order in which PyTorch sums may depend on the size of the batch.

@@ -4,6 +4,8 @@ The buffers hold ranges that were measured. The parameters are the logarithms of
 at 0, any step leaves the scales positive, and weight decay leads back to what was measured.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -33,7 +35,7 @@ class FixedScales:
     """An input's code stands for a share of its input scale. A product of the two highest codes stands for the weight
     scale. So a weight's code is that of the weight, times its input's scale, over its weight scale."""
 
-    def __init__(self, module: nn.Module, design: Design, n_inputs: int, n_outputs: int) -> None:
+    def __init__(self, module: Any, design: Design, n_inputs: int, n_outputs: int) -> None:
         self._module, self._design = module, design
         self._is_by_channel = getattr(design, "scales", None) == "channel"
         n_input_scales, n_weight_scales = (n_inputs, n_outputs) if self._is_by_channel else (1, 1)
@@ -58,9 +60,9 @@ class FixedScales:
         return getattr(self._module, "typical_inputs", None)
 
     def of_inputs(self, dtype: torch.dtype) -> Tensor:
-        ranges = self._module.input_range.to(dtype)
+        ranges: Tensor = self._module.input_range.to(dtype)
         ranges = _or_1(torch.maximum(ranges, ranges.max() * LEAST_SHARE))
-        return ranges * self._module.log_input_scale.to(dtype).exp()
+        return ranges * torch.exp(self._module.log_input_scale.to(dtype))
 
     def of_weights(self, weights: Tensor, input_scales: Tensor, windows: Windows) -> Tensor:
         if not self._has_or_gates:
@@ -68,7 +70,7 @@ class FixedScales:
             ranges = _or_1(ranges.amax(2).flatten() if self._is_by_channel else ranges.max().reshape(1))
         else:
             ranges = self._module.weight_range.to(weights.dtype)
-        return ranges * self._module.log_weight_scale.to(weights.dtype).exp()
+        return ranges * torch.exp(self._module.log_weight_scale.to(weights.dtype))
 
     def folded(self, weights: Tensor, input_scales: Tensor, windows: Windows) -> Tensor:
         """Each weight times the scale of its input."""

@@ -1,5 +1,7 @@
 """The designs' smooth models, through which the backward pass goes. Operands are on a scale of 1."""
 
+from typing import Any, cast
+
 import torch
 from torch import Tensor
 
@@ -14,7 +16,7 @@ def _or_gate(sums: Tensor, limit: int) -> Tensor:
     for n in range(1, limit):
         chance = chance * sums / n
         shortfall = shortfall + (limit - n) * chance
-    return limit - shortfall
+    return -shortfall + limit
 
 
 def smooth_sums(plan: Plan, windows: Windows, x: Tensor, weights: Tensor) -> Tensor:
@@ -37,17 +39,17 @@ def smooth_sums(plan: Plan, windows: Windows, x: Tensor, weights: Tensor) -> Ten
 
 class _WithGradientOf(torch.autograd.Function):
     @staticmethod
-    def forward(context: object, simulated: Tensor, smooth: Tensor) -> Tensor:
-        return simulated.clone()
+    def forward(ctx: Any, *operands: Any, **_: Any) -> Any:
+        return operands[0].clone()
 
     @staticmethod
-    def backward(context: object, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, gradient
+    def backward(ctx: Any, *gradients: Any) -> Any:
+        return None, gradients[0]
 
 
 def with_gradient_of(smooth: Tensor, simulated: Tensor) -> Tensor:
     """Has the simulated values, and passes its gradient on to the smooth ones."""
-    return _WithGradientOf.apply(simulated, smooth)
+    return cast(Tensor, _WithGradientOf.apply(simulated, smooth))
 
 
 def needs_gradient(*operands: Tensor) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
+from torch.jit._script import ScriptModule
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .._native import c
@@ -88,11 +89,11 @@ def summary(model: nn.Module, x: Any) -> "pd.DataFrame":
 
     try:
         for name, module in model.named_modules():
-            if not isinstance(module, torch.jit.ScriptModule):
+            if not isinstance(module, ScriptModule):
                 hooks.append(module.register_forward_pre_hook(lambda *_, name=name: survey.modules.append(name)))
                 hooks.append(module.register_forward_hook(leave))
         thread.observer = survey
-        with torch.inference_mode(False), evaluating(model), survey:
+        with torch.inference_mode(False), evaluating(model), survey:  # type: ignore[no-untyped-call]
             run_on(model, x)
     finally:
         thread.observer = None
