@@ -354,6 +354,9 @@ stochsim_status sites_select(const stochsim_circuit *circuit, const settings *va
     const char *terms =
         same(values->fault_sites, "default") ? "[[:default:]]" : values->fault_sites;
     stochsim_status status = mark_terms(&s, terms, error);
+    /* A pattern that could not be copied matches nothing. */
+    if (s.scratch.failed)
+        status = NO_MEMORY(error);
     arena_free(&s.scratch);
     return status;
 }
