@@ -1,8 +1,7 @@
 /* An OpenCL driver that passes its calls on to a real one, claims that its devices are GPUs, and
- * goes wrong as DRIVER_FAULT says: "rotation" and "packing" miscompile, "build" fails to, a
- * number N fails from the Nth launch on, and "loading" and "compiling" are slow at that step,
- * and abort an exit during it.
- * REAL_DRIVER names the real one's library.
+ * goes wrong as DRIVER_FAULT says: "rotation", "packing" and "pairs" miscompile, "build" fails to,
+ * a number N fails from the Nth launch on, and "loading" and "compiling" are slow at that step, and
+ * abort an exit during it. REAL_DRIVER names the real one's library.
  *
  * Every OpenCL object starts with a pointer to its driver's table of calls, so this changes that
  * table in place. */
@@ -58,6 +57,8 @@ static cl_program create_program(cl_context context, cl_uint n_texts, const char
         rotation[strlen("old.x, ")] = fault[0] == 'r' ? '7' : '@';
     if (fault && !strcmp(fault, "packing") && strstr(text, "x + dx"))
         *strchr(strstr(text, "++x == width"), '=') = '<';
+    if (fault && !strcmp(fault, "pairs") && strstr(text, "* lattice.w"))
+        *strstr(text, "* lattice.w") = '+';
     cl_program program =
         real.clCreateProgramWithSource(context, 1, (const char **)&text, sizes, code);
     free(text);

@@ -182,13 +182,18 @@ def test_a_callbacks_exception_is_raised_as_it_is():
         _ = broken.run({"a": 1})["y"].exact
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("rotation", "wrong results"), (30, "OpenCL error -5")])
-def test_a_device_that_goes_wrong_gives_no_network_a_wrong_number(fault, cause):
-    script = """if True:
+@pytest.mark.parametrize(
+    ("fault", "source", "cause"),
+    [("rotation", "random", "wrong results"), ("pairs", "sobol", "wrong results"), (30, "random", "OpenCL error -5")],
+)
+def test_a_device_that_goes_wrong_gives_no_network_a_wrong_number(fault, source, cause):
+    script = f"""if True:
         import numpy as np, stochsim as sc
         net, x = sc.nn.Network([sc.nn.Dense(np.eye(4) / 2)]), np.full((40, 4), 0.3)
-        assert np.array_equal(net.run(x, length=512, device="0").count, net.run(x, length=512, engine="single").count)
-        net.run(x, length=512, engine="opencl")
+        def count(**engine):
+            return net.run(x, length=512, source="{source}", **engine).count
+        assert np.array_equal(count(device="0"), count(engine="single"))
+        count(engine="opencl")
     """
     found = subprocess.run([sys.executable, "-c", script], env=faulty_driver(fault), capture_output=True, text=True)
     assert "going on with the CPU" in found.stderr
