@@ -14,7 +14,7 @@ static uint32_t next_digit(const char **text) {
 static stochsim_layer layer_of(const char *text, const double *weights) {
     stochsim_layer layer = {.name = "layer", .weights = weights, .low = -0.5, .high = 0.75};
     uint32_t tens = next_digit(&text);
-    layer.kind = (stochsim_layer_kind)((10 * tens + next_digit(&text)) % (STOCHSIM_RESCALE + 1));
+    layer.kind = (stochsim_layer_kind)((10 * tens + next_digit(&text)) % (STOCHSIM_QUANTISE + 1));
     layer.n_outputs = next_digit(&text);
     for (size_t i = 0; i < 3; i++)
         layer.n_weights = 10 * layer.n_weights + next_digit(&text);
