@@ -41,7 +41,8 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists()
-        assert not anchor or f"# {anchor}\n".replace("-", " ") in target.read_text().lower().replace("-", " ")
+        if anchor:
+            assert f"# {anchor}\n".replace("-", " ") in target.read_text().lower().replace("-", " ").replace("`", "")
     assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
 
 

@@ -22,6 +22,7 @@ def prefix(empty_folder):
 def test_the_manuals_examples_build_against_the_installed_library(prefix, is_static):
     examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
     outputs = ["0.25 * 0.5 = 0.125\n0.5 * 0.75 = 0.375\n", "1 of 3\n2 of 3\n", "1 found\n", "0.75 0.25\n"]
+    outputs += ["24 of 64\n"]
     if is_static:
         for path in prefix.glob("lib/*.so*"):
             path.unlink()

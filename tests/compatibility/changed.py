@@ -113,7 +113,7 @@ print(sc.nn.from_onnx(model).exact([[1, 2, 3, 4]]))"""),
         "Networks' default source",
         r"(?s)\A(?!.*source=source).*sc\.nn\.",
         r"printed|superseded",
-        python("print(sc.nn.Network([sc.nn.Dense([[0.5, 0.3]])], sc.nn.Apc()).run([[0.3, 1]], length=64).value)"),
+        python("print(sc.nn.Network([sc.nn.Dense([[0.5, 0.3]])], sc.nn.Apc()).run([[0.2, 0.6]], length=64).value)"),
     ),
     Change(
         "`Hybrid` networks and `sc.matmul`",
@@ -128,6 +128,7 @@ print(sc.nn.from_onnx(model).exact([[1, 2, 3, 4]]))"""),
         python("""x = np.full((1, 8), 0.25)
 print(sc.nn.Network([sc.nn.Dense(2 * x)], sc.nn.SplitOr(), x).run(x, source="sobol").value)"""),
     ),
+    Change("The count that `selftest` prints", r"stochsim selftest", "printed", "stochsim selftest --engine single"),
 ]
 
 
