@@ -26,6 +26,10 @@ def squarer():
     sc.output("y", sc.mux(sc.xnor(x, sc.delay(x)), sc.stanh(x, states=4), half), coding="bipolar")
 
 
+# The designs that take no negative inputs.
+UNIPOLAR = (nn.SplitOr,)
+
+
 def random_design(random):
     def pick(*choices):
         return choices[random.integers(len(choices))]
@@ -60,7 +64,7 @@ def random_network(seed, largest=40):
         return random.uniform(0 if is_unipolar else -1, 1, shape)
 
     def activation():
-        if random.random() < 0.2 and not is_unipolar and not isinstance(design, nn.SplitOr):
+        if random.random() < 0.2 and not is_unipolar and not isinstance(design, UNIPOLAR):
             return nn.Activation(squarer)
         if isinstance(design, nn.Apc | nn.Mux):
             return nn.Tanh() if random.random() < 0.7 else nn.Sigmoid()
@@ -74,7 +78,7 @@ def random_network(seed, largest=40):
         rules = {"stride": random.integers(1, 3), "padding": random.integers(0, 2), "groups": groups}
         layers += [nn.Conv(kernel, weights(len(kernel)), **rules), activation()]
         layers += [(nn.MaxPool, nn.AveragePool)[random.integers(2)](2, 1, 1), nn.Flatten()]
-    x = random.uniform(0 if is_unipolar or isinstance(design, nn.SplitOr) or seed % 3 == 0 else -1, 1, (37, *shape))
+    x = random.uniform(0 if is_unipolar or isinstance(design, UNIPOLAR) or seed % 3 == 0 else -1, 1, (37, *shape))
     for is_last in (False, True):
         n_inputs = nn.Network(layers, input_shape=shape).exact(x[:1]).size if layers else shape[0]
         n_outputs = random.integers(1, largest // 4)
