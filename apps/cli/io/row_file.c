@@ -121,7 +121,7 @@ void row_file_set_columns(row_file *rows, text_list names) {
 
 void row_file_forget_columns(row_file *rows) {
     rows->columns.count = rows->n_stored_columns = 0;
-    index_columns(rows);
+    rows->names = (name_set){0};
 }
 
 /* Leaves the reader at the first row that is not empty. Returns false if there is none. */
