@@ -14,6 +14,7 @@ typedef struct {
     const layer_stage *s;
     const placed_stage *p;
     layer_launch launch;
+    bool has_matrices;
 } stepper;
 
 static void enter_stage(stepper *at, size_t index) {
@@ -51,6 +52,7 @@ static void launch(stepper *at, layer_kernel kernel, uint32_t n_rows) {
     workspace *w = at->runner->space;
     at->launch.kernel = kernel;
     at->launch.n_rows = n_rows;
+    at->launch.is_brief = at->has_matrices;
     w->calls->launch(w, &at->launch);
 }
 
@@ -326,6 +328,8 @@ stochsim_status run_steps(step_runner *runner, const layer_batch *b, stochsim_er
                   .circuits = arena_alloc(&memory, b->plan.n_stages, sizeof(void *))};
     if (!at.circuits)
         return NO_MEMORY(error);
+    for (size_t i = 0; i < b->plan.n_stages; i++)
+        at.has_matrices |= runner->places.stages[i].matrices.packed_at != 0;
     stochsim_status status =
         take_steps(&at, is_loaded && runner->places.n_pages == count_steps(b), error);
     for (size_t i = 0; i < b->plan.n_stages; i++) {

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t n_rows; /* For a sum, these are the neurons. */
     launch_frame frame;
     weight_codes *weights; /* NULL if the stage has none. */
+    bool is_brief;         /* The batch's kernels take little longer than their launches. */
     /* The member that is named after the kernel's function. */
     union {
 #define DECLARE_ARGUMENTS(name, function, arguments) \

@@ -9,7 +9,7 @@
 
 /* As in kernels/layers/lanes.cl. */
 enum { UNITS = 4, NEURONS = 2, GROUP_COLUMNS = COLUMN_MULTIPLE / UNITS };
-enum { MOST_GROUP_ROWS = 8, MOST_TABLED_ROWS = 32, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
+enum { MOST_GROUP_ROWS = 8, MOST_ROWS_IN_A_DIMENSION = 1 << 15 };
 
 typedef struct {
     workspace base;
@@ -25,8 +25,9 @@ typedef struct {
 
 struct device_layers {
     const open_device *device;
-    /* A workspace holds this through a row of launches. It guards the programs and the weights, and
-     * a driver launches several times as fast for one thread as for many at once. */
+    /* This guards the programs and the weights. A workspace also holds it through a row of brief
+     * launches, since a driver launches several times as fast for one thread as for many at once.
+     * Long kernels are launched without it, so that those of several workspaces overlap. */
     pthread_mutex_t lock;
     weight_cache weights;
     double *kernel_seconds;
@@ -173,9 +174,7 @@ typedef struct {
 /* A GPU's work group is a few columns of many rows, which then share their inputs in the cache. */
 static work_items items_of_streams(const layer_launch *l, uint32_t n_rows, size_t most_items) {
     size_t n_columns = l->frame.end_column - l->frame.first_column;
-    size_t most_rows = MIN(most_items / GROUP_COLUMNS,
-                           l->kernel == SUM_TABLED ? MOST_TABLED_ROWS : MOST_GROUP_ROWS),
-           height = 1;
+    size_t most_rows = MIN(most_items / GROUP_COLUMNS, MOST_GROUP_ROWS), height = 1;
     while (2 * height <= most_rows && height < n_rows)
         height *= 2;
     size_t width = MAX(most_rows * GROUP_COLUMNS / height, 1);
@@ -226,14 +225,23 @@ static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
 
 static void launch(workspace *w, const layer_launch *l) {
     device_space *d = (device_space *)w;
-    if (w->status == STOCHSIM_OK && !d->is_launching)
-        d->is_launching = pthread_mutex_lock(&d->layers->lock) == 0;
-    cl_mem weights = d->rate.memory; /* A kernel that has none does not read it. */
+    if (w->status != STOCHSIM_OK)
+        return;
+    if (!d->is_launching)
+        pthread_mutex_lock(&d->layers->lock);
+    cl_mem weights = NULL;
     if (has_kernel(d, l->kernel) && l->weights)
         w->status =
             weight_cache_get(&d->layers->weights, &d->device, l->weights, &weights, &w->failure);
-    if (w->status == STOCHSIM_OK)
-        enqueue(d, l, weights);
+    d->is_launching = l->is_brief;
+    if (!d->is_launching)
+        pthread_mutex_unlock(&d->layers->lock);
+    if (w->status != STOCHSIM_OK)
+        return;
+    /* A kernel that has no weights does not read this argument. */
+    enqueue(d, l, weights ? weights : d->rate.memory);
+    if (weights)
+        cl.ReleaseMemObject(weights);
 }
 
 static void finish(workspace *w) {

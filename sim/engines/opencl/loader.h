@@ -22,7 +22,7 @@
     CALL(GetEventProfilingInfo) CALL(GetKernelWorkGroupInfo) CALL(GetPlatformIDs) \
     CALL(GetProgramBuildInfo) CALL(ReleaseCommandQueue) CALL(ReleaseContext) \
     CALL(ReleaseEvent) CALL(ReleaseKernel) CALL(ReleaseMemObject) \
-    CALL(ReleaseProgram) CALL(SetKernelArg) \
+    CALL(ReleaseProgram) CALL(RetainMemObject) CALL(SetKernelArg) \
     CALL(WaitForEvents)
 /* clang-format on */
 

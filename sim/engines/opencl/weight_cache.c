@@ -79,7 +79,7 @@ stochsim_status weight_cache_get(weight_cache *cache, const open_device *device,
     if (!entry->is_sent || entry->version != weights->version)
         TRY(send(cache, device, entry, error));
     *buffer = entry->buffer.memory;
-    return STOCHSIM_OK;
+    return opencl_check(device, cl.RetainMemObject(*buffer), "keeping a layer's weights", error);
 }
 
 void weight_cache_sweep(weight_cache *cache) {

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t n_bytes;
 } weight_cache;
 
-/* Sets *buffer to the device's copy, which lasts until the next call. */
+/* Sets *buffer to the device's copy, which the caller must release. */
 stochsim_status weight_cache_get(weight_cache *cache, const open_device *device,
                                  weight_codes *weights, cl_mem *buffer, stochsim_error *error);
 /* Drops the copies of weights that have been freed. */
