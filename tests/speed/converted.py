@@ -127,14 +127,18 @@ def vit(folder):
 def gpu():
     import torchvision
 
-    for name, n_pictures in [("resnet18", 128), ("vit_b_16", 32)]:
+    for name, n_pictures in [("resnet18", 128), ("vit_b_16", 16)]:
         model, x = (
             getattr(torchvision.models, name)().eval().cuda(),
             torch.randn(n_pictures, 3, 224, 224, device="cuda"),
         )
         for scales, calibrate in [("channel", x[:8]), ("row", None)]:
             converted = sc.torch.convert(model, length=128, calibrate=calibrate)
-            seconds = median_seconds(lambda: converted(x).cpu(), 7)  # noqa: B023
+            # `auto` opens the GPU after some seconds of work.
+            warm = time.perf_counter() + 8
+            while time.perf_counter() < warm:
+                converted(x).cpu()
+            seconds = median_seconds(lambda: converted(x).cpu(), 3)  # noqa: B023
             print(f"{name}, {scales} scales: {n_pictures / seconds:.1f} pictures a second", flush=True)
 
 
