@@ -90,3 +90,14 @@ def test_a_checkpoint_computes_the_same_step_again():
     direct(x).square().sum().backward()
     checkpoint(saving, x, use_reentrant=True).square().sum().backward()
     assert torch.equal(direct[2].weight.grad, saving[2].weight.grad)
+
+
+@pytest.mark.parametrize("scales", ["channel", "layer"])
+def test_a_first_layers_gradients_are_those_of_any_other(scales):
+    x = torch.randn(3, 4, 7, 7)
+    model = sc.torch.convert(nn.Conv2d(4, 6, 3, groups=2).eval(), sc.nn.Hybrid(scales=scales), calibrate=0.6 * x)
+    first, later = (
+        torch.autograd.grad(model(own).square().sum(), list(model.parameters()))
+        for own in (x, x.clone().requires_grad_())
+    )
+    torch.testing.assert_close(first, later, atol=1e-3, rtol=1e-4)

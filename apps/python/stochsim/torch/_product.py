@@ -14,7 +14,7 @@ from ..nn import Design, Hybrid, Scmp, SplitOr
 from ._plan import Plan
 from ._rules import CLASSES, Rules
 from ._scales import FixedScales
-from ._smooth import needs_gradient, smooth_sums, with_gradient_of
+from ._smooth import needs_gradient, smooth_sums, sums_of_data, with_gradient_of
 from ._windows import Windows, in_chunks
 
 MOST_KEPT_PLANS = 2
@@ -144,11 +144,12 @@ class Product:
             raise self._refusal(f"{type(self.design).__name__} takes no negative inputs; shift them, or skip it")
         of_inputs, of_weights = self.fixed_scales(weights, windows)
         folded = self.scales.folded(weights, of_inputs, windows) if self.scales else weights
+        are_data = not x.requires_grad
         x, weights = x / of_inputs.view(-1, 1, 1), folded / of_weights.view(-1, 1, 1, 1)
         if not occasion.is_trained:
             self._review("inputs", x)
             self._review("weights", weights)
-        x, weights = x.clamp(-1, 1), weights.clamp(-1, 1)
+        unclipped, x, weights = x.detach(), x.clamp(-1, 1), weights.clamp(-1, 1)
         weight_codes = self._encode(plan, weights, "weights")
         counts = plan.count(self._encode(plan, x, "inputs"), weight_codes, occasion.first_sample)
         sums = counts.view(*x.shape[:2], -1, *windows.output_size(x)).to(x.dtype).mul_(plan.value_of_count())
@@ -157,7 +158,12 @@ class Product:
             with torch.no_grad():
                 sums += self._mean_shortfall(plan, (typical / of_inputs).clamp(-1, 1), weights, weight_codes, windows)
         if needs_gradient(x, weights):
-            sums = with_gradient_of(smooth_sums(plan, windows, x, weights), sums)
+            if self.scales and are_data and not plan.about.n_or_products:
+                moving = self.scales.folded(weights, of_inputs.detach() / of_inputs, windows)
+                smooth = sums_of_data(windows, unclipped, weights, moving)
+            else:
+                smooth = smooth_sums(plan, windows, x, weights)
+            sums = with_gradient_of(smooth, sums)
         return sums * of_weights.view(-1, 1, 1)
 
     def _mean_shortfall(

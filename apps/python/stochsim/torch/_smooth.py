@@ -37,6 +37,16 @@ def smooth_sums(plan: Plan, windows: Windows, x: Tensor, weights: Tensor) -> Ten
     return (up - down).sum(4).reshape(*x.shape[:2], -1, *windows.output_size(x))
 
 
+def sums_of_data(windows: Windows, x: Tensor, weights: Tensor, moving: Tensor) -> Tensor:
+    """The exact sums of x, once clipped. They need no gradient of x, which is slow to find for a few channels.
+
+    `moving` equals the weights, and takes the gradient that x would have passed to its scales. A clipped x passes none.
+    """
+    is_clipped = x.abs() > 1
+    sums = windows.exact(x.masked_fill(is_clipped, 0), moving)
+    return sums + windows.exact(x.sign() * is_clipped, weights) if is_clipped.any() else sums
+
+
 class _WithGradientOf(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *operands: Any, **_: Any) -> Any:
