@@ -10,7 +10,8 @@ OF_BOTH_RELEASES = {
     "trials": "eval desynchronizer --grid 2 --length 16,32 --trials 2 --rows trial",
 }
 OF_THE_LAST_RELEASE = OF_BOTH_RELEASES | {
-    "protection": "segment images/demo/frames --circuit binary --protect none,tmr,repeat:3 --fault-rate 0.01 --trials 2",
+    "protection": "segment images/demo/frames --circuit binary --protect none,tmr,repeat:3"
+    " --fault-rate 0.01 --trials 2",
     "upsets": "eval mul,stanh --upsets --grid 2 --length 16,32 --fault-sites all",
     "signals": "eval fir --signal --inputs apps/circuits/examples/two-tones.csv --length 16..128 --rows summary",
 }

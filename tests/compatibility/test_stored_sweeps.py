@@ -24,7 +24,8 @@ function = lambda **s: sc.segment("images/demo/frames", **s)
 grid = {"circuit": ["fsm", "binary"], "length": [8, 16], "trials": 2}""",
     "network": """
 function = lambda net, **s: net.run([[0.5, 0.25], [-1, 1]], **s)
-grid = {"net": [sc.nn.Network([sc.nn.Dense([[0.5, -0.3]])], d) for d in (sc.nn.Hybrid(), sc.nn.UGemm())], "trials": 3}""",
+designs = sc.nn.Hybrid(), sc.nn.UGemm()
+grid = {"net": [sc.nn.Network([sc.nn.Dense([[0.5, -0.3]])], d) for d in designs], "trials": 3}""",
     "cost": """
 function = lambda circuit, trial: sc.load(circuit).cost(source="sobol")
 grid = {"circuit": ["xor", "mul", "fsm", "binary"]}""",
