@@ -195,5 +195,5 @@ def test_the_manuals_example_prints_what_it_shows(capsys):
 def test_threads_that_share_the_heads_give_one_threads_result():
     a, b = torch.randn(3, 5, 7, 20), torch.randn(3, 5, 20, 6)
     for settings in ({}, {"source": "random", "step": 3}, {"fault_rate": 0.01}):
-        one, four = (sc.torch.matmul(a, b, length=32, threads=n, **settings) for n in (1, 4))
-        assert torch.equal(one, four)
+        one, four, chosen = (sc.torch.matmul(a, b, length=32, threads=n, **settings) for n in (1, 4, "auto"))
+        assert torch.equal(one, four) and torch.equal(one, chosen)

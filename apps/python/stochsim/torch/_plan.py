@@ -79,7 +79,8 @@ class Plan:
         Attention has many small sets, each with its own weights, so each thread has a plan and takes whole sets.
         """
         options = {"threads": str(torch.get_num_threads())} | dict(self._settings.of_scope(c.FOR_ENGINES))
-        n_workers = min(int(options["threads"]) or torch.get_num_threads(), n_sets // LEAST_SETS_OF_WORKER)
+        n_threads = torch.get_num_threads() if options["threads"] == "auto" else int(options["threads"])
+        n_workers = min(n_threads, n_sets // LEAST_SETS_OF_WORKER)
         if n_workers < 2 or options.get("engine", "auto") not in ("auto", "openmp") or "device" in options:
             return [self], tuple(options.items())
         self._twins += [Plan(*self._form, self._settings) for _ in range(n_workers - 1 - len(self._twins))]
