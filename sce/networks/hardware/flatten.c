@@ -100,7 +100,7 @@ static stochsim_status add_layer(flattener *f, size_t index, stochsim_error *err
 static void add_outputs(const flattener *f, size_t index) {
     const layer *l = &f->maker.network->layers[index];
     const layer_stage *s = &l->stage;
-    const double *corrections = f->plan->corrections ? f->plan->corrections[index] : NULL;
+    const double *corrections = corrections_of(f->plan, index);
     size_t n_positions = count_positions(s->shape.out);
     for (size_t i = 0; i < count_values(s->shape.out); i++) {
         const bus *value = &f->values[i];

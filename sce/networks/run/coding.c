@@ -140,8 +140,7 @@ static void decode_channels(layer_coder coder, const int32_t *counts, uint32_t l
                             double *values) {
     enum { MOST_CHANNELS = 1024 };
     const layer *l = &coder.plan->network->layers[coder.index];
-    const double *corrections =
-        coder.plan->corrections ? coder.plan->corrections[coder.index] : NULL;
+    const double *corrections = corrections_of(coder.plan, coder.index);
     size_t n = count_positions(l->out);
     bool is_by_position = l->n_bases_a_channel > 1;
     double bases[MOST_CHANNELS], gains[MOST_CHANNELS];
@@ -172,8 +171,7 @@ void decode_counts(layer_coder coder, const int32_t *counts, uint32_t length, do
         decode_channels(coder, counts, length, floor, values);
         return;
     }
-    const double *corrections =
-        coder.plan->corrections ? coder.plan->corrections[coder.index] : NULL;
+    const double *corrections = corrections_of(coder.plan, coder.index);
     size_t n_values = count_values(l->out);
     for (size_t s = 0; s < coder.n_samples; s++, values += n_values) {
         decode_rows(l, counts + s * count_values(l->stage.shape.out),

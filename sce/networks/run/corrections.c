@@ -187,7 +187,7 @@ static stochsim_status report_scales(const network_plan *plan, stochsim_layer_sc
         copy_if_wanted(scales->input_offsets, l->input_offsets, l->in.channels);
         copy_if_wanted(scales->weight_scales, l->weight_scales, l->out.channels);
     }
-    const double *corrections = plan->corrections ? plan->corrections[scales->layer] : NULL;
+    const double *corrections = corrections_of(plan, scales->layer);
     for (size_t c = 0; scales->corrections && c < l->summary.shape.channels; c++)
         scales->corrections[c] = corrections ? corrections[c] : 0;
     return STOCHSIM_OK;

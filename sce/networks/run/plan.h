@@ -20,6 +20,11 @@ typedef struct network_plan {
                               are. */
 } network_plan;
 
+/* By output channel, or NULL if the layer has none. */
+static inline const double *corrections_of(const network_plan *plan, size_t index) {
+    return plan->corrections ? plan->corrections[index] : NULL;
+}
+
 typedef struct {
     uint64_t key;
     double values[]; /* Those of each layer with weights in turn. */
