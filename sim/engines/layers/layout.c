@@ -4,10 +4,6 @@
 
 enum { MOST_PAGE_WORDS = 1 << 20 };
 
-static uint64_t in_whole_vectors(uint64_t n_words) {
-    return divide_up(n_words, COLUMN_MULTIPLE) * COLUMN_MULTIPLE;
-}
-
 static uint32_t take(step_layout *places, uint64_t n_words) {
     uint64_t place = places->n_words;
     places->n_words += in_whole_vectors(n_words);

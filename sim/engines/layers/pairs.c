@@ -12,10 +12,6 @@ static uint64_t levels_in_a_sample(const window_shape *w) {
     return n_levels < LINE_LEVELS ? n_levels : (divide_up(n_levels, LINE_LEVELS) | 1) * LINE_LEVELS;
 }
 
-static uint64_t in_whole_vectors(uint64_t n_words) {
-    return divide_up(n_words, COLUMN_MULTIPLE) * COLUMN_MULTIPLE;
-}
-
 static uint64_t words_of_levels(const window_shape *w, size_t n_samples) {
     return in_whole_vectors(divide_up(n_samples * levels_in_a_sample(w), 2));
 }

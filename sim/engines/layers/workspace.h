@@ -54,6 +54,10 @@ static inline bool is_sum(layer_kernel kernel) {
     return kernel == SUM_STREAMED || kernel == SUM_TABLED || kernel == SUM_ANY;
 }
 
+static inline uint64_t in_whole_vectors(uint64_t n_words) {
+    return divide_up(n_words, COLUMN_MULTIPLE) * COLUMN_MULTIPLE;
+}
+
 static inline bool is_of_matrices(layer_kernel kernel) {
     return kernel == PACK_MATRICES || kernel == SUM_AS_MATRICES;
 }
