@@ -53,8 +53,7 @@ void command_eval(const arguments *args) {
     progress_clear();
     print_settings(&w.choices, summary_stream(args));
     print_errors(&w, stochsim_result_totals(result), summary_stream(args));
-    double lane_cycles = workload_lanes(&w) * w.experiment->n_trials * w.experiment->lengths[0];
-    print_engine(engine, seconds_now() - start, lane_cycles, summary_stream(args));
+    print_engine(engine, seconds_now() - start, summary_stream(args));
     stochsim_result_free(result);
     stochsim_engine_free(engine);
     workload_close(&w);

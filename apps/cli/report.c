@@ -60,13 +60,14 @@ void print_settings(const run_choices *c, FILE *file) {
         print_module(stochsim_module_describe(c->module), file);
 }
 
-void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file) {
+void print_engine(const stochsim_engine *engine, double seconds, FILE *file) {
     const stochsim_engine_report *report = stochsim_engine_describe(engine);
     fprintf(file, "engine %s (%s", report->name, report->device);
     if (same(report->name, "openmp"))
         fprintf(file, ", %u thread%s", report->n_threads, report->n_threads == 1 ? "" : "s");
-    fprintf(file, "): %.2f s, %.3g lane-cycles a second\n", seconds,
-            lane_cycles / MAX(seconds, 1e-9));
+    fprintf(file, "): %.2f s, %.3g lane-cycles a second%s\n", seconds,
+            report->lane_cycles / MAX(seconds, 1e-9),
+            report->n_alike_lanes ? "; alike lanes were simulated and counted once" : "");
 }
 
 const char *text_at(const stochsim_table *table, size_t row, const char *column) {

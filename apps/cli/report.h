@@ -15,7 +15,7 @@ void warn_of_run(const run_choices *c);
 FILE *summary_stream(const arguments *args);
 /* A line such as "fsm, random sources, 8192 cycles, seed 1", with any faults and data. */
 void print_settings(const run_choices *c, FILE *file);
-void print_engine(const stochsim_engine *engine, double seconds, double lane_cycles, FILE *file);
+void print_engine(const stochsim_engine *engine, double seconds, FILE *file);
 
 const char *text_at(const stochsim_table *table, size_t row, const char *column);
 mean_text mean_at(const stochsim_table *table, size_t row, const char *mean, const char *interval);

@@ -30,6 +30,7 @@ struct stochsim_engine {
     opencl_engine *opencl;
     stochsim_engine_report report, opencl_report;
     work_forecast forecast;
+    alike_lanes alike;
     bool has_sought_gpu, has_named_device;
     uint32_t local_rank;
     stochsim_error note;
@@ -140,6 +141,8 @@ static stochsim_status open_engine(stochsim_engine *engine, const settings *valu
         return FAIL(error, STOCHSIM_UNAVAILABLE, "this build has no OpenMP; use the engine single");
     TRY(choose_path(engine, values->vector, error));
     engine->forecast = (work_forecast){engine->path, .n_threads = engine->team.most_threads};
+    engine->alike = (alike_lanes){
+        .team = &engine->team, .forecast = &engine->forecast, .report = &engine->report};
     if (engine->kind->needs_device || engine->has_named_device) {
         TRY(opencl_open((device_request){values->device, false, engine->local_rank}, engine->host,
                         &engine->opencl_report, &engine->opencl, error));
@@ -167,6 +170,7 @@ void stochsim_engine_free(stochsim_engine *engine) {
         return;
     opencl_close(engine->opencl);
     team_stop(&engine->team);
+    alike_lanes_free(&engine->alike);
     for (size_t i = 0; i < MAX_THREADS; i++) {
         host_workspace_free(engine->host_workspaces[i]);
         arena_free(&engine->worker_memory[i]);
@@ -195,6 +199,10 @@ stochsim_status engine_plan(stochsim_engine *engine, const stochsim_circuit *cir
         *found = NULL;
     }
     return status;
+}
+
+alike_lanes *engine_alike_lanes(stochsim_engine *engine) {
+    return engine->kind->is_packed ? &engine->alike : NULL;
 }
 
 size_t engine_carried_words(const stochsim_engine *engine, const plan *p) {
@@ -352,6 +360,7 @@ stochsim_status engine_run(stochsim_engine *engine, const plan *p, const run_num
     engine_pass pass = {&p->faulted, &p->program, p->identity, *numbers, &guarded, carried, pixels};
     engine->report.operations = p->program.operations;
     engine->report.draws = p->program.draws;
+    engine->report.lane_cycles += (double)pass_lanes(&pass) * work->lengths[work->n_lengths - 1];
     stochsim_status status = run_pass(engine, &pass, &guard, error);
     /* An exit would run the driver's destructors under a thread that is still inside it. */
     if (engine->opencl && !engine->works_between_runs)

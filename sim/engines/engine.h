@@ -2,6 +2,7 @@
 #ifndef SIM_ENGINE_H
 #define SIM_ENGINE_H
 
+#include "sim/engines/alike.h"
 #include "sim/engines/layers/placement.h"
 #include "sim/engines/layers/workspace.h"
 #include "sim/engines/plan.h"
@@ -10,6 +11,8 @@
 stochsim_status engine_plan(stochsim_engine *engine, const stochsim_circuit *circuit,
                             fault_request request, plan **found, run_numbers *numbers,
                             stochsim_error *error);
+/* It is NULL for `reference`, which simulates every lane so that it can check the others. */
+alike_lanes *engine_alike_lanes(stochsim_engine *engine);
 /* The words that a simulation must keep for each unit. */
 size_t engine_carried_words(const stochsim_engine *engine, const plan *p);
 /* `carried` and `pixels` may be NULL. */

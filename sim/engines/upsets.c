@@ -78,7 +78,7 @@ static stochsim_status run_passes(upset_run *r, stochsim_engine *engine, const p
     stochsim_work work = {
         block, 1, r->progress.whole->lengths, 1, read_codes, write_counts, report_pass_progress, r};
     r->progress.share = 1 - block_share * (double)n_in_sources;
-    TRY(engine_run(engine, p, &numbers, &work, NULL, NULL, error));
+    TRY(run_alike_lanes_once(engine, p, &numbers, &work, NULL, error));
     r->is_second_pass = true;
     numbers.upsets = r->in_sources;
     work.blocks = r->blocks;

@@ -7,7 +7,7 @@ typedef struct {
     const stochsim_circuit *circuit;
     const settings *values;
     const pixel_source *pixels; /* May be NULL. */
-    bool trials_are_lanes;
+    bool trials_are_lanes, simulates_every_lane;
 } work_request;
 
 /* One length of some work, presented as work of its own. */
@@ -38,8 +38,11 @@ static stochsim_status run_together(stochsim_engine *engine, const work_request 
     TRY(engine_plan(engine, order->circuit, request, &p, &numbers, error));
     numbers.trials_are_lanes = order->trials_are_lanes;
     *is_done = work->n_lengths == 1 || !p->faulted.depends_on_length;
-    stochsim_status status =
-        *is_done ? engine_run(engine, p, &numbers, work, NULL, order->pixels, error) : STOCHSIM_OK;
+    stochsim_status status = STOCHSIM_OK;
+    if (*is_done && order->simulates_every_lane)
+        status = engine_run(engine, p, &numbers, work, NULL, order->pixels, error);
+    else if (*is_done)
+        status = run_alike_lanes_once(engine, p, &numbers, work, order->pixels, error);
     plan_release(p);
     return status;
 }
@@ -74,7 +77,8 @@ static stochsim_status run_work(stochsim_engine *engine, const work_request *ord
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error) {
-    return run_work(engine, &(work_request){circuit, .values = &options->values}, work, error);
+    work_request order = {circuit, &options->values, .simulates_every_lane = true};
+    return run_work(engine, &order, work, error);
 }
 
 stochsim_status stochsim_run_trials(stochsim_engine *engine, const stochsim_circuit *circuit,

@@ -73,9 +73,7 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     print_settings(&w.choices, summary_stream(args));
     print_what_is_kept(&w, total(totals, "frames"), earlier.n_frames, summary_stream(args));
     print_scores(&w, totals, summary_stream(args));
-    double n_pixels = total(totals, "pixels") - (double)earlier.n_pixels;
-    print_engine(engine, seconds_now() - start, n_pixels * total(totals, "length"),
-                 summary_stream(args));
+    print_engine(engine, seconds_now() - start, summary_stream(args));
     stochsim_result_free(result);
     stochsim_engine_free(engine);
     workload_close(&w);

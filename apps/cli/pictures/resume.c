@@ -76,6 +76,5 @@ bool is_frame_kept(void *context, size_t index, tally *scores) {
     frame_rows_keep(&k->rows);
     *scores = tally_in(&k->rows.file);
     r->n_frames++;
-    r->n_pixels += scores->pixels;
     return true;
 }

@@ -8,7 +8,6 @@
 typedef struct {
     keeper *keeper;
     size_t n_frames;
-    uint64_t n_pixels;
 } resumption;
 
 /* For an experiment's is_done, with a resumption as the context. Dies at a row of another run. */

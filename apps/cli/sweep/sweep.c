@@ -366,7 +366,7 @@ static void finish(sweep *s, double start) {
     progress_clear();
     fputs(s->plan.workload.choices.data_lines, summary_stream(s->args));
     store_close(&s->store, summary_stream(s->args));
-    print_engine(s->engine, seconds_now() - start, s->work_done, summary_stream(s->args));
+    print_engine(s->engine, seconds_now() - start, summary_stream(s->args));
     if (s->plan.unscored_circuit)
         note(
             "note: %s has no exact value to compare with, so its rows hold no errors; --rows point "

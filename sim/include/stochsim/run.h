@@ -39,8 +39,10 @@ typedef struct {
     uint64_t
         spilled_bytes; /* What the last OpenCL kernel keeps outside registers, for a work item. */
     unsigned most_threads;
-    const char *note; /* NULL, or why `auto` has left a device for the CPU. */
-    bool has_device;  /* One is open or is being opened, whether or not the last run used it. */
+    const char *note;   /* NULL, or why `auto` has left a device for the CPU. */
+    bool has_device;    /* One is open or is being opened, whether or not the last run used it. */
+    double lane_cycles; /* Those that it has simulated in its life, networks apart. */
+    uint64_t n_alike_lanes; /* The lanes that got the counts of an alike one in place of a run. */
 } stochsim_engine_report;
 
 const stochsim_engine_report *stochsim_engine_describe(const stochsim_engine *engine);
@@ -87,7 +89,8 @@ typedef struct {
 } stochsim_work;
 
 /* Like stochsim_run, but `work` replaces the options length and trial, and any fixed length. A
- * code past its input's largest ends the run as invalid. */
+ * code past its input's largest ends the run as invalid. This call simulates every lane. The others
+ * simulate alike lanes once, which gives the same counts. */
 stochsim_status stochsim_run_work(stochsim_engine *engine, const stochsim_circuit *circuit,
                                   const stochsim_options *options, const stochsim_work *work,
                                   stochsim_error *error);
