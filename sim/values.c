@@ -4,8 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+static bool may_be_exactly_one(const stochsim_input *input) {
+    return !input->is_pixel && !input->is_kept && !input->is_position;
+}
+
 unsigned input_code_bits(const stochsim_input *input) {
-    return input->n_bits + !input->is_pixel;
+    return input->n_bits + may_be_exactly_one(input);
 }
 
 /* Baseline x86 has no vector maximum. The top bit is set by just the codes past the limit. */
@@ -18,7 +22,7 @@ ALSO_FOR_AVX2 static bool has_code_past(uint32_t limit, const uint32_t *codes, s
 
 stochsim_status input_check_codes(const stochsim_input *input, const uint32_t *codes,
                                   size_t n_codes, stochsim_error *error) {
-    uint32_t largest = 0, limit = (1U << input->n_bits) - input->is_pixel;
+    uint32_t largest = 0, limit = (1U << input->n_bits) - !may_be_exactly_one(input);
     if (!has_code_past(limit, codes, n_codes))
         return STOCHSIM_OK;
     for (size_t i = 0; i < n_codes; i++)
@@ -48,12 +52,12 @@ stochsim_status stochsim_encode(const stochsim_input *input, double value, uint3
 }
 
 double stochsim_decode(const stochsim_input *input, uint32_t code) {
-    double probability = code / (double)(1U << input->n_bits);
+    double probability = input->is_mask_pixel ? code : code / (double)(1U << input->n_bits);
     return input->bipolar ? 2 * probability - 1 : probability;
 }
 
 double stochsim_output_value(const stochsim_output *output, double count, uint32_t length) {
-    double mean = count / length;
+    double mean = count / (output->is_kept ? 1U << output->n_bits : length);
     return output->offset + output->scale * (output->bipolar ? 2 * mean - 1 : mean);
 }
 

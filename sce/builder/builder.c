@@ -99,6 +99,7 @@ static stochsim_status finish(stochsim_builder *b) {
     stochsim_circuit *circuit = b->draft.circuit;
     TRY(check_is_open(b));
     b->line = 0;
+    TRY(finish_kept_values(b));
     TRY(finish_wires(b));
     TRY(circuit_finish(circuit, FAILURE(b)));
     TRY(circuit_start_plans(circuit, FAILURE(b)));

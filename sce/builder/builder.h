@@ -12,6 +12,12 @@ typedef struct {
     bool is_set;
 } open_register;
 
+typedef struct {
+    uint32_t input;
+    int line;
+    bus next; /* It has no bits until it is set. */
+} kept_value;
+
 struct stochsim_builder {
     draft draft;
     stochsim_options *options;
@@ -19,6 +25,7 @@ struct stochsim_builder {
     int line;
     arena memory, scratch; /* The second lasts for one call. */
     LIST(open_register) registers;
+    LIST(kept_value) kept;
     LIST(number_view *) sources;
     name_set element_names, instance_names;
     LIST(const element *) elements;
@@ -43,6 +50,12 @@ stochsim_item made_item(const stochsim_builder *b, stochsim_item_kind kind, uint
 /* A unipolar input, which may be wider than an element takes. */
 stochsim_status add_input_of_width(stochsim_builder *b, const char *name, unsigned n_bits,
                                    stochsim_item *result);
+/* Gives the input of this name, and adds it if it is new. */
+stochsim_status find_or_add_input(stochsim_builder *b, stochsim_input wanted,
+                                  stochsim_item *result);
+stochsim_status append_output(stochsim_builder *b, stochsim_output output, const bus *wires);
+/* Adds an output for each kept value, after the author's own. */
+stochsim_status finish_kept_values(stochsim_builder *b);
 /* Checks the registers, and gives outputs' names to their wires. */
 stochsim_status finish_wires(stochsim_builder *b);
 /* The element `delay` on a source. */

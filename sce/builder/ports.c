@@ -26,8 +26,22 @@ static void generate_stream(stochsim_builder *b, uint32_t input) {
         made->is_bipolar = circuit->inputs.items[input].bipolar;
 }
 
-static stochsim_status find_or_add(stochsim_builder *b, stochsim_input wanted,
-                                   stochsim_item *result) {
+static void add_mask_wire(stochsim_builder *b, uint32_t input) {
+    stochsim_circuit *circuit = b->draft.circuit;
+    circuit_begin_cell(circuit, "mask_pixel", b->line);
+    circuit->inputs.items[input].wire = circuit->sites.count;
+    circuit_add_site(circuit, input_value(circuit, input).fraction.bits[0], NULL, true);
+}
+
+static bool are_declared_alike(const stochsim_input *a, const stochsim_input *b) {
+    return a->n_bits == b->n_bits && a->bipolar == b->bipolar && a->is_pixel == b->is_pixel &&
+           a->is_stream == b->is_stream && a->is_position == b->is_position &&
+           a->is_kept == b->is_kept && a->starts_from_pixel == b->starts_from_pixel &&
+           a->first_code == b->first_code;
+}
+
+stochsim_status find_or_add_input(stochsim_builder *b, stochsim_input wanted,
+                                  stochsim_item *result) {
     stochsim_circuit *circuit = b->draft.circuit;
     size_t index = stochsim_find_input(circuit, wanted.name);
     if (index == SIZE_MAX) {
@@ -39,13 +53,14 @@ static stochsim_status find_or_add(stochsim_builder *b, stochsim_input wanted,
         APPEND(&circuit->memory, circuit->inputs, wanted);
         if (wanted.is_stream && !circuit->memory.failed)
             generate_stream(b, (uint32_t)index);
+        if (wanted.is_mask_pixel && !circuit->memory.failed)
+            add_mask_wire(b, (uint32_t)index);
         TRY(draft_status(&b->draft, FAILURE(b)));
     }
     const stochsim_input *known = &circuit->inputs.items[index];
-    if (known->n_bits != wanted.n_bits || known->bipolar != wanted.bipolar ||
-        known->is_pixel != wanted.is_pixel || known->is_stream != wanted.is_stream)
+    if (!are_declared_alike(known, &wanted))
         return INVALID(FAILURE(b), "the input '%s' was declared before, differently", wanted.name);
-    *result = known->is_stream
+    *result = known->is_stream || known->is_mask_pixel
                   ? made_item(b, STOCHSIM_ITEM_STREAM, circuit->sites.items[known->wire].node)
                   : made_item(b, STOCHSIM_ITEM_INPUT, (uint32_t)index);
     return STOCHSIM_OK;
@@ -65,7 +80,7 @@ stochsim_status add_input_of_width(stochsim_builder *b, const char *name, unsign
     input.is_pixel &= n_bits == PIXEL_BITS;
     input.age *= input.is_pixel;
     input.n_bits = n_bits;
-    return find_or_add(b, input, result);
+    return find_or_add_input(b, input, result);
 }
 
 static stochsim_status add_input(stochsim_builder *b, const char *name, stochsim_item params,
@@ -81,7 +96,7 @@ static stochsim_status add_input(stochsim_builder *b, const char *name, stochsim
                        "the input '%s' is a pixel, which has 8 bits; sng(x, {bits = %u}) makes a "
                        "narrower generator",
                        name, input.n_bits);
-    return find_or_add(b, input, result);
+    return find_or_add_input(b, input, result);
 }
 
 stochsim_item stochsim_add_input(stochsim_builder *b, const char *name, stochsim_item params) {
@@ -96,7 +111,7 @@ static stochsim_status add_stream(stochsim_builder *b, const char *name, stochsi
     TRY(check_name(b, name, "stream"));
     TRY(check_params(b, params, "stream", (const char *[]){"coding", NULL}));
     TRY(read_coding(b, params, &input.bipolar));
-    return find_or_add(b, input, result);
+    return find_or_add_input(b, input, result);
 }
 
 stochsim_item stochsim_add_stream(stochsim_builder *b, const char *name, stochsim_item params) {
@@ -114,6 +129,12 @@ static stochsim_status read_offset(stochsim_builder *b, stochsim_item item, cons
     return STOCHSIM_OK;
 }
 
+/* Returns the length of the name. */
+static int name_neighbour(char name[MAX_NAME_BYTES], const char *kind, const stochsim_input *at) {
+    return snprintf(name, MAX_NAME_BYTES, "%s_%s%d_%s%d", kind, at->dx < 0 ? "m" : "", abs(at->dx),
+                    at->dy < 0 ? "m" : "", abs(at->dy));
+}
+
 static stochsim_status add_pixel(stochsim_builder *b, stochsim_item dx, stochsim_item dy,
                                  stochsim_item age, stochsim_item *result) {
     char name[MAX_NAME_BYTES];
@@ -121,19 +142,34 @@ static stochsim_status add_pixel(stochsim_builder *b, stochsim_item dx, stochsim
     TRY(read_offset(b, dx, "pixel: dx", &input.dx));
     TRY(read_offset(b, dy, "pixel: dy", &input.dy));
     TRY(read_optional(b, age, "pixel: age", 0, MAX_AGE, &input.age));
-    int n_bytes = snprintf(name, sizeof name, "pixel_%s%d_%s%d", input.dx < 0 ? "m" : "",
-                           abs(input.dx), input.dy < 0 ? "m" : "", abs(input.dy));
+    int n_bytes = name_neighbour(name, "pixel", &input);
     if (input.age)
         snprintf(name + n_bytes, sizeof name - (size_t)n_bytes, "_%u", input.age);
     if (!input.dx && !input.dy && input.age <= 1)
         input.name = input.age ? "previous" : "current";
-    return find_or_add(b, input, result);
+    return find_or_add_input(b, input, result);
 }
 
 stochsim_item stochsim_add_pixel(stochsim_builder *b, stochsim_item dx, stochsim_item dy,
                                  stochsim_item age) {
     stochsim_item result = {0};
     ATTEMPT(b, add_pixel(b, dx, dy, age, &result));
+    return builder_result(b, result);
+}
+
+static stochsim_status add_mask_pixel(stochsim_builder *b, stochsim_item dx, stochsim_item dy,
+                                      stochsim_item *result) {
+    char name[MAX_NAME_BYTES];
+    stochsim_input input = {.name = name, .n_bits = 1, .is_pixel = true, .is_mask_pixel = true};
+    TRY(read_offset(b, dx, "mask_pixel: dx", &input.dx));
+    TRY(read_offset(b, dy, "mask_pixel: dy", &input.dy));
+    name_neighbour(name, "mask", &input);
+    return find_or_add_input(b, input, result);
+}
+
+stochsim_item stochsim_add_mask_pixel(stochsim_builder *b, stochsim_item dx, stochsim_item dy) {
+    stochsim_item result = {0};
+    ATTEMPT(b, add_mask_pixel(b, dx, dy, &result));
     return builder_result(b, result);
 }
 
@@ -149,6 +185,18 @@ static stochsim_status read_scale(stochsim_builder *b, stochsim_item params,
     return read_coding(b, params, &output->bipolar);
 }
 
+stochsim_status append_output(stochsim_builder *b, stochsim_output output, const bus *wires) {
+    stochsim_circuit *circuit = b->draft.circuit;
+    if (stochsim_find_output(circuit, output.name) != SIZE_MAX)
+        return INVALID(FAILURE(b), "there is already an output '%s'", output.name);
+    if (circuit->outputs.count >= MAX_OUTPUTS)
+        return INVALID(FAILURE(b), "the circuit has more than %d outputs", MAX_OUTPUTS);
+    output.name = name_set_add(&circuit->output_names, &circuit->memory, output.name);
+    APPEND(&circuit->memory, circuit->outputs, output);
+    APPEND(&circuit->memory, circuit->net.outputs, *wires);
+    return STOCHSIM_OK;
+}
+
 static stochsim_status add_output(stochsim_builder *b, const char *name, stochsim_item item,
                                   stochsim_item params) {
     stochsim_circuit *circuit = b->draft.circuit;
@@ -158,11 +206,7 @@ static stochsim_status add_output(stochsim_builder *b, const char *name, stochsi
     TRY(read_bus(b, item, "output: the second argument", &wires));
     TRY(check_params(b, params, "output",
                      (const char *[]){"coding", "scale", "offset", "above", NULL}));
-    if (stochsim_find_output(circuit, name) != SIZE_MAX)
-        return INVALID(FAILURE(b), "there is already an output '%s'", name);
-    if (circuit->outputs.count >= MAX_OUTPUTS)
-        return INVALID(FAILURE(b), "the circuit has more than %d outputs", MAX_OUTPUTS);
-    stochsim_output output = {.n_bits = wires.n_bits, .scale = 1, .above = NAN};
+    stochsim_output output = {.name = name, .n_bits = wires.n_bits, .scale = 1, .above = NAN};
     TRY(read_scale(b, params, &output));
     if (output.bipolar && wires.n_bits > 1) {
         if (!item.n_counted || item.n_counted > MAX_STREAMS)
@@ -173,10 +217,7 @@ static stochsim_status add_output(stochsim_builder *b, const char *name, stochsi
     }
     if (params.kind == STOCHSIM_ITEM_NOTHING && is_bipolar_wire(circuit, wires.bits[0]))
         warn_of_coding(circuit, b->line, "this output");
-    output.name = name_set_add(&circuit->output_names, &circuit->memory, name);
-    APPEND(&circuit->memory, circuit->outputs, output);
-    APPEND(&circuit->memory, circuit->net.outputs, wires);
-    return STOCHSIM_OK;
+    return append_output(b, output, &wires);
 }
 
 void stochsim_add_output(stochsim_builder *b, const char *name, stochsim_item wires,

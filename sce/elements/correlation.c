@@ -90,6 +90,23 @@ static stochsim_status build_decorrelator(call *c) {
     return give(c, shuffle(c, c->in[1].stream, depth));
 }
 
+/* Each result is that of the state after this cycle's step, so the last cycle counts too. */
+static stochsim_status build_count_compare(call *c) {
+    netlist *net = c->net;
+    uint32_t level = whole(c, "depth");
+    wire a = c->in[0].stream, differ = netlist_xor(net, a, c->in[1].stream);
+    bus lead = saturating_counter(net, 2 * level + 1, level, a, differ);
+    wire reaches[4]; /* Whether the state is at least level - 1, level, level + 1 and level + 2. */
+    for (uint32_t i = 0; i < COUNT_OF(reaches); i++)
+        reaches[i] = bus_at_least(net, &lead, level - 1 + i);
+    wire is_ahead =
+        netlist_mux(net, differ, netlist_mux(net, a, reaches[1], reaches[3]), reaches[2]);
+    wire keeps_up =
+        netlist_mux(net, differ, netlist_mux(net, a, reaches[0], reaches[2]), reaches[1]);
+    give(c, is_ahead);
+    return give(c, netlist_not(net, keeps_up));
+}
+
 #define PAIR                                                                            \
     .ports = {STREAM("a"), STREAM("b")}, .results = {STREAM("out_a"), STREAM("out_b")}, \
     .formula = "a, b", .bipolar_formula = "a, b"
@@ -121,4 +138,13 @@ const element CORRELATION_ELEMENTS[] = {
                 SWITCH("pass_through",
                        "1 makes the last place a wire, leaving depth - 1 cells, as in napl")},
      .notes = "Lee and others; recalled."},
+    {{"count_compare", "whether a has had more ones than b so far, and whether it has had fewer"},
+     build_count_compare,
+     .ports = {PORT("a", STREAM, UNIPOLAR), PORT("b", STREAM, UNIPOLAR)},
+     .results = {PORT("more", STREAM, UNIPOLAR), PORT("fewer", STREAM, UNIPOLAR)},
+     .formula = "a > b and 1 or 0, a < b and 1 or 0",
+     .traits = CORRELATED,
+     .params = {WHOLE("depth", "3", 1, 32767, "the largest lead that is remembered")},
+     .notes = "A saturating counter holds the lead. The results include this cycle's bits, so in a "
+              "run's last cycle they can decide a kept value."},
     {.build = NULL}};

@@ -49,6 +49,23 @@ static int pixel(lua_State *lua) {
                                              item_at(lua, 3)));
 }
 
+static int mask_pixel(lua_State *lua) {
+    take_arguments(lua, 2);
+    return give_item(lua,
+                     stochsim_add_mask_pixel(builder_of(lua), item_at(lua, 1), item_at(lua, 2)));
+}
+
+static int kept(lua_State *lua) {
+    take_arguments(lua, 2);
+    return give_item(lua,
+                     stochsim_add_kept(builder_of(lua), name_at(lua, 1), params_at(lua, 2, NULL)));
+}
+
+static int frame_position(lua_State *lua) {
+    take_arguments(lua, 1);
+    return give_item(lua, stochsim_add_frame_position(builder_of(lua), params_at(lua, 1, NULL)));
+}
+
 static int output(lua_State *lua) {
     take_arguments(lua, 3);
     stochsim_add_output(builder_of(lua), name_at(lua, 1), item_at(lua, 2), params_at(lua, 3, NULL));
@@ -84,10 +101,12 @@ static int make_register(lua_State *lua) {
     return give_item(lua, stochsim_add_register(builder_of(lua), item_at(lua, 1)));
 }
 
-static int set_register(lua_State *lua) {
-    if (lua_gettop(lua) != 2 || item_at(lua, 1).kind != STOCHSIM_ITEM_STREAM)
-        script_fail(lua, "write q:set(d), with a colon, where q is from register()");
-    stochsim_set_register(builder_of(lua), item_at(lua, 1), item_at(lua, 2));
+static int set_next_value(lua_State *lua) {
+    stochsim_item_kind kind = lua_gettop(lua) == 2 ? item_at(lua, 1).kind : STOCHSIM_ITEM_NOTHING;
+    if (kind != STOCHSIM_ITEM_STREAM && kind != STOCHSIM_ITEM_INPUT)
+        script_fail(lua, "write q:set(d), with a colon, where q is from register() or kept()");
+    (kind == STOCHSIM_ITEM_INPUT ? stochsim_set_kept : stochsim_set_register)(
+        builder_of(lua), item_at(lua, 1), item_at(lua, 2));
     return check_builder(lua);
 }
 
@@ -236,19 +255,30 @@ static void bind_handles(lua_State *lua) {
         lua_setfield(lua, -2, OPERATORS[i][0]);
     }
     lua_newtable(lua);
-    lua_pushcfunction(lua, set_register);
+    lua_pushcfunction(lua, set_next_value);
     lua_setfield(lua, -2, "set");
     lua_setfield(lua, -2, "__index");
     lua_pop(lua, 1);
 }
 
 void bind_builder(lua_State *lua) {
-    static const luaL_Reg FUNCTIONS[] = {
-        {"input", input},     {"stream", stream},          {"pixel", pixel},
-        {"output", output},   {"cycles", cycles},          {"exact", exact},
-        {"wire", name_wire},  {"register", make_register}, {"source", source},
-        {"permute", permute}, {"invert", invert},          {"param", param},
-        {"data", data},       {"bernstein", bernstein}};
+    static const luaL_Reg FUNCTIONS[] = {{"input", input},
+                                         {"stream", stream},
+                                         {"pixel", pixel},
+                                         {"output", output},
+                                         {"cycles", cycles},
+                                         {"exact", exact},
+                                         {"wire", name_wire},
+                                         {"register", make_register},
+                                         {"source", source},
+                                         {"permute", permute},
+                                         {"invert", invert},
+                                         {"param", param},
+                                         {"data", data},
+                                         {"bernstein", bernstein},
+                                         {"mask_pixel", mask_pixel},
+                                         {"kept", kept},
+                                         {"frame_position", frame_position}};
     bind_handles(lua);
     for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
         lua_register(lua, FUNCTIONS[i].name, FUNCTIONS[i].func);

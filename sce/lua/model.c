@@ -24,7 +24,7 @@ static void push_values(lua_State *lua, const stochsim_circuit *circuit, const e
         double value = wanted->batch->values[i * wanted->batch->n_points + wanted->point];
         lua_pushnumber(lua, value);
         lua_setfield(lua, -3, circuit->inputs.items[i].name);
-        if (circuit->inputs.items[i].is_stream)
+        if (circuit->inputs.items[i].is_stream || circuit->inputs.items[i].is_mask_pixel)
             continue;
         lua_rawgeti(lua, -1, (lua_Integer)i + 1);
         lua_pushnumber(lua, value);

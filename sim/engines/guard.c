@@ -3,7 +3,7 @@
 static void read_checked(void *context, stochsim_span span, size_t input, uint32_t *codes) {
     work_guard *guard = context;
     const stochsim_input *declared = &guard->circuit->inputs.items[input];
-    if (guard->pixels) {
+    if (guard->pixels && declared->is_pixel) {
         pixels_read(guard->pixels, span, declared, codes);
         return;
     }

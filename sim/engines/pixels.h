@@ -7,6 +7,7 @@
 typedef struct {
     const stochsim_known_picture *pictures; /* By block, then age. */
     size_t n_ages;
+    const stochsim_packed_mask *masks; /* If it is not NULL, each block has one, and no pictures. */
 } pixel_source;
 
 static inline const stochsim_known_picture *
@@ -18,5 +19,9 @@ stochsim_status pixels_check(const pixel_source *source, const stochsim_circuit 
                              const stochsim_work *work, stochsim_error *error);
 void pixels_read(const pixel_source *source, stochsim_span span, const stochsim_input *input,
                  uint32_t *codes);
+/* Sets the bits of `plane` that stand for the span's lanes, from its first word on. The source must
+ * have masks, and those words must be 0. */
+void pixels_read_plane(const pixel_source *source, stochsim_span span, const stochsim_input *input,
+                       uint32_t *plane);
 
 #endif

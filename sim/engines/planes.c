@@ -11,9 +11,12 @@ typedef uint32_t group __attribute__((vector_size(4 * UNIT_GROUP)));
 unit_line line_make(const engine_pass *pass, size_t alignment, arena *memory) {
     const stochsim_work *work = pass->work;
     const netlist *net = &pass->program->net;
-    unit_line line = {pass->program, work, &pass->numbers,
+    unit_line line = {pass->program,
+                      work,
+                      &pass->numbers,
                       ARENA_ARRAY(memory, uint64_t, work->n_blocks + 1),
-                      .count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1)};
+                      .count_planes = ARENA_ARRAY(memory, uint32_t, net->outputs.count + 1),
+                      .pixels = pass->pixels};
     for (size_t o = 0; line.count_planes && o < net->outputs.count; o++) {
         line.n_count_planes += counter_bits(&net->outputs.items[o], pass_cycles(pass));
         line.count_planes[o + 1] = line.n_count_planes;
@@ -161,12 +164,28 @@ static void unpack_alone(const uint32_t *planes, size_t stride, uint32_t n_plane
     unpack(wide, UNIT_GROUP, n_planes, UNIT_GROUP, counts);
 }
 
+/* A packed mask is a plane already, so each input's is only shifted into place. */
+static void read_masks(const unit_line *line, const section *p, uint32_t *planes, size_t stride) {
+    const schedule *program = line->program;
+    for (size_t i = 0; i < program->net.n_inputs; i++) {
+        uint32_t *plane = planes + (program->input_slots[i] - FIRST_INPUT_SLOT) * stride;
+        memset(plane, 0, p->n_units * sizeof *plane);
+        for (size_t s = 0; s < p->n_spans; s++)
+            pixels_read_plane(line->pixels, p->spans[s], &program->circuit->inputs.items[i],
+                              plane + p->offsets[s] / LANES);
+    }
+}
+
 void planes_read(const unit_line *line, stretch units, uint32_t *planes) {
     const uint32_t *slots = line->program->input_slots;
     uint32_t codes[SECTION_LANES];
     section p;
     for (size_t start = 0; start < units.n_units; start += SECTION_UNITS) {
         find_spans(line, units, start, &p);
+        if (line->pixels && line->pixels->masks) {
+            read_masks(line, &p, planes + start, units.stride);
+            continue;
+        }
         memset(codes, 0, MAX(p.n_units, UNIT_GROUP) * LANES * sizeof *codes);
         for (size_t i = 0; i < line->program->net.n_inputs; i++) {
             for (size_t s = 0; s < p.n_spans; s++)

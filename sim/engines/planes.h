@@ -17,6 +17,7 @@ typedef struct {
     /* Output o's count is in the planes from count_planes[o] to before count_planes[o + 1]. */
     uint32_t *count_planes;
     uint32_t n_count_planes;
+    const pixel_source *pixels; /* It may be NULL. */
 } unit_line;
 
 /* A stretch's size is 1 or a multiple of UNIT_GROUP. Units outside every block, or from `end` on,

@@ -93,7 +93,16 @@ stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_ci
                                       const stochsim_options *options, const stochsim_work *work,
                                       const stochsim_known_picture *pictures, size_t n_ages,
                                       stochsim_error *error) {
-    pixel_source pixels = {pictures, n_ages};
+    pixel_source pixels = {.pictures = pictures, .n_ages = n_ages};
+    TRY(pixels_check(&pixels, circuit, work, error));
+    return run_work(engine, &(work_request){circuit, &options->values, .pixels = &pixels}, work,
+                    error);
+}
+
+stochsim_status stochsim_run_masks(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                   const stochsim_options *options, const stochsim_work *work,
+                                   const stochsim_packed_mask *masks, stochsim_error *error) {
+    pixel_source pixels = {.masks = masks};
     TRY(pixels_check(&pixels, circuit, work, error));
     return run_work(engine, &(work_request){circuit, &options->values, .pixels = &pixels}, work,
                     error);

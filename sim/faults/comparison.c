@@ -1,6 +1,7 @@
 #include "sim/faults/comparison.h"
 
 #include "sim/faults/feeds.h"
+#include "sim/faults/outputs.h"
 #include "sim/netlist/arithmetic.h"
 #include "sim/netlist/rewrite.h"
 
@@ -43,11 +44,13 @@ stochsim_status add_comparison(const site_map *sites, const bus *streams, netlis
     wire differs = WIRE_0;
     for (size_t o = 0; o < plain->outputs.count; o++) {
         bus right = rewrite_map_bus(&pass, &plain->outputs.items[o]);
+        bool takes_last_cycle = sites->circuit->outputs.items[o].is_kept && sites->length > 1;
+        wire is_read = takes_last_cycle ? add_last_cycle_wire(net, sites) : is_counted;
         for (unsigned i = 0; i < right.n_bits; i++) {
+            right.bits[i] = netlist_and(net, right.bits[i], is_read);
             if (!sites->protect.n_repeats)
                 differs = netlist_gate(net, IN_A | (IN_B ^ IN_C), differs, right.bits[i],
-                                       streams[o].bits[i]);
-            right.bits[i] = netlist_and(net, right.bits[i], is_counted);
+                                       netlist_and(net, streams[o].bits[i], is_read));
         }
         APPEND(net->memory, net->outputs, right);
     }

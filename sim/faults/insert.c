@@ -191,7 +191,8 @@ static stochsim_status finish_outputs(inserter *in, const bus *wires, wire *map,
     for (size_t o = 0; o < in->circuit->outputs.count; o++) {
         bus counted;
         const bus *own = &in->circuit->net.outputs.items[o];
-        TRY(finish_output(&in->striker, o, wires + o * in->n_copies, &streams[o], &counted, error));
+        TRY(finish_output(&in->striker, o, in->request.use != FOR_ONE_LANE,
+                          wires + o * in->n_copies, &streams[o], &counted, error));
         APPEND(memory, result->net.outputs, counted);
         result->has_faulty_counter |= memcmp(&counted, &streams[o], sizeof counted) != 0;
         for (unsigned i = 0; i < own->n_bits; i++)
@@ -305,8 +306,8 @@ stochsim_status faults_insert(const stochsim_circuit *circuit, fault_request req
                    .n_copies = count_copies(protect, request.length),
                    .is_in_time = repeats_in_time(protect, request.length)};
     result->own_cycles = in.is_in_time ? protect.n_repeats : 0;
-    bool is_changed =
-        has_faults(request) || request.taps->fed.count || protect.is_tmr || protect.n_repeats;
+    bool is_changed = has_faults(request) || request.taps->fed.count || protect.is_tmr ||
+                      protect.n_repeats || circuit->summary.n_kept;
     stochsim_status status = is_changed ? rewrite_circuit(&in, memory, error) : STOCHSIM_OK;
     arena_free(&in.scratch);
     TRY(status);

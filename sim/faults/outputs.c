@@ -6,6 +6,9 @@ typedef struct {
     striker *striker;
     netlist *net;
     const site_map *sites;
+    size_t output;
+    uint32_t n_counted_cycles;
+    bool is_counted;
     const fault_site *counter, *counter_gates, *voter, *voter_gates; /* Each may be NULL. */
     arena scratch;
     stochsim_error *error;
@@ -68,12 +71,12 @@ static stochsim_status count(output_stage *o, const bus *added, uint32_t n_cycle
 }
 
 static bus clamp_total(const output_stage *o, const bus *total, const bus *stream) {
-    return bus_clamp(o->net, total, o->sites->length * low_bits(stream->n_bits));
+    return bus_clamp(o->net, total, o->n_counted_cycles * low_bits(stream->n_bits));
 }
 
 static stochsim_status count_one_run(output_stage *o, const bus *stream, bus *total) {
     const fault_site *gates = o->counter_gates;
-    TRY(count(o, stream, o->sites->length, 0, &gates, o->counter, total));
+    TRY(count(o, stream, o->n_counted_cycles, 0, &gates, o->counter, total));
     *total = clamp_total(o, total, stream);
     return STOCHSIM_OK;
 }
@@ -90,11 +93,10 @@ static stochsim_status tally_bits(output_stage *o, bus *result) {
     return STOCHSIM_OK;
 }
 
-static stochsim_status vote(output_stage *o, const bus *stream, const bus *candidates,
-                            bus *result) {
+static stochsim_status vote(output_stage *o, const bus *candidates, bus *result) {
     gate_netlist voter;
-    TRY(voter_of_output(stream, o->sites->protect, o->sites->length, &o->scratch, &voter,
-                        o->error));
+    TRY(voter_of_output(o->sites->circuit, o->output, o->sites->protect, o->sites->length,
+                        &o->scratch, &voter, o->error));
     return place_part(o, &voter, candidates, &o->voter_gates, result);
 }
 
@@ -109,40 +111,45 @@ static stochsim_status vote_on_runs(output_stage *o, const bus *streams, bus *re
     }
     *result = *totals;
     TRY(repeats_in_time(o->sites->protect, o->sites->length) ? tally_bits(o, result)
-                                                             : vote(o, streams, totals, result));
+                                                             : vote(o, totals, result));
     *result = strike_bus(o, *result, &o->voter);
     *result = clamp_total(o, result, streams);
     return STOCHSIM_OK;
 }
 
-static void show_at_end(const output_stage *o, bus *total) {
-    protection protect = o->sites->protect;
-    uint32_t own_length = repeats_in_time(protect, o->sites->length) ? protect.n_repeats : 0;
+wire add_last_cycle_wire(netlist *net, const site_map *sites) {
+    protection protect = sites->protect;
+    uint32_t own_length = repeats_in_time(protect, sites->length) ? protect.n_repeats : 0;
     uint32_t clock =
-        netlist_add_source(o->net, &(number_source){&LAST_CYCLE_SOURCE, .options = {own_length}});
-    wire is_last_cycle = netlist_source_bit(o->net, clock, 0);
+        netlist_add_source(net, &(number_source){&LAST_CYCLE_SOURCE, .options = {own_length}});
+    return netlist_source_bit(net, clock, 0);
+}
+
+static void show_at_end(const output_stage *o, bus *total) {
+    wire is_last_cycle = add_last_cycle_wire(o->net, o->sites);
     for (unsigned i = 0; i < total->n_bits; i++)
         total->bits[i] = netlist_and(o->net, total->bits[i], is_last_cycle);
 }
 
-static stochsim_status finish(output_stage *o, size_t output, const bus *copies, bus *stream,
-                              bus *counted) {
+static stochsim_status finish(output_stage *o, const bus *copies, bus *stream, bus *counted) {
     const site_map *sites = o->sites;
-    size_t n_bits = 0, n_gates = 0, n_unused = 0;
+    size_t output = o->output, n_bits = 0, n_gates = 0, n_unused = 0;
     o->counter = sites_of(sites, SITE_COUNTER, output, &n_bits);
     o->counter_gates = sites_of(sites, SITE_COUNTER_GATE, output, &n_gates);
     o->voter = sites_of(sites, SITE_VOTER, output, &n_unused);
     o->voter_gates = sites_of(sites, SITE_VOTER_GATE, output, &n_unused);
     *stream = *copies;
     if (sites->protect.is_tmr) {
-        TRY(vote(o, copies, copies, stream));
+        TRY(vote(o, copies, stream));
         *stream = strike_bus(o, *stream, &o->voter);
     }
     *counted = *stream;
     bool has_faulty_gates = any_selected(o->counter_gates, n_gates);
-    if (!sites->protect.n_repeats && !has_faulty_gates && !any_selected(o->counter, n_bits))
+    bool takes_last_cycle = sites->circuit->outputs.items[output].is_kept && o->is_counted;
+    if (!takes_last_cycle && !sites->protect.n_repeats && !has_faulty_gates &&
+        !any_selected(o->counter, n_bits))
         return STOCHSIM_OK;
-    if (counter_bits(stream, sites->length) > MAX_BUS_BITS)
+    if (counter_bits(stream, o->n_counted_cycles) > MAX_BUS_BITS)
         return INVALID(o->error, "%s a counter of at most %d bits, but %s has %u%s",
                        sites->protect.n_repeats ? "repeat needs" : "counter faults need",
                        MAX_BUS_BITS, sites->circuit->outputs.items[output].name,
@@ -154,10 +161,17 @@ static stochsim_status finish(output_stage *o, size_t output, const bus *copies,
     return netlist_status(o->net, o->error);
 }
 
-stochsim_status finish_output(striker *s, size_t output, const bus *copies, bus *stream,
-                              bus *counted, stochsim_error *error) {
-    output_stage o = {s, s->net, s->sites, .error = error};
-    stochsim_status status = finish(&o, output, copies, stream, counted);
+stochsim_status finish_output(striker *s, size_t output, bool is_counted, const bus *copies,
+                              bus *stream, bus *counted, stochsim_error *error) {
+    output_stage o = {.striker = s,
+                      .net = s->net,
+                      .sites = s->sites,
+                      .output = output,
+                      .n_counted_cycles = counted_cycles(&s->sites->circuit->outputs.items[output],
+                                                         s->sites->length),
+                      .is_counted = is_counted,
+                      .error = error};
+    stochsim_status status = finish(&o, copies, stream, counted);
     arena_free(&o.scratch);
     return status;
 }

@@ -6,12 +6,18 @@ unsigned counter_bits(const bus *output, uint32_t length) {
     return bits_for((uint64_t)length * low_bits(output->n_bits));
 }
 
-stochsim_status voter_of_output(const bus *output, protection protect, uint32_t length,
-                                arena *memory, gate_netlist *part, stochsim_error *error) {
-    return voter_part(count_copies(protect, length),
-                      protect.is_tmr ? output->n_bits
-                                     : MIN(counter_bits(output, length), MAX_BUS_BITS),
-                      protect.is_tmr, memory, part, error);
+/* The width of what an output's voter or counter holds. */
+static unsigned bits_of_count(const stochsim_circuit *circuit, size_t output, uint32_t length) {
+    return counter_bits(&circuit->net.outputs.items[output],
+                        counted_cycles(&circuit->outputs.items[output], length));
+}
+
+stochsim_status voter_of_output(const stochsim_circuit *circuit, size_t output, protection protect,
+                                uint32_t length, arena *memory, gate_netlist *part,
+                                stochsim_error *error) {
+    unsigned n_bits = bits_of_count(circuit, output, protect.is_tmr ? 1 : length);
+    return voter_part(count_copies(protect, length), MIN(n_bits, MAX_BUS_BITS), protect.is_tmr,
+                      memory, part, error);
 }
 
 static void add_site(site_map *sites, fault_site added) {
@@ -100,6 +106,12 @@ static const bus *output_of(const lister *l) {
     return &l->sites->circuit->net.outputs.items[l->owner];
 }
 
+/* A kept value has none. The register that receives it is that of its input, in the class `value`.
+ */
+static bool has_counter(const lister *l) {
+    return !l->sites->circuit->outputs.items[l->owner].is_kept;
+}
+
 static stochsim_status add_output_bits(lister *l, const char *part, size_t n_bits) {
     add_bits(l, l->sites->circuit->outputs.items[l->owner].name, part, n_bits, 0);
     return STOCHSIM_OK;
@@ -107,12 +119,14 @@ static stochsim_status add_output_bits(lister *l, const char *part, size_t n_bit
 
 static stochsim_status list_counter(lister *l) {
     l->number = l->owner * COUNTER_SITES_PER_OUTPUT;
-    return add_output_bits(l, "count", counter_bits(output_of(l), l->sites->length));
+    return add_output_bits(l, "count",
+                           has_counter(l) ? counter_bits(output_of(l), l->sites->length) : 0);
 }
 
 static stochsim_status list_voter(lister *l) {
-    return add_output_bits(
-        l, "vote", counter_bits(output_of(l), l->sites->protect.is_tmr ? 1 : l->sites->length));
+    return add_output_bits(l, "vote",
+                           bits_of_count(l->sites->circuit, l->owner,
+                                         l->sites->protect.is_tmr ? 1 : l->sites->length));
 }
 
 static stochsim_status list_value(lister *l) {
@@ -164,7 +178,8 @@ static stochsim_status count_gates_of_counter(const bus *added, uint32_t n_cycle
 
 static stochsim_status list_counter_gates(lister *l) {
     size_t n_gates = 0;
-    TRY(count_gates_of_counter(output_of(l), l->sites->length, &n_gates, l->error));
+    if (has_counter(l))
+        TRY(count_gates_of_counter(output_of(l), l->sites->length, &n_gates, l->error));
     return add_output_bits(l, "count.gate", n_gates);
 }
 
@@ -178,8 +193,8 @@ static stochsim_status list_voter_gates(lister *l) {
     }
     arena scratch = {0};
     gate_netlist voter = {0};
-    stochsim_status status =
-        voter_of_output(output_of(l), sites->protect, sites->length, &scratch, &voter, l->error);
+    stochsim_status status = voter_of_output(sites->circuit, l->owner, sites->protect,
+                                             sites->length, &scratch, &voter, l->error);
     arena_free(&scratch);
     return status == STOCHSIM_OK ? add_output_bits(l, "vote.gate", voter.gates.count) : status;
 }

@@ -54,6 +54,11 @@ typedef struct {
 /* The width of an output's ones counter. */
 unsigned counter_bits(const bus *output, uint32_t length);
 
+/* The cycles whose bits make an output's count. A kept value takes only those of the last. */
+static inline uint32_t counted_cycles(const stochsim_output *output, uint32_t length) {
+    return output->is_kept ? 1 : length;
+}
+
 /* A circuit of one cycle is repeated in time, and each of its output bits is tallied. Any other is
  * laid out once for each run. */
 static inline bool repeats_in_time(protection protect, uint32_t length) {
@@ -67,8 +72,9 @@ static inline uint32_t count_copies(protection protect, uint32_t length) {
 }
 
 /* The voter of TMR, or of a repeat that is not in time, for an output. */
-stochsim_status voter_of_output(const bus *output, protection protect, uint32_t length,
-                                arena *memory, gate_netlist *part, stochsim_error *error);
+stochsim_status voter_of_output(const stochsim_circuit *circuit, size_t output, protection protect,
+                                uint32_t length, arena *memory, gate_netlist *part,
+                                stochsim_error *error);
 
 /* Start from the first four members. The first lists all but the gates, which take much longer. */
 stochsim_status sites_list(site_map *sites, stochsim_error *error);

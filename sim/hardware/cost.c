@@ -55,9 +55,10 @@ static void add_decision(netlist *net, const wire *count, unsigned n_bits, decis
 static void add_readout(netlist *net, readout r) {
     for (size_t o = 0, n_outputs = net->outputs.count; o < n_outputs; o++) {
         bus stream = net->outputs.items[o];
-        unsigned n_bits = counter_bits(&stream, r.length);
+        uint32_t n_cycles = r.outputs ? counted_cycles(&r.outputs[o], r.length) : r.length;
+        unsigned n_bits = counter_bits(&stream, n_cycles);
         wire count[MOST_COUNTER_BITS] = {WIRE_0};
-        add_counter(net, &stream, r.length, count);
+        add_counter(net, &stream, n_cycles, count);
         if (r.outputs && r.outputs[o].is_mask)
             add_decision(net, count, n_bits, decision_of(&r.outputs[o], r.length, n_bits));
     }
@@ -155,11 +156,11 @@ static stochsim_status measure(estimator *e, const netlist *net, uint32_t n_cycl
 }
 
 /* A counter for each output bit. Its switching is that of a whole result. */
-static stochsim_status measure_tallies(estimator *e, const bus *output, stochsim_cost *voter) {
+static stochsim_status measure_tallies(estimator *e, size_t output, stochsim_cost *voter) {
     netlist votes;
     uint32_t n_runs = e->values->protect.n_repeats;
     netlist_start(&votes, &e->memory, MAX_PRIMITIVES);
-    for (; votes.n_fed_streams < output->n_bits; votes.n_fed_streams++)
+    for (; votes.n_fed_streams < e->circuit->outputs.items[output].n_bits; votes.n_fed_streams++)
         APPEND(&e->memory, votes.outputs,
                bus_of_wire(
                    netlist_add(&votes, NODE_STREAM, (uint32_t)votes.n_fed_streams, 0, NULL, 0)));
@@ -169,9 +170,10 @@ static stochsim_status measure_tallies(estimator *e, const bus *output, stochsim
 }
 
 /* The same for a register for each run's count, half of whose bits change, and their median. */
-static stochsim_status measure_median(estimator *e, const bus *output, stochsim_cost *voter) {
+static stochsim_status measure_median(estimator *e, size_t output, stochsim_cost *voter) {
     gate_netlist median;
-    TRY(voter_of_output(output, e->values->protect, e->run.length, &e->memory, &median, e->error));
+    TRY(voter_of_output(e->circuit, output, e->values->protect, e->run.length, &e->memory, &median,
+                        e->error));
     TRY(measure(e, &median.net, 1, (readout){0}, voter));
     voter->flip_flops = median.net.n_fed_streams;
     voter->toggles_per_cycle += (double)voter->flip_flops / 2;
@@ -181,13 +183,14 @@ static stochsim_status measure_median(estimator *e, const bus *output, stochsim_
 /* A circuit of one cycle stands still while it is repeated. */
 static stochsim_status add_repeats(estimator *e, stochsim_cost *cost) {
     bool is_in_time = repeats_in_time(e->values->protect, e->run.length);
-    stochsim_cost of_width[MAX_BUS_BITS + 1] = {{0}};
+    stochsim_cost of_width[2][MAX_BUS_BITS + 1] = {{{0}}};
     cost->cycles *= e->values->protect.n_repeats;
     cost->toggles_per_cycle /= is_in_time ? (double)cost->cycles : 1;
-    EACH (output, e->circuit->net.outputs) {
-        stochsim_cost *voter = &of_width[output->n_bits];
+    for (size_t o = 0; o < e->circuit->outputs.count; o++) {
+        const stochsim_output *output = &e->circuit->outputs.items[o];
+        stochsim_cost *voter = &of_width[output->is_kept][output->n_bits];
         if (!voter->flip_flops)
-            TRY((is_in_time ? measure_tallies : measure_median)(e, output, voter));
+            TRY((is_in_time ? measure_tallies : measure_median)(e, o, voter));
         cost->gates += voter->gates;
         cost->flip_flops += voter->flip_flops;
         cost->toggles_per_cycle += voter->toggles_per_cycle / (double)cost->cycles;
@@ -216,8 +219,8 @@ static stochsim_status estimate_lane(estimator *e, stochsim_cost *cost) {
     readout r = {.length = e->run.length, .outputs = outputs_with_mask(e)};
     TRY(arena_status(&e->memory, e->error));
     faulted_circuit protected;
-    TRY(faults_insert(e->circuit, (fault_request){&faultless, .length = e->run.length}, &e->memory,
-                      &protected, e->error));
+    TRY(faults_insert(e->circuit, (fault_request){&faultless, e->run.length, .use = FOR_ONE_LANE},
+                      &e->memory, &protected, e->error));
     TRY(measure(e, &protected.net, e->run.length, r, cost));
     cost->cycles = e->run.length;
     return e->values->protect.n_repeats ? add_repeats(e, cost) : STOCHSIM_OK;

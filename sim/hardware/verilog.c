@@ -94,8 +94,9 @@ static stochsim_status write_both(verilog_export *d, const char *module_name, ar
         const bus *stream = &d->faulted->streams[o];
         const char *count = claim_name(&d->names, d->circuit->outputs.items[o].name, "_count");
         APPEND(memory, d->pins, (pin){PIN_STREAM, output_names[o], stream->n_bits, o});
-        APPEND(memory, d->pins,
-               (pin){PIN_COUNT, count, counter_bits(stream, d->unit->run.length), o});
+        if (!d->circuit->outputs.items[o].is_kept)
+            APPEND(memory, d->pins,
+                   (pin){PIN_COUNT, count, counter_bits(stream, d->unit->run.length), o});
     }
     for (uint32_t o = 0; o < d->net->outputs.count; o++) {
         const stochsim_output *output = &d->circuit->outputs.items[o];

@@ -5,6 +5,14 @@
 
 static stochsim_status check_plan(const stochsim_simulation *s, stochsim_error *error) {
     const faulted_circuit *faulted = &s->plan->faulted;
+    if (s->circuit->summary.n_kept && (s->sample_length || !s->total_length))
+        return INVALID(error,
+                       "%s keeps values from frame to frame, which are read in a run's last "
+                       "cycle, so it %s",
+                       s->circuit->name,
+                       s->sample_length
+                           ? "cannot run on a signal; use registers there"
+                           : "needs the total length, which this simulation was not given");
     if (faulted->has_faulty_counter && s->sample_length)
         return INVALID(
             error, "a signal cannot have counter faults, as its counters restart with each sample; "

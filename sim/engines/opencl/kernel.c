@@ -41,7 +41,7 @@ uint64_t kernel_key(const engine_pass *pass) {
 bool has_pixel_kernel(const schedule *program, unsigned vector_units) {
     bool has_only_pixels = program->circuit->inputs.count > 0;
     EACH (input, program->circuit->inputs)
-        has_only_pixels &= input->is_pixel;
+        has_only_pixels &= input->is_pixel && !input->is_mask_pixel;
     return has_only_pixels && vector_units == 1;
 }
 

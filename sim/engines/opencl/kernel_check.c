@@ -49,7 +49,7 @@ static pixel_source make_pictures(size_t n_ages, arena *memory) {
                          ? (stochsim_known_picture){&pictures[age], digest_identity(&pictures[age])}
                          : known[age - 2];
     }
-    return (pixel_source){known, n_ages};
+    return (pixel_source){.pictures = known, .n_ages = n_ages};
 }
 
 /* Made-up streams in, and room for those that come out. */

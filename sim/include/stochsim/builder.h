@@ -79,6 +79,14 @@ stochsim_status stochsim_builder_finish(stochsim_builder *builder, stochsim_circ
 stochsim_item stochsim_add_input(stochsim_builder *builder, const char *name, stochsim_item params);
 stochsim_item stochsim_add_pixel(stochsim_builder *builder, stochsim_item dx, stochsim_item dy,
                                  stochsim_item age);
+/* A wire that is 1 where a neighbouring pixel of a mask is set, or a grey one is from 128 up. */
+stochsim_item stochsim_add_mask_pixel(stochsim_builder *builder, stochsim_item dx,
+                                      stochsim_item dy);
+stochsim_item stochsim_add_frame_position(stochsim_builder *builder, stochsim_item params);
+/* An input that each pixel keeps from frame to frame. What the bus of stochsim_set_kept has in a
+ * run's last cycle is its value in the next frame, and is also the output NAME_next. */
+stochsim_item stochsim_add_kept(stochsim_builder *builder, const char *name, stochsim_item params);
+void stochsim_set_kept(stochsim_builder *builder, stochsim_item kept, stochsim_item wires);
 /* An input that is a bit stream. Unless a simulation feeds it, its bits are ideal random ones. */
 stochsim_item stochsim_add_stream(stochsim_builder *builder, const char *name,
                                   stochsim_item params);

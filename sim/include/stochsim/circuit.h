@@ -33,6 +33,8 @@ typedef struct {
     const char *name;
     uint64_t text_digest;    /* Of its Lua text; 0 if it has none. */
     uint64_t modules_digest; /* Of its imported modules; 0 if it has none. */
+    /* Each kept value is an input, and one of the last n_kept outputs gives its next value. */
+    size_t n_kept;
 } stochsim_summary;
 
 typedef struct {
@@ -47,6 +49,13 @@ typedef struct {
     /* A simulation can feed `wire`. That holds for a stream, and for a whole module's input of one
      * bit. */
     bool takes_bits;
+    bool is_mask_pixel; /* It is a pixel of one bit, on `wire`, whose code is its value: 0 or 1. */
+    bool is_position;   /* It is the frame's position, which stops at the largest code. */
+    /* A kept value's code is the count that `next_output` had in the frame before. In the first
+     * frame it is that frame's pixel, or else first_code. */
+    bool is_kept, starts_from_pixel;
+    uint32_t first_code;
+    size_t next_output;
 } stochsim_input;
 
 typedef struct {
@@ -56,6 +65,9 @@ typedef struct {
     double scale, offset;
     bool is_mask; /* Then a lane is set where its value exceeds `above`. */
     double above;
+    /* It is the next value of a kept one. Its count is then its bus in the last cycle alone, and
+     * its value is that count / 2^n_bits. */
+    bool is_kept;
 } stochsim_output;
 
 typedef struct {

@@ -109,13 +109,19 @@ typedef struct {
     uint64_t identity;
 } stochsim_known_picture;
 
-/* The same for a circuit whose inputs are all pixels. They come from pictures, and `read` is not
- * called. pictures[block * n_ages + age] is that many frames before the block's own, and a block
- * has a lane for each of its pixels. Borders repeat the edge pixel. */
+/* The same for a circuit that reads pixels. They come from pictures, and `read` is called only for
+ * the other inputs, so it may be NULL if there are none. pictures[block * n_ages + age] is that
+ * many frames before the block's own, and a block has a lane for each of its pixels. Borders repeat
+ * the edge pixel. */
 stochsim_status stochsim_run_pictures(stochsim_engine *engine, const stochsim_circuit *circuit,
                                       const stochsim_options *options, const stochsim_work *work,
                                       const stochsim_known_picture *pictures, size_t n_ages,
                                       stochsim_error *error);
+
+/* The same for a circuit whose inputs are all a mask's pixels, with a mask for each block. */
+stochsim_status stochsim_run_masks(stochsim_engine *engine, const stochsim_circuit *circuit,
+                                   const stochsim_options *options, const stochsim_work *work,
+                                   const stochsim_packed_mask *masks, stochsim_error *error);
 
 /* Calls `visit` for each usable vector path of the CPU, best first (kind "cpu"), then for each
  * OpenCL device in the order that the option `device` counts (kind "opencl-gpu", "opencl-cpu" or
