@@ -20,7 +20,8 @@ static const flag_spec OWN_FLAGS[] = {
     {"csv", "FILE", JOBS | FOR_TRACE | FOR_COST | FOR_BENCH,
      "write rows to this file, or with - to standard output"},
     {"circuit", "NAME", FOR_SEGMENT,
-     "fsm (default), xor, binary, kde, kde-binary, or a Lua or Verilog file"},
+     "fsm (default), xor, binary, kde, kde-binary, background, background-binary, or a Lua or "
+     "Verilog file"},
     {"circuit", "FORM", CIRCUITS & ~FOR_SEGMENT,
      "a built-in filter's form: stochastic (default), binary, or xor for edges"},
     {"length", "N", FOR_TRACE, "cycles (default: as many as --bits gives, or 64)"},
@@ -38,7 +39,8 @@ static const flag_spec OWN_FLAGS[] = {
     {"history", "N", CIRCUITS & ~FOR_FILTER,
      "short for --set history=N: earlier frames in kde (default 32)"},
 
-    {"background", "FILE", FOR_SEGMENT, "compare every frame with this picture"},
+    {"background", "FILE", FOR_SEGMENT,
+     "compare every frame with this picture, or start kept values from it"},
     {"truth", "DIR", FOR_SEGMENT, "score against true masks, paired with frames by number"},
     {"truth", "PATH", FOR_FILTER, "score against a clean picture, or a folder of them"},
     {"keep-order", NULL, PICTURES, "take the files as given, not in numeric order"},
@@ -107,11 +109,10 @@ static const unsigned COMMANDS_OF_SCOPE[] = {[STOCHSIM_FOR_BUILDING] = CIRCUITS,
 static const struct {
     const char *name;
     unsigned commands;
-} FURTHER_USES[] = {{"seed", FOR_COST | FOR_SHOW},
-                    {"fault-sites", FOR_SHOW},
-                    {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS},
-                    {"device", FOR_BENCH},
-                    {"vector", FOR_BENCH}};
+} FURTHER_USES[] = {
+    {"seed", FOR_COST | FOR_SHOW}, {"fault-sites", FOR_SHOW},
+    {"clean", FOR_COST},           {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS},
+    {"device", FOR_BENCH},         {"vector", FOR_BENCH}};
 
 static const char *help_of(const stochsim_setting *setting) {
     const char *help = setting->help;

@@ -1,5 +1,6 @@
 /* stochsim export and stochsim cost. */
 #include "apps/cli/base/output.h"
+#include "apps/cli/clean_circuits.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/given_points.h"
 #include "apps/cli/io/listing.h"
@@ -82,7 +83,14 @@ void command_cost(const arguments *args) {
     stochsim_shared_cost shared;
     run_choices c = choices_from(args, JOB_EVAL);
     warn_of_run(&c);
-    must(stochsim_estimate_shared_cost(c.circuit, c.options, &cost, &shared, &error), &error);
+    stochsim_experiment *e = experiment_of_choices(&c);
+    if (count_clean_stages(e) && flag(args, "synthesise"))
+        die("--synthesise counts one module, so it takes no --clean; give it each stage in turn, "
+            "as in cost mask-majority --set size=5");
+    must(count_clean_stages(e)
+             ? stochsim_estimate_segment_cost(e, e->lengths[0], &cost, &shared, &error)
+             : stochsim_estimate_shared_cost(c.circuit, c.options, &cost, &shared, &error),
+         &error);
     uint64_t n_gates = 0, n_flip_flops = 0;
     bool synthesises = flag(args, "synthesise");
     if (synthesises)
@@ -90,8 +98,9 @@ void command_cost(const arguments *args) {
     output *csv = output_claim(flag(args, "csv"));
     if (csv) {
         stochsim_table row = {0};
-        stochsim_experiment *e = present(stochsim_experiment_new(c.circuit, c.options));
         describe_circuit(e, &row);
+        if (count_clean_stages(e))
+            set_text(&row, "clean", flag(args, "clean"));
         describe_cost(&cost, &row);
         describe_shared_cost(&shared, &row);
         if (synthesises) {
@@ -100,9 +109,9 @@ void command_cost(const arguments *args) {
         }
         output_open_row(csv, &row);
         table_free(&row);
-        stochsim_experiment_free(e);
         output_finish(csv);
     }
+    stochsim_experiment_free(e);
     print_settings(&c, summary_stream(args));
     print_cost(&cost, &shared, summary_stream(args));
     if (synthesises)

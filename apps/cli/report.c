@@ -1,6 +1,8 @@
 #include "apps/cli/report.h"
 
+#include "apps/cli/clean_circuits.h"
 #include "apps/lib/jobs/columns.h"
+#include "apps/lib/jobs/pipeline.h"
 
 void show_note(void *unused, const char *text) {
     (void)unused;
@@ -14,9 +16,9 @@ void show_warning(void *unused, const char *text) {
 
 void warn_of_run(const run_choices *c) {
     stochsim_error error;
-    stochsim_experiment *e = present(stochsim_experiment_new(c->circuit, c->options));
-    must(each_warning_of_trials(e, e->lengths[0], e->first_trial, 1, show_warning, NULL, &error),
-         &error);
+    stochsim_experiment *e = experiment_of_choices(c);
+    e->n_trials = 1;
+    must(each_warning_of_pipeline(e, show_warning, NULL, &error), &error);
     stochsim_experiment_free(e);
 }
 
@@ -31,7 +33,7 @@ static const char *option(const run_choices *c, const char *name) {
 static void print_faults(const run_choices *c, FILE *file) {
     stochsim_error error;
     size_t n_sites = 0;
-    stochsim_experiment *e = present(stochsim_experiment_new(c->circuit, c->options));
+    stochsim_experiment *e = experiment_of_choices(c);
     must(count_sites(e, e->lengths[0], &n_sites, &error), &error);
     stochsim_experiment_free(e);
     fprintf(file, ", %s faults at %s on %zu sites", option(c, "fault-model"),
@@ -48,6 +50,8 @@ static void print_module(const stochsim_module_summary *module, FILE *file) {
 void print_settings(const run_choices *c, FILE *file) {
     uint32_t length = chosen_length(c);
     fputs(c->summary->name, file);
+    if (!same(option(c, "clean"), "none"))
+        fprintf(file, " with %s", option(c, "clean"));
     if (c->summary->uses_run_source)
         fprintf(file, ", %s sources", option(c, "source"));
     fprintf(file, ", %u cycle%s, seed %s", length, length == 1 ? "" : "s", option(c, "seed"));

@@ -1,6 +1,7 @@
 #include "apps/cli/workload.h"
 
 #include "apps/cli/base/progress.h"
+#include "apps/cli/clean_circuits.h"
 #include "apps/cli/given_points.h"
 #include "apps/cli/io/saving.h"
 #include "apps/cli/report.h"
@@ -72,8 +73,8 @@ static void must_succeed(const workload *w, stochsim_status status, stochsim_err
 static void prepare(workload *w, const uint32_t *lengths, size_t n_lengths) {
     stochsim_error error;
     stochsim_experiment_free(w->experiment);
-    stochsim_experiment *e =
-        present(stochsim_experiment_new(w->choices.circuit, w->choices.options));
+    stochsim_experiment *e = experiment_of_choices(&w->choices);
+    w->circuit_digest = digest_with_stages(&w->choices, e);
     w->job.experiment = w->experiment = e;
     e->is_for_upsets = w->is_for_upsets;
     if (n_lengths)

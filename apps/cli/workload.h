@@ -14,6 +14,7 @@ typedef struct {
     /* For the choices at hand. It shows its notes, warnings and progress, and makes nothing. */
     stochsim_experiment *experiment;
     prepared_job job;
+    uint64_t circuit_digest; /* It covers the stages of --clean too. */
     bool is_for_upsets;
 } workload;
 

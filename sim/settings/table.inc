@@ -63,6 +63,9 @@ SETTING(const char *, truth_moving, "truth-moving", MASKS,
 SETTING(const char *, truth_unscored, "truth-unscored", MASKS,
         TEXT("LEVELS", "auto", "what is not scored in a true mask, in the same form, or none"),
         OPTIONAL_COLUMN("truth_unscored"))
+SETTING(const char *, clean, "clean", MASKS,
+        TEXT("STAGES", "none", "pass each mask through majority:N, open:N, close:N, erode:N, dilate:N or a circuit's file, joined by +"),
+        SWEPT_OPTIONAL("clean", 30))
 SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of ones in place of the mask"))
 SETTING(bool, is_colour, "colour", FILTERS, SWITCH("filter red, green and blue, each on its own"),
         OPTIONAL_COLUMN("colour"))

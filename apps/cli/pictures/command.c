@@ -5,6 +5,7 @@
 #include "apps/cli/report.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static double total(const stochsim_table *totals, const char *column) {
     return stochsim_number_at(totals, 0, column);
@@ -64,8 +65,8 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     keeper kept;
     keeper_open(&kept, &w, stochsim_engine_describe(engine)->most_threads);
     resumption earlier = {.keeper = &kept};
-    w.experiment->is_done = flag(args, "resume") ? is_frame_kept : NULL;
-    w.experiment->done_context = &earlier;
+    if (flag(args, "resume"))
+        resume_job(&earlier);
     stochsim_result *result = workload_run(&w, engine);
     const stochsim_table *totals = stochsim_result_totals(result);
     keeper_finish(&kept);
@@ -74,6 +75,7 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     print_what_is_kept(&w, total(totals, "frames"), earlier.n_frames, summary_stream(args));
     print_scores(&w, totals, summary_stream(args));
     print_engine(engine, seconds_now() - start, summary_stream(args));
+    free(earlier.snapshot.codes);
     stochsim_result_free(result);
     stochsim_engine_free(engine);
     workload_close(&w);

@@ -41,8 +41,7 @@ static uint64_t digest_run(const workload *w, bool is_of_older_release) {
     FILE *file = present(open_memstream(&text, &n_bytes));
     csv_write_open_row(&settings, file);
     require_memory(&settings.memory);
-    uint64_t digest =
-        digest_text(w->choices.circuit_digest, present(fclose(file) == 0 ? text : NULL));
+    uint64_t digest = digest_text(w->circuit_digest, present(fclose(file) == 0 ? text : NULL));
     free(text);
     table_free(&settings);
     return digest;

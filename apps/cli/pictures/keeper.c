@@ -4,6 +4,7 @@
 #include "apps/cli/io/saving.h"
 #include "apps/cli/pictures/claims.h"
 #include "apps/cli/pictures/overlay.h"
+#include "apps/cli/pictures/snapshot_file.h"
 #include "apps/lib/pictures/plain_png.h"
 #include "sim/support/digest.h"
 
@@ -23,7 +24,8 @@ typedef struct kept_frame {
     bool is_being_drawn;
     file_contents png; /* Kept only for the video. */
     number_text picture_digest;
-    char **cells; /* The last is to be that digest. */
+    char **cells;             /* The last is to be that digest. */
+    stored_snapshot snapshot; /* If it has codes, it is saved after the row. */
     struct kept_frame *next;
 } kept_frame;
 
@@ -36,6 +38,12 @@ char *path_of_frames_picture(const keeper *k, size_t index) {
                         name_of_frame(k->workload->job.frames, index, &(number_text){""}));
 }
 
+static void save_and_free(const keeper *k, stored_snapshot snapshot) {
+    if (snapshot.chain.codes)
+        snapshot_save(&snapshot, k->snapshot_path);
+    free(snapshot.chain.codes);
+}
+
 /* Called with the lock held. */
 static void finish_ready_frames(keeper *k) {
     while (k->oldest && k->oldest->cells && !k->oldest->is_being_drawn) {
@@ -45,6 +53,7 @@ static void finish_ready_frames(keeper *k) {
         size_t n_others = k->header.count - 1;
         f->cells[n_others] = f->picture_digest.text;
         frame_rows_add(&k->rows, k->header, (const char *const *)f->cells);
+        save_and_free(k, f->snapshot);
         k->oldest = f->next;
         for (size_t i = 0; i < n_others; i++)
             free(f->cells[i]);
@@ -167,6 +176,28 @@ static bool take_rows(void *context, const stochsim_table *rows) {
     return true;
 }
 
+static void take_snapshot(void *context, chain_snapshot chain) {
+    keeper *k = context;
+    stored_snapshot snapshot = {chain, origin_of_frame(&k->rows, chain.next_frame - 1)};
+    pthread_mutex_lock(&k->lock);
+    if (k->oldest)
+        k->newest->snapshot = snapshot;
+    else
+        save_and_free(k, snapshot);
+    pthread_mutex_unlock(&k->lock);
+}
+
+/* An older snapshot may be of other frames, which a fresh start's rows would not show. */
+static void begin_snapshots(keeper *k) {
+    stochsim_experiment *e = k->workload->experiment;
+    k->snapshot_path = snapshot_path(k->rows.path);
+    claim_output(k->snapshot_path);
+    if (!flag(k->workload->args, "resume"))
+        unlink(k->snapshot_path);
+    e->on_snapshot = take_snapshot;
+    e->snapshot_context = k;
+}
+
 static void check_flags(const keeper *k, const arguments *args) {
     if (k->has_overlay && !k->folder && !flag(args, "video"))
         die("--overlay needs -o or --video");
@@ -203,6 +234,8 @@ void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
         clear_stale_files_beside(flag(w->args, "video"));
     k->film = film_open(w->args, given);
     frame_rows_open(&k->rows, w);
+    if (k->rows.path && w->experiment->summary->n_kept)
+        begin_snapshots(k);
     if (k->folder || k->film.out) {
         start_saving(n_threads);
         stochsim_experiment_on_picture(w->experiment, take_picture, k);
@@ -214,5 +247,7 @@ void keeper_open(keeper *k, const workload *w, unsigned n_threads) {
 void keeper_finish(keeper *k) {
     film_finish(&k->film);
     frame_rows_finish(&k->rows);
+    if (k->snapshot_path)
+        unlink(k->snapshot_path);
     table_free(&k->layout);
 }

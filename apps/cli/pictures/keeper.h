@@ -15,6 +15,7 @@ typedef struct {
     const char *folder; /* NULL without -o. */
     bool has_overlay;
     frame_rows rows;
+    const char *snapshot_path; /* It is NULL unless the circuit keeps values, and rows are kept. */
     film film;
     stochsim_table layout;
     text_list header;

@@ -8,9 +8,11 @@
 typedef struct {
     keeper *keeper;
     size_t n_frames;
+    chain_snapshot snapshot;
 } resumption;
 
-/* For an experiment's is_done, with a resumption as the context. Dies at a row of another run. */
-bool is_frame_kept(void *context, size_t index, struct tally *scores);
+/* Makes the keeper's job pass over the frames that stand. The job then dies at a row of another
+ * run. Start from the keeper alone, and free the snapshot's codes afterwards. */
+void resume_job(resumption *r);
 
 #endif

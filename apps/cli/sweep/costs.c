@@ -2,13 +2,14 @@
 
 row_cost estimate_row_cost(const workload *w, uint32_t length) {
     const stochsim_experiment *e = w->experiment;
-    size_t mask = w->job.kind == JOB_SEGMENT ? w->job.model.output : SIZE_MAX;
     stochsim_error error;
     stochsim_options *options = NULL;
     row_cost cost = {0};
+    stochsim_shared_cost *shared = flag(w->args, "lanes") ? &cost.shared : NULL;
     must(options_at_length(e, length, &options, &error), &error);
-    must(stochsim_estimate_mask_cost(e->circuit, options, mask, &cost.lane,
-                                     flag(w->args, "lanes") ? &cost.shared : NULL, &error),
+    must(w->job.kind == JOB_SEGMENT
+             ? stochsim_estimate_segment_cost(e, length, &cost.lane, shared, &error)
+             : stochsim_estimate_shared_cost(e->circuit, options, &cost.lane, shared, &error),
          &error);
     if (cost.lane.ideal_sources)
         note("note: the costs leave out ideal sources, which have no hardware; the column "

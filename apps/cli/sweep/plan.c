@@ -2,6 +2,7 @@
 
 #include "apps/cli/io/row_file.h"
 #include "apps/cli/sweep/keys.h"
+#include "apps/lib/jobs/pipeline.h"
 #include "apps/lib/upsets/upsets.h"
 #include "sim/support/digest.h"
 
@@ -58,7 +59,7 @@ void describe_origin(sweep_plan *plan, const row_cost *cost) {
         describe_row_cost(w, cost, row);
     set_text(row, "inputs_digest",
              text_of_digest(w->frames ? plan->frames_digest : w->points_digest).text);
-    set_text(row, "circuit_digest", text_of_digest(w->choices.circuit_digest).text);
+    set_text(row, "circuit_digest", text_of_digest(w->circuit_digest).text);
     set_whole(row, "format", SWEEP_FORMAT);
 }
 
@@ -114,7 +115,10 @@ static void ignore_site(void *context, const char *name, const char *site_class)
 /* One circuit may lack a class of sites, such as its state, and the others are still worth a study.
  * But a class that no circuit has would fault nothing. So `lists` has each value of fault-sites,
  * with the error that it gave, until some circuit has sites in all of its classes. */
-static void check_site_classes(const run_choices *c, named_list *lists) {
+static void check_site_classes(const workload *w, named_list *lists) {
+    const run_choices *c = &w->choices;
+    stochsim_experiment strict = *w->experiment;
+    strict.options = c->options;
     stochsim_error error;
     const char *patterns = stochsim_options_get(c->options, "fault-sites");
     size_t place = 0;
@@ -125,7 +129,7 @@ static void check_site_classes(const run_choices *c, named_list *lists) {
     const char **failure = &lists->items[place].value;
     set_option(c->options, "empty-classes", "refuse");
     if (*failure &&
-        stochsim_each_site(c->circuit, c->options, ignore_site, NULL, &error) == STOCHSIM_OK)
+        each_site_of_pipeline(&strict, chosen_length(c), ignore_site, NULL, &error) == STOCHSIM_OK)
         *failure = NULL;
     else if (*failure && !**failure)
         *failure = KEPT_TEXT("%s", error.message);
@@ -164,7 +168,7 @@ void plan_sweep(sweep_plan *plan) {
         enter_combination(plan, index);
         if (!is_new(&keys, &memory, run_key(&plan->layout, layout_cells(&plan->layout))))
             continue;
-        check_site_classes(&w->choices, &site_lists);
+        check_site_classes(w, &site_lists);
         add_combination(plan, index);
         n_rows += (double)(rows_in_a_run(plan) * w->experiment->n_lengths) * plan->grid.n_trials /
                   trials_in_a_row(plan);

@@ -9,6 +9,7 @@
 #include "apps/cli/sweep/rank_engine.h"
 #include "apps/cli/sweep/sheet.h"
 #include "apps/cli/sweep/store.h"
+#include "apps/lib/jobs/pipeline.h"
 #include "apps/lib/upsets/upsets.h"
 
 #include <stdlib.h>
@@ -68,9 +69,12 @@ static void describe_own_columns(sweep *s, size_t place) {
     const stochsim_experiment *e = s->experiment;
     size_t length_index = place % e->n_lengths;
     char *warnings = format_text("%s", "");
-    must(each_warning_of_trials(e, e->lengths[length_index], trial_at(e, place),
-                                trials_in_a_row(&s->plan), join_warning, &warnings, &error),
-         &error);
+    stochsim_experiment own = *e;
+    own.lengths += length_index;
+    own.n_lengths = 1;
+    own.first_trial = trial_at(e, place);
+    own.n_trials = trials_in_a_row(&s->plan);
+    must(each_warning_of_pipeline(&own, join_warning, &warnings, &error), &error);
     describe_origin(&s->plan, s->costs ? &s->costs[length_index] : NULL);
     set_text(&s->plan.layout.row, "warning", warnings);
     free(warnings);

@@ -116,7 +116,7 @@ static void set_expectations(trace *t) {
     }
     double *exact = NEW(double, c->summary->n_outputs);
     must(stochsim_exact(c->circuit, t->codes, exact, &error), &error);
-    for (size_t o = 0; o < c->summary->n_outputs; o++)
+    for (size_t o = 0; o < c->summary->n_outputs - c->summary->n_kept; o++)
         expect(t, stochsim_output_at(c->circuit, o)->name, *stochsim_output_at(c->circuit, o),
                exact[o]);
     free(exact);

@@ -1,5 +1,5 @@
 /* An experiment on points that the caller holds as codes, with no table made of the results. */
-#include "apps/lib/jobs/experiment.h"
+#include "apps/lib/jobs/pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,8 +104,14 @@ stochsim_status stochsim_count(stochsim_engine *engine, const stochsim_experimen
 
 stochsim_status stochsim_review(const stochsim_experiment *e, stochsim_text_visitor *visit,
                                 void *context, stochsim_error *error) {
-    TRY(check_lengths(e, error));
-    return each_warning_of_lengths(e, visit, context, error);
+    stochsim_experiment own;
+    stochsim_status status = stage_open(e, 0, &own, error);
+    if (status == STOCHSIM_OK)
+        status = check_lengths(&own, error);
+    if (status == STOCHSIM_OK)
+        status = each_warning_of_lengths(&own, visit, context, error);
+    stage_close(&own);
+    return status;
 }
 
 bool stochsim_tell_monitor(void *monitor, double share) {

@@ -11,6 +11,8 @@
         {filter "-" form, summary}, filter, form, "apps/lib/circuits/" filter "-" form ".lua", \
             &(model)                                                                           \
     }
+#define CLEANER(name, summary) \
+    { {name, summary}, NULL, NULL, "apps/lib/circuits/" name ".lua", NULL }
 #define EXAMPLE(name, summary) \
     { {name, summary}, NULL, NULL, "apps/circuits/examples/" name ".lua", NULL }
 
@@ -20,6 +22,13 @@ static const built_in CIRCUITS[] = {
     SEGMENTER("binary", "segment: conventional frame difference", FRAME_DIFFERENCE),
     SEGMENTER("kde", "segment: kernel density estimation over earlier frames", KERNEL_DENSITY),
     SEGMENTER("kde-binary", "segment: conventional kernel density estimation", KERNEL_DENSITY),
+    SEGMENTER("background", "segment: difference from a learnt background, by XOR",
+              LEARNT_BACKGROUND),
+    SEGMENTER("background-binary", "segment: conventional difference from a learnt background",
+              LEARNT_BACKGROUND),
+    CLEANER("mask-majority", "clean: set where most of a square is"),
+    CLEANER("mask-erode", "clean: set where all of a square is"),
+    CLEANER("mask-dilate", "clean: set where any of a square is"),
     FILTER("edges", "fsm", "filter: Roberts edges with state machines", ROBERTS),
     FILTER("edges", "xor", "filter: Roberts edges by XOR on a shared source", ROBERTS),
     FILTER("edges", "binary", "filter: conventional Roberts edges", ROBERTS),

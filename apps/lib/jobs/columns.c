@@ -1,6 +1,7 @@
 #include "apps/lib/jobs/columns.h"
 
 #include "apps/lib/jobs/catalog.h"
+#include "apps/lib/jobs/pipeline.h"
 
 #include <stdlib.h>
 
@@ -132,13 +133,8 @@ static void count_site(void *n_sites, const char *name, const char *site_class) 
 
 stochsim_status count_sites(const stochsim_experiment *e, uint32_t length, size_t *n_sites,
                             stochsim_error *error) {
-    stochsim_options *options = NULL;
-    stochsim_status status = options_at_length(e, length, &options, error);
     *n_sites = 0;
-    if (status == STOCHSIM_OK)
-        status = stochsim_each_site(e->circuit, options, count_site, n_sites, error);
-    stochsim_options_free(options);
-    return status;
+    return each_site_of_pipeline(e, length, count_site, n_sites, error);
 }
 
 void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *row) {

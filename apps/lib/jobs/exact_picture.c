@@ -1,13 +1,12 @@
 #include "apps/lib/jobs/exact_picture.h"
 
 #include "apps/lib/jobs/catalog.h"
-#include "apps/lib/jobs/score.h"
+#include "apps/lib/jobs/pipeline.h"
 #include "sim/support/digest.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-enum { DEFAULT_THRESHOLD = 25, PIECE_PIXELS = 512, IS_ASKED = 0x100 };
+enum { DEFAULT_THRESHOLD = 25 };
 
 static const char *param_of(const stochsim_circuit *circuit, const char *name) {
     for (size_t i = 0; stochsim_param_at(circuit, i); i++)
@@ -47,143 +46,92 @@ static void choose_faster_model(const stochsim_circuit *circuit, picture_model *
         read_number(param_of(circuit, origin->model->params[i]), &model->params[i]);
 }
 
-static size_t first_mask(const stochsim_circuit *circuit) {
-    for (size_t o = 0; stochsim_output_at(circuit, o); o++)
-        if (stochsim_output_at(circuit, o)->is_mask)
-            return o;
-    return 0;
-}
-
 stochsim_status choose_picture_model(const stochsim_experiment *e, bool makes_masks,
                                      picture_model *model, stochsim_error *error) {
-    *model = (picture_model){makes_masks, .output = makes_masks ? first_mask(e->circuit) : 0};
+    *model = (picture_model){makes_masks, .output = makes_masks ? mask_output(e->circuit) : 0};
     choose_faster_model(e->circuit, model);
     if (makes_masks && !e->summary->has_exact)
         TRY(choose_frame_difference(e, model, error));
     model->digest = model->built_in ? digest_bytes(digest_text(0, model->built_in->name),
                                                    model->params, sizeof model->params)
                                     : e->summary->model_digest + makes_masks;
-    model->history = model->built_in == &FRAME_DIFFERENCE;
+    if (count_clean_stages(e))
+        model->digest = digest_text(model->digest, stochsim_options_get(e->options, "clean"));
     for (size_t i = 0; i < e->summary->n_inputs; i++) {
         const stochsim_input *input = stochsim_input_at(e->circuit, i);
-        if (!input->is_pixel)
-            return INVALID(error,
-                           "%s: the input '%s' is not a pixel; a circuit for pictures reads "
-                           "input(\"current\"), input(\"previous\") or pixel(dx, dy, age)",
-                           e->summary->name, input->name);
-        model->history = MAX(model->history, input->age);
+        if (!input->is_pixel && !input->is_kept && !input->is_position)
+            return INVALID(
+                error,
+                "%s: the input '%s' is not a pixel; a circuit for pictures reads "
+                "input(\"current\"), input(\"previous\"), pixel(dx, dy, age), kept(name) or "
+                "frame_position()",
+                e->summary->name, input->name);
+        model->circuit_history = MAX(model->circuit_history, input->age);
+    }
+    model->history = MAX(model->circuit_history, model->built_in == &FRAME_DIFFERENCE);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status paint_planes(exact_painter *painter, size_t index, image *by_age,
+                                    stochsim_error *error) {
+    const picture_model *model = painter->model;
+    const frame_chain *chain = painter->chain;
+    size_t n_planes = painter->frames->rules.n_planes;
+    for (size_t plane = 0; plane < n_planes; plane++) {
+        uint8_t *pixels =
+            plane_of(&frame_at(painter->frames, index)->exact, plane, n_planes).pixels;
+        for (size_t age = 0; age <= model->history; age++)
+            by_age[age] =
+                plane_of(&picture_before(painter->frames, index, age)->picture, plane, n_planes);
+        model_frame in = {.by_age = by_age,
+                          .position = position_of(painter->frames, index),
+                          .kept = chain->exact ? chain->exact + plane * (chain->n_codes / n_planes)
+                                               : NULL};
+        if (model->built_in)
+            model->built_in->compute(&in, model->params, pixels);
+        else
+            TRY(paint_with_own_model(&painter->own, &in, painter->share_done, pixels, error));
     }
     return STOCHSIM_OK;
 }
 
-static uint8_t input_level(const stochsim_input *input, const image *by_age, size_t x, size_t y) {
-    return neighbour(&by_age[input->age], x, y, input->dx, input->dy);
-}
-
-/* Asks the circuit's own model for some pixels of one row. */
-static stochsim_status ask_model(exact_painter *p, const image *by_age, size_t y,
-                                 const size_t *columns, size_t n_pixels, uint8_t *row,
-                                 stochsim_error *error) {
-    const stochsim_experiment *e = p->experiment;
-    for (size_t i = 0; i < e->summary->n_inputs; i++) {
-        const stochsim_input *input = stochsim_input_at(e->circuit, i);
-        for (size_t k = 0; k < n_pixels; k++)
-            p->values[i * n_pixels + k] =
-                stochsim_decode(input, input_level(input, by_age, columns[k], y));
-    }
-    TRY(stochsim_exact_batch(
-        e->circuit, &(stochsim_model_batch){n_pixels, p->values, .exact = p->exact}, error));
-    const stochsim_output *output = stochsim_output_at(e->circuit, p->model->output);
-    for (size_t k = 0; k < n_pixels; k++) {
-        double value = p->exact[p->model->output * n_pixels + k];
-        if (isnan(value))
-            return INVALID(error, "%s: the exact model gave no value for '%s'", e->summary->name,
-                           output->name);
-        uint8_t mask_level = value > mask_threshold(output) ? MOVING : 0;
-        row[columns[k]] = p->model->makes_masks ? mask_level : grey_of(value);
-    }
-    return STOCHSIM_OK;
-}
-
-/* NULL if the model has too many inputs for its answers to be kept. */
-static uint16_t *kept_answer(const exact_painter *p, const image *by_age, size_t x, size_t y) {
-    if (!p->answers)
-        return NULL;
-    size_t levels = 0;
-    for (size_t i = 0; i < p->experiment->summary->n_inputs; i++)
-        levels =
-            levels << 8 | input_level(stochsim_input_at(p->experiment->circuit, i), by_age, x, y);
-    return &p->answers[levels];
-}
-
-static stochsim_status paint_piece(exact_painter *p, const image *by_age, size_t first, size_t y,
-                                   uint8_t *row, stochsim_error *error) {
-    size_t columns[PIECE_PIXELS], n_asked = 0,
-                                  n_pixels = MIN(PIECE_PIXELS, by_age[0].width - first);
-    uint16_t *answers[PIECE_PIXELS];
-    for (size_t k = 0; k < n_pixels; k++) {
-        answers[k] = kept_answer(p, by_age, first + k, y);
-        if (!answers[k] || !*answers[k])
-            columns[n_asked++] = first + k;
-        if (answers[k])
-            *answers[k] |= IS_ASKED;
-    }
-    if (n_asked)
-        TRY(ask_model(p, by_age, y, columns, n_asked, row, error));
-    for (size_t k = 0; k < n_asked; k++)
-        if (answers[columns[k] - first])
-            *answers[columns[k] - first] |= row[columns[k]];
-    for (size_t k = 0; k < n_pixels; k++)
-        if (answers[k])
-            row[first + k] = (uint8_t)*answers[k];
-    return STOCHSIM_OK;
-}
-
-static stochsim_status paint_with_own_model(exact_painter *p, const image *by_age, uint8_t *pixels,
-                                            stochsim_error *error) {
-    const stochsim_summary *summary = p->experiment->summary;
-    if (!p->values) {
-        p->values = ARENA_ARRAY(&p->memory, double, PIECE_PIXELS * summary->n_inputs);
-        p->exact = ARENA_ARRAY(&p->memory, double, PIECE_PIXELS * summary->n_outputs);
-        p->answers = summary->n_inputs <= 2 ? ARENA_ARRAY(&p->memory, uint16_t, 1 << 16) : NULL;
-    }
-    if (!p->values || !p->exact || p->memory.failed)
-        return NO_MEMORY(error);
-    for (size_t y = 0; y < by_age[0].height; y++) {
-        if (!report_progress(p->experiment, (progress_part){p->share_done, 0}, 0))
-            return CANCELLED(error);
-        for (size_t x = 0; x < by_age[0].width; x += PIECE_PIXELS)
-            TRY(paint_piece(p, by_age, x, y, pixels + y * by_age[0].width, error));
-    }
-    return STOCHSIM_OK;
+/* Until its mask is cleaned, a frame has the model's digest with every bit inverted. */
+static uint64_t digest_before_cleaning(const exact_painter *painter) {
+    return count_clean_stages(painter->experiment) ? ~painter->model->digest
+                                                   : painter->model->digest;
 }
 
 static stochsim_status paint_frame(exact_painter *painter, size_t index, stochsim_error *error) {
     const picture_model *model = painter->model;
     frame *f = frame_at(painter->frames, index);
-    if (f->exact.pixels && f->model_digest == model->digest)
+    if (f->exact.pixels &&
+        (f->model_digest == model->digest || f->model_digest == digest_before_cleaning(painter)))
         return STOCHSIM_OK;
     stochsim_picture_free(&f->exact);
     if (!model->built_in && !painter->experiment->summary->has_exact)
         return STOCHSIM_OK;
     image *by_age = calloc(model->history + 1, sizeof *by_age);
     f->exact = image_to_fill(f->given.picture.width, f->given.picture.height);
-    f->model_digest = model->digest;
-    stochsim_status status = by_age && f->exact.pixels ? STOCHSIM_OK : NO_MEMORY(error);
-    size_t n_planes = painter->frames->rules.n_planes;
-    for (size_t plane = 0; plane < n_planes && status == STOCHSIM_OK; plane++) {
-        uint8_t *pixels = plane_of(&f->exact, plane, n_planes).pixels;
-        for (size_t age = 0; age <= model->history; age++)
-            by_age[age] =
-                plane_of(&picture_before(painter->frames, index, age)->picture, plane, n_planes);
-        if (model->built_in)
-            model->built_in->compute(by_age, model->params, pixels);
-        else
-            status = paint_with_own_model(painter, by_age, pixels, error);
-    }
+    f->model_digest = digest_before_cleaning(painter);
+    stochsim_status status =
+        by_age && f->exact.pixels ? paint_planes(painter, index, by_age, error) : NO_MEMORY(error);
     if (status != STOCHSIM_OK)
         stochsim_picture_free(&f->exact);
     free(by_age);
+    return status;
+}
+
+static stochsim_status paint_and_clean(exact_painter *painter, size_t index,
+                                       stochsim_error *error) {
+    frame *f = frame_at(painter->frames, index);
+    TRY(paint_frame(painter, index, error));
+    if (!f->exact.pixels || f->model_digest == painter->model->digest)
+        return STOCHSIM_OK;
+    f->model_digest = painter->model->digest;
+    stochsim_status status = clean_exact_mask(&painter->cleaner, painter->experiment,
+                                              painter->share_done, &f->exact, error);
+    if (status != STOCHSIM_OK)
+        stochsim_picture_free(&f->exact);
     return status;
 }
 
@@ -199,19 +147,39 @@ static void paint_some_frames(void *context) {
         paint_frame(shared->painter, index, NULL);
 }
 
+/* A chain needs each frame's kept values too, and a user's stage may have changed under its name.
+ */
+static bool may_use_earlier_pictures(const stochsim_experiment *e) {
+    for (size_t i = 0; i < count_clean_stages(e); i++)
+        if (!e->clean->stages[i].built)
+            return false;
+    return !e->summary->n_kept;
+}
+
 /* Any threads may run a built-in model. What they fail at is tried again, for its error. */
 stochsim_status paint_exact_pictures(exact_painter *painter, size_t first, size_t *n_frames,
                                      stochsim_error *error) {
-    if (painter->model->built_in) {
+    const stochsim_experiment *e = painter->experiment;
+    painter->own.experiment = e;
+    painter->own.output = painter->model->output;
+    painter->own.makes_masks = painter->model->makes_masks;
+    for (size_t i = 0; i < *n_frames && !may_use_earlier_pictures(e); i++)
+        stochsim_picture_free(&frame_at(painter->frames, first + i)->exact);
+    if (painter->model->built_in && !e->summary->n_kept) {
         shared_painting shared = {painter, first, first + *n_frames};
         frames_share_work(painter->frames, *n_frames, paint_some_frames, &shared);
     }
     for (size_t i = 0; i < *n_frames; i++) {
-        stochsim_status status = paint_frame(painter, first + i, error);
+        stochsim_status status = paint_and_clean(painter, first + i, error);
         if (status != STOCHSIM_OK) {
             *n_frames = i;
             return status;
         }
     }
     return STOCHSIM_OK;
+}
+
+void painter_free(exact_painter *painter) {
+    arena_free(&painter->own.memory);
+    exact_cleaner_free(&painter->cleaner);
 }

@@ -22,7 +22,9 @@ stochsim_experiment *stochsim_experiment_new(const stochsim_circuit *circuit,
                                .only_frame = SIZE_MAX};
     e->lengths = ARENA_ARRAY(&e->memory, uint32_t, 1);
     e->is_cancelled = ARENA_ARRAY(&e->memory, atomic_bool, 1);
-    if (!e->options || !e->lengths || !e->is_cancelled) {
+    if (e->options)
+        e->clean = clean_stages_read(stochsim_options_get(e->options, "clean"), &e->memory);
+    if (!e->clean || !e->lengths || !e->is_cancelled) {
         stochsim_experiment_free(e);
         return NULL;
     }
@@ -37,6 +39,7 @@ stochsim_experiment *stochsim_experiment_new(const stochsim_circuit *circuit,
 void stochsim_experiment_free(stochsim_experiment *e) {
     if (!e)
         return;
+    clean_stages_free(e->clean);
     stochsim_options_free(e->options);
     arena_free(&e->memory);
     free(e);
@@ -58,6 +61,27 @@ stochsim_status stochsim_experiment_set_lengths(stochsim_experiment *e, const ui
     e->lengths = memcpy(copy, lengths, n_lengths * sizeof *lengths);
     e->n_lengths = n_lengths;
     return STOCHSIM_OK;
+}
+
+const char *stochsim_experiment_missing_stage(const stochsim_experiment *e, size_t index) {
+    for (size_t i = 0; e->clean->status == STOCHSIM_OK && i < e->clean->n_stages; i++)
+        if (!e->clean->stages[i].circuit && index-- == 0)
+            return e->clean->stages[i].name;
+    return NULL;
+}
+
+stochsim_status stochsim_experiment_set_stage(stochsim_experiment *e, const char *name,
+                                              const stochsim_circuit *circuit,
+                                              stochsim_error *error) {
+    bool is_found = false;
+    for (clean_stage *stage = e->clean->stages; stage < e->clean->stages + e->clean->n_stages;
+         stage++) {
+        if (stage->name && same(stage->name, name)) {
+            stage->circuit = circuit;
+            is_found = true;
+        }
+    }
+    return is_found ? STOCHSIM_OK : INVALID(error, "the option clean has no stage '%s'", name);
 }
 
 void stochsim_experiment_cancel(stochsim_experiment *e) {
@@ -155,10 +179,10 @@ static uint32_t trials_to_review(const stochsim_experiment *e, uint32_t n_trials
     return e->summary->has_unseeded_lfsr ? MIN(n_trials, MOST_SCREENED) : 1;
 }
 
-stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t length,
-                                       uint32_t first_trial, uint32_t n_trials,
-                                       stochsim_text_visitor *visit, void *context,
-                                       stochsim_error *error) {
+static stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t length,
+                                              uint32_t first_trial, uint32_t n_trials,
+                                              stochsim_text_visitor *visit, void *context,
+                                              stochsim_error *error) {
     warning_relay relay = {visit, context, false};
     stochsim_options *options = NULL;
     stochsim_status status = options_at_length(e, length, &options, error);

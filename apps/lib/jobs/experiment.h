@@ -2,6 +2,8 @@
 #ifndef APPS_EXPERIMENT_H
 #define APPS_EXPERIMENT_H
 
+#include "apps/lib/jobs/clean_stages.h"
+#include "apps/lib/jobs/kept_values.h"
 #include "sim/support/name_set.h"
 
 #include <stdatomic.h>
@@ -17,7 +19,8 @@ struct stochsim_experiment {
     const stochsim_circuit *circuit;
     const stochsim_summary *summary;
     stochsim_options *options;
-    uint32_t *lengths; /* Ascending. */
+    clean_stages *clean; /* It is NULL for one stage of a pipeline. */
+    uint32_t *lengths;   /* Ascending. */
     size_t n_lengths;
     uint32_t first_trial, n_trials;
     row_kind rows;
@@ -39,7 +42,17 @@ struct stochsim_experiment {
      * get no result, and `scores` are what they had. For one trial and length. */
     bool (*is_done)(void *context, size_t index, struct tally *scores);
     void *done_context;
+    /* Where the circuit keeps values, done frames are simulated again, from the first or else from
+     * this snapshot. `on_snapshot` may be NULL. It is given one every few seconds, after the rows
+     * and pictures of the frames before it, and frees its codes. For one trial and length. */
+    const chain_snapshot *resumed;
+    void (*on_snapshot)(void *context, chain_snapshot snapshot);
+    void *snapshot_context;
 };
+
+static inline size_t count_clean_stages(const stochsim_experiment *e) {
+    return e->clean ? e->clean->n_stages : 0;
+}
 
 static inline bool makes_rows(const stochsim_experiment *e) {
     return e->keeps_rows || e->on_rows;
@@ -67,12 +80,7 @@ stochsim_status check_trials(const stochsim_experiment *e, uint64_t n_points,
 /* The length that a circuit runs for with these options. */
 uint32_t length_of_run(const stochsim_circuit *circuit, const stochsim_options *options);
 
-/* Visits the warnings of the first of these trials that has any. */
-stochsim_status each_warning_of_trials(const stochsim_experiment *e, uint32_t length,
-                                       uint32_t first_trial, uint32_t n_trials,
-                                       stochsim_text_visitor *visit, void *context,
-                                       stochsim_error *error);
-/* The same for all its trials, at each of its lengths. */
+/* At each of its lengths, visits the warnings of the first of its trials that has any. */
 stochsim_status each_warning_of_lengths(const stochsim_experiment *e, stochsim_text_visitor *visit,
                                         void *context, stochsim_error *error);
 

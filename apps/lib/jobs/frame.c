@@ -12,7 +12,8 @@ stochsim_status frame_rules_from(const stochsim_options *options, bool has_masks
                            .digest = has_masks_as_truths};
     const stochsim_setting *setting = NULL;
     for (size_t i = 0; (setting = stochsim_setting_at(i)); i++)
-        if (setting->scope >= STOCHSIM_FOR_FRAMES && setting->scope <= STOCHSIM_FOR_FILTERS)
+        if (setting->scope >= STOCHSIM_FOR_FRAMES && setting->scope <= STOCHSIM_FOR_FILTERS &&
+            !same(setting->name, "clean"))
             rules->digest =
                 digest_text(rules->digest, stochsim_options_get(options, setting->name));
     TRY(levels_from(options, &rules->levels, error));

@@ -2,6 +2,9 @@
 
 #include "sim/support/digest.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static size_t count_outcomes(const frame_batch *b) {
     return b->n_frames * b->run->experiment->n_trials * b->run->experiment->n_lengths;
 }
@@ -29,6 +32,23 @@ static void lay_out_block(frame_batch *b, size_t block, image *planes) {
                          position_of(frames, index), 0, planes->width * planes->height};
 }
 
+static size_t count_masks(const frame_batch *b) {
+    return count_clean_stages(b->run->experiment) ? count_outcomes(b) : 0;
+}
+
+static stochsim_status lay_out_masks(frame_batch *b, stochsim_error *error) {
+    size_t n_ages = b->run->job->model.history + 1;
+    if (!count_masks(b))
+        return STOCHSIM_OK;
+    b->masks = ARENA_ARRAY(&b->memory, packed_mask, count_masks(b));
+    for (size_t i = 0; i < count_masks(b); i++) {
+        const image *own = b->pictures[i % count_blocks(b) * n_ages].picture;
+        if (!b->masks || !(b->masks[i] = packed_mask_new(own->width, own->height)).words)
+            return NO_MEMORY(error);
+    }
+    return STOCHSIM_OK;
+}
+
 stochsim_status batch_lay_out(frame_batch *b, stochsim_error *error) {
     const stochsim_experiment *e = b->run->experiment;
     size_t n_blocks = count_blocks(b), n_ages = b->run->job->model.history + 1;
@@ -49,41 +69,161 @@ stochsim_status batch_lay_out(frame_batch *b, stochsim_error *error) {
             !(b->outcomes[i].picture = image_to_fill(own->width, own->height)).pixels)
             return NO_MEMORY(error);
     }
-    return STOCHSIM_OK;
+    return lay_out_masks(b, error);
+}
+
+/* What one run of the engine covers: some of the batch's blocks, at some of its lengths. */
+typedef struct {
+    frame_batch *batch;
+    size_t first_block, n_blocks, first_length, n_lengths;
+    progress_part progress; /* Within the batch's. */
+} batch_part;
+
+/* Returns the place in a chain of one kept value's code for a span's first lane. */
+static size_t place_in_chain(const batch_part *part, stochsim_span span, size_t output) {
+    const frame_batch *b = part->batch;
+    const stochsim_experiment *e = b->run->experiment;
+    size_t n_planes = b->run->job->frames->rules.n_planes;
+    size_t copy = span.block / n_planes * e->n_lengths + part->first_length;
+    size_t value = span.block % n_planes * e->summary->n_kept + kept_index(e->summary, output);
+    return copy * b->chain->n_codes + value * b->blocks[part->first_block].n_lanes + span.lane;
+}
+
+ALSO_FOR_AVX2 static void read_other_input(void *context, stochsim_span span, size_t index,
+                                           uint32_t *restrict codes) {
+    const batch_part *part = context;
+    const frame_batch *b = part->batch;
+    const stochsim_input *input = stochsim_input_at(b->run->experiment->circuit, index);
+    if (input->is_kept) {
+        const kept_code *kept = b->chain->now + place_in_chain(part, span, input->next_output);
+        for (size_t i = 0; i < span.n_lanes; i++)
+            codes[i] = kept[i];
+        return;
+    }
+    uint32_t code = code_of_position(input, b->blocks[part->first_block + span.block].frame);
+    for (size_t i = 0; i < span.n_lanes; i++)
+        codes[i] = code;
+}
+
+ALSO_FOR_AVX2 static void keep_counts(const uint64_t *counts, size_t n_lanes, kept_code *codes) {
+    for (size_t i = 0; i < n_lanes; i++)
+        codes[i] = (kept_code)counts[i];
 }
 
 static void take_counts(void *context, stochsim_span span, size_t length_index, size_t output,
                         const uint64_t *counts) {
-    const frame_batch *b = context;
+    const batch_part *part = context;
+    const frame_batch *b = part->batch;
     const stochsim_experiment *e = b->run->experiment;
     const stochsim_frames *frames = b->run->job->frames;
-    size_t plane = span.block % frames->rules.n_planes, copy = span.block / frames->rules.n_planes;
-    frame_outcome *outcome = &b->outcomes[copy * e->n_lengths + length_index];
-    if (output == b->run->job->model.output)
-        score_counts(&b->readings[length_index], frame_at(frames, b->first + copy / e->n_trials),
-                     plane * b->blocks[span.block].n_lanes + span.lane, span.n_lanes, counts,
-                     outcome->picture.pixels, &outcome->tally);
+    if (stochsim_output_at(e->circuit, output)->is_kept)
+        keep_counts(counts, span.n_lanes, b->chain->next + place_in_chain(part, span, output));
+    if (output != b->run->job->model.output)
+        return;
+    size_t block = part->first_block + span.block, length = part->first_length + length_index;
+    size_t plane = block % frames->rules.n_planes, copy = block / frames->rules.n_planes;
+    frame_outcome *outcome = &b->outcomes[copy * e->n_lengths + length];
+    score_counts(&b->readings[length], frame_at(frames, b->first + copy / e->n_trials),
+                 plane * b->blocks[block].n_lanes + span.lane, span.n_lanes, counts,
+                 outcome->picture.pixels, &outcome->tally);
+    if (b->masks)
+        pack_counts(&b->readings[length], counts, span.lane, span.n_lanes,
+                    &b->masks[length * count_blocks(b) + block]);
 }
 
 /* Only the job's thread may call the experiment's visitor. */
 static bool note_progress(void *context, double share) {
-    frame_batch *b = context;
-    b->share_done = share;
+    const batch_part *part = context;
+    frame_batch *b = part->batch;
+    b->share_done = part->progress.start + part->progress.size * share;
     if (pthread_equal(pthread_self(), b->job_thread))
-        return report_progress(b->run->experiment, b->progress, share);
+        return report_progress(b->run->experiment, b->progress, b->share_done);
     return !b->is_unwanted && !*b->run->experiment->is_cancelled;
+}
+
+static stochsim_work work_of(batch_part *part) {
+    return (stochsim_work){.blocks = part->batch->blocks + part->first_block,
+                           .n_blocks = part->n_blocks,
+                           .lengths = part->batch->run->experiment->lengths + part->first_length,
+                           .n_lengths = part->n_lengths,
+                           .read = read_other_input,
+                           .write = take_counts,
+                           .progress = note_progress,
+                           .context = part};
+}
+
+static stochsim_status run_part(batch_part *part) {
+    frame_batch *b = part->batch;
+    size_t n_ages = b->run->job->model.history + 1;
+    stochsim_work work = work_of(part);
+    return stochsim_run_pictures(b->run->engine, b->stages->circuit, b->stages->options, &work,
+                                 b->pictures + part->first_block * n_ages, n_ages, &b->failure);
+}
+
+static stochsim_status run_chain(frame_batch *b) {
+    size_t n_lengths = b->run->experiment->n_lengths, frame_blocks = count_blocks(b) / b->n_frames;
+    double share = 1 / (double)(b->n_frames * n_lengths);
+    for (size_t i = 0; i < b->n_frames; i++) {
+        for (size_t length = 0; length < n_lengths; length++)
+            TRY(run_part(
+                &(batch_part){.batch = b,
+                              .first_block = i * frame_blocks,
+                              .n_blocks = frame_blocks,
+                              .first_length = length,
+                              .n_lengths = 1,
+                              .progress = {(double)(i * n_lengths + length) * share, share}}));
+        chain_advance(b->chain);
+    }
+    if (b->snapshot.codes)
+        memcpy(b->snapshot.codes + b->snapshot.n_codes, b->chain->now,
+               b->snapshot.n_codes * sizeof(kept_code));
+    return STOCHSIM_OK;
+}
+
+static void score_cleaned_mask(const frame *f, const packed_mask *mask, frame_outcome *outcome) {
+    uint8_t piece[1 << 13];
+    for (size_t first = 0; first < mask->width * mask->height; first += sizeof piece) {
+        size_t n_pixels = MIN(mask->width * mask->height - first, sizeof piece);
+        uint8_t *levels = outcome->picture.pixels ? outcome->picture.pixels + first : piece;
+        unpack_levels(mask, first, n_pixels, levels);
+        score_mask(f, first, n_pixels, levels, &outcome->tally);
+    }
+}
+
+static stochsim_status clean_at_length(frame_batch *b, size_t length) {
+    const stochsim_experiment *e = b->run->experiment;
+    packed_mask *masks = b->masks + length * count_blocks(b);
+    batch_part part = {.batch = b, .n_blocks = count_blocks(b), .n_lengths = 1, .progress = {1, 0}};
+    stochsim_work work = work_of(&part);
+    for (size_t number = 1; number <= count_clean_stages(e); number++) {
+        const stochsim_experiment *stage = &b->stages[number];
+        work.lengths = &stage->lengths[stage->summary->fixed_length ? 0 : length];
+        TRY(clean_masks(stage, b->run->engine, &work, masks, &b->failure));
+    }
+    for (size_t block = 0; block < count_blocks(b); block++)
+        score_cleaned_mask(frame_at(b->run->job->frames, b->first + block / e->n_trials),
+                           &masks[block], &b->outcomes[block * e->n_lengths + length]);
+    return STOCHSIM_OK;
+}
+
+static stochsim_status run_stages(frame_batch *b) {
+    const stochsim_experiment *e = b->run->experiment;
+    batch_part whole = {.batch = b,
+                        .n_blocks = count_blocks(b),
+                        .n_lengths = e->n_lengths,
+                        .progress = ALL_THE_WORK};
+    TRY(e->summary->n_kept ? run_chain(b) : run_part(&whole));
+    b->engine_name = stochsim_engine_describe(b->run->engine)->name;
+    for (size_t length = 0; b->masks && length < e->n_lengths; length++)
+        TRY(clean_at_length(b, length));
+    return STOCHSIM_OK;
 }
 
 void batch_simulate(void *context) {
     frame_batch *b = context;
-    const stochsim_experiment *e = b->run->experiment;
-    stochsim_work work = {b->blocks, count_blocks(b), e->lengths,    e->n_lengths,
-                          NULL,      take_counts,     note_progress, b};
     double start = seconds_now();
-    b->status = stochsim_run_pictures(b->run->engine, e->circuit, e->options, &work, b->pictures,
-                                      b->run->job->model.history + 1, &b->failure);
+    b->status = run_stages(b);
     b->seconds = seconds_now() - start;
-    b->engine_name = stochsim_engine_describe(b->run->engine)->name;
 }
 
 void batch_await(frame_batch *b, thread_pool *pool) {
@@ -103,6 +243,9 @@ void batch_await(frame_batch *b, thread_pool *pool) {
 void batch_free(frame_batch *b) {
     for (size_t i = 0; b->outcomes && i < count_outcomes(b); i++)
         stochsim_picture_free(&b->outcomes[i].picture);
+    for (size_t i = 0; b->masks && i < count_masks(b); i++)
+        free(b->masks[i].words);
+    free(b->snapshot.codes);
     arena_free(&b->memory);
     *b = (frame_batch){0};
 }

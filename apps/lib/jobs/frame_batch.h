@@ -1,9 +1,10 @@
-/* Some frames, in all their trials, as one run of the engine. */
+/* Some frames, in all their trials. They are one run of the engine, unless the circuit keeps
+ * values: then each frame needs the one before, and each length has a chain of its own. */
 #ifndef APPS_FRAME_BATCH_H
 #define APPS_FRAME_BATCH_H
 
+#include "apps/lib/jobs/packed_masks.h"
 #include "apps/lib/jobs/running.h"
-#include "apps/lib/jobs/score.h"
 
 /* One frame in one trial at one length. */
 typedef struct {
@@ -11,17 +12,22 @@ typedef struct {
     image picture;
 } frame_outcome;
 
-/* Start from the first three. */
+/* Start from the first six members. */
 typedef struct {
     const running_job *run;
-    const reading *readings; /* By length. */
+    const reading *readings;           /* By length. */
+    const stochsim_experiment *stages; /* The circuit, and then those that clean its masks. */
+    frame_chain *chain;
     size_t first, n_frames;
 
     arena memory;
     stochsim_block *blocks;
     stochsim_known_picture *pictures;
     frame_outcome *outcomes; /* By frame, then trial, then length. */
+    packed_mask *masks;      /* By length, then block; NULL if no stage cleans them. */
     progress_part progress;
+    /* If it has codes, it has the exact model's, and the batch adds the circuit's at its end. */
+    chain_snapshot snapshot;
 
     /* While it runs, on the job's thread or on another. */
     pool_task simulating;

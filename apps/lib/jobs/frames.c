@@ -95,7 +95,7 @@ frame *frame_at(const stochsim_frames *frames, size_t index) {
 
 const given_picture *picture_before(const stochsim_frames *frames, size_t index, size_t age) {
     return age && has_background(frames) ? &frames->background
-                                         : &frame_at(frames, index - age)->given;
+                                         : &frame_at(frames, index - MIN(age, index))->given;
 }
 
 stochsim_status stochsim_add_frame(stochsim_frames *frames, const char *name,

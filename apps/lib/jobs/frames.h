@@ -60,7 +60,8 @@ void frames_release(stochsim_frames *frames, size_t index);
 void frames_share_work(stochsim_frames *frames, size_t n_parts, void (*work)(void *context),
                        void *context);
 
-/* The picture that many frames before one that is at hand, or the background in its place. */
+/* The picture that many frames before one that is at hand, or the background in its place. The
+ * first frame stands for those before it. */
 const given_picture *picture_before(const stochsim_frames *frames, size_t index, size_t age);
 
 static inline bool has_background(const stochsim_frames *frames) {

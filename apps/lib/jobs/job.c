@@ -3,13 +3,18 @@
 #include "apps/lib/jobs/evaluate.h"
 #include "apps/lib/jobs/picture_rows.h"
 #include "apps/lib/jobs/pictures.h"
+#include "apps/lib/jobs/pipeline.h"
 
 stochsim_status job_prepare(prepared_job *job, stochsim_error *error) {
     const stochsim_experiment *e = job->experiment;
     *job = (prepared_job){job->kind, e, job->points, .frames = job->frames};
+    TRY(check_clean_stages(e, error));
+    if (job->kind != JOB_SEGMENT && count_clean_stages(e))
+        return INVALID(error, "clean is for the masks of segment, and %s makes none",
+                       JOB_NAMES[job->kind]);
     TRY(job->kind == JOB_EVAL ? prepare_evaluation(job, error) : prepare_pictures(job, error));
     TRY(check_trials(e, job->points ? job->points->n_points : 0, error));
-    return check_lengths(e, error);
+    return check_pipeline_lengths(e, error);
 }
 
 stochsim_status job_count_lanes(const prepared_job *job, double *n_lanes, stochsim_error *error) {

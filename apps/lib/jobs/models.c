@@ -6,7 +6,8 @@
 
 enum { N_LEVELS = 256 };
 
-static void frame_difference(const image *frames, const double *params, uint8_t *result) {
+static void frame_difference(const model_frame *in, const double *params, uint8_t *result) {
+    const image *frames = in->by_age;
     const uint8_t *current = frames[0].pixels, *previous = frames[1].pixels;
     uint8_t threshold = (uint8_t)params[0];
     for (size_t i = 0, n_pixels = frames[0].width * frames[0].height; i < n_pixels; i++)
@@ -16,7 +17,8 @@ static void frame_difference(const image *frames, const double *params, uint8_t 
                 : 0;
 }
 
-static void kernel_density(const image *frames, const double *params, uint8_t *result) {
+static void kernel_density(const model_frame *in, const double *params, uint8_t *result) {
+    const image *frames = in->by_age;
     double kernel[N_LEVELS];
     size_t history = (size_t)params[0];
     for (int distance = 0; distance < N_LEVELS; distance++)
@@ -29,7 +31,26 @@ static void kernel_density(const image *frames, const double *params, uint8_t *r
     }
 }
 
-static void roberts(const image *frames, const double *params, uint8_t *result) {
+ALSO_FOR_AVX2 static void learn_background(const model_frame *in, const double *params,
+                                           uint8_t *result) {
+    const uint8_t *restrict current = in->by_age->pixels;
+    kept_code *restrict levels = in->kept;
+    unsigned fraction_bits = (unsigned)params[2] & 15;
+    int threshold = (int)params[0], top = (N_LEVELS << fraction_bits) - 1;
+    bool is_early = in->position < params[1];
+    int still_step = (is_early ? 2 : 1) << fraction_bits, moving_step = is_early ? still_step : 1;
+    for (size_t i = 0, n_pixels = in->by_age->width * in->by_age->height; i < n_pixels; i++) {
+        int gap = current[i] - (levels[i] >> fraction_bits);
+        bool is_moving = abs(gap) > threshold;
+        int step = is_moving ? moving_step : still_step;
+        int moved = levels[i] + (gap > 0 ? step : 0) - (gap < 0 ? step : 0);
+        levels[i] = (kept_code)((unsigned)moved > (unsigned)top ? levels[i] : moved);
+        result[i] = is_moving ? MOVING : 0;
+    }
+}
+
+static void roberts(const model_frame *in, const double *params, uint8_t *result) {
+    const image *frames = in->by_age;
     (void)params;
     const image *p = &frames[0];
     for (size_t y = 0; y < p->height; y++)
@@ -54,7 +75,8 @@ static void find_medians(uint8_t rows[3][PIECE_PIXELS + 2], uint8_t *restrict le
     }
 }
 
-static void median(const image *frames, const double *params, uint8_t *result) {
+static void median(const model_frame *in, const double *params, uint8_t *result) {
+    const image *frames = in->by_age;
     (void)params;
     uint8_t rows[3][PIECE_PIXELS + 2], levels[PIECE_PIXELS];
     size_t width = frames->width;
@@ -74,14 +96,16 @@ static void map_levels(const image *picture, const uint8_t *levels, uint8_t *res
         result[i] = levels[picture->pixels[i]];
 }
 
-static void stretch_contrast(const image *frames, const double *params, uint8_t *result) {
+static void stretch_contrast(const model_frame *in, const double *params, uint8_t *result) {
+    const image *frames = in->by_age;
     uint8_t levels[N_LEVELS];
     for (int level = 0; level < N_LEVELS; level++)
         levels[level] = grey_of(((double)level / N_LEVELS - params[0]) / (params[1] - params[0]));
     map_levels(&frames[0], levels, result);
 }
 
-static void correct_gamma(const image *frames, const double *params, uint8_t *result) {
+static void correct_gamma(const model_frame *in, const double *params, uint8_t *result) {
+    const image *frames = in->by_age;
     uint8_t levels[N_LEVELS];
     for (int level = 0; level < N_LEVELS; level++)
         levels[level] = grey_of(pow((double)level / N_LEVELS, params[0]));
@@ -90,6 +114,8 @@ static void correct_gamma(const image *frames, const double *params, uint8_t *re
 
 const exact_model FRAME_DIFFERENCE = {"frame-difference", {"threshold"}, frame_difference, true};
 const exact_model KERNEL_DENSITY = {"kernel-density", {"history", "density"}, kernel_density, true};
+const exact_model LEARNT_BACKGROUND = {
+    "learnt-background", {"threshold", "learning", "fraction_bits"}, learn_background, true};
 const exact_model ROBERTS = {"roberts", {NULL}, roberts, false};
 const exact_model MEDIAN = {"median", {NULL}, median, false};
 const exact_model CONTRAST = {"contrast", {"low", "high"}, stretch_contrast, false};

@@ -11,9 +11,11 @@ stochsim_status picture_rows_begin(running_job *run, picture_rows *rows, stochsi
     if (!rows->readings || !rows->pooled)
         return NO_MEMORY(error);
     bool shows_share = model->makes_masks && stochsim_options_whole(e->options, "gray");
-    for (size_t i = 0; i < e->n_lengths; i++)
+    for (size_t i = 0; i < e->n_lengths; i++) {
         rows->readings[i] = reading_of(stochsim_output_at(e->circuit, model->output), e->lengths[i],
                                        model->makes_masks, shows_share);
+        rows->readings[i].is_cleaned = count_clean_stages(e);
+    }
     return STOCHSIM_OK;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     stochsim_frames *frames; /* For the others. */
     picture_model model;
     size_t first_result; /* The first frame that has its history. */
+    size_t n_held;       /* The frames that stay at hand behind the one that is run. */
 } prepared_job;
 
 /* Whether one row stands for all the experiment's trials. */

@@ -1,5 +1,7 @@
 #include "apps/lib/jobs/result.h"
 
+#include "apps/lib/jobs/pipeline.h"
+
 #include <stdlib.h>
 
 enum { MOST_WAITING_CELLS = 1 << 16 };
@@ -75,7 +77,7 @@ void result_add_note(void *result, const char *text) {
 }
 
 stochsim_status result_review_run(stochsim_result *result, stochsim_error *error) {
-    return each_warning_of_lengths(result->experiment, result_add_warning, result, error);
+    return each_warning_of_pipeline(result->experiment, result_add_warning, result, error);
 }
 
 static stochsim_status hand_over(stochsim_result *result, stochsim_error *error) {

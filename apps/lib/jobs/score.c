@@ -28,7 +28,8 @@ static bool is_moving(const reading *r, uint64_t count) {
 
 /* The value rises or falls with the count, so one search finds where the mask changes. */
 reading reading_of(const stochsim_output *output, uint32_t length, bool is_mask, bool shows_share) {
-    reading r = {output, length, is_mask, shows_share, 0, 0};
+    reading r = {
+        .output = output, .length = length, .is_mask = is_mask, .shows_share = shows_share};
     uint64_t n_counts = UINT64_C(1) << 62, low = 0, high = n_counts;
     bool starts_moving = is_moving(&r, 0);
     while (high - low > 1) {
@@ -66,6 +67,36 @@ static void compare_greys(const uint8_t *grey, const uint8_t *other, size_t n_pi
     *d = (differences){n_pixels, (uint64_t)absolute, (uint64_t)squared};
 }
 
+ALSO_FOR_AVX2 static void compare_counts(uint64_t first_moving, uint64_t n_moving,
+                                         const uint64_t *counts, size_t n_pixels,
+                                         uint8_t *restrict levels) {
+    for (size_t i = 0; i < n_pixels; i++)
+        levels[i] = counts[i] - first_moving < n_moving ? MOVING : 0;
+}
+
+void mask_of_counts(const reading *r, const uint64_t *counts, size_t n_pixels, uint8_t *levels) {
+    compare_counts(r->first_moving, r->n_moving, counts, n_pixels, levels);
+}
+
+ALSO_FOR_AVX2 static void score_piece_of_mask(const frame *f, size_t first, size_t n_pixels,
+                                              const uint8_t *levels, tally *total) {
+    const uint8_t *exact = f->exact.pixels + first;
+    tally part = {0};
+    compare_masks(levels, exact, n_pixels, &part.mask);
+    if (truth_of(f)->pixels) {
+        compare_masks(levels, truth_of(f)->pixels + first, n_pixels, &part.mask_truth);
+        compare_masks(exact, truth_of(f)->pixels + first, n_pixels, &part.exact_truth);
+    }
+    tally_add(total, &part);
+}
+
+void score_mask(const frame *f, size_t first, size_t n_pixels, const uint8_t *levels,
+                tally *total) {
+    for (size_t done = 0; f->exact.pixels && done < n_pixels; done += PIECE_PIXELS)
+        score_piece_of_mask(f, first + done, MIN(n_pixels - done, PIECE_PIXELS), levels + done,
+                            total);
+}
+
 ALSO_FOR_AVX2 static void score_piece(reading r, const frame *f, size_t first, size_t n_pixels,
                                       const uint64_t *counts, uint8_t *picture, tally *total) {
     uint8_t levels[PIECE_PIXELS];
@@ -74,15 +105,13 @@ ALSO_FOR_AVX2 static void score_piece(reading r, const frame *f, size_t first, s
     tally part = {.pixels = n_pixels};
     for (size_t i = 0; i < n_pixels; i++)
         part.ones += counts[i];
+    if (r.is_cleaned) {
+        tally_add(total, &part);
+        return;
+    }
     if (r.is_mask) {
-        for (size_t i = 0; i < n_pixels; i++)
-            levels[i] = counts[i] - r.first_moving < r.n_moving ? MOVING : 0;
-        if (exact)
-            compare_masks(levels, exact, n_pixels, &part.mask);
-        if (exact && truth) {
-            compare_masks(levels, truth, n_pixels, &part.mask_truth);
-            compare_masks(exact, truth, n_pixels, &part.exact_truth);
-        }
+        mask_of_counts(&r, counts, n_pixels, levels);
+        score_mask(f, first, n_pixels, levels, total);
     } else {
         for (size_t i = 0; i < n_pixels; i++)
             levels[i] = grey_of(stochsim_output_value(r.output, (double)counts[i], r.length));

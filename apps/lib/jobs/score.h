@@ -32,6 +32,7 @@ typedef struct {
     uint32_t length;
     bool is_mask, shows_share;
     uint64_t first_moving, n_moving; /* The counts that set a mask. */
+    bool is_cleaned;                 /* The mask is scored later, once it has passed its stages. */
 } reading;
 
 /* The value above which an output sets a mask: its own, or where half of its bits are 1. */
@@ -40,6 +41,10 @@ reading reading_of(const stochsim_output *output, uint32_t length, bool is_mask,
 /* Scores pixels from `first` on of a frame, and stores them in `picture` unless that is NULL. */
 void score_counts(const reading *r, const frame *f, size_t first, size_t n_pixels,
                   const uint64_t *counts, uint8_t *picture, tally *total);
+/* Gives each count's pixel, as 0 or MOVING. */
+void mask_of_counts(const reading *r, const uint64_t *counts, size_t n_pixels, uint8_t *levels);
+/* Adds how those pixels of a mask agree with the exact and the true ones. */
+void score_mask(const frame *f, size_t first, size_t n_pixels, const uint8_t *levels, tally *total);
 
 /* Sets the columns from `pixels` to the last score. */
 void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_table *row);

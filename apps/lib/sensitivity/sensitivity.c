@@ -3,6 +3,7 @@
 #include "apps/lib/sensitivity/sensitivity.h"
 
 #include "apps/lib/jobs/job.h"
+#include "apps/lib/jobs/pipeline.h"
 #include "apps/lib/jobs/result.h"
 #include "apps/lib/sensitivity/statistics.h"
 
@@ -145,6 +146,8 @@ static stochsim_status add_rows(site_study *s, double seconds, stochsim_error *e
         set_number(row, "increase_interval", mean_interval(&site->increase));
         describe_settings(&s->job, row);
         describe_trials(&s->job, s->whole, row);
+        if (count_clean_stages(s->whole))
+            set_text(row, "clean", stochsim_options_get(s->whole->options, "clean"));
         describe_run(stochsim_engine_describe(s->engine)->name, seconds / (double)s->sites.count,
                      row);
         TRY(result_add_row(s->result, error));
@@ -163,13 +166,14 @@ static stochsim_status refuse_multiples(const site_study *s, stochsim_error *err
     const char *sites = stochsim_options_get(s->whole->options, "fault-sites");
     if (!strchr(sites, '@'))
         return STOCHSIM_OK;
-    stochsim_options *options = stochsim_options_copy(s->part.options);
+    stochsim_experiment tried = s->part;
+    stochsim_options *options = tried.options = stochsim_options_copy(s->part.options);
     stochsim_status status =
         options ? stochsim_options_set(options, "fault-model", "stuck0", error) : NO_MEMORY(error);
     for (size_t i = 0; i < COUNT_OF(LIMITS) && status == STOCHSIM_OK; i++) {
         status = stochsim_options_set(options, "fault-rate", LIMITS[i], error);
         if (status == STOCHSIM_OK)
-            status = stochsim_check(s->whole->circuit, options, error);
+            status = check_pipeline_lengths(&tried, error);
     }
     stochsim_options_free(options);
     if (status == STOCHSIM_INVALID)
@@ -191,7 +195,7 @@ static stochsim_status find_sites(site_study *s, stochsim_error *error) {
             "a sensitivity report reads its frames more than once, so they cannot be pulled");
     TRY(stochsim_options_set(s->part.options, "fault-rate", rate_of(e->options), error));
     TRY(job_prepare(&s->job, error));
-    TRY(stochsim_each_site(e->circuit, s->part.options, add_site, s, error));
+    TRY(each_site_of_pipeline(&s->part, e->lengths[0], add_site, s, error));
     TRY(arena_status(&s->memory, error));
     if (!s->sites.count || same(stochsim_options_get(s->part.options, "fault-rate"), "0"))
         return INVALID(error,

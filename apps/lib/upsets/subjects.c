@@ -31,6 +31,14 @@ stochsim_status subjects_check(const prepared_job *job, stochsim_error *error) {
         return INVALID(error, "upsets take independent points, not a signal");
     if (job->frames && job->frames->pull)
         return INVALID(error, "upsets read their frames more than once, so they cannot be pulled");
+    if (job->frames && job->experiment->summary->n_kept)
+        return INVALID(error,
+                       "upsets try single pixels of single frames, but %s keeps values, so that "
+                       "each frame needs all before it; use sensitivity, or upsets eval",
+                       job->experiment->summary->name);
+    if (count_clean_stages(job->experiment))
+        return INVALID(error, "upsets follow a fault through one pixel's circuit, and clean would "
+                              "spread it to others; use sensitivity");
     return STOCHSIM_OK;
 }
 
@@ -57,11 +65,13 @@ stochsim_status subjects_open(const prepared_job *job, test_vectors vectors, sub
 /* Planes of colour lie one below another, and each repeats its own edge. */
 static uint32_t read_pixel(const subjects *s, uint64_t place, const stochsim_input *input) {
     const stochsim_frames *frames = s->job->frames;
+    if (input->is_position)
+        return code_of_position(input, position_of(frames, s->frame));
     const image *whole = &picture_before(frames, s->frame, input->age)->picture;
     size_t n_planes = frames->rules.n_planes, n_pixels = whole->width * (whole->height / n_planes);
     image plane = plane_of(whole, place / n_pixels, n_planes);
-    return neighbour(&plane, place % whole->width, place % n_pixels / whole->width, input->dx,
-                     input->dy);
+    return code_of_pixel(input, neighbour(&plane, place % whole->width,
+                                          place % n_pixels / whole->width, input->dx, input->dy));
 }
 
 stochsim_status subjects_read(subjects *s, uint64_t point, uint64_t key, uint32_t *codes,

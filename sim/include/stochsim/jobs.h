@@ -4,6 +4,7 @@
 #ifndef STOCHSIM_JOBS_H
 #define STOCHSIM_JOBS_H
 
+#include "hardware.h"
 #include "inputs.h"
 #include "run.h"
 #include "table.h"
@@ -23,6 +24,18 @@ void stochsim_experiment_free(stochsim_experiment *experiment);
 stochsim_status stochsim_experiment_set_lengths(stochsim_experiment *experiment,
                                                 const uint32_t *lengths, size_t n_lengths,
                                                 stochsim_error *error);
+/* A stage of the option `clean` that is not built in is the name of a circuit, which the caller
+ * gives. The first call returns each name that still lacks one, and NULL past the last. The circuit
+ * must outlive the experiment. */
+const char *stochsim_experiment_missing_stage(const stochsim_experiment *experiment, size_t index);
+stochsim_status stochsim_experiment_set_stage(stochsim_experiment *experiment, const char *name,
+                                              const stochsim_circuit *circuit,
+                                              stochsim_error *error);
+/* As stochsim_estimate_mask_cost, for the circuit at this length together with those stages. Their
+ * cycles add up, and the switching is a mean over them. `shared` may be NULL. */
+stochsim_status stochsim_estimate_segment_cost(const stochsim_experiment *experiment,
+                                               uint32_t length, stochsim_cost *cost,
+                                               stochsim_shared_cost *shared, stochsim_error *error);
 /* Any thread, or a signal handler, may call this. Its jobs, now and later, end as cancelled. */
 void stochsim_experiment_cancel(stochsim_experiment *experiment);
 
