@@ -2,7 +2,7 @@
 
 #include "apps/cli/base/output.h"
 #include "apps/cli/io/file.h"
-#include "apps/cli/io/listing.h"
+#include "apps/lib/footage/listing.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #define APPS_GIVEN_FRAMES_H
 
 #include "apps/cli/choices.h"
-#include "apps/cli/frame_stream.h"
-#include "apps/cli/io/pairing.h"
+#include "apps/lib/footage/frame_stream.h"
+#include "apps/lib/footage/pairing.h"
 
 /* Holds the colours of a pipe's frame until the overlay asks for them. */
 typedef struct waiting_colours {

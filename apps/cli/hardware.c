@@ -3,8 +3,8 @@
 #include "apps/cli/clean_circuits.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/given_points.h"
-#include "apps/cli/io/listing.h"
 #include "apps/cli/report.h"
+#include "apps/lib/footage/listing.h"
 #include "apps/lib/jobs/columns.h"
 
 #include <inttypes.h>

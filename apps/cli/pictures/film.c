@@ -1,6 +1,6 @@
 #include "apps/cli/pictures/film.h"
 
-#include "apps/cli/io/listing.h"
+#include "apps/lib/footage/listing.h"
 
 static const char *choose_frame_rate(const arguments *args, const given_frames *given) {
     const char *typed = flag(args, "video-rate");

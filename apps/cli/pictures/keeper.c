@@ -1,10 +1,10 @@
 #include "apps/cli/pictures/keeper.h"
 
-#include "apps/cli/io/listing.h"
 #include "apps/cli/io/saving.h"
 #include "apps/cli/pictures/claims.h"
 #include "apps/cli/pictures/overlay.h"
 #include "apps/cli/pictures/snapshot_file.h"
+#include "apps/lib/footage/listing.h"
 #include "apps/lib/pictures/plain_png.h"
 #include "sim/support/digest.h"
 

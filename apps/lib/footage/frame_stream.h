@@ -2,8 +2,8 @@
 #ifndef APPS_FRAME_STREAM_H
 #define APPS_FRAME_STREAM_H
 
-#include "apps/cli/io/video_ending.h"
-#include "apps/cli/io/video_input.h"
+#include "apps/lib/footage/video_ending.h"
+#include "apps/lib/footage/video_input.h"
 #include "apps/lib/pictures/image.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "apps/cli/io/video_ending.h"
+#include "apps/lib/footage/video_ending.h"
 
 #include "apps/lib/pictures/image.h"
 

@@ -1,6 +1,6 @@
-#include "apps/cli/io/video_input.h"
+#include "apps/lib/footage/video_input.h"
 
-#include "apps/cli/io/video_ending.h"
+#include "apps/lib/footage/video_ending.h"
 
 #include <inttypes.h>
 #include <string.h>

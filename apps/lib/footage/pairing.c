@@ -1,6 +1,6 @@
-#include "apps/cli/io/pairing.h"
+#include "apps/lib/footage/pairing.h"
 
-#include "apps/cli/io/listing.h"
+#include "apps/lib/footage/listing.h"
 
 #include <ctype.h>
 #include <stdlib.h>

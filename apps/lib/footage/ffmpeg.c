@@ -1,4 +1,4 @@
-#include "apps/cli/io/ffmpeg.h"
+#include "apps/lib/footage/ffmpeg.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "apps/cli/io/listing.h"
+#include "apps/lib/footage/listing.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,7 +1,7 @@
-#include "apps/cli/frame_stream.h"
+#include "apps/lib/footage/frame_stream.h"
 
 #include "apps/cli/base/output.h"
-#include "apps/cli/io/listing.h"
+#include "apps/lib/footage/listing.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef APPS_VIDEO_INPUT_H
 #define APPS_VIDEO_INPUT_H
 
-#include "apps/cli/io/ffmpeg.h"
+#include "apps/lib/footage/ffmpeg.h"
 
 /* What has to be known of a video before it is read. Its texts are kept. */
 typedef struct {
