@@ -3,8 +3,7 @@
 #define APPS_GIVEN_FRAMES_H
 
 #include "apps/cli/choices.h"
-#include "apps/lib/footage/frame_stream.h"
-#include "apps/lib/footage/pairing.h"
+#include "apps/lib/footage/footage.h"
 
 /* Holds the colours of a pipe's frame until the overlay asks for them. */
 typedef struct waiting_colours {
@@ -15,21 +14,17 @@ typedef struct waiting_colours {
 
 typedef struct {
     stochsim_frames *frames;
-    frame_rules rules;
-    uint32_t first_position;
-    text_list files; /* This is empty for standard input. */
+    stochsim_footage *footage;
     text_list names; /* Each frame's name. This is empty if they are streamed. */
-    const char *video_path, *background_path, *truth_path;
-    truth_index truths;
-    bool has_one_truth;      /* One clean picture serves all of a filter's frames. */
+    const char *background_path;
     uint64_t reading_digest; /* Covers the optional settings for reading; 0 at their defaults. */
 
     bool is_stream;
-    frame_stream stream, colour_stream;
+    frame_stream colour_stream;
     waiting_colours *oldest, *newest;
 
-    /* The frames from `first_result` on get results, and `n_paired` of those have a truth. */
-    size_t first_result, n_paired;
+    /* The frames from this one on get results. The footage counts only their truths as paired. */
+    size_t first_result;
     const char *first_pair;
 } given_frames;
 

@@ -163,7 +163,7 @@ static bool read_a_jpeg(migration *m) {
 
 static bool read_a_videos_own_grey(migration *m) {
     const given_frames *frames = m->workload->frames;
-    return frames && !m->has_same_pixels && frames->stream.video_traits.needs_rgb;
+    return frames && !m->has_same_pixels && frames->footage->stream.video_traits.needs_rgb;
 }
 
 static const row_cost *cost_of_row(migration *m) {

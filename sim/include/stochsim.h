@@ -19,6 +19,7 @@
 
 #include "stochsim/arrays.h"
 #include "stochsim/builder.h"
+#include "stochsim/footage.h"
 #include "stochsim/hardware.h"
 #include "stochsim/help.h"
 #include "stochsim/jobs.h"

@@ -44,6 +44,8 @@ void arena_free(arena *memory);
         size_t count, capacity;                  \
     }
 
+typedef LIST(const char *) text_list;
+
 /* Returns `items`, moved to more room when the list is full. */
 void *arena_grow(arena *memory, void *items, size_t count, size_t *capacity, size_t item_size);
 

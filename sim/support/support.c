@@ -76,6 +76,20 @@ bool same(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
+bool is_one_of(const char *name, const char *const *known, size_t n_known) {
+    for (size_t i = 0; i < n_known; i++)
+        if (same(name, known[i]))
+            return true;
+    return false;
+}
+
+bool contains_any(const char *text, const char *const *parts, size_t n_parts) {
+    for (size_t i = 0; i < n_parts; i++)
+        if (strstr(text, parts[i]))
+            return true;
+    return false;
+}
+
 bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }

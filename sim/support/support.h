@@ -50,6 +50,8 @@ void suggest_name(stochsim_error *error, const name_search *search);
 
 bool same(const char *a, const char *b);
 bool starts_with(const char *text, const char *start);
+bool is_one_of(const char *name, const char *const *known, size_t n_known);
+bool contains_any(const char *text, const char *const *parts, size_t n_parts);
 
 /* Both take the whole text or nothing, and a decimal point whatever the locale. */
 bool parse_unsigned(const char *text, uint64_t *value);

@@ -17,6 +17,7 @@ MAY_USE = {
     "apps/lib/pictures/": (*SUPPORT, "apps/lib/pictures/"),
     "apps/lib/tables/": (*SUPPORT, "apps/lib/tables/"),
     "apps/lib/jobs/": (*FILES, "apps/lib/jobs/"),
+    "apps/lib/footage/": (*FILES, "apps/lib/jobs/", "apps/lib/footage/"),
     "apps/lib/": (*SUPPORT, "apps/lib/"),
     "apps/cli/base/": (*FILES, "apps/cli/base/"),
     "apps/cli/io/": (*FILES, "apps/cli/io/", "apps/cli/base/"),

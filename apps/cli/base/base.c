@@ -112,20 +112,6 @@ void *with_room(void *items, size_t count, size_t *capacity, size_t item_size) {
     return present(reallocarray(items, *capacity, item_size));
 }
 
-bool is_one_of(const char *name, const char *const *known, size_t n_known) {
-    for (size_t i = 0; i < n_known; i++)
-        if (same(name, known[i]))
-            return true;
-    return false;
-}
-
-bool contains_any(const char *text, const char *const *parts, size_t n_parts) {
-    for (size_t i = 0; i < n_parts; i++)
-        if (strstr(text, parts[i]))
-            return true;
-    return false;
-}
-
 const char *suggestion(const char *typed, const char *const *known, size_t n_known) {
     stochsim_error text = {""};
     name_search search = {.typed = typed};

@@ -40,10 +40,6 @@ __attribute__((returns_nonnull)) void *with_room(void *items, size_t count, size
         (list).count++;                                                        \
     } while (0)
 
-typedef LIST(const char *) text_list;
-
-bool is_one_of(const char *name, const char *const *known, size_t n_known);
-bool contains_any(const char *text, const char *const *parts, size_t n_parts);
 /* Returns "; did you mean 'NAME'?" with the nearest known name, or "" if none is near. */
 const char *suggestion(const char *typed, const char *const *known, size_t n_known);
 

@@ -114,7 +114,8 @@ static void check_streamed_pictures(const given_frames *given, const char *folde
     EACH (name, names) {
         uint64_t position = strtoull(*name + strlen("frame"), NULL, 10);
         char *path = picture_path(folder, name_of_position((uint32_t)position).text);
-        if (position >= given->first_position + given->first_result && same(base_name(path), *name))
+        if (position >= given->footage->first_position + given->first_result &&
+            same(base_name(path), *name))
             check_picture(path);
         free(path);
     }

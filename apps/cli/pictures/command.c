@@ -33,7 +33,7 @@ static void print_scores(const workload *w, const stochsim_table *totals, FILE *
                 "against the exact masks: F1 %.3f, error rate %.4g (empty masks: %.3f and %.4g)\n",
                 total(totals, "f1"), total(totals, "error_rate"), total(totals, "trivial_f1"),
                 total(totals, "trivial_error_rate"));
-    if (has_masks && w->frames->truth_path)
+    if (has_masks && w->frames->footage->truth_path)
         fprintf(file,
                 "against the true masks: F1 %.3f, where the exact method has %.3f (empty masks: "
                 "%.3f)\n",
@@ -51,8 +51,8 @@ static void print_scores(const workload *w, const stochsim_table *totals, FILE *
                 "dB)\n",
                 total(totals, "truth_mae"), total(totals, "truth_psnr"),
                 total(totals, "trivial_truth_mae"), total(totals, "trivial_truth_psnr"));
-    if (w->frames->n_paired)
-        fprintf(file, "%zu of %.0f had a truth, paired as %s\n", w->frames->n_paired,
+    if (w->frames->footage->n_paired)
+        fprintf(file, "%zu of %.0f had a truth, paired as %s\n", w->frames->footage->n_paired,
                 total(totals, "frames"), w->frames->first_pair);
 }
 

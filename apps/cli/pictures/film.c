@@ -1,7 +1,5 @@
 #include "apps/cli/pictures/film.h"
 
-#include "apps/lib/footage/listing.h"
-
 static const char *choose_frame_rate(const arguments *args, const given_frames *given) {
     const char *typed = flag(args, "video-rate");
     double rate = 0;
@@ -9,7 +7,13 @@ static const char *choose_frame_rate(const arguments *args, const given_frames *
         die("--video-rate must be a number from 0.01 to 1000, not '%s'", typed);
     if (typed)
         return KEPT_TEXT("%s", text_of_number(rate).text);
-    const char *own = given->video_path ? video_frame_rate(&given->stream.video_traits) : NULL;
+    stochsim_error error;
+    stochsim_footage *footage = given->footage;
+    const char *own = NULL;
+    if (footage->video_path)
+        must(video_frame_rate(&footage->stream.video_traits, &footage->findings.memory, &own,
+                              &error),
+             &error);
     return own ? own : "25";
 }
 
@@ -26,7 +30,10 @@ static ffmpeg_run start_encoder(const char *path, FILE *file, const char *frame_
         "-vf", filters, "-pix_fmt", "yuv420p", "-q:v", "2",
         "-fflags", "+bitexact", "-f", video_format_named_by(path), "-y", "file:/dev/fd/3", NULL};
     /* clang-format on */
-    return ffmpeg_start(path, words, TO_INPUT, file);
+    stochsim_error error;
+    ffmpeg_run run;
+    must(ffmpeg_start(path, words, TO_INPUT, file, &run, &error), &error);
+    return run;
 }
 
 film film_open(const arguments *args, const given_frames *given) {
@@ -41,7 +48,7 @@ film film_open(const arguments *args, const given_frames *given) {
     const char *rate = choose_frame_rate(args, given);
     output *out = output_claim(path);
     return (film){out, .encoder = start_encoder(path, out->file, rate,
-                                                given->stream.video_traits.pixel_aspect)};
+                                                given->footage->stream.video_traits.pixel_aspect)};
 }
 
 static void await_encoder(film *f) {

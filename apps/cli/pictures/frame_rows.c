@@ -33,7 +33,7 @@ static uint64_t digest_run(const workload *w, bool is_of_older_release) {
     stochsim_table settings = settings_of_job(w);
     set_whole(&settings, "gray", flag(w->args, "gray") != NULL);
     set_whole(&settings, "overlay", flag(w->args, "overlay") != NULL);
-    set_whole(&settings, "truth", w->frames->truth_path != NULL);
+    set_whole(&settings, "truth", w->frames->footage->truth_path != NULL);
     if (is_of_older_release)
         add_retired_settings(w, &settings);
     char *text = NULL;
@@ -98,7 +98,8 @@ static void choose_path(frame_rows *rows, const char *csv, bool resumes) {
 
 /* Runs with other settings or frames may share the folder, so the name has a digest of both. */
 static const char *hidden_path(const workload *w, uint64_t run_digest) {
-    const char *first_name = w->frames->files.count ? base_name(w->frames->files.items[0]) : "-";
+    const char *first_name =
+        w->frames->footage->files.count ? base_name(w->frames->footage->files.items[0]) : "-";
     return KEPT_TEXT("%s/.stochsim-%s.csv", flag(w->args, "output"),
                      text_of_digest(digest_text(run_digest, first_name)).text);
 }

@@ -66,7 +66,8 @@ static void finish_ready_frames(keeper *k) {
 static void lay_over_frame(kept_frame *f) {
     stochsim_error error;
     if (f->source.where == IN_FILE) {
-        frame_rules rules = {f->keeper->workload->frames->rules.levels, .n_planes = N_COLOURS};
+        frame_rules rules = {f->keeper->workload->frames->footage->rules.levels,
+                             .n_planes = N_COLOURS};
         must(load_picture(&f->source, &rules, &error), &error);
         f->colours = f->source.picture;
     }
@@ -112,7 +113,7 @@ static void enqueue(keeper *k, kept_frame *f) {
 static void prepare_overlay(kept_frame *f, size_t index) {
     given_frames *given = f->keeper->workload->frames;
     const frame *own = frame_at(given->frames, index);
-    const image *reference = given->truth_path ? truth_of(own) : &own->exact;
+    const image *reference = given->footage->truth_path ? truth_of(own) : &own->exact;
     if (reference->pixels) {
         f->reference = image_to_fill(reference->width, reference->height);
         memcpy(present(f->reference.pixels), reference->pixels, count_bytes(reference));
@@ -127,10 +128,10 @@ static void prepare_overlay(kept_frame *f, size_t index) {
 static bool take_picture(void *context, stochsim_frame_result *result) {
     keeper *k = context;
     const given_frames *given = k->workload->frames;
-    size_t index = result->position - given->first_position;
+    size_t index = result->position - given->footage->first_position;
     size_t n_bytes = count_bytes(&result->picture) * (k->has_overlay ? 2 + N_COLOURS : 1);
     kept_frame *f = NEW(kept_frame, 1);
-    *f = (kept_frame){k, result->picture, given->rules.n_planes,
+    *f = (kept_frame){k, result->picture, given->footage->rules.n_planes,
                       k->folder ? path_of_frames_picture(k, index) : NULL, .is_being_drawn = true};
     result->picture.pixels = NULL;
     if (f->path && given->is_stream && access(f->path, F_OK) == 0)
@@ -146,8 +147,8 @@ static bool take_picture(void *context, stochsim_frame_result *result) {
 
 /* Free the list and its texts. The last cell is left out. */
 static char **spell_row(keeper *k, const stochsim_table *rows, size_t row) {
-    size_t index =
-        (size_t)stochsim_number_at(rows, row, "position") - k->workload->frames->first_position;
+    size_t index = (size_t)stochsim_number_at(rows, row, "position") -
+                   k->workload->frames->footage->first_position;
     for (size_t i = 0; i < rows->columns.count; i++)
         set_cell(&k->layout, stochsim_column_at(rows, i), stochsim_cell_at(rows, row, i));
     set_text(&k->layout, ORIGIN_COLUMN, text_of_digest(origin_of_frame(&k->rows, index)).text);

@@ -43,7 +43,7 @@ static tally tally_in(const row_file *rows) {
 /* Returns whether the frame's picture is the one that its row was written with. If so, the picture
  * also goes into the video, if one is given and open. */
 static bool take_up_picture(keeper *k, size_t index, film *video) {
-    size_t n_planes = k->has_overlay ? N_COLOURS : k->workload->frames->rules.n_planes;
+    size_t n_planes = k->has_overlay ? N_COLOURS : k->workload->frames->footage->rules.n_planes;
     char *path = path_of_frames_picture(k, index);
     picture_found found;
     image_load(path, (picture_request){.wants_colours = n_planes > 1}, &found, NULL);

@@ -38,7 +38,7 @@ static size_t find_sides(const settings_grid *grid, side sides[2]) {
 }
 
 static size_t shown_frame(const workload *w) {
-    uint64_t first = w->frames->first_position, last = first + w->frames->names.count - 1;
+    uint64_t first = w->frames->footage->first_position, last = first + w->frames->names.count - 1;
     return whole_flag(w->args, "sheet-frame", last, first, last) - first;
 }
 
@@ -184,7 +184,7 @@ void draw_sheet(settings_grid *grid, workload *w, stochsim_engine *engine) {
     char *titles[TITLE_LINES] = {
         title_for(grid, w, sides),
         format_text("%s (frame %zu), trial %u", base_name(w->frames->names.items[shown]),
-                    w->frames->first_position + shown, w->experiment->first_trial)};
+                    w->frames->footage->first_position + shown, w->experiment->first_trial)};
     compose(cells, sides, &cells[0].frame, titles, flag(w->args, "sheet"));
     for (size_t i = 0; i < n_cells; i++) {
         stochsim_picture_free(&cells[i].picture);

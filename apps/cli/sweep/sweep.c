@@ -137,7 +137,7 @@ static bool take_rows(void *context, const stochsim_table *rows) {
 static bool save_picture(void *context, stochsim_frame_result *result) {
     const sweep *s = context;
     const char *folder = s->folders[place_in_batch(s->experiment, result->trial, result->length)];
-    save_later(&result->picture, s->plan.workload.frames->rules.n_planes,
+    save_later(&result->picture, s->plan.workload.frames->footage->rules.n_planes,
                picture_path(folder, result->name));
     return true;
 }

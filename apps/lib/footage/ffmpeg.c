@@ -4,22 +4,32 @@
 #include <string.h>
 #include <unistd.h>
 
-ffmpeg_run ffmpeg_start(const char *path, const char *const *words, pipe_use use, FILE *output) {
-    ffmpeg_run run = {.log = tmpfile()};
+stochsim_status ffmpeg_start(const char *path, const char *const *words, pipe_use use, FILE *output,
+                             ffmpeg_run *run, stochsim_error *error) {
     FILE *reader = NULL, *writer = NULL;
-    int code = run.log ? open_pipe(&reader, &writer) : errno;
-    if (code)
-        die("%s: cannot start FFmpeg: %s", path, strerror(code));
-    program_request request = {.words = words, .files = {NULL, NULL, run.log, output}};
+    *run = (ffmpeg_run){.log = tmpfile()};
+    if (!run->log)
+        return INVALID(error, "%s: cannot start FFmpeg: %s", path, strerror(errno));
+    int code = open_pipe(&reader, &writer);
+    if (code) {
+        fclose(run->log);
+        return INVALID(error, "%s: cannot start FFmpeg: %s", path, strerror(code));
+    }
+    program_request request = {.words = words, .files = {NULL, NULL, run->log, output}};
     request.files[use] = use == TO_INPUT ? reader : writer;
-    run.pipe = use == TO_INPUT ? writer : reader;
-    code = program_start(&request, &run.process);
-    if (code)
-        die("%s: %s needs %s, which cannot be run (%s); install the package ffmpeg", path,
-            same(words[0], "ffmpeg") && !output ? "is not a picture, and a video" : "a video",
-            words[0], strerror(code));
+    FILE *own_end = use == TO_INPUT ? writer : reader;
+    code = program_start(&request, &run->process);
     fclose(request.files[use]);
-    return run;
+    if (!code) {
+        run->pipe = own_end;
+        return STOCHSIM_OK;
+    }
+    fclose(own_end);
+    fclose(run->log);
+    return INVALID(
+        error, "%s: %s needs %s, which cannot be run (%s); install the package ffmpeg", path,
+        same(words[0], "ffmpeg") && !output ? "is not a picture, and a video" : "a video", words[0],
+        strerror(code));
 }
 
 /* Says whether the program succeeded. */

@@ -2,7 +2,6 @@
 #ifndef APPS_FFMPEG_H
 #define APPS_FFMPEG_H
 
-#include "apps/cli/base/base.h"
 #include "sim/support/program.h"
 
 typedef struct {
@@ -16,9 +15,10 @@ typedef struct {
 /* Which of the program's standard files the pipe is. */
 typedef enum { TO_INPUT, FROM_OUTPUT, FROM_LOG } pipe_use;
 
-/* Dies if the program is not installed, with a message that names the video's `path`. `output` is
+/* Fails if the program is not installed, with a message that names the video's `path`. `output` is
  * NULL, or a file that the program can write as /dev/fd/3. */
-ffmpeg_run ffmpeg_start(const char *path, const char *const *words, pipe_use use, FILE *output);
+stochsim_status ffmpeg_start(const char *path, const char *const *words, pipe_use use, FILE *output,
+                             ffmpeg_run *run, stochsim_error *error);
 /* Both fail at FFmpeg's first complaint, since it may go on past damage and leave frames out. The
  * second waits for its end. Errors do not name the file. */
 stochsim_status ffmpeg_check(ffmpeg_run *run, stochsim_error *error);

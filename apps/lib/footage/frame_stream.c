@@ -1,8 +1,5 @@
 #include "apps/lib/footage/frame_stream.h"
 
-#include "apps/cli/base/output.h"
-#include "apps/lib/footage/listing.h"
-
 #include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,36 +14,24 @@ bool seems_to_be_video(const char *path) {
     return found.may_be_video;
 }
 
-static frame_stream open_video(video_traits traits, picture_request request) {
-    frame_stream stream = {.name = traits.path,
-                           .request = request,
-                           .video_traits = traits,
-                           .video = read_video(&traits, request.wants_colours),
-                           .is_video = true};
+stochsim_status stream_open_video(video_traits traits, picture_request request,
+                                  frame_stream *stream, stochsim_error *error) {
+    *stream = (frame_stream){
+        .name = traits.path, .request = request, .video_traits = traits, .is_video = true};
+    TRY(read_video(&traits, request.wants_colours, &stream->video, error));
     for (size_t i = 0; i < traits.n_early_frames; i++) {
         picture_found found;
-        image_read(stream.video.pipe, true, (picture_request){0}, &found, NULL);
+        image_read(stream->video.pipe, true, (picture_request){0}, &found, NULL);
         stochsim_picture_free(&found.grey);
     }
-    return stream;
-}
-
-frame_stream stream_open(const char *path, picture_request request) {
-    if (same(path, "-")) {
-        guard_input("/dev/stdin");
-        return (frame_stream){"standard input", .request = request};
-    }
-    return open_video(probe_video(path, request.wants_colours), request);
-}
-
-frame_stream stream_open_colours(const frame_stream *grey) {
-    return open_video(grey->video_traits,
-                      (picture_request){grey->request.levels, .wants_colours = true});
+    return STOCHSIM_OK;
 }
 
 /* Adds a frame to those that are held, unless the stream ends. Errors do not name the stream. */
 static stochsim_status read_ahead(frame_stream *stream, stochsim_error *error) {
-    FILE *file = stream->is_video ? stream->video.pipe : stdin;
+    FILE *file = stream->is_video ? stream->video.pipe : stream->pipe;
+    if (!file)
+        return INVALID(error, "it was asked for a frame after it had failed");
     picture_found found = {0};
     int c = getc(file);
     while (isspace(c))

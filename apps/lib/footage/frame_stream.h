@@ -1,4 +1,4 @@
-/* Reads pictures that come one after another, from standard input or from a video. */
+/* Reads pictures that come one after another, from a pipe or from a video. */
 #ifndef APPS_FRAME_STREAM_H
 #define APPS_FRAME_STREAM_H
 
@@ -11,6 +11,7 @@ typedef struct {
     picture_request request;
     video_traits video_traits;
     ffmpeg_run video;
+    FILE *pipe; /* The caller's, if it is no video. */
     bool is_video, has_ended;
     size_t n_read;
     /* Frames that are held back until it is known that they are not the stranded ones. */
@@ -20,10 +21,9 @@ typedef struct {
 
 /* Says whether this file is not a single picture, so that FFmpeg should try it. */
 bool seems_to_be_video(const char *path);
-/* The path "-" is standard input. Dies on failure. */
-frame_stream stream_open(const char *path, picture_request request);
-/* Reads the same video a second time, in colour. */
-frame_stream stream_open_colours(const frame_stream *grey);
+/* Close the stream, also after a failure. */
+stochsim_status stream_open_video(video_traits traits, picture_request request,
+                                  frame_stream *stream, stochsim_error *error);
 /* At the end, `found` has no pixels. The position is for messages. */
 stochsim_status stream_next(frame_stream *stream, uint32_t position, picture_found *found,
                             stochsim_error *error);

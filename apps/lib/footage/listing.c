@@ -95,8 +95,11 @@ static int by_pattern_then_number(const void *left, const void *right) {
     return compare_names(left, right, true);
 }
 
-static void sort_numerically(const char **paths, size_t n_paths) {
-    listed_path *places = NEW(listed_path, n_paths), *sorted = NEW(listed_path, n_paths);
+static void sort_numerically(const char **paths, size_t n_paths, arena *memory) {
+    listed_path *places = ARENA_ARRAY(memory, listed_path, 2 * n_paths + 1);
+    if (!places)
+        return;
+    listed_path *sorted = places + n_paths;
     bool are_fractions = has_fractions(paths, n_paths);
     for (size_t i = 0; i < n_paths; i++)
         places[i] = sorted[i] = (listed_path){paths[i], i, are_fractions};
@@ -104,8 +107,7 @@ static void sort_numerically(const char **paths, size_t n_paths) {
     qsort(sorted, n_paths, sizeof *sorted, by_pattern_then_number);
     for (size_t i = 0; i < n_paths; i++)
         paths[places[i].place] = sorted[i].path;
-    free(places);
-    free(sorted);
+    arena_release(memory, places);
 }
 
 bool is_picture_name(const char *path) {
@@ -134,8 +136,8 @@ static int is_picture(const struct dirent *entry) {
     return entry->d_name[0] != '.' && entry->d_type != DT_DIR && is_picture_name(entry->d_name);
 }
 
-static char *path_in(const char *folder, const char *name) {
-    return format_text("%s%s%s", folder, *base_name(folder) ? "/" : "", name);
+static const char *path_in(const char *folder, const char *name, arena *memory) {
+    return arena_printf(memory, "%s%s%s", folder, *base_name(folder) ? "/" : "", name);
 }
 
 static size_t count_pictures_in(const char *folder) {
@@ -150,61 +152,65 @@ static size_t count_pictures_in(const char *folder) {
 
 /* Returns the end of a message that names the inner folders with more pictures than this one, or ""
  * if there are none. */
-static const char *hint_at_inner_folders(const char *folder, size_t n_own) {
+static const char *hint_at_inner_folders(const char *folder, size_t n_own, arena *memory) {
     enum { MOST_NAMED = 4 };
     struct dirent **entries = NULL;
     const char *hint = "";
     int n_entries = scandir(folder, &entries, NULL, alphasort), n_named = 0;
     for (int i = 0; i < n_entries; i++) {
-        char *path = path_in(folder, entries[i]->d_name);
         bool is_candidate =
             entries[i]->d_name[0] != '.' && entries[i]->d_type != DT_REG && n_named < MOST_NAMED;
+        const char *path = is_candidate ? path_in(folder, entries[i]->d_name, memory) : "";
         size_t n_pictures = is_candidate ? count_pictures_in(path) : 0;
         if (n_pictures > n_own)
-            hint = KEPT_TEXT("%s%s%s has %zu", hint,
-                             n_named++ ? ", " : "; the frames may be one folder down: ", path,
-                             n_pictures);
-        free(path);
+            hint = arena_printf(memory, "%s%s%s has %zu", hint,
+                                n_named++ ? ", " : "; the frames may be one folder down: ", path,
+                                n_pictures);
         free(entries[i]);
     }
     free(entries);
     return hint;
 }
 
-static void add_folder(text_list *pictures, const char *folder) {
+static stochsim_status add_folder(const char *folder, file_findings *findings, text_list *pictures,
+                                  stochsim_error *error) {
+    arena *memory = &findings->memory;
     struct dirent **entries = NULL;
+    size_t first = pictures->count;
     int n_entries = scandir(folder, &entries, is_picture, alphasort);
     if (n_entries < 0)
-        die("%s: %s", folder, strerror(errno));
-    const char *hint = hint_at_inner_folders(folder, (size_t)n_entries);
-    if (!n_entries)
-        die("%s: this folder has no pictures%s", folder, hint);
-    if (*hint)
-        note("note: %s has only %d picture%s of its own%s", folder, n_entries,
-             n_entries == 1 ? "" : "s", hint);
+        return INVALID(error, "%s: %s", folder, strerror(errno));
     for (int i = 0; i < n_entries; i++) {
-        PUSH(*pictures, keep(path_in(folder, entries[i]->d_name)));
+        APPEND(memory, *pictures, path_in(folder, entries[i]->d_name, memory));
         free(entries[i]);
     }
     free(entries);
-    sort_numerically(pictures->items + pictures->count - n_entries, (size_t)n_entries);
+    const char *hint = hint_at_inner_folders(folder, (size_t)n_entries, memory);
+    if (!n_entries)
+        return INVALID(error, "%s: this folder has no pictures%s", folder, hint);
+    if (*hint)
+        ADD_NOTE(findings, "%s has only %d picture%s of its own%s", folder, n_entries,
+                 n_entries == 1 ? "" : "s", hint);
+    TRY(arena_status(memory, error));
+    sort_numerically(pictures->items + first, (size_t)n_entries, memory);
+    return STOCHSIM_OK;
 }
 
-text_list list_pictures(const char *const *paths, size_t n_paths, bool keep_order) {
-    text_list pictures = {0};
-    for (size_t i = 0; i < n_paths; i++) {
+stochsim_status list_pictures(text_list paths, bool keeps_order, file_findings *findings,
+                              text_list *pictures, stochsim_error *error) {
+    arena *memory = &findings->memory;
+    EACH (path, paths) {
         struct stat info;
-        if (stat(paths[i], &info) != 0)
-            die("%s: %s", paths[i], strerror(errno));
+        if (stat(*path, &info) != 0)
+            return INVALID(error, "%s: %s", *path, strerror(errno));
         if (S_ISDIR(info.st_mode))
-            add_folder(&pictures, paths[i]);
+            TRY(add_folder(*path, findings, pictures, error));
         else
-            PUSH(pictures, paths[i]);
+            APPEND(memory, *pictures, arena_text(memory, *path));
     }
-    if (!keep_order)
-        sort_numerically(pictures.items, pictures.count);
-    keep(pictures.items);
-    return pictures;
+    if (!keeps_order)
+        sort_numerically(pictures->items, pictures->count, memory);
+    return arena_status(memory, error);
 }
 
 /* Whether two files' names differ only in their numbers, and in their extensions' case. */
@@ -213,7 +219,7 @@ static bool are_named_alike(const char *a, const char *b) {
                          false) == 0;
 }
 
-void note_odd_names(text_list paths) {
+void note_odd_names(text_list paths, file_findings *findings) {
     /* Boyer and Moore's majority vote finds the pattern that more than half of the names share. */
     const char *usual = NULL, *first_odd = NULL;
     size_t majority_lead = 0, n_odd = 0;
@@ -224,8 +230,10 @@ void note_odd_names(text_list paths) {
     EACH (path, paths)
         if (usual && !are_named_alike(usual, *path) && !n_odd++)
             first_odd = *path;
-    if (n_odd && 2 * n_odd <= paths.count && paths.count > 2)
-        note("note: %s%s is named unlike the other frames, such as %s, but is taken as one",
-             first_odd, n_odd > 1 ? KEPT_TEXT(", like %zu more,", n_odd - 1) : "",
-             base_name(usual));
+    if (!n_odd || 2 * n_odd > paths.count || paths.count <= 2)
+        return;
+    const char *others =
+        n_odd > 1 ? arena_printf(&findings->memory, ", like %zu more,", n_odd - 1) : "";
+    ADD_NOTE(findings, "%s%s is named unlike the other frames, such as %s, but is taken as one",
+             first_odd, others, base_name(usual));
 }

@@ -11,7 +11,7 @@ static const uint64_t NO_NUMBER = UINT64_MAX;
 typedef struct truth_file {
     uint64_t number;
     const char *path;
-    char *frame; /* The frame that was paired with it by number, or NULL. */
+    const char *frame; /* The frame that was paired with it by number, or NULL. */
 } truth_file;
 
 static uint64_t number_in_name(const char *path, size_t place) {
@@ -53,10 +53,15 @@ static int by_stem(const void *left, const void *right) {
     return difference ? difference : strncmp(a, b, (size_t)stem_length(a));
 }
 
-truth_index truths_new(text_list truths, text_list frames) {
+truth_index truths_new(text_list truths, text_list frames, arena *memory) {
     size_t place = changing_place(truths), n_files = truths.count;
-    truth_index index = {NEW(truth_file, n_files), NEW(truth_file, n_files), n_files,
-                         changing_place(frames)};
+    truth_index index = {.memory = memory,
+                         .by_number = ARENA_ARRAY(memory, truth_file, n_files),
+                         .by_stem = ARENA_ARRAY(memory, truth_file, n_files),
+                         .n_files = n_files,
+                         .frame_place = changing_place(frames)};
+    if (!index.by_number || !index.by_stem)
+        return (truth_index){0};
     for (size_t i = 0; i < n_files; i++)
         index.by_number[i] = index.by_stem[i] =
             (truth_file){number_in_name(truths.items[i], place), truths.items[i], NULL};
@@ -65,42 +70,39 @@ truth_index truths_new(text_list truths, text_list frames) {
     return index;
 }
 
-static truth_file *find_only(const truth_file *frame, truth_file *files, size_t n_files,
-                             int (*compare)(const void *, const void *)) {
-    truth_file *found = bsearch(frame, files, n_files, sizeof *files, compare);
+static stochsim_status find_only(const truth_file *frame, truth_file *files, size_t n_files,
+                                 int (*compare)(const void *, const void *), truth_file **only,
+                                 stochsim_error *error) {
+    truth_file *found = *only = bsearch(frame, files, n_files, sizeof *files, compare);
     if (!found)
-        return NULL;
+        return STOCHSIM_OK;
     truth_file *other = found > files && !compare(found - 1, frame) ? found - 1 : found + 1;
     if (other < files + n_files && !compare(other, frame))
-        die("--truth: both %s and %s could go with %s", MIN(found, other)->path,
-            MAX(found, other)->path, frame->path);
-    return found;
+        return INVALID(error, "truth: both %s and %s could go with %s", MIN(found, other)->path,
+                       MAX(found, other)->path, frame->path);
+    return STOCHSIM_OK;
 }
 
-const char *truth_for(truth_index *index, const char *frame) {
-    truth_file wanted = {number_in_name(frame, index->frame_place), frame, NULL};
-    truth_file *found = find_only(&wanted, index->by_stem, index->n_files, by_stem);
-    if (found)
-        return found->path;
-    if (wanted.number != NO_NUMBER)
-        found = find_only(&wanted, index->by_number, index->n_files, by_number);
-    if (!found)
-        return NULL;
-    if (found->frame && !same(found->frame, frame))
-        die("--truth: both %s and %s have the number of %s; give each frame's truth its name",
-            found->frame, frame, found->path);
-    if (!found->frame)
-        found->frame = format_text("%s", frame);
-    return found->path;
+static stochsim_status pair_by_number(truth_index *index, const truth_file *frame,
+                                      truth_file **found, stochsim_error *error) {
+    TRY(find_only(frame, index->by_number, index->n_files, by_number, found, error));
+    truth_file *truth = *found;
+    if (truth && truth->frame && !same(truth->frame, frame->path))
+        return INVALID(error,
+                       "truth: both %s and %s have the number of %s; give each frame's truth its "
+                       "name",
+                       truth->frame, frame->path, truth->path);
+    if (truth && !truth->frame)
+        truth->frame = arena_text(index->memory, frame->path);
+    return arena_status(index->memory, error);
 }
 
-const char *truth_path_at(const truth_index *index, size_t place) {
-    return index->by_stem[place].path;
-}
-
-void truths_free(truth_index *index) {
-    for (size_t i = 0; i < index->n_files; i++)
-        free(index->by_number[i].frame);
-    free(index->by_number);
-    free(index->by_stem);
+stochsim_status truth_for(truth_index *index, const char *frame, const char **path,
+                          stochsim_error *error) {
+    truth_file wanted = {number_in_name(frame, index->frame_place), frame, NULL}, *found = NULL;
+    TRY(find_only(&wanted, index->by_stem, index->n_files, by_stem, &found, error));
+    if (!found && wanted.number != NO_NUMBER)
+        TRY(pair_by_number(index, &wanted, &found, error));
+    *path = found ? found->path : NULL;
+    return STOCHSIM_OK;
 }

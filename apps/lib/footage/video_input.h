@@ -1,10 +1,11 @@
-/* Reads a video's frames through FFmpeg. These die if FFmpeg is not installed. */
+/* Reads a video's frames through FFmpeg. These fail if FFmpeg is not installed. */
 #ifndef APPS_VIDEO_INPUT_H
 #define APPS_VIDEO_INPUT_H
 
 #include "apps/lib/footage/ffmpeg.h"
+#include "apps/lib/footage/listing.h"
 
-/* What has to be known of a video before it is read. Its texts are kept. */
+/* What has to be known of a video before it is read. */
 typedef struct {
     const char *path;
     const char *format;        /* FFmpeg's name for it, or "". */
@@ -20,10 +21,14 @@ typedef struct {
     size_t n_early_complaints, n_early_frames;
 } video_traits;
 
-video_traits probe_video(const char *path, bool wants_colours);
+/* The traits' texts are in the memory of `findings`. */
+stochsim_status probe_video(const char *path, bool wants_colours, file_findings *findings,
+                            video_traits *video, stochsim_error *error);
 /* Gives each stored frame once, as PGM or PPM. */
-ffmpeg_run read_video(const video_traits *video, bool wants_colours);
-/* Returns kept text for FFmpeg, such as "30000/1001", or NULL if the rate is not known. */
-const char *video_frame_rate(const video_traits *video);
+stochsim_status read_video(const video_traits *video, bool wants_colours, ffmpeg_run *run,
+                           stochsim_error *error);
+/* Sets *rate to text for FFmpeg, such as "30000/1001", or to NULL if the rate is not known. */
+stochsim_status video_frame_rate(const video_traits *video, arena *memory, const char **rate,
+                                 stochsim_error *error);
 
 #endif
