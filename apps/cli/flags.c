@@ -50,6 +50,8 @@ static const flag_spec OWN_FLAGS[] = {
      "its frames a second (default: the input video's, or 25)"},
     {"overlay", NULL, FOR_PLAIN_MASKS,
      "draw over the frames: found in blue, false in red, missed in yellow"},
+    {"curve", "FILE", FOR_PLAIN_MASKS,
+     "write precision and recall at every threshold on the output's count, as CSV"},
     {"resume", NULL, FOR_PLAIN_PICTURES, "go on from the last finished frame of this same command"},
 
     {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE, "input values, as in a=0.25,b=0.5"},

@@ -96,6 +96,18 @@ static void add_implied_column(row_file *file, const char *name, const char *cel
         row_file_add_column(file, name, cell);
 }
 
+/* A frame's row from before 2.0 stands without them. */
+static void add_best_thresholds(row_file *file) {
+    if (row_file_has(file, "f1")) {
+        add_implied_column(file, "best_f1", "");
+        add_implied_column(file, "best_threshold", "");
+    }
+    if (row_file_has(file, "truth_f1")) {
+        add_implied_column(file, "truth_best_f1", "");
+        add_implied_column(file, "truth_best_threshold", "");
+    }
+}
+
 void migrate_header(migration *m, text_list header, named_list renamed) {
     row_file *file = m->file;
     row_file_restore_names(file, header);
@@ -103,6 +115,8 @@ void migrate_header(migration *m, text_list header, named_list renamed) {
         rename_users_columns(file, header, renamed);
     m->lfsr_starts_column = find_retired_column(file, "lfsr_starts", header);
     m->adder_depths_column = find_retired_column(file, "adder_depths", header);
+    if (!m->enter_job_of_row)
+        add_best_thresholds(file);
     if (!is_all_from_1_0(m))
         return;
     add_implied_column(file, "protect", "none");

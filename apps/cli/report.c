@@ -23,7 +23,8 @@ void warn_of_run(const run_choices *c) {
 }
 
 FILE *summary_stream(const arguments *args) {
-    return same(flag_or(args, "csv", ""), "-") ? stderr : stdout;
+    bool is_taken = same(flag_or(args, "csv", ""), "-") || same(flag_or(args, "curve", ""), "-");
+    return is_taken ? stderr : stdout;
 }
 
 static const char *option(const run_choices *c, const char *name) {

@@ -56,16 +56,34 @@ static void print_scores(const workload *w, const stochsim_table *totals, FILE *
                 total(totals, "frames"), w->frames->first_pair);
 }
 
+static void write_curve(const workload *w, stochsim_result *result, output *file) {
+    stochsim_error error;
+    const stochsim_table *curve = NULL, *totals = stochsim_result_totals(result);
+    must(stochsim_result_curve(result, &curve, &error), &error);
+    output_rows(file, curve);
+    output_finish(file);
+    bool has_truths = w->frames->footage->truth_path;
+    if (count_clean_stages(w->experiment))
+        note("note: the curve is of the circuit's own masks, before they are cleaned");
+    else
+        fprintf(summary_stream(w->args), "the best threshold is a count of %.0f, with F1 %.3f against the %s masks\n",
+            total(totals, has_truths ? "truth_best_threshold" : "best_threshold"),
+            total(totals, has_truths ? "truth_best_f1" : "best_f1"), has_truths ? "true" : "exact");
+}
+
 static void run_on_frames(const arguments *args, job_kind kind) {
     double start = seconds_now();
     workload w = workload_open(args, kind, false);
     workload_apply_flags(&w);
     note_idle_fault_flags(args);
     stochsim_engine *engine = engine_from(args, (named_list){0});
+    output *curve = output_claim(flag(args, "curve"));
     keeper kept;
     keeper_open(&kept, &w, stochsim_engine_describe(engine)->most_threads);
     resumption earlier = {.keeper = &kept};
-    if (flag(args, "resume"))
+    if (flag(args, "resume") && curve)
+        note("note: --curve needs every frame's counts, so the job starts afresh");
+    else if (flag(args, "resume"))
         resume_job(&earlier);
     stochsim_result *result = workload_run(&w, engine);
     const stochsim_table *totals = stochsim_result_totals(result);
@@ -74,6 +92,8 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     print_settings(&w.choices, summary_stream(args));
     print_what_is_kept(&w, total(totals, "frames"), earlier.n_frames, summary_stream(args));
     print_scores(&w, totals, summary_stream(args));
+    if (curve)
+        write_curve(&w, result, curve);
     print_engine(engine, seconds_now() - start, summary_stream(args));
     free(earlier.snapshot.codes);
     stochsim_result_free(result);

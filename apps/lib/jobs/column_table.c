@@ -63,6 +63,8 @@ static const column_group GROUPS[] = {
     {PICTURE_ROWS, RESULT, NAMES("trivial_error_rate", "trivial_f1", "trivial_truth_f1")},
     {PICTURE_ROWS, RESULT,
      NAMES("exact_truth_tp", "exact_truth_fp", "exact_truth_fn", "exact_truth_tn")},
+    {PICTURE_ROWS, RESULT,
+     NAMES("best_f1", "best_threshold", "truth_best_f1", "truth_best_threshold")},
     {PICTURE_ROWS, RESULT, NAMES("sum_abs_error", "sum_squared_error", "mae", "rmse", "psnr")},
     {PICTURE_ROWS, RESULT,
      NAMES("truth_pixels", "truth_sum_abs_error", "truth_sum_squared_error", "truth_mae",

@@ -65,6 +65,7 @@ stochsim_status batch_lay_out(frame_batch *b, stochsim_error *error) {
         size_t index = b->first + i / e->n_lengths / e->n_trials;
         const image *own = &frame_at(b->run->job->frames, index)->given.picture;
         b->outcomes[i].tally.frames = 1;
+        b->outcomes[i].histogram = EMPTY_HISTOGRAM;
         if (makes_pictures(e) &&
             !(b->outcomes[i].picture = image_to_fill(own->width, own->height)).pixels)
             return NO_MEMORY(error);
@@ -123,9 +124,12 @@ static void take_counts(void *context, stochsim_span span, size_t length_index, 
     size_t block = part->first_block + span.block, length = part->first_length + length_index;
     size_t plane = block % frames->rules.n_planes, copy = block / frames->rules.n_planes;
     frame_outcome *outcome = &b->outcomes[copy * e->n_lengths + length];
-    score_counts(&b->readings[length], frame_at(frames, b->first + copy / e->n_trials),
+    const frame *f = frame_at(frames, b->first + copy / e->n_trials);
+    score_counts(&b->readings[length], f,
                  plane * b->blocks[block].n_lanes + span.lane, span.n_lanes, counts,
                  outcome->picture.pixels, &outcome->tally);
+    if (b->readings[length].is_mask && f->exact.pixels)
+        histogram_add(&outcome->histogram, &b->rankings[length], f, span.lane, span.n_lanes, counts);
     if (b->masks)
         pack_counts(&b->readings[length], counts, span.lane, span.n_lanes,
                     &b->masks[length * count_blocks(b) + block]);
@@ -241,8 +245,10 @@ void batch_await(frame_batch *b, thread_pool *pool) {
 }
 
 void batch_free(frame_batch *b) {
-    for (size_t i = 0; b->outcomes && i < count_outcomes(b); i++)
+    for (size_t i = 0; b->outcomes && i < count_outcomes(b); i++) {
         stochsim_picture_free(&b->outcomes[i].picture);
+        histogram_free(&b->outcomes[i].histogram);
+    }
     for (size_t i = 0; b->masks && i < count_masks(b); i++)
         free(b->masks[i].words);
     free(b->snapshot.codes);

@@ -3,6 +3,7 @@
 #ifndef APPS_FRAME_BATCH_H
 #define APPS_FRAME_BATCH_H
 
+#include "apps/lib/jobs/histogram.h"
 #include "apps/lib/jobs/packed_masks.h"
 #include "apps/lib/jobs/running.h"
 
@@ -10,12 +11,14 @@
 typedef struct {
     tally tally;
     image picture;
+    open_histogram histogram; /* Only masks have one. */
 } frame_outcome;
 
-/* Start from the first six members. */
+/* Start from the first seven members. */
 typedef struct {
     const running_job *run;
     const reading *readings;           /* By length. */
+    const count_ranking *rankings; /* By length. */
     const stochsim_experiment *stages; /* The circuit, and then those that clean its masks. */
     frame_chain *chain;
     size_t first, n_frames;

@@ -273,6 +273,29 @@ void frames_release(stochsim_frames *frames, size_t index) {
     }
 }
 
+stochsim_status stochsim_read_frame(stochsim_frames *frames, const stochsim_options *options,
+                                    size_t index, stochsim_picture *picture,
+                                    stochsim_error *error) {
+    frame *f = NULL;
+    *picture = (stochsim_picture){0};
+    if (frames->pull && index < frames->n_added)
+        return INVALID(error, "pulled frames are read once, and in order");
+    if (!frames->is_spent)
+        TRY(frames_begin(frames, options, true, error));
+    while (frames->pull && frames->n_added < MIN(index, count_frames(frames))) {
+        TRY(pull_frame(frames, error));
+        frames_release(frames, MAX(frames->n_added, 1) - 1);
+    }
+    TRY(frames_get(frames, index, &f, error));
+    if (!f)
+        return STOCHSIM_OK;
+    *picture = image_to_fill(f->given.picture.width, f->given.picture.height);
+    if (picture->pixels)
+        memcpy(picture->pixels, f->given.picture.pixels, picture->width * picture->height);
+    frames_release(frames, index);
+    return picture->pixels ? STOCHSIM_OK : NO_MEMORY(error);
+}
+
 void frames_share_work(stochsim_frames *frames, size_t n_parts, void (*work)(void *context),
                        void *context) {
     pool_task shared;

@@ -10,6 +10,9 @@
 /* A GPU needs about eight million lanes to be busy; its batch is four times that. A CPU's takes
  * about a second, so that an interrupted job loses little. */
 enum { GPU_BATCH_LANES = 1 << 25, MOST_CPU_LANES = 1 << 22, FEWEST_LANES_A_THREAD = 1 << 15 };
+/* A tiny frame counts as so many lanes that the histograms of a batch take no more than this for
+ * each. */
+enum { BYTES_A_LANE = 4 };
 static const double LANE_CYCLES_A_THREAD = 4e9, SECONDS_BETWEEN_SNAPSHOTS = 2;
 
 typedef struct {
@@ -135,7 +138,7 @@ static stochsim_status gather_frames(picture_pass *p, frame_batch *b, stochsim_e
         assert(frame_lanes > 0);
         size_t n_ahead = MIN(p->most_lanes / frame_lanes + p->n_threads, MAX_BATCH_FRAMES);
         frames_request(p->frames, index + 1, MIN(n_ahead, p->end - index - 1));
-        n_lanes += frame_lanes;
+        n_lanes += MAX(frame_lanes, p->rows.histogram_bytes * e->n_trials / BYTES_A_LANE);
     }
     return STOCHSIM_OK;
 }
@@ -165,7 +168,7 @@ static void begin_snapshot(picture_pass *p, frame_batch *b) {
 
 /* On failure, the batch holds the frames before the bad one. */
 static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_error *error) {
-    *b = (frame_batch){p->run, p->rows.readings, p->stages, &p->chain, .first = p->next};
+    *b = (frame_batch){p->run, p->rows.readings, p->rows.rankings, p->stages, &p->chain, .first = p->next};
     stochsim_status status = gather_frames(p, b, error);
     if (b->n_frames && p->run->experiment->summary->n_kept && !p->chain.n_codes) {
         stochsim_status starting = start_chain(p, b->first, error);
@@ -297,7 +300,8 @@ static stochsim_status pass_over_unwanted_frames(picture_pass *p, stochsim_error
                 return INVALID(error, "a finished frame was lost while the job was being resumed");
             break;
         }
-        tally_add(p->rows.pooled, &scores);
+        if (e->is_done)
+            picture_rows_take_earlier(&p->rows, &scores);
         TRY(pass_over_frame(p, error));
     }
     return STOCHSIM_OK;

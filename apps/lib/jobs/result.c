@@ -20,6 +20,7 @@ void stochsim_result_free(stochsim_result *result) {
         stochsim_picture_free(picture);
     table_free(&result->rows);
     table_free(&result->totals);
+    table_free(&result->curve_rows);
     arena_free(&result->memory);
     free(result);
 }
@@ -104,6 +105,17 @@ const stochsim_table *stochsim_result_rows(const stochsim_result *result) {
 
 const stochsim_table *stochsim_result_totals(const stochsim_result *result) {
     return &result->totals;
+}
+
+stochsim_status stochsim_result_curve(stochsim_result *result, const stochsim_table **curve,
+                                      stochsim_error *error) {
+    *curve = &result->curve_rows;
+    if (!result->curves.count)
+        return INVALID(error, "only a segmentation has a curve of thresholds");
+    if (!stochsim_count_rows(*curve))
+        EACH (one, result->curves)
+            add_curve_rows(one, result->curves_reference, &result->curve_rows);
+    return table_status(*curve, error);
 }
 
 const stochsim_picture *stochsim_result_picture_at(const stochsim_result *result, size_t index) {

@@ -2,13 +2,15 @@
 #ifndef APPS_RESULT_H
 #define APPS_RESULT_H
 
-#include "apps/lib/jobs/experiment.h"
-#include "apps/lib/tables/table.h"
+#include "apps/lib/jobs/curve.h"
 
 struct stochsim_result {
     const stochsim_experiment *experiment; /* While the job runs. */
     arena memory;
     stochsim_table rows, totals;
+    LIST(threshold_curve) curves; /* Of a segmentation, by trial and then length. */
+    mask_reference curves_reference;
+    stochsim_table curve_rows; /* It is filled when it is first asked for. */
     LIST(stochsim_picture) pictures;
     name_set warnings, notes;
     const double *upset_map;

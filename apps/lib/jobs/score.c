@@ -97,6 +97,17 @@ void score_mask(const frame *f, size_t first, size_t n_pixels, const uint8_t *le
                             total);
 }
 
+void score_against_truth(const frame *f, const uint8_t *levels, tally *total) {
+    const image *truth = truth_of(f);
+    for (size_t done = 0, n_pixels = truth->width * truth->height; done < n_pixels;
+         done += PIECE_PIXELS) {
+        tally part = {0};
+        compare_masks(levels + done, truth->pixels + done, MIN(n_pixels - done, PIECE_PIXELS),
+                      &part.mask_truth);
+        tally_add(total, &part);
+    }
+}
+
 ALSO_FOR_AVX2 static void score_piece(reading r, const frame *f, size_t first, size_t n_pixels,
                                       const uint64_t *counts, uint8_t *picture, tally *total) {
     uint8_t levels[PIECE_PIXELS];
@@ -143,8 +154,7 @@ static double ratio(uint64_t numerator, uint64_t denominator) {
     return denominator ? (double)numerator / (double)denominator : NAN;
 }
 
-/* Two empty masks agree perfectly. */
-static double f1_of(confusion c) {
+double f1_of(confusion c) {
     return c.tn && !(c.tp + c.fp + c.fn) ? 1 : ratio(2 * c.tp, 2 * c.tp + c.fp + c.fn);
 }
 
@@ -182,6 +192,13 @@ static void describe_confusion(confusion c, const char *prefix, stochsim_table *
     set_whole(row, prefixed(prefix, "tn").text, c.tn);
 }
 
+void describe_agreement(confusion c, const char *prefix, stochsim_table *row) {
+    describe_confusion(c, prefix, row);
+    set_number(row, prefixed(prefix, "precision").text, ratio(c.tp, c.tp + c.fp));
+    set_number(row, prefixed(prefix, "recall").text, ratio(c.tp, c.tp + c.fn));
+    set_number(row, prefixed(prefix, "f1").text, f1_of(c));
+}
+
 /* Maths libraries differ in a logarithm's last digits, which a row must not show. */
 static void describe_differences(differences d, const char *prefix, stochsim_table *row) {
     set_number(row, prefixed(prefix, "sum_abs_error").text, d.pixels ? (double)d.absolute : NAN);
@@ -207,11 +224,7 @@ void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_
     set_number(row, "error_rate", error_rate_of(t->mask));
     set_number(row, "f1", f1_of(t->mask));
     if (has_truths) {
-        confusion c = t->mask_truth;
-        describe_confusion(c, "truth_", row);
-        set_number(row, "truth_precision", ratio(c.tp, c.tp + c.fp));
-        set_number(row, "truth_recall", ratio(c.tp, c.tp + c.fn));
-        set_number(row, "truth_f1", f1_of(c));
+        describe_agreement(t->mask_truth, "truth_", row);
         set_number(row, "exact_truth_f1", f1_of(t->exact_truth));
     }
 }

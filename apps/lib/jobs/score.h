@@ -46,6 +46,13 @@ void mask_of_counts(const reading *r, const uint64_t *counts, size_t n_pixels, u
 /* Adds how those pixels of a mask agree with the exact and the true ones. */
 void score_mask(const frame *f, size_t first, size_t n_pixels, const uint8_t *levels, tally *total);
 
+/* The same for a whole mask against its frame's truth alone. */
+void score_against_truth(const frame *f, const uint8_t *levels, tally *total);
+
+/* Two empty masks agree perfectly. It is NaN if no pixel was scored. */
+double f1_of(confusion c);
+/* Sets the four counts, the precision, the recall and F1, in columns that start with `prefix`. */
+void describe_agreement(confusion c, const char *prefix, stochsim_table *row);
 /* Sets the columns from `pixels` to the last score. */
 void describe_tally(const tally *t, const reading *r, bool has_truths, stochsim_table *row);
 /* Sets the scores of a trivial answer, an empty mask or a black picture, and the exact mask's

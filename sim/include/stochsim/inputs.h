@@ -57,6 +57,10 @@ stochsim_status stochsim_pull_frames(stochsim_frames *frames, stochsim_frame_pul
 /* How many will be pulled, if that is known. It serves only to tell the progress, and to choose an
  * engine. */
 void stochsim_expect_frames(stochsim_frames *frames, size_t n_frames);
+/* Sets *picture to a copy of a frame as a segmentation would read it, in grey. Past the last frame
+ * it has no pixels. Ask for pulled frames in order; they then serve no job. */
+stochsim_status stochsim_read_frame(stochsim_frames *frames, const stochsim_options *options,
+                                    size_t index, stochsim_picture *picture, stochsim_error *error);
 /* Files stay decoded for later jobs while they fit in this size, which starts as 0. */
 void stochsim_keep_frames(stochsim_frames *frames, size_t n_bytes);
 

@@ -86,6 +86,12 @@ stochsim_status stochsim_filter(stochsim_engine *engine, const stochsim_experime
                                 stochsim_frames *frames, stochsim_result **result,
                                 stochsim_error *error);
 
+/* Scores masks that were made elsewhere, given as frames with truths. A pixel is set from grey 128
+ * up, or at 1 in a mask of 0 and 1. The totals have `frames`, and the columns from `truth_tp` to
+ * `truth_f1`. */
+stochsim_status stochsim_score_masks(const stochsim_options *options, stochsim_frames *masks,
+                                     stochsim_result **result, stochsim_error *error);
+
 /* These fault one site at a time, at one length, and the rows rank the sites. The rate is 0.01
  * unless it has been set. The totals have `metric`, `outputs`, `fault_free_error` and
  * `fault_free_interval`. */
@@ -106,6 +112,9 @@ void stochsim_result_free(stochsim_result *result);
 /* The result owns its tables, pictures and texts. */
 const stochsim_table *stochsim_result_rows(const stochsim_result *result);
 const stochsim_table *stochsim_result_totals(const stochsim_result *result);
+/* A segmentation's scores at each threshold on its output's count, for each trial and length. */
+stochsim_status stochsim_result_curve(stochsim_result *result, const stochsim_table **curve,
+                                      stochsim_error *error);
 /* Each returns NULL past the end. Pictures go by frame, then trial, then length, as their rows do
  * in the table. */
 const stochsim_picture *stochsim_result_picture_at(const stochsim_result *result, size_t index);
