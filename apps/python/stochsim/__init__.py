@@ -18,8 +18,11 @@ from ._builder import (
     cycles,
     data,
     exact,
+    frame_position,
     input,
     invert,
+    kept,
+    mask_pixel,
     output,
     param,
     permute,
@@ -34,7 +37,7 @@ from ._messages import StochsimWarning
 from ._metrics import progressive_error, scc, stability, zce
 from ._modules import Module, module
 from ._parts import Bus, Part, Wire
-from ._pictures import PictureResult, filter, segment
+from ._pictures import PictureResult, filter, score, segment
 from ._results import Output, Result
 from ._simulation import Simulation
 from ._sweep import sweep
@@ -47,9 +50,10 @@ if _TYPE_CHECKING:
 
 __all__ = [
     "Bus", "Circuit", "Module", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning",
-    "UpsetResult", "Wire", "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "input", "invert",
-    "load", "matmul", "module", "nn", "output", "param", "permute", "pixel", "plot", "progressive_error", "register",
-    "scc", "segment", "source", "stability", "stream", "sweep", "upsets", "wire", "zce",
+    "UpsetResult", "Wire", "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "frame_position",
+    "input", "invert", "kept", "load", "mask_pixel", "matmul", "module", "nn", "output", "param", "permute", "pixel",
+    "plot", "progressive_error", "register", "scc", "score", "segment", "source", "stability", "stream", "sweep",
+    "upsets", "wire", "zce",
 ]  # fmt: skip
 __version__ = _native.decode(_native.c.version())
 

@@ -42,6 +42,27 @@ def pixel(dx: int = 0, dy: int = 0, age: int = 0) -> Part:
     return part
 
 
+def mask_pixel(dx: int = 0, dy: int = 0) -> Wire:
+    """A wire that is 1 where a neighbour is set, in a circuit that cleans masks."""
+    wire: Wire = current().call("add_mask_pixel", (), dx, dy)
+    return wire
+
+
+def kept(name: str, bits: int | None = None, first: int | str | None = None) -> Part:
+    """An input that each pixel keeps from frame to frame. `set` gives it its next bits.
+
+    In the first frame it has the code `first`, or with "current" the value of that frame's pixel.
+    """
+    part: Part = _call("add_kept", name, _given(bits=bits, first=first))
+    return part
+
+
+def frame_position(bits: int | None = None) -> Part:
+    """An input whose code is the frame's position, and stops at the largest."""
+    part: Part = current().call("add_frame_position", (), _given(bits=bits))
+    return part
+
+
 def output(
     name: str,
     wire: Any,

@@ -28,6 +28,7 @@ from ._results import Counts, Result
 from ._settings import Settings, as_text, as_whole, keywords_of, own_copy
 from ._signatures import signature_of
 from ._simulation import Batch, Passes, Simulation
+from ._stages import Stages
 from ._waiting import Monitor, awaited, borrowed_engine, interruptibly
 
 BUILDING_KEYWORDS = keywords_of()
@@ -288,11 +289,19 @@ class Circuit:
     def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
         """Estimates of gates, flip-flops and switching, as in the command's CSV.
 
-        `synthesise` adds the counts of Yosys.
+        `synthesise` adds the counts of Yosys. With `clean`, they are of the circuit and those stages together.
         """
-        prepared = self._at_one_length(settings, keywords_of(c.FOR_RUNS, c.FOR_COSTS, also=["synthesise"]))
+        stages = Stages(settings, load)
+        allowed = keywords_of(c.FOR_RUNS, c.FOR_COSTS, also=["synthesise", "clean"])
+        prepared = self._at_one_length(stages.keywords, allowed)
         circuit, options, lane, shared = prepared.built.handle, prepared.options, new("cost"), new("shared_cost")
-        awaited(c.estimate_shared_cost, circuit, options, lane, shared)
+        if stages.keywords["clean"] in (None, "none"):
+            awaited(c.estimate_shared_cost, circuit, options, lane, shared)
+        elif synthesise:
+            raise ValueError("synthesise counts one module, so it takes no clean; give it each stage in turn")
+        else:
+            experiment = stages.attach(prepared.experiment(None))
+            awaited(c.estimate_segment_cost, experiment, prepared.lengths[0], lane, shared)
         found = members_of(lane) | members_of(shared)
         if synthesise:
             counts = ffi.new("uint64_t[2]")

@@ -1,29 +1,20 @@
 """Hands users' pictures to the library, which turns them into grey levels as it does for files."""
 
 import os
-import re
-import stat
 from collections.abc import Iterable, Iterator, Sized
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, as_array, pointer_to, require
-from ._native import NULL, Pointer, c, callback, encode, new, owned
+from ._arrays import Array, as_array, pointer_to, require, view_of
+from ._messages import warn
+from ._native import NULL, Handle, Pointer, c, callback, decode, each, encode, ffi, made_by, new, owned
 
-PICTURE_EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".pnm")
 _NO_MORE = object()
 
 
 def is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
-
-
-def may_hold_many(given: Any) -> bool:
-    """Whether it names one file that could be a video or a stack of pages."""
-    is_file = is_path(given) and os.path.isfile(given)
-    return is_file and Path(given).suffix.lower() not in set(PICTURE_EXTENSIONS) - {".tif", ".tiff"}
 
 
 def _is_pillow(given: object) -> bool:
@@ -53,15 +44,10 @@ def samples_of(picture: Any, name: str) -> Array:
 
 
 def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
-    """The pictures of a sequence, a folder or a Pillow image with pages. A single picture becomes a list of one.
+    """The pictures of a sequence, or of a Pillow image with pages. A single picture or path becomes a list of one.
 
     With `may_be_one`, an array of three axes whose last has 1, 3 or 4 members is one picture with channels.
     """
-    if is_path(given) and stat.S_ISDIR(os.stat(given).st_mode):
-        paths = [
-            path for path in Path(given).iterdir() if path.suffix.lower() in PICTURE_EXTENSIONS and path.name[0] != "."
-        ]
-        return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(30), path.name))
     if _is_pillow(given) and getattr(given, "n_frames", 1) > 1:
         from PIL import ImageSequence
 
@@ -76,39 +62,46 @@ def pictures_in(given: Any, may_be_one: bool) -> Iterable[Any]:
     return pictures
 
 
-def check_numbers_agree(frames: Iterable[Any], truths: Iterable[Any]) -> None:
-    """A folder's true masks are paired with the frames in order. This refuses them if their numbers disagree."""
-    for pair in zip(frames, truths, strict=False):
-        numbers = [{int(digits) for digits in re.findall(r"\d+", Path(path).stem)} for path in pair if is_path(path)]
-        if len(numbers) == 2 and all(numbers) and not numbers[0] & numbers[1]:
-            raise ValueError(
-                f"{pair[1]} would be the truth of {pair[0]}; give a list, with None for frames without one"
-            )
+def _are_paths(pictures: Iterable[Any]) -> bool:
+    return isinstance(pictures, list | tuple) and bool(pictures) and all(map(is_path, pictures))
 
 
 class Frames:
-    """The library's frames. Files are decoded ahead by its threads, and other pictures are pulled as it needs them."""
+    """The library's frames. Files are decoded ahead by its threads, and other pictures are pulled as it needs them.
 
-    def __init__(
-        self,
-        pictures: Iterable[Any],
-        truths: Iterable[Any] | None,
-        first_position: int,
-        is_colour: bool,
-        are_kept: bool = False,
-    ) -> None:
-        self.handle = owned(c.frames_new(), c.frames_free)
-        self.count = len(pictures) if isinstance(pictures, Sized) else None
-        self.n_added, self._first_position, self._is_colour = 0, first_position, is_colour
-        self._pictures: Iterator[Any] = iter(pictures)
-        self._truths = None if truths is None else iter(truths)
-        are_pulled = not are_kept and not (isinstance(pictures, list | tuple) and all(map(is_path, pictures)))
+    `truth` is a path, whose pictures the library pairs with the frames, or else has a member for each frame.
+    """
+
+    def __init__(self, given: Any, truth: Any, options: Handle, is_filter: bool, are_kept: bool = False) -> None:
+        self.handle, self._options = owned(c.frames_new(), c.frames_free), options
+        self._footage = made_by(c.footage_new, c.footage_free, options, not is_filter)
+        self._first_position, self._is_colour = (c.options_whole(options, name) for name in (b"first-frame", b"colour"))
+        self.n_added, self._is_added = 0, ffi.new("bool *")
+        pictures = pictures_in(given, is_filter)
+        self._pictures: Iterator[Any] | None = None  # It stays None if the library has listed them.
+        if _are_paths(pictures):
+            paths = [ffi.new("char[]", encode(os.fspath(path))) for path in pictures]
+            c.list_frames(self._footage, paths, len(paths), True)
+            self.count: int | None = c.count_listed_frames(self._footage) or None
+        else:
+            self._pictures, self.count = iter(pictures), len(pictures) if isinstance(pictures, Sized) else None
+        self._truths = self._truths_in_order(truth, is_filter)
+        warn(decode(note) for note in each(c.footage_note_at, self._footage))
         self._puller = callback("frame_puller", self._pull, on_failure=c.INVALID)
-        if are_pulled:
-            c.pull_frames(self.handle, self._puller, NULL, truths is not None)
+        if are_kept or (self._pictures is None and self.count):
+            while self._add_next():
+                pass
+        else:
+            c.pull_frames(self.handle, self._puller, NULL, truth is not None)
             c.expect_frames(self.handle, self.count or 0)
-        while not are_pulled and self._add_next():
-            pass
+
+    def _truths_in_order(self, truth: Any, is_filter: bool) -> Iterator[Any] | None:
+        """Frames in memory have no names, so they take a folder's pictures in order if there is one for each."""
+        if not is_path(truth):
+            return None if truth is None else iter(pictures_in(truth, is_filter))
+        c.list_truths(self._footage, encode(os.fspath(truth)))
+        paths = [os.fsdecode(ffi.string(path)) for path in each(c.listed_truth_at, self._footage)]
+        return iter(paths) if self._pictures is not None and len(paths) == self.count else None
 
     def add(self, role: int, picture: Any, name: str) -> None:
         add_plain = (c.add_frame, c.add_truth, c.set_background)[role]
@@ -126,18 +119,37 @@ class Frames:
             file = header.encode() + samples.tobytes()
             c.add_encoded(self.handle, role, encode(name), file, len(file))
 
-    def _add_next(self) -> bool:
+    def _add_frame(self) -> bool:
+        if self._pictures is None:
+            c.add_listed_frame(self._footage, self.handle, self._is_added)
+            return bool(self._is_added[0])
         picture = next(self._pictures, _NO_MORE)
-        truth = None if self._truths is None else next(self._truths, _NO_MORE)
-        if picture is _NO_MORE and (self._truths is None or truth is _NO_MORE):
-            return False
-        if picture is _NO_MORE or truth is _NO_MORE:
+        if picture is not _NO_MORE:
+            self.add(c.AS_FRAME, picture, f"frames[{self.n_added}]")
+        return picture is not _NO_MORE
+
+    def _add_next(self) -> bool:
+        is_added = self._add_frame()
+        if self._truths is None and is_added:
+            c.add_listed_truth(self._footage, self.handle)
+        elif self._truths is None:
+            c.check_pairing(self._footage)
+        elif is_added == ((truth := next(self._truths, _NO_MORE)) is _NO_MORE):
             raise ValueError("truth must have a picture, or None, for each frame, the first ones too")
-        self.add(c.AS_FRAME, picture, f"frames[{self.n_added}]")
-        if truth is not None:
+        elif is_added and truth is not None:
             self.add(c.AS_TRUTH, truth, f"truth[{self.n_added}]")
-        self.n_added += 1
-        return True
+        self.n_added += is_added
+        return is_added
+
+    def read(self, index: int) -> Array:
+        """A frame's grey levels. Ask for the frames in order."""
+        picture = new("picture")
+        c.read_frame(self.handle, self._options, index, picture)
+        if not picture.pixels:
+            raise ValueError(f"there is no frame {index}; give the frames that the result was made from")
+        levels = view_of(picture.pixels, (picture.height, picture.width), np.uint8).copy()
+        c.picture_free(picture)
+        return levels
 
     def _pull(self, *_: Pointer) -> Any:
         self._add_next()

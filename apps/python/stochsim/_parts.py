@@ -1,7 +1,7 @@
 """The wires, buses, inputs and sources of a circuit that is being described."""
 
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ._native import c
 
@@ -36,6 +36,10 @@ class Part:
             f"<{ {c.ITEM_STREAM: 'wire', c.ITEM_INPUT: 'input', c.ITEM_SOURCE: 'source'}[self._kind] } {self._index}>"
         )
 
+    def set(self, wires: Any) -> None:
+        """Gives a value from `kept` its next bits, or a flip-flop from `register` its input."""
+        current().call("set_kept" if self._kind == c.ITEM_INPUT else "set_register", (), self, wires)
+
     def __bool__(self) -> NoReturn:
         raise TypeError("a wire has no value while the circuit is described; use & | ^ ~ and sc.mux, not and, or, if")
 
@@ -69,10 +73,6 @@ class Part:
 
 class Wire(Part):
     """A bit stream. `& | ^ ~` make gates."""
-
-    def set(self, d: "Wire | int") -> None:
-        """Gives a flip-flop from `register` its input."""
-        current().call("set_register", (), self, d)
 
 
 class Bus(tuple[Wire, ...]):

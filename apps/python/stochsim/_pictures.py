@@ -1,4 +1,4 @@
-"""The jobs on pictures: `segment` and `filter`."""
+"""The jobs on pictures: `segment`, `filter` and `score`."""
 
 import os
 from functools import cached_property
@@ -8,13 +8,14 @@ import numpy as np
 
 from ._arrays import Array, check_fits, view_of
 from ._circuit import BUILT_IN, RUN_KEYWORDS, Circuit, load
-from ._frames import Frames, check_numbers_agree, is_path, may_hold_many, pictures_in
+from ._frames import Frames
 from ._messages import unknown_name, warn
-from ._native import NULL, Pointer, c, callback, decode, each, made_by
+from ._native import NULL, Handle, Pointer, c, callback, decode, each, ffi, made_by, owned
 from ._prepared import Prepared
-from ._results import Row, data_frame, rows_of
+from ._results import data_frame, rows_of
 from ._settings import Settings, keywords_of
-from ._waiting import Monitor, borrowed_engine, interruptibly
+from ._stages import Stages
+from ._waiting import Monitor, awaited, borrowed_engine, interruptibly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,13 +24,23 @@ SEGMENT_KEYWORDS, FILTER_KEYWORDS = (
     RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_MASKS),
     RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_FILTERS),
 )
+SCORE_KEYWORDS = frozenset({"first_frame", "truth_moving", "truth_unscored"})
+
+
+def _texts_of(result: Handle) -> list[str]:
+    return [decode(text) for text_at in (c.result_warning_at, c.result_note_at) for text in each(text_at, result)]
 
 
 class PictureResult:
     """What `segment` and `filter` give. A list of lengths and `trials` each add an axis in front of the pictures."""
 
-    def __init__(self, made: Any, frame_rows: list[Row], rows: list[Row], warnings: list[str]) -> None:
-        self._made, self._frame_rows, self._rows, self.warnings = made, frame_rows, rows, warnings
+    def __init__(self, made: Any, result: Handle, has_curve: bool) -> None:
+        self._made, self._result = made, result if has_curve else None
+        self._frame_rows, self._rows = rows_of(c.result_rows(result)), rows_of(c.result_totals(result))
+        self.warnings = _texts_of(result)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_result": None} | ({"curve": self.curve} if self._result else {})
 
     def __repr__(self) -> str:
         return f"<PictureResult of {self._rows[0]['frames']} frame{'s' * (self._rows[0]['frames'] != 1)}>"
@@ -56,6 +67,18 @@ class PictureResult:
     def totals(self) -> "pd.DataFrame":
         """A row for each trial and length, pooled over the frames."""
         return data_frame(self._rows)
+
+    @cached_property
+    def curve(self) -> "pd.DataFrame":
+        """A row for each threshold on the output's count, pooled over the frames, before any cleaning.
+
+        The scores are against the true masks if there are any, and otherwise against the exact ones.
+        """
+        if not self._result:
+            raise AttributeError("only segment gives a curve")
+        table = ffi.new("stochsim_table **")
+        c.result_curve(self._result, table)
+        return data_frame(rows_of(table[0]))
 
 
 class _PictureCollector:
@@ -100,33 +123,28 @@ class _PictureCollector:
         return [self._as_asked(own).squeeze(-own.ndim) for own in by_frame]
 
 
-def _run(job: Any, prepared: Prepared, settings: Settings, given: Any, truth: Any, background: Any) -> PictureResult:
+def _run(
+    job: Any, prepared: Prepared, settings: Settings, stages: Stages, given: Any, truth: Any, background: Any
+) -> PictureResult:
     is_filter = job is c.filter
-    position, is_colour, is_gray = (
-        c.options_whole(prepared.options, name) for name in (b"first-frame", b"colour", b"gray")
-    )
-    truths = None if truth is None else pictures_in(truth, is_filter)
-    pictures = pictures_in(given, is_filter)
-    if truths is not None and is_path(truth) and os.path.isdir(truth) and isinstance(pictures, list | tuple):
-        check_numbers_agree(pictures, truths)
-    frames = Frames(pictures, truths, position, is_colour)
+    is_colour, is_gray = (c.options_whole(prepared.options, name) for name in (b"colour", b"gray"))
+    frames = Frames(given, truth, prepared.options, is_filter)
     if background is not None:
         frames.add(c.AS_BACKGROUND, background, "background")
     collector = _PictureCollector(prepared, frames, not is_filter and not is_gray, is_colour)
 
     def work(monitor: Monitor) -> PictureResult:
-        experiment = prepared.experiment(monitor)
+        experiment = stages.attach(prepared.experiment(monitor))
         c.experiment_on_picture(experiment, collector.visitor, NULL)
         with borrowed_engine(prepared.engine) as engine:
-            result = made_by(job, c.result_free, engine, experiment, frames.handle)
-        notes = [decode(note) for note in each(c.result_note_at, result)]
-        return PictureResult(
-            collector.arranged(), rows_of(c.result_rows(result)), rows_of(c.result_totals(result)), notes
-        )
+            made = ffi.new("stochsim_result **")
+            job(engine, experiment, frames.handle, made)
+        return PictureResult(collector.arranged(), owned(made[0], c.result_free), has_curve=not is_filter)
 
     found = interruptibly(work, settings.shows_progress)
-    warn(found.warnings)
-    found.warnings = prepared.warnings + found.warnings
+    new_warnings = [text for text in found.warnings if text not in prepared.warnings]
+    warn(new_warnings)
+    found.warnings = prepared.warnings + new_warnings
     return found
 
 
@@ -140,21 +158,27 @@ def segment(
 ) -> PictureResult:
     """Finds what moves, as `stochsim segment` does, and takes its flags as keywords.
 
-    `frames` is an array (n, height, width), any iterable of pictures or paths, or a folder. A picture may be in
-    colour (RGB), of uint16, of floats from 0 to 1, or from Pillow. `truth` has a true mask, or None, for each frame.
+    `frames` is an array (n, height, width), any iterable of pictures or paths, a folder, a video or a TIFF stack. A
+    picture may be in colour (RGB), of uint16, of floats from 0 to 1, or from Pillow. `truth` is a folder, whose files
+    are paired with the frames by name or number, or has a true mask, or None, for each frame. `clean` may also be a
+    circuit, or a list of stages.
     """
-    loaded = load(circuit)
-    chosen = Settings(settings, SEGMENT_KEYWORDS | {"circuit", "background", "truth"})
-    prepared = loaded._prepared(chosen, ("threshold",))
-    try:
-        return _run(c.segment, prepared, chosen, frames, truth, background)
-    except ValueError as cause:
-        if not may_hold_many(frames):
-            raise
-        raise ValueError(
-            f"{cause}. Only the command reads a video or a TIFF stack by its name; give its frames as arrays, "
-            "or a Pillow image of several pages"
-        ) from None
+    loaded, stages = load(circuit), Stages(settings, load)
+    chosen = Settings(stages.keywords, SEGMENT_KEYWORDS | {"circuit", "background", "truth"})
+    return _run(c.segment, loaded._prepared(chosen, ("threshold",)), chosen, stages, frames, truth, background)
+
+
+def score(masks: Any, truth: Any, **settings: Any) -> dict[str, float]:
+    """Scores masks from anywhere against true ones, as `segment` does, pooled over the masks that have a truth.
+
+    Both are given as `segment`'s frames and truth are. A pixel is set from half of full scale up, or at 1 in a mask
+    of 0 and 1. Masks in memory are numbered from `first_frame`.
+    """
+    options = Settings(settings, SCORE_KEYWORDS).options()
+    frames = Frames(masks, truth, options, is_filter=False)
+    result = awaited(made_by, c.score_masks, c.result_free, options, frames.handle)
+    warn(_texts_of(result))
+    return rows_of(c.result_totals(result))[0]
 
 
 def filter(
@@ -176,4 +200,4 @@ def filter(
         filter = f"{filter}-{circuit}"
     loaded = load(filter)
     chosen = Settings(settings, FILTER_KEYWORDS | {"circuit", "truth"})
-    return _run(c.filter, loaded._prepared(chosen), chosen, pictures, truth, None)
+    return _run(c.filter, loaded._prepared(chosen), chosen, Stages({}, load), pictures, truth, None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arrays import Array, pointer_to, view_of
 from ._circuit import RUN_KEYWORDS, Circuit, load
-from ._frames import Frames, pictures_in
+from ._frames import Frames
 from ._inputs import GivenInputs
 from ._messages import warn
 from ._native import Handle, c, decode, each, ffi, made_by, owned
@@ -56,8 +56,7 @@ def _points(prepared: Prepared, inputs: Any) -> Handle:
 
 
 def _frames(prepared: Prepared, given: Any, is_filter: bool, background: Any) -> Handle:
-    position, is_colour = (c.options_whole(prepared.options, name) for name in (b"first-frame", b"colour"))
-    frames = Frames(pictures_in(given, is_filter), None, position, is_colour, are_kept=True)
+    frames = Frames(given, None, prepared.options, is_filter, are_kept=True)
     if background is not None:
         frames.add(c.AS_BACKGROUND, background, "background")
     return frames.handle

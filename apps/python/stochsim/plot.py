@@ -1,20 +1,36 @@
 """The charts that every study needs. They need matplotlib, and return its axes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from ._arrays import as_bits
-from ._frames import is_path, pictures_in, samples_of
+from ._frames import Frames, is_path, pictures_in, samples_of
 from ._messages import unknown_name
 from ._metrics import interval
+from ._settings import make_options
 
-__all__ = ["error", "masks", "streams", "upsets"]
+__all__ = ["curve", "error", "masks", "streams", "upsets"]
 
 USUAL_ERRORS = ("error_rate", "mae", "mean_error")
 RESULT_KEYS = ["output", "length", "result_length"]
 TRIVIAL_ANSWERS = {"error_rate": "empty mask", "mae": "black picture"}
+AXIS_LABELS = {
+    "length": "stream length (cycles)",
+    "error_rate": "share of wrong pixels",
+    "f1": "F1 against the exact masks",
+    "truth_f1": "F1 against the true masks",
+    "best_f1": "best F1 against the exact masks",
+    "truth_best_f1": "best F1 against the true masks",
+    "mae": "mean absolute error",
+    "rmse": "root mean square error",
+    "psnr": "PSNR (dB)",
+    "snr": "signal to noise (dB)",
+}
+LINEAR_SCORES = ("f1", "precision", "recall", "accuracy", "coverage", "psnr", "snr")
+MARKERS = "os^Dv<>Ph"
 STUCK_AT = {"stuck0": " at 0", "stuck1": " at 1"}
 
 
@@ -35,15 +51,47 @@ def _usual_result(table: Any) -> str:
     return str(found[0])
 
 
-def _choose_scale(values: Any, set_scale: Any) -> None:
-    """The scale is logarithmic, with a place for 0, unless a number is negative or all lie close, as accuracies do."""
-    if values.dtype.kind not in "iuf" or (values < 0).any() or not (values > 0).any():
+def _lay_out_axis(ax: Any, which: str, values: Any) -> None:
+    """Errors and settings that span a wide range get a logarithmic scale, with a place for 0. Scores never do."""
+    name, axis, set_scale = str(values.name), getattr(ax, f"{which}axis"), getattr(ax, f"set_{which}scale")
+    axis.set_label_text(AXIS_LABELS.get(name, name.replace("_", " ")))
+    if values.dtype.kind not in "iuf" or (values < 0).any() or not (values > 0).any() or name.endswith(LINEAR_SCORES):
         return
     least = values[values > 0].min()
     if (values == 0).any():
-        set_scale("symlog", linthresh=least)
+        set_scale("symlog", linthresh=10 ** np.floor(np.log10(least)), linscale=0.5)
     elif values.max() > 3 * least:
         set_scale("log")
+    marked = np.unique(values.dropna())
+    if name.endswith("length") or (which == "x" and len(marked) <= 5):
+        shown = marked[:: -(-len(marked) // 9)]
+        axis.set_ticks(shown, [f"{value:,.0f}" if value % 1 == 0 else f"{value:.3g}" for value in shown])
+        axis.set_ticks([], minor=True)
+
+
+def _label_of(row: Any, names: Sequence[str]) -> str:
+    return ", ".join(
+        row[name] if isinstance(row[name], str) else f"{name.removeprefix('param_').replace('_', ' ')} {row[name]:g}"
+        for name in names
+        if row[name] == row[name]  # An empty cell is NaN, which differs from itself.
+    )
+
+
+def _groups_of(table: Any, names: list[str]) -> list[Any]:
+    if not names:
+        return [table]
+    return [rows for _, rows in table.groupby(names[0] if len(names) == 1 else names, sort=False, dropna=False)]
+
+
+def _new_axes() -> Any:
+    return _pyplot().figure(figsize=(5, 3.5), layout="constrained").gca()
+
+
+def _finish(ax: Any) -> Any:
+    ax.grid(alpha=0.3)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(fontsize="small")
+    return ax
 
 
 def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequence[str] = (), ax: Any = None) -> Any:
@@ -67,25 +115,40 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
             and len(table[[*known, name]].drop_duplicates()) > len(table[known].drop_duplicates())
         ):
             groups.append(name)
-    ax = ax or _pyplot().figure(layout="constrained").gca()
-    for _, rows in (
-        table.groupby(groups[0] if len(groups) == 1 else groups, sort=False, dropna=False) if groups else [((), table)]
-    ):
-        trials, first = rows.groupby(x)[y], rows.iloc[0]
-        label = ", ".join(first[name] if isinstance(first[name], str) else f"{name} {first[name]:g}" for name in groups)
+    ax = ax or _new_axes()
+    for rows, marker in zip(_groups_of(table, groups), cycle(MARKERS)):
+        trials = rows.groupby(x)[y]
         means, intervals = trials.mean(), trials.agg(interval)
         bars = intervals if intervals.notna().any() else None  # One trial gives no interval.
-        ax.errorbar(means.index, means, bars, label=label, marker=".", capsize=3)
+        ax.errorbar(means.index, means, bars, label=_label_of(rows.iloc[0], groups), marker=marker, ms=4, capsize=3)
     if f"trivial_{y}" in table and y in TRIVIAL_ANSWERS:
         ax.axhline(table[f"trivial_{y}"].mean(), color="grey", linestyle=":", label=TRIVIAL_ANSWERS[y])
-    _choose_scale(table[x], ax.set_xscale)
-    _choose_scale(table[y], ax.set_yscale)
+    _lay_out_axis(ax, "x", table[x])
+    _lay_out_axis(ax, "y", table[y])
     ax.autoscale_view()  # The margins were those of a linear scale.
-    ax.set(xlabel=x.replace("_", " "), ylabel=y.replace("_", " "))
-    ax.grid(alpha=0.3)
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend()
-    return ax
+    return _finish(ax)
+
+
+def curve(result: Any, ax: Any = None, label: str = "") -> Any:
+    """Precision against recall, from the result of `sc.segment` or its `curve`, with a line for each trial and length.
+
+    A dot marks the circuit's own threshold, and a star the one with the best F1.
+    """
+    table = getattr(result, "curve", result)
+    groups = [name for name in ("length", "trial") if table[name].nunique() > 1]
+    cleaning = "before cleaning" if "clean" in getattr(result, "totals", ()) else ""
+    ax = ax or _new_axes()
+    for rows in _groups_of(table, groups):
+        if rows["f1"].isna().all():
+            raise ValueError("no pixel of these frames was scored, so there is no curve to draw")
+        own, best = rows[rows["is_own"] == 1].iloc[0], rows.iloc[rows["f1"].argmax()]
+        name = ", ".join(filter(None, [label, cleaning, _label_of(own, groups)]))
+        scores = f"F1 {own['f1']:.2f} \N{BLACK CIRCLE}, best {best['f1']:.2f} \N{BLACK STAR}"
+        (line,) = ax.plot(rows["recall"], rows["precision"], label=f"{name}: {scores}" if name else scores)
+        ax.plot(own["recall"], own["precision"], "o", color=line.get_color())
+        ax.plot(best["recall"], best["precision"], "*", color=line.get_color(), ms=11)
+    ax.set(xlabel="recall", ylabel="precision", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    return _finish(ax)
 
 
 def streams(bits: Any, ax: Any = None) -> Any:
@@ -132,11 +195,18 @@ def masks(frames: Any, result: Any, most: int = 4) -> Any:
     if np.ndim(made[0]) > 2 and np.shape(made[0])[-1] != 3:
         raise ValueError("this result has several lengths or trials; give those of one, such as result.pictures[0]")
     given = list(pictures_in(frames, may_be_one=len(made) == 1))
+    files = Frames(given, None, make_options(()), is_filter=True) if all(map(is_path, given)) else None
+    n_frames = files.count if files else len(given)
+    if not n_frames and not hasattr(result, "table"):
+        raise ValueError("a video's length is not known, so give the result itself and not only its masks")
+    n_without_result = (
+        n_frames - len(made) if n_frames else result.table["position"][0] - result.table["first_frame"][0]
+    )
     shown = np.unique(np.linspace(0, len(made) - 1, min(most, len(made))).round().astype(int))
     axes = pyplot.subplots(len(shown), 2, squeeze=False, figsize=(7, 2.6 * len(shown)), layout="constrained")[1]
     for pair, index in zip(axes, shown, strict=True):
-        position = index + len(given) - len(made)
-        frame = pyplot.imread(given[position]) if is_path(given[position]) else given[position]
+        position = int(index + n_without_result)
+        frame = files.read(position) if files else given[position]
         for ax, picture, title in zip(pair, (frame, made[index]), (f"frame {position}", "result"), strict=True):
             samples = samples_of(picture, title)
             shares = samples / np.iinfo(samples.dtype).max
