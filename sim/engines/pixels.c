@@ -79,8 +79,8 @@ static uint32_t bits_at(const uint32_t *words, size_t first, size_t n_bits) {
     return (uint32_t)(both >> shift) & low_bits((unsigned)n_bits);
 }
 
-static void copy_bits(uint32_t *restrict to, size_t at, const uint32_t *restrict from, size_t first,
-                      size_t n_bits) {
+static inline void copy_bits(uint32_t *restrict to, size_t at, const uint32_t *restrict from,
+                             size_t first, size_t n_bits) {
     size_t n_head = MIN(n_bits, (WORD_BITS - at % WORD_BITS) % WORD_BITS);
     if (n_head)
         to[at / WORD_BITS] |= bits_at(from, first, n_head) << at % WORD_BITS;
@@ -100,9 +100,8 @@ static void repeat_bit(uint32_t *to, size_t at, uint32_t bit, size_t n_bits) {
 }
 
 /* Each row of the span is a run of the mask's bits, between repeats of its row's two ends. */
-void pixels_read_plane(const pixel_source *source, stochsim_span span, const stochsim_input *input,
-                       uint32_t *plane) {
-    const stochsim_packed_mask *mask = &source->masks[span.block];
+ALSO_FOR_AVX2 static void shift_into_plane(const stochsim_packed_mask *mask, stochsim_span span,
+                                           const stochsim_input *input, uint32_t *plane) {
     size_t width = mask->width, x = span.lane % width, y = span.lane / width;
     for (size_t at = 0; at < span.n_lanes; x = 0, y++) {
         size_t row = step_within(y, input->dy, mask->height) * width;
@@ -116,4 +115,9 @@ void pixels_read_plane(const pixel_source *source, stochsim_span span, const sto
         at += n_pixels;
         repeat_bit(plane, at - n_right, bit_at(mask->words, row + width - 1), n_right);
     }
+}
+
+void pixels_read_plane(const pixel_source *source, stochsim_span span, const stochsim_input *input,
+                       uint32_t *plane) {
+    shift_into_plane(&source->masks[span.block], span, input, plane);
 }

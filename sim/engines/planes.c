@@ -112,6 +112,8 @@ ALSO_FOR_AVX2 static void pack(const uint32_t *codes, size_t n_units, uint32_t n
     for (size_t unit = 0; unit < n_units; unit += UNIT_GROUP) {
         if (n_planes <= 8)
             pack_group(codes + unit * LANES, n_planes, planes + unit, stride, 8);
+        else if (n_planes <= 16)
+            pack_group(codes + unit * LANES, n_planes, planes + unit, stride, 16);
         else
             pack_group(codes + unit * LANES, n_planes, planes + unit, stride, LANES);
     }
@@ -138,10 +140,26 @@ INLINE void unpack_group(const uint32_t *planes, size_t stride, uint32_t n_plane
     }
 }
 
+/* A mask's count of one cycle has a single plane, which needs no transposing. */
+INLINE void unpack_bits(const uint32_t *plane, size_t n_units, uint64_t *restrict counts) {
+    typedef uint64_t four_counts __attribute__((vector_size(4 * sizeof(uint64_t))));
+    for (size_t unit = 0; unit < n_units; unit++) {
+        four_counts bits = ((four_counts){0} + plane[unit]) >> (four_counts){0, 1, 2, 3};
+        for (size_t lane = 0; lane < LANES; lane += 4, bits >>= 4)
+            memcpy(counts + unit * LANES + lane, (four_counts[]){bits & 1}, sizeof bits);
+    }
+}
+
 ALSO_FOR_AVX2 static void unpack(const uint32_t *planes, size_t stride, uint32_t n_planes,
                                  size_t n_units, uint64_t *counts) {
+    if (n_planes == 1) {
+        unpack_bits(planes, n_units, counts);
+        return;
+    }
     for (size_t unit = 0; unit < n_units; unit += UNIT_GROUP) {
-        if (n_planes <= 16)
+        if (n_planes <= 8)
+            unpack_group(planes + unit, stride, n_planes, 0, counts + unit * LANES, 8);
+        else if (n_planes <= 16)
             unpack_group(planes + unit, stride, n_planes, 0, counts + unit * LANES, 16);
         else
             unpack_group(planes + unit, stride, n_planes, 0, counts + unit * LANES, LANES);
