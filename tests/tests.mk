@@ -86,7 +86,7 @@ fault-study:
 	@.ci/packages build notebook
 	@$(AGAIN) all
 	@mkdir -p $(FIGURES)
-	$(WITH_PACKAGE) $(PYTHON) apps/notebook/fair_study.py $(FIGURES)/faults.png $(BUILD)/fault-study.csv --trials $(TRIALS)
+	$(WITH_PACKAGE) $(PYTHON) apps/notebook/fair_study.py $(FIGURES) $(BUILD)/fault-study.csv --trials $(TRIALS)
 
 docs:
 	@.ci/packages build test hdl
