@@ -21,8 +21,12 @@ overview overview_new(const sweep_layout *layout, const char *const *headlines) 
     return o;
 }
 
+/* An optional setting has an empty cell at its default. */
 static const char *label_at(const overview *o, const char *const *cells, size_t label) {
-    return cells[o->label_columns.items[label]];
+    size_t column = o->label_columns.items[label];
+    const stochsim_setting *setting = setting_of_column(layout_name(o->layout, column));
+    bool is_usual = !*cells[column] && setting && setting->is_column_optional;
+    return is_usual ? setting->usual : cells[column];
 }
 
 static double headline_at(const overview *o, const char *const *cells, size_t headline) {
