@@ -142,8 +142,9 @@ demo:
 	@.ci/packages build optional
 	@$(MAKE) --no-print-directory $(BUILD)/stochsim
 	$(BUILD)/stochsim sweep segment images/demo/frames --background images/demo/background.png \
+	    --circuit background --source sobol --length 16 --clean none,majority:5 --fault-rate 0,0.003 \
 	    --sheet $(BUILD)/demo.png
-	@echo 'See $(BUILD)/demo.png: the frame, the exact mask and the stochastic mask.'
+	@echo 'See $(BUILD)/demo.png: a frame and its masks, before and after cleaning, without faults and with them.'
 
 ROOT = $(DESTDIR)$(PREFIX)
 INSTALLED := bin/stochsim include/stochsim.h $(HEADERS:sim/%=%) lib/libstochsim.a lib/$(call shared_name,) lib/$(SONAME) \

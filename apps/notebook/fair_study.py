@@ -1,6 +1,6 @@
 """Stochastic circuits against protected binary ones, under faults in every gate. `make fault-study` runs it.
 
-It prints the table of docs/comparison.md, and writes that page's figure and a CSV file of every trial.
+It prints the tables of docs/comparison.md, and writes that page's figures and a CSV file of every trial.
 """
 
 import argparse
@@ -116,16 +116,43 @@ def draw(table: pd.DataFrame, path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
+def study_thresholds(path: Path, trials: int) -> None:
+    """Flips on the default sites, scored against the true masks at the circuit's own threshold and at the best."""
+
+    def segment(circuit: str, fault_rate: float, **settings: Any) -> sc.PictureResult:
+        source = SOURCE if circuit == "fsm" else "sobol"
+        scene = {"background": DEMO / "background.png", "truth": DEMO / "truth", "progress": False}
+        return sc.segment(
+            DEMO / "frames", circuit, source=source, length=LENGTH, fault_rate=fault_rate, **scene, **settings
+        )
+
+    rates = [0, 0.001, 0.01, 0.05]
+    table = sc.sweep(segment, circuit=["xor", "fsm", "binary"], fault_rate=rates, trials=trials, progress=False)
+    means = table.groupby(["circuit", "fault_rate"], sort=False)[["truth_f1", "truth_best_f1"]].mean()
+    print("\nF1 at the circuit's own threshold / at the best one\n")
+    print("| circuit | " + " | ".join(f"{rate:g}" for rate in rates) + " |\n" + "|---" * (1 + len(rates)) + "|")
+    for circuit, own in means.groupby("circuit", sort=False):
+        print(f"| `{circuit}` | " + " | ".join(f"{f1:.2f} / {best:.2f}" for f1, best in own.to_numpy()) + " |")
+    figure, panels = plt.subplots(1, 3, figsize=(12, 3.8), layout="constrained")
+    for panel, score in zip(panels, ["truth_f1", "truth_best_f1"], strict=False):
+        sc.plot.error(table[["circuit", "fault_rate", "trial", score]], "fault_rate", score, "circuit", panel)
+        panel.set(ylim=(0, 1.02), title="At the best threshold" if "best" in score else "At the circuit's threshold")
+    for rate in (0, 0.05):
+        sc.plot.curve(segment("xor", rate), panels[2], label=f"{rate:.0%} flips").set(title="xor at every threshold")
+    figure.savefig(path, dpi=90)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("figure", type=Path)
+    parser.add_argument("figures", type=Path)
     parser.add_argument("csv", type=Path)
     parser.add_argument("--trials", type=int, default=30)
     given = parser.parse_args()
     table = measure(given.trials)
     table.to_csv(given.csv, index=False)
     print_tables(table)
-    draw(table, given.figure)
+    draw(table, given.figures / "faults.png")
+    study_thresholds(given.figures / "thresholds.png", given.trials)
 
 
 if __name__ == "__main__":
