@@ -15,8 +15,6 @@ enum {
     SECTION_LANES = 2048,
     ROUND_SECTIONS = 1024,
     SECTIONS_A_TURN = 8, /* A thread takes so many at once. */
-    MOST_KEPT_BYTES = 2 * MOST_TABLE_BYTES,
-    MOST_KEPT_TABLES = 256,
     RUNS_SKIPPED = 15
 };
 
@@ -55,46 +53,6 @@ typedef struct {
     size_t n_round_lanes, n_new_keys;
     atomic_size_t next_section;
 } alike_run;
-
-/* Frees the tables that come after the first `n_kept`. */
-static void keep_newest_tables(alike_lanes *alike, size_t n_kept) {
-    alike_table **link = &alike->tables;
-    for (size_t i = 0; i < n_kept && *link; i++)
-        link = &(*link)->older;
-    while (*link) {
-        alike_table *table = *link;
-        *link = table->older;
-        alike_table_free(table);
-    }
-}
-
-void alike_lanes_free(alike_lanes *alike) {
-    keep_newest_tables(alike, 0);
-    free(alike->lane_slots);
-}
-
-/* Takes a table out of the engine's list. Returns NULL if it is not there. */
-static alike_table *unlink_table(alike_lanes *alike, uint64_t identity) {
-    for (alike_table **link = &alike->tables; *link; link = &(*link)->older) {
-        alike_table *table = *link;
-        if (table->identity == identity) {
-            *link = table->older;
-            return table;
-        }
-    }
-    return NULL;
-}
-
-/* Returns how many of the newest tables leave room for one more of this shape. */
-static size_t count_tables_beside(const alike_lanes *alike, table_shape shape) {
-    size_t n_tables = 0, n_bytes = alike_table_bytes(shape);
-    for (const alike_table *table = alike->tables; table; table = table->older, n_tables++) {
-        n_bytes += alike_table_bytes(table->shape);
-        if (n_bytes > MOST_KEPT_BYTES || n_tables + 1 == MOST_KEPT_TABLES)
-            break;
-    }
-    return n_tables;
-}
 
 static uint64_t identity_for(const alike_run *r, const stochsim_block *block) {
     const uint32_t origin[] = {r->choice.varies_by_trial ? block->trial : 0,

@@ -2,7 +2,7 @@
 #ifndef SIM_ENGINE_H
 #define SIM_ENGINE_H
 
-#include "sim/engines/alike.h"
+#include "sim/engines/alike_store.h"
 #include "sim/engines/layers/placement.h"
 #include "sim/engines/layers/workspace.h"
 #include "sim/engines/plan.h"

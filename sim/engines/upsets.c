@@ -1,5 +1,6 @@
 /* Runs with one fault in each lane. Two further inputs tell a lane where and when. A source serves
  * all the lanes of a block, so an upset there gets a block of its own, in a second pass. */
+#include "sim/engines/alike.h"
 #include "sim/engines/engine.h"
 #include "sim/engines/guard.h"
 #include "sim/engines/progress.h"

@@ -1,4 +1,5 @@
 /* Work from reset: one pass, or one for each length where the length changes the bits. */
+#include "sim/engines/alike.h"
 #include "sim/engines/engine.h"
 #include "sim/engines/guard.h"
 #include "sim/engines/progress.h"
