@@ -25,6 +25,7 @@ STORED = {
     "segment-video": ("segment clip.mkv --length 16", ["video"] * 3),
 }
 OF_THE_RUN = {"version", "engine", "seconds", "warning", "origin_digest", "superseded", "cancelled", "vectors"}
+NEW_SCORES = {"best_f1", "best_threshold"}  # Rows that stand have none.
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +46,7 @@ def assert_resumes(job, path, stored, reasons):
         assert old.items() <= new.items()
         assert reason in new["superseded"] if reason else not new.get("superseded")
     assert ("superseded" in result.stderr) == any(reasons)
-    names = [name for name in fresh[0] if name not in OF_THE_RUN]
+    names = [name for name in fresh[0] if name not in OF_THE_RUN | NEW_SCORES]
     counted = [[row[name] for name in names] for row in table if not row.get("superseded")]
     assert sorted(counted) == sorted([row[name] for name in names] for row in fresh)
     finished = Path(path).read_bytes()

@@ -144,21 +144,21 @@ def test_the_librarys_warnings_are_pythons_and_point_at_the_caller():
         sc.segment(np.zeros((2, 3, 3), np.uint8), "binary")
 
 
-def test_a_video_or_a_stack_is_given_by_its_frames():
+def test_a_pillow_image_of_several_pages_is_a_sequence():
     pages = [Image.fromarray(frame.astype(np.uint8)) for frame in make_frames()]
     for name in ("stack.tif", "film.gif"):
         pages[0].save(name, save_all=True, append_images=pages[1:])
-        with pytest.raises(ValueError, match="Only the command reads a video"):
-            sc.segment(name, length=8)
         with Image.open(name) as opened:
             assert len(sc.segment(opened, length=8).masks) == len(pages) - 1
 
 
-def test_a_folder_of_truths_must_be_numbered_like_the_frames():
-    for index in range(len(make_frames())):
-        save(f"truth/t{index + 1}.png", np.zeros((13, 21)))
-    with pytest.raises(ValueError, match="t1.png would be the truth of .*f0.png"):
-        sc.segment("frames", truth="truth")
+def test_a_folder_of_truths_is_paired_by_number_with_files_and_in_order_with_arrays():
+    frames = make_frames()
+    for index in range(len(frames)):
+        save(f"truth/t{index + 1}.png", np.full((13, 21), 255 * (index == 1)))
+    for given, position in [("frames", 2), (frames, 1)]:
+        table = sc.segment(given, "binary", truth="truth").table
+        assert list(table["position"][table["truth_tp"] > 0]) == [position]
     with pytest.raises(FileNotFoundError):
         sc.segment("frame")
 

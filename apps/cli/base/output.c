@@ -147,8 +147,11 @@ void check_derived_output(const char *path, bool (*is_ours)(const char *path)) {
         return;
     if (is_input(path))
         refuse_input_as_output(path);
+    errno = 0;
     if (!info.st_size || is_ours(path))
         return;
+    if (errno == ENOMEM)
+        die("out of memory");
     protect_sweep_file(path);
     if (!may_overwrite)
         die("%s: exists, and nothing shows that stochsim wrote it; choose another folder, or add "
