@@ -152,9 +152,18 @@ static const stochsim_module *module_in(run_choices *c, const char *path) {
     if (!stochsim_is_module_file(path))
         return NULL;
     loaded_module read = {.path = KEPT_TEXT("%s", path)};
-    must(stochsim_module_read(path, flag(c->args, "top"), flag(c->args, "clock"),
-                              flag(c->args, "reset"), &read.module, &error),
-         &error);
+    text_list includes = {0};
+    EACH (given, c->args->flags)
+        if (same(given->name, "include"))
+            PUSH(includes, given->value);
+    stochsim_module_request request = {.top = flag(c->args, "top"),
+                                       .clock = flag(c->args, "clock"),
+                                       .reset = flag(c->args, "reset"),
+                                       .includes = includes.items,
+                                       .n_includes = includes.count,
+                                       .liberty = flag(c->args, "liberty")};
+    must(stochsim_module_read_with(path, &request, &read.module, &error), &error);
+    free(includes.items);
     for (size_t i = 0; stochsim_module_file_at(read.module, i); i++)
         guard_input(stochsim_module_file_at(read.module, i));
     PUSH(c->modules, read);
@@ -227,8 +236,10 @@ void choices_apply(run_choices *c, named_list settings) {
 }
 
 void choices_check_params(const run_choices *c, const arguments *args, named_list settings) {
-    if (!c->modules.count && (flag(args, "top") || flag(args, "clock") || flag(args, "reset")))
-        die("--top, --clock and --reset are for a Verilog, BLIF or JSON file; in Lua, module() "
+    if (!c->modules.count &&
+        (flag(args, "top") || flag(args, "clock") || flag(args, "reset") || flag(args, "include")))
+        die("--top, --clock, --reset and --include are for a hardware design's file; in Lua, "
+            "module() "
             "takes them");
     EACH (given, settings) {
         const char *name = param_name(given->name);

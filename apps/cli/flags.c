@@ -29,6 +29,9 @@ static const flag_spec OWN_FLAGS[] = {
     {"data", "NAME=FILE", CIRCUITS, "a CSV file of weights or another table; may be repeated"},
     {"top", "NAME", CIRCUITS,
      "the module to take from a Verilog, BLIF or JSON file (default: the one that no other uses)"},
+    {"include", "PATH", CIRCUITS,
+     "a further file of a Verilog design, or a folder that has some; may be repeated"},
+    {"liberty", "FILE", CIRCUITS, "the cell library that a Verilog netlist uses"},
     {"clock", "NAME", CIRCUITS, "its clock (default: the input that clocks its flip-flops)"},
     {"reset", "NAME", CIRCUITS,
      "its reset, also as NAME=0 for the active level, or none (default: rst, reset_n and the "
@@ -54,7 +57,8 @@ static const flag_spec OWN_FLAGS[] = {
      "write precision and recall at every threshold on the output's count, as CSV"},
     {"resume", NULL, FOR_PLAIN_PICTURES, "go on from the last finished frame of this same command"},
 
-    {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE, "input values, as in a=0.25,b=0.5"},
+    {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE,
+     "input values, as in a=0.25,b=0.5; a glob such as '*=0.5' sets many"},
     {"inputs", "FILE", FOR_EVAL, "a CSV file with a column for each input"},
     {"bits", "WIRE=BITS", FOR_TRACE, "replace a wire by these bits, repeated, as in a=0110"},
     {"wires", "LIST", FOR_TRACE, "the wires to show: names or globs, joined by + or commas"},

@@ -4,6 +4,7 @@
 #include "sim/support/digest.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 
 enum { MOST_COLUMNS = 1 << 17 };
@@ -61,28 +62,53 @@ static const char *list_inputs(const stochsim_circuit *circuit) {
     return names;
 }
 
+static void set_input(const run_choices *c, size_t input, named_text pair, uint32_t *codes,
+                      bool *is_given) {
+    stochsim_error error;
+    double value = 0;
+    if (!read_number(pair.value, &value))
+        die("--in: %s must be one number, with a decimal point, not '%s'", pair.name, pair.value);
+    if (stochsim_encode(stochsim_input_at(c->circuit, input), value, &codes[input], &error) !=
+        STOCHSIM_OK)
+        die("--in: %s", error.message);
+    if (is_given)
+        is_given[input] = true;
+}
+
+/* Brackets are tried as part of the names first, as in level[*], and then as a set of characters.
+ */
+static size_t set_matching_inputs(const run_choices *c, named_text pair, uint32_t *codes,
+                                  bool *is_given) {
+    const char *literal = "";
+    for (const char *letter = pair.name; *letter; letter++)
+        literal = KEPT_TEXT("%s%s%c", literal, *letter == '[' ? "\\" : "", *letter);
+    size_t n_matches = 0;
+    for (size_t attempt = 0; attempt < 2 && !n_matches; attempt++) {
+        for (size_t i = 0; i < c->summary->n_inputs; i++) {
+            if (fnmatch(attempt ? pair.name : literal, stochsim_input_at(c->circuit, i)->name, 0))
+                continue;
+            set_input(c, i, pair, codes, is_given);
+            n_matches++;
+        }
+    }
+    return n_matches;
+}
+
+/* A name overrides any glob, and a later glob an earlier one. */
 uint32_t *codes_of_one_lane(const arguments *args, const run_choices *c, bool *is_given) {
     input_finder finder = finder_for(c);
     uint32_t *codes = NEW(uint32_t, c->summary->n_inputs);
     for (size_t i = 0; i < c->summary->n_inputs; i++)
         codes[i] = 1U << (stochsim_input_at(c->circuit, i)->n_bits - 1);
     named_list given = pairs_flag(args, "in");
-    EACH (pair, given) {
-        stochsim_error error;
-        double value = 0;
-        size_t input = find_input(&finder, pair->name);
-        if (input == SIZE_MAX)
+    EACH (pair, given)
+        if (find_input(&finder, pair->name) == SIZE_MAX &&
+            !set_matching_inputs(c, *pair, codes, is_given))
             die("--in: %s has no input '%s'; it has %s", c->summary->name, pair->name,
                 list_inputs(c->circuit));
-        if (!read_number(pair->value, &value))
-            die("--in: %s must be one number, with a decimal point, not '%s'", pair->name,
-                pair->value);
-        if (stochsim_encode(stochsim_input_at(c->circuit, input), value, &codes[input], &error) !=
-            STOCHSIM_OK)
-            die("--in: %s", error.message);
-        if (is_given)
-            is_given[input] = true;
-    }
+    EACH (pair, given)
+        if (find_input(&finder, pair->name) != SIZE_MAX)
+            set_input(c, find_input(&finder, pair->name), *pair, codes, is_given);
     arena_free(&finder.memory);
     return codes;
 }

@@ -2,6 +2,7 @@
 #include "apps/cli/commands.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -91,6 +92,8 @@ static int dispatch(const char *const *words, size_t n_words) {
 
 int main(int argc, char **argv) {
     outputs_watch_signals();
+    if (argc && strchr(*argv, '/'))
+        stochsim_seek_programs_in(KEPT_TEXT("%.*s", (int)(base_name(*argv) - *argv), *argv));
     int status = dispatch((const char *const *)argv + 1, (size_t)MAX(argc, 1) - 1);
     show_printed(stdout);
     return status;

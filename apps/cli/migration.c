@@ -213,6 +213,15 @@ static bool studied_stuck_faults(migration *m) {
            strstr(row_file_cell(m->file, "fault_model"), "stuck");
 }
 
+bool may_hold_netlist_digest(const migration *m) {
+    return release_of_row(m) < RELEASE(2, 0);
+}
+
+static bool was_read_by_yosys(migration *m) {
+    enter_job_of_row(m, NULL);
+    return m->workload->choices.summary->yosys_version;
+}
+
 static bool lacks_origin_digest(migration *m) {
     return !m->enter_job_of_row && is_missing(row_file_cell(m->file, "origin_digest"));
 }
@@ -224,6 +233,7 @@ static const struct correction {
     bool (*changes)(migration *m);
     const char *reason;
 } CORRECTIONS[] = {
+    {RELEASE(2, 0), was_read_by_yosys, "designs are now read anew, and known by their files"},
     {RELEASE(2, 0), had_legacy_lfsr_starts, "unseeded LFSRs could start in dependent states"},
     {RELEASE(2, 0), had_legacy_adder_depths, "a wide nonscaled_add had too small a register"},
     {RELEASE(2, 0), read_a_jpeg, "JPEG files are now decoded by libjpeg alone"},

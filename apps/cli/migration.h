@@ -40,6 +40,10 @@ bool is_retired_column(const migration *m, const char *name);
 
 /* Returns the reason why the stored row at hand is superseded, or NULL if it still counts. */
 const char *reason_to_supersede(migration *m);
+/* Whether the row at hand is from a release whose circuit_digest was that of Yosys's netlist, which
+ * cannot be made again. Such a design is then known by its name alone, and its rows are superseded.
+ */
+bool may_hold_netlist_digest(const migration *m);
 /* Whether the release that wrote the row at hand did not mark its pictures as ours. */
 bool has_unmarked_pictures(const migration *m);
 void count_superseded(migration *m, const char *reason);

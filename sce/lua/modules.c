@@ -44,6 +44,32 @@ static const char *path_from_script(lua_State *lua, const char *file) {
     return lua_pushfstring(lua, "%s%s", lua_tostring(lua, -1), file);
 }
 
+/* `include` is one path or a list of them. The texts stay on Lua's stack. */
+static stochsim_module_request request_from(lua_State *lua, stochsim_item options) {
+    enum { MOST_INCLUDES = 256 };
+    stochsim_item given = param_of(options, "include");
+    bool is_list = given.kind == STOCHSIM_ITEM_LIST;
+    size_t n_includes = is_list ? given.n_items : given.kind != STOCHSIM_ITEM_NOTHING;
+    if (n_includes > MOST_INCLUDES || !lua_checkstack(lua, 2 * (int)n_includes + 8))
+        script_fail(lua, "module: include takes at most %d paths", MOST_INCLUDES);
+    const char **includes = lua_newuserdatauv(lua, n_includes * sizeof *includes, 0);
+    for (size_t i = 0; i < n_includes; i++) {
+        stochsim_item path = is_list ? given.as.items[i] : given;
+        if (path.kind != STOCHSIM_ITEM_TEXT)
+            script_fail(lua, "module: include takes paths, not %s", describe_item(path).message);
+        includes[i] = path_from_script(lua, path.as.text);
+    }
+    const char *liberty = text_option(lua, options, "liberty");
+    if (liberty && stochsim_liberty_path(liberty) == liberty)
+        liberty = path_from_script(lua, liberty);
+    return (stochsim_module_request){.top = text_option(lua, options, "top"),
+                                     .clock = text_option(lua, options, "clock"),
+                                     .reset = text_option(lua, options, "reset"),
+                                     .includes = includes,
+                                     .n_includes = n_includes,
+                                     .liberty = liberty};
+}
+
 static void check_param(lua_State *lua, const stochsim_module *module, stochsim_item given) {
     stochsim_error known = {""};
     bool is_known = false;
@@ -96,18 +122,16 @@ static int read_module(lua_State *lua) {
     script_check(lua, check_is_open(s->builder), FAILURE(s->builder));
     script_check(lua,
                  check_params(s->builder, options, "module",
-                              (const char *[]){"top", "clock", "reset", "params", NULL}),
+                              (const char *[]){"top", "clock", "reset", "params", "include",
+                                               "liberty", NULL}),
                  FAILURE(s->builder));
     const char *path = path_from_script(lua, name_at(lua, 1));
+    stochsim_module_request request = request_from(lua, options);
     stochsim_module **module = lua_newuserdatauv(lua, sizeof(stochsim_module *), 0);
     *module = NULL;
     luaL_setmetatable(lua, MODULE_TYPE);
     stochsim_error error;
-    script_check(lua,
-                 stochsim_module_read(path, text_option(lua, options, "top"),
-                                      text_option(lua, options, "clock"),
-                                      text_option(lua, options, "reset"), module, &error),
-                 &error);
+    script_check(lua, stochsim_module_read_with(path, &request, module, &error), &error);
     int handle = lua_gettop(lua);
     record_module_files(s->circuit, *module);
     if (lua_istable(lua, 2) && lua_getfield(lua, 2, "params") != LUA_TNIL)

@@ -1,153 +1,162 @@
-/* From a file to a settled module. */
 #include "sce/modules/load.h"
 
-#include "sce/modules/misreadings.h"
+#include "sce/builder/builder.h"
+#include "sce/modules/bench.h"
+#include "sce/modules/design_files.h"
 #include "sce/modules/reader.h"
 #include "sce/modules/settle.h"
 #include "sce/modules/tidy.h"
+#include "sce/modules/verilog.h"
 #include "sce/modules/yosys.h"
+#include "sim/support/digest.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { MOST_TOP_BYTES = 256 };
-
-/* Nothing is optimised, and each assignment to a named net becomes a buffer, so that every net
- * stays where the author put it. proc would look through the first assignments, and makes others.
- */
-#define BUFFER_NAMED_NETS "insbuf w:* w:$* %d; "
-static const char TO_GATES[] = BUFFER_NAMED_NETS
-    "proc -noopt; " BUFFER_NAMED_NETS
-    "setattr -set keep 1 t:$_BUF_; opt_clean; memory_map; techmap; opt_clean; write_json";
+#define NETLIST_COPY "design.text"
+/* Nothing is optimised, and each assignment to a named net becomes a buffer that is kept. */
+#define TO_GATES                                                                      \
+    MARK_DESIGN_AS_READ "insbuf w:* w:$* %d\nsetattr -set keep 1 t:$_BUF_\ntechmap\n" \
+                        "opt_clean\nwrite_json " YOSYS_NETLIST "\n"
+static const char FROM_BLIF[] = "read_blif -wideports -sop " NETLIST_COPY "\n" TO_GATES,
+                  FROM_AIGER[] = "read_aiger -module_name top " NETLIST_COPY "\n" TO_GATES;
 
 bool stochsim_is_module_file(const char *path) {
     return has_design_extension(path) || has_vhdl_extension(path);
 }
 
-void module_record_file(stochsim_module *m, const char *name, const char *folder) {
-    module_file added = {.name = arena_text(&m->memory, name)};
-    added.path = *name == '/' ? added.name : arena_printf(&m->memory, "%s%s", folder, name);
-    APPEND(&m->memory, m->files, added);
+/* For a format whose one module has no name. */
+static void name_after_file(stochsim_module *m) {
+    const char *name = base_name(m->path);
+    m->summary.name = arena_printf(&m->memory, "%.*s", (int)strcspn(name, "."), name);
+    if (!is_plain_identifier(m->summary.name, MAX_NAME_BYTES))
+        m->summary.name = "top";
 }
 
-/* In the rule, a backslash protects a space. Yosys lists its own library of cells too. */
-static stochsim_status record_side_files(stochsim_module *m, const char *rule,
-                                         stochsim_error *error) {
-    const char *own = m->files.items[0].path,
-               *folder = arena_printf(&m->memory, "%.*s", (int)(base_name(own) - own), own);
-    char *name = ARENA_ARRAY(&m->memory, char, strlen(rule) + 1);
-    for (rule += strcspn(rule, ":"); name && *rule && *++rule;) {
-        char *end = name;
-        for (; *rule && !strchr(" \n", *rule); *end++ = *rule++)
-            rule += starts_with(rule, "\\ ");
-        *end = '\0';
-        if (*name && !same(name, YOSYS_INPUT) &&
-            (*name != '/' || !same(base_name(name), "techmap.v")))
-            module_record_file(m, name + (starts_with(name, "./") ? 2 : 0), folder);
+static stochsim_status copy_netlist(const stochsim_module *m, work_folder *folder,
+                                    stochsim_error *error) {
+    const module_file *own = m->files.items;
+    file_contents tidy = has_aiger_extension(m->path) ? (file_contents){0} : tidy_blif(own->text);
+    FILE *file = NULL;
+    stochsim_status status = tidy.bytes || has_aiger_extension(m->path)
+                                 ? work_file_create(folder, NETLIST_COPY, &file, error)
+                                 : NO_MEMORY(error);
+    if (status == STOCHSIM_OK) {
+        fwrite(tidy.bytes ? tidy.bytes : own->text, 1, tidy.bytes ? tidy.n_bytes : own->n_bytes,
+               file);
+        status = work_file_finish(file, error);
     }
-    return arena_status(&m->memory, error);
-}
-
-/* A top module with an unusual name is picked afterwards, from them all. */
-static stochsim_status translate(const char *path, const char *top, const char *text,
-                                 yosys_output *made, stochsim_error *error) {
-    bool names_top = top && is_plain_identifier(top, MOST_TOP_BYTES),
-         is_blif = has_extension(path, ".blif");
-    char script[MOST_TOP_BYTES + 512];
-    snprintf(script, sizeof script,
-             "%s%s%s " YOSYS_INPUT "; hierarchy -check -libdir .%s%s; log -stderr " YOSYS_HAS_READ
-             "; %s",
-             is_blif ? "read_blif -wideports -sop" : "read_verilog -noblackbox -icells",
-             has_extension(path, ".sv") ? " -sv" : "", names_top && !is_blif ? " -defer" : "",
-             names_top ? " -top " : "", names_top ? top : "", TO_GATES);
-    file_contents tidy = is_blif ? tidy_blif(text) : tidy_verilog(text, has_extension(path, ".sv"));
-    if (!tidy.bytes)
-        return NO_MEMORY(error);
-    stochsim_status status = run_yosys(script, path, tidy.bytes, tidy.n_bytes, made, error);
     free(tidy.bytes);
     return status;
 }
 
-stochsim_status module_from_source(stochsim_module *m, const char *text, const char *top,
-                                   stochsim_error *error) {
-    const char *path = m->files.items[0].path;
-    yosys_output made = {0};
-    stochsim_status status = translate(path, top, text, &made, error);
-    if (status == STOCHSIM_OK)
-        status = record_side_files(m, made.files.bytes, error);
-    if (status == STOCHSIM_OK && !has_extension(path, ".blif"))
-        status = check_for_misreadings(m, text, made.warnings.bytes, error);
-    if (status == STOCHSIM_OK)
-        status = module_from_json(m, made.json.bytes, made.json.n_bytes, top, error);
-    yosys_output_free(&made);
+static stochsim_status read_through(yosys_session *yosys, stochsim_module *m, cJSON **netlist,
+                                    stochsim_error *error) {
+    bool is_aiger = has_aiger_extension(m->path);
+    TRY(yosys_start(yosys, false, error));
+    m->summary.yosys_version = arena_text(&m->memory, yosys->program.version);
+    yosys->n_source_bytes = m->files.items[0].n_bytes;
+    TRY(copy_netlist(m, &yosys->folder, error));
+    TRY(yosys_run(yosys, is_aiger ? FROM_AIGER : FROM_BLIF, error));
+    TRY(yosys_read_json(yosys, YOSYS_NETLIST, netlist, error));
+    TRY(module_from_netlist(m, *netlist, is_aiger ? NULL : m->origin.top, error));
+    if (is_aiger)
+        name_after_file(m);
+    return STOCHSIM_OK;
+}
+
+/* BLIF or AIGER. */
+static stochsim_status read_netlist(stochsim_module *m, stochsim_error *error) {
+    yosys_session yosys;
+    cJSON *netlist = NULL;
+    stochsim_status status = read_through(&yosys, m, &netlist, error);
+    cJSON_Delete(netlist);
+    yosys_finish(&yosys);
     return status;
 }
 
-static stochsim_status read_text(stochsim_module *m, file_contents file, const char *top,
-                                 stochsim_error *error) {
-    size_t n_skipped = starts_with(file.bytes, "\xef\xbb\xbf") ? 3 : 0;
-    const char *text = file.bytes + n_skipped;
-    size_t n_bytes = file.n_bytes - n_skipped;
-    if (strlen(text) != n_bytes)
-        return INVALID(error, "this is not UTF-8 text (it may be UTF-16); save it as UTF-8");
-    if (has_extension(m->path, ".json"))
-        return module_from_json(m, text, n_bytes, top, error);
-    TRY(module_from_source(m, text, top, error));
-    if (m->params.count)
-        m->origin.text = arena_text(&m->memory, text);
-    return arena_status(&m->memory, error);
-}
-
-/* This only chooses the message for a file that could not be read. */
-static bool looks_like_lua(const char *text) {
-    return (strstr(text, "output(") || starts_with(text, "--")) && !strstr(text, "endmodule");
-}
-
-static stochsim_status read_file(stochsim_module *m, const char *top, stochsim_error *error) {
-    if (has_vhdl_extension(m->path))
-        return INVALID(error, "VHDL cannot be read; convert it to Verilog, as with ghdl --synth "
-                              "--out=verilog. If this file is Lua, rename it to end in .lua");
-    if (!has_design_extension(m->path))
-        return INVALID(error, "a module's file ends in .v, .vg, .sv, .blif or .json");
-    FILE *file = fopen(m->path, "rb");
-    if (!file)
-        return INVALID(error, "%s", strerror(errno));
+static stochsim_status read_json(stochsim_module *m, stochsim_error *error) {
     file_contents contents;
-    stochsim_status status = read_rest(
-        file, has_extension(m->path, ".json") ? MOST_JSON_MEGABYTES : MOST_SOURCE_MEGABYTES,
-        &contents, error);
-    fclose(file);
-    if (status == STOCHSIM_OK)
-        status = read_text(m, contents, top, error);
-    if (status != STOCHSIM_OK && contents.bytes && looks_like_lua(contents.bytes))
-        status = INVALID(error, "this looks like a circuit in Lua, but the extension says what a "
-                                "file holds; rename it to end in .lua");
+    TRY(read_design_text(m->path, MOST_JSON_MEGABYTES, &contents, error));
+    stochsim_status status =
+        module_from_json(m, contents.bytes, contents.n_bytes, m->origin.top, error);
     free(contents.bytes);
     return status;
 }
 
-stochsim_status stochsim_module_read(const char *path, const char *top, const char *clock,
-                                     const char *reset, stochsim_module **module,
-                                     stochsim_error *error) {
+static stochsim_status read_nets(stochsim_module *m, const stochsim_module_request *request,
+                                 stochsim_error *error) {
+    if (has_vhdl_extension(m->path))
+        return INVALID(error, "VHDL cannot be read; convert it to Verilog, as with ghdl --synth "
+                              "--out=verilog. If this file is Lua, rename it to end in .lua");
+    if (!has_design_extension(m->path))
+        return INVALID(error,
+                       "a module's file ends in .v, .vg, .sv, .blif, .bench, .aig, .aag or .json");
+    TRY(add_own_file(m, error));
+    if (is_from_verilog(m)) {
+        TRY(add_sources(m, request->includes, request->n_includes, error));
+        return module_from_verilog(m, NULL, 0, error);
+    }
+    if (request->n_includes)
+        return INVALID(error, "only Verilog includes other files");
+    if (has_extension(m->path, ".json"))
+        return read_json(m, error);
+    if (!has_extension(m->path, ".bench"))
+        return read_netlist(m, error);
+    name_after_file(m);
+    return module_from_bench(m, m->files.items[0].text, error);
+}
+
+/* A JSON file is the netlist itself, so it keeps that digest, which stored sweeps hold. */
+stochsim_status module_finish(stochsim_module *m, stochsim_error *error) {
+    const module_origin *origin = &m->origin;
+    TRY(module_settle(m, origin->clock, origin->reset, error));
+    uint64_t digest = digest_text(m->summary.is_reset_low, m->summary.name);
+    digest = digest_text(digest, m->summary.clock ? m->summary.clock : "");
+    digest = digest_text(digest, m->summary.reset ? m->summary.reset : "");
+    EACH (file, m->files)
+        digest = file->text ? digest_bytes(digest, file->text, file->n_bytes) : m->summary.digest;
+    m->summary.source_digest = digest;
+    return STOCHSIM_OK;
+}
+
+/* This only chooses the message for a file that could not be read. */
+static bool looks_like_lua(const stochsim_module *m) {
+    const char *text = m->files.count ? m->files.items[0].text : NULL;
+    return text && (strstr(text, "output(") || starts_with(text, "--")) &&
+           !strstr(text, "endmodule") && !has_extension(m->path, ".bench");
+}
+
+stochsim_status stochsim_module_read_with(const char *path, const stochsim_module_request *request,
+                                          stochsim_module **module, stochsim_error *error) {
     stochsim_error cause;
     stochsim_module *m = *module = calloc(1, sizeof *m);
     if (!m)
         return NO_MEMORY(error);
     m->path = arena_text(&m->memory, path);
-    char folder[PATH_MAX];
-    bool has_folder = getcwd(folder, sizeof folder);
-    module_record_file(m, path, has_folder ? arena_printf(&m->memory, "%s/", folder) : "");
-    m->origin.clock = clock ? arena_text(&m->memory, clock) : NULL;
-    m->origin.reset = reset ? arena_text(&m->memory, reset) : NULL;
-    stochsim_status status = m->memory.failed ? NO_MEMORY(&cause) : read_file(m, top, &cause);
+    m->origin = (module_origin){.top = module_text(m, request->top),
+                                .clock = module_text(m, request->clock),
+                                .reset = module_text(m, request->reset)};
+    if (request->liberty)
+        m->origin.liberty = absolute_path(m, stochsim_liberty_path(request->liberty));
+    stochsim_status status = m->memory.failed ? NO_MEMORY(&cause) : read_nets(m, request, &cause);
+    if (status != STOCHSIM_OK && looks_like_lua(m))
+        status = INVALID(&cause, "this looks like a circuit in Lua, but the extension says what a "
+                                 "file holds; rename it to end in .lua");
     if (status == STOCHSIM_OK)
-        status = module_settle(m, clock, reset, &cause);
+        status = module_finish(m, &cause);
     if (status == STOCHSIM_OK)
         return status;
     stochsim_module_free(m);
     *module = NULL;
     return FAIL(error, status, "%s: %s", path, cause.message);
+}
+
+stochsim_status stochsim_module_read(const char *path, const char *top, const char *clock,
+                                     const char *reset, stochsim_module **module,
+                                     stochsim_error *error) {
+    return stochsim_module_read_with(
+        path, &(stochsim_module_request){.top = top, .clock = clock, .reset = reset}, module,
+        error);
 }

@@ -1,62 +1,93 @@
 #include "sce/modules/memory_files.h"
 
 #include "sce/modules/tokens.h"
+#include "sim/support/arena.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char SPACES[] = " \t\r\n", DIGITS[] = "0123456789abcdefABCDEFxXzZ?_";
+static const char SPACES[] = " \t\r\n\f\v", DIGITS[] = "0123456789abcdefABCDEFxXzZ?_";
 
-/* Yosys takes out block comments first, so it finds one in a line of stars after two slashes. */
-static bool hides_later_lines(const char *comment, size_t n_bytes) {
-    bool is_open = false;
-    for (size_t i = 0; comment[1] == '/' && i + 1 < n_bytes; i++)
-        is_open = starts_with(comment + i, "/*") || (is_open && !starts_with(comment + i, "*/"));
-    return is_open;
-}
+typedef struct {
+    span text;
+    uint64_t address;
+    bool follows_address; /* An address stands right before it. */
+} memory_word;
 
-/* NULL if Yosys reads this word or comment as a simulator does. */
-static const char *flaw_in(span item) {
-    const char *end = item.bytes + item.n_bytes;
-    if (length_of_comment(item.bytes))
-        return hides_later_lines(item.bytes, item.n_bytes)
-                   ? "Yosys would take the /* in this comment to hide the next lines; put a space "
-                     "before the star"
-                   : NULL;
-    if (item.n_bytes && starts_with(end, "//"))
-        return "Yosys would read this comment as part of the word; put a space before the //";
-    if (!item.n_bytes || !(strchr(SPACES, *end) || starts_with(end, "/*")))
-        return "a memory's file may hold only digits, spaces, comments and addresses such as @1f";
-    return NULL;
-}
+typedef struct {
+    arena memory;
+    LIST(memory_word) words;
+    size_t n_leading; /* The words before the first address. The memory decides where they go. */
+    bool goes_back;
+} memory_file;
 
-stochsim_status check_memory_file(stochsim_module *m, const char *name, const char *text,
-                                  stochsim_error *error) {
-    static const char MARK[] = "\xef\xbb\xbf";
-    uint64_t next_address = 0;
-    bool goes_back = false;
-    size_t n_marks = starts_with(text, MARK) ? strlen(MARK) : 0;
-    if (n_marks && !strspn(text + n_marks, DIGITS))
-        return INVALID(error,
-                       "%s: Yosys would read the byte order mark as a word; save the file "
-                       "without one",
-                       name);
-    for (span item = {text + n_marks, 0}; *(item.bytes += strspn(item.bytes, SPACES));
+static stochsim_status read_words(memory_file *file, const char *text, stochsim_error *error) {
+    memory_word next = {0};
+    bool has_address = false;
+    for (span item = {text, 0}; *(item.bytes += strspn(item.bytes, SPACES));
          item.bytes += item.n_bytes) {
-        size_t n_signs = *item.bytes == '@', n_comment_bytes = length_of_comment(item.bytes);
-        item.n_bytes =
-            n_comment_bytes ? n_comment_bytes : n_signs + strspn(item.bytes + n_signs, DIGITS);
-        const char *flaw = flaw_in(item);
-        if (flaw)
-            return INVALID(error, "%s, line %zu: %s", name, line_of(text, item.bytes), flaw);
-        uint64_t address = n_signs ? strtoull(item.bytes + 1, NULL, 16) : next_address;
-        goes_back |= address < next_address;
-        next_address = address + (!n_signs && !n_comment_bytes);
+        item.n_bytes = length_of_comment(item.bytes);
+        if (item.n_bytes)
+            continue;
+        size_t n_signs = *item.bytes == '@';
+        item.n_bytes = n_signs + strspn(item.bytes + n_signs, DIGITS);
+        if (item.n_bytes == n_signs)
+            return INVALID(error,
+                           "line %zu: a memory's file may hold only digits, spaces, comments and "
+                           "addresses such as @1f",
+                           line_of(text, item.bytes));
+        if (!n_signs) {
+            next.text = item;
+            APPEND(&file->memory, file->words, next);
+            next = (memory_word){.address = next.address + 1};
+            file->n_leading += !has_address;
+            continue;
+        }
+        uint64_t address = 0;
+        for (size_t i = 1; i < item.n_bytes; i++)
+            if (item.bytes[i] != '_')
+                address = address << 4U | strtoul((char[]){item.bytes[i], '\0'}, NULL, 16);
+        if (address < file->n_leading)
+            return INVALID(error,
+                           "line %zu: this address goes back into words that have none; start the "
+                           "file with an address, such as @0",
+                           line_of(text, item.bytes));
+        file->goes_back |= address < next.address;
+        next = (memory_word){.address = address, .follows_address = true};
+        has_address = true;
     }
-    if (goes_back)
-        MODULE_WARN(m,
-                    "%s goes back to a lower address, and Yosys reads no further once it has the "
-                    "memory's last word; put the addresses in order",
-                    name);
-    return STOCHSIM_OK;
+    return arena_status(&file->memory, error);
+}
+
+static int compare_words(const void *left, const void *right) {
+    const memory_word *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a->text.bytes > b->text.bytes) - (a->text.bytes < b->text.bytes);
+}
+
+static void write_words(const memory_file *from, FILE *file) {
+    for (size_t i = 0; i < from->words.count; i++) {
+        const memory_word *word = &from->words.items[i];
+        bool is_overwritten = i + 1 < from->words.count && word[1].address == word->address;
+        if (is_overwritten)
+            continue;
+        if (word->follows_address || (from->goes_back && i >= from->n_leading))
+            fprintf(file, "@%" PRIx64 "\n", word->address);
+        fprintf(file, "%.*s\n", (int)word->text.n_bytes, word->text.bytes);
+    }
+}
+
+stochsim_status write_memory_file(const char *text, FILE *file, bool *is_reordered,
+                                  stochsim_error *error) {
+    memory_file read = {0};
+    stochsim_status status = read_words(&read, text, error);
+    if (status == STOCHSIM_OK && read.goes_back && read.words.count)
+        qsort(read.words.items, read.words.count, sizeof *read.words.items, compare_words);
+    if (status == STOCHSIM_OK)
+        write_words(&read, file);
+    *is_reordered |= read.goes_back;
+    arena_free(&read.memory);
+    return status;
 }

@@ -1,10 +1,13 @@
-/* Checks the files of $readmemh and $readmemb, in which Yosys takes anything for a word. */
-#ifndef SCE_MODULE_MEMORY_FILES_H
-#define SCE_MODULE_MEMORY_FILES_H
+/* Respells the files of $readmemh and $readmemb. Yosys takes anything in them for a word, misreads
+ * some comments, and reads no further once it has the memory's last word. */
+#ifndef SCE_MODULES_MEMORY_FILES_H
+#define SCE_MODULES_MEMORY_FILES_H
 
-#include "sce/modules/module.h"
+#include "sim/support/support.h"
 
-stochsim_status check_memory_file(stochsim_module *m, const char *name, const char *text,
+/* Writes the words without comments, and in the order of their addresses. Sets *is_reordered if
+ * the file had another order. An error starts with the line. */
+stochsim_status write_memory_file(const char *text, FILE *file, bool *is_reordered,
                                   stochsim_error *error);
 
 #endif

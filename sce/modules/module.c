@@ -9,6 +9,13 @@ bool is_plain_identifier(const char *name, size_t most_bytes) {
     return n_bytes && n_bytes <= most_bytes && !name[n_bytes];
 }
 
+void module_add_constants(stochsim_module *m) {
+    APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
+    APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
+    APPEND(&m->memory, m->nets,
+           (module_net){BY_REFUSED, .problem = "can be z, as a tri-state is; use a multiplexer"});
+}
+
 net_id module_add_net(stochsim_module *m) {
     if (m->nets.count < MAX_NETS)
         APPEND(&m->memory, m->nets, (module_net){.start = LEVEL_UNKNOWN});
@@ -25,8 +32,12 @@ void module_drive(stochsim_module *m, net_id id, module_net driver) {
     if (id <= NET_FLOATING)
         return;
     module_net *n = &m->nets.items[id];
-    if (n->kind != BY_NOTHING)
-        driver = (module_net){BY_REFUSED, .problem = "has several drivers, as a tri-state bus has"};
+    if (n->kind == BY_FLIP_FLOP || (n->kind != BY_NOTHING && driver.kind == BY_FLIP_FLOP))
+        driver = (module_net){BY_REFUSED, .problem = "is a register that several blocks assign; "
+                                                     "give it all its values in one always block"};
+    else if (n->kind != BY_NOTHING)
+        driver = (module_net){BY_REFUSED, .problem = "has several drivers; assign it in one place, "
+                                                     "and for a bus use a multiplexer"};
     driver.name = n->name;
     driver.start = n->start;
     *n = driver;

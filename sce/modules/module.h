@@ -4,6 +4,7 @@
 #define SCE_MODULE_H
 
 #include "sim/netlist/netlist.h"
+#include "sim/support/files.h"
 
 typedef uint32_t net_id;
 enum { NET_0, NET_1, NET_FLOATING, MAX_NETS = 1 << 23 };
@@ -46,14 +47,34 @@ typedef struct {
 } module_param;
 
 typedef struct {
-    const char *name; /* For messages. Beside the design, it is relative to the design's folder. */
-    const char *path; /* Absolute, as the caller may change its folder. */
+    const char *name; /* For messages. */
+    const char *path; /* It is absolute, as the caller may change its folder. */
+    const char *text; /* Without a byte order mark. It is NULL for JSON, which is read only once. */
+    size_t n_bytes;
 } module_file;
+
+typedef enum {
+    AS_SOURCE,   /* It is read in order, and a module in it may be the top. */
+    AS_LIBRARY,  /* Its modules are there for others to use. */
+    AS_INCLUDED, /* An `include reads it. */
+    AS_MEMORY,   /* $readmemh or $readmemb reads it. */
+    AS_CELLS     /* It is a cell library in Liberty format. */
+} file_role;
+
+/* A copy of a file that Yosys gets. */
+typedef struct {
+    size_t file; /* Its index among the module's files. */
+    file_role role;
+    const char *place; /* Its name in the temporary folder. */
+} file_copy;
 
 /* What it takes to read a design again, with other parameters. */
 typedef struct {
-    const char *text; /* NULL for a netlist, and for a module without parameters. */
-    const char *clock, *reset;
+    const char *top, *clock, *reset;
+    const char *liberty;        /* The path of a cell library, or NULL. */
+    LIST(const char *) folders; /* Where missing files are sought. Each ends in a slash. */
+    LIST(file_copy) copies;
+    bool uses_yosys_cells; /* It names gates such as $_AND_. */
 } module_origin;
 
 struct stochsim_module {
@@ -78,8 +99,20 @@ static inline unsigned count_direct_operands(const module_net *n) {
     return n->kind == BY_GATE ? 3 : n->kind == BY_FLIP_FLOP ? NEXT : 0;
 }
 
+/* Whether its parameters can be set. A netlist's were fixed when it was made. */
+static inline bool is_from_verilog(const stochsim_module *m) {
+    return has_verilog_extension(m->path);
+}
+
 bool is_plain_identifier(const char *name, size_t most_bytes);
 
+/* Copies a text into the module's memory. NULL stays NULL. */
+static inline const char *module_text(stochsim_module *m, const char *text) {
+    return text ? arena_text(&m->memory, text) : NULL;
+}
+
+/* Adds the first nets: NET_0, NET_1 and NET_FLOATING. */
+void module_add_constants(stochsim_module *m);
 /* Past the limit, or out of memory, these give NET_0, and module_status reports it. */
 net_id module_add_net(stochsim_module *m);
 net_id module_add_gate(stochsim_module *m, int table, net_id a, net_id b, net_id c);

@@ -1,9 +1,7 @@
-/* Sets the top's parameters, by reading the design again inside a module that gives them. Yosys's
- * own chparam would make each value unsigned, which changes comparisons and sign extension. The
- * names in that module come from the design, and the values are printed from numbers. */
+/* Sets the top's parameters, by reading the design again. */
+#include "sce/modules/design_files.h"
 #include "sce/modules/load.h"
-#include "sce/modules/reader.h"
-#include "sce/modules/settle.h"
+#include "sce/modules/verilog.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,7 +14,7 @@ static stochsim_status take_value(const stochsim_module *m, const stochsim_optio
     double number = 0;
     if (!text || !*text)
         return STOCHSIM_OK;
-    if (!m->origin.text)
+    if (!is_from_verilog(m))
         return INVALID(error,
                        "%s: %s was fixed when this netlist was made; to set it, give the Verilog",
                        m->path, param->name);
@@ -28,20 +26,6 @@ static stochsim_status take_value(const stochsim_module *m, const stochsim_optio
     param->is_set = true;
     param->value = (int64_t)number;
     return STOCHSIM_OK;
-}
-
-/* A plain number in Verilog is signed, and need not have more than 32 bits. */
-static const char *with_setter(const stochsim_module *m, const module_param *params,
-                               arena *memory) {
-    const char *list = "";
-    for (const module_param *p = params; p < params + m->params.count; p++)
-        if (p->is_set)
-            list = arena_printf(memory, "%s%s.\\%s (%s%s%jd)", list, *list ? ", " : "", p->name,
-                                p->value < 0 ? "-" : "",
-                                imaxabs(p->value) > INT32_MAX ? "64'sd" : "", imaxabs(p->value));
-    return arena_printf(
-        memory, "%s\nmodule " PARAM_SETTER "; (* keep *) \\%s #(%s) inside_it(); endmodule\n",
-        m->origin.text, m->summary.name, list);
 }
 
 /* Verilog would drop the top bits, and the tables would show a value that was not simulated. */
@@ -60,27 +44,17 @@ static stochsim_status record_value(stochsim_module *made, const module_param *g
     return STOCHSIM_OK;
 }
 
-static const char *copy_of(stochsim_module *made, const char *text) {
-    return text ? arena_text(&made->memory, text) : NULL;
-}
-
 static stochsim_status read_again(const stochsim_module *m, const module_param *params,
-                                  arena *scratch, stochsim_module *made, stochsim_error *error) {
-    const module_origin *from = &m->origin;
-    const char *text = with_setter(m, params, scratch);
-    made->path = copy_of(made, m->path);
-    made->origin = (module_origin){copy_of(made, from->text), copy_of(made, from->clock),
-                                   copy_of(made, from->reset)};
-    module_record_file(made, m->files.items[0].path, "");
-    TRY(arena_status(scratch, error));
+                                  stochsim_module *made, stochsim_error *error) {
+    copy_design(m, made);
+    made->origin.top = module_text(made, m->summary.name);
     TRY(arena_status(&made->memory, error));
-    TRY(module_from_source(made, text, PARAM_SETTER, error));
-    made->summary.name = copy_of(made, m->summary.name);
+    TRY(module_from_verilog(made, params, m->params.count, error));
     for (const module_param *p = params; p < params + m->params.count; p++)
         if (p->is_set)
             TRY(record_value(made, p, error));
     TRY(arena_status(&made->memory, error));
-    return module_settle(made, from->clock, from->reset, error);
+    return module_finish(made, error);
 }
 
 static stochsim_status vary(const stochsim_module *m, const stochsim_options *options,
@@ -103,7 +77,7 @@ static stochsim_status vary(const stochsim_module *m, const stochsim_options *op
     *varied = calloc(1, sizeof **varied);
     if (!*varied)
         return NO_MEMORY(error);
-    stochsim_status status = read_again(m, params, scratch, *varied, &cause);
+    stochsim_status status = read_again(m, params, *varied, &cause);
     return status == STOCHSIM_OK
                ? status
                : FAIL(error, status, "%s with%s: %s", m->path, values.message, cause.message);

@@ -261,7 +261,10 @@ stochsim_status place_module(stochsim_builder *b, const stochsim_module *m, cons
     EACH (warning, m->warnings)
         warn_once(circuit, *warning);
     circuit->summary.modules_digest =
-        digest_bytes(circuit->summary.modules_digest, &m->summary.digest, sizeof m->summary.digest);
+        digest_bytes(circuit->summary.modules_digest, &m->summary.source_digest,
+                     sizeof m->summary.source_digest);
+    if (m->summary.yosys_version && !circuit->summary.yosys_version)
+        circuit->summary.yosys_version = arena_text(&circuit->memory, m->summary.yosys_version);
     return give_outputs(&p, outputs);
 }
 

@@ -8,8 +8,6 @@
 #include "sim/support/files.h"
 #include "sim/support/name_set.h"
 
-#include <cJSON.h>
-#include <errno.h>
 #include <string.h>
 
 enum {
@@ -39,33 +37,6 @@ typedef struct {
     LIST(net_id) nets;        /* By bit; NET_0 until it is used, and 1 + the net from then on. */
     const cJSON *connections; /* Of the cell at hand. */
 } instance;
-
-static const cJSON *member(const cJSON *object, const char *name) {
-    return cJSON_GetObjectItemCaseSensitive(cJSON_IsObject(object) ? object : NULL, name);
-}
-
-/* The first of its members, all of which have names. */
-static const cJSON *members(const cJSON *object, const char *name) {
-    return cJSON_IsObject(member(object, name)) ? member(object, name)->child : NULL;
-}
-
-static const cJSON *first_bit(const cJSON *bits) {
-    return cJSON_IsArray(bits) ? bits->child : NULL;
-}
-
-static const char *text_of(const cJSON *object, const char *name) {
-    const char *text = cJSON_GetStringValue(member(object, name));
-    return text ? text : "";
-}
-
-static int whole_of(const cJSON *object, const char *name) {
-    return cJSON_IsNumber(member(object, name)) ? member(object, name)->valueint : 0;
-}
-
-/* Yosys leaves a backslash before a name that starts with a digit, a $ or a backslash. */
-static const char *without_backslash(const char *name) {
-    return name + (name[0] == '\\' && name[1]);
-}
 
 static const char *name_of(const cJSON *entry) {
     return without_backslash(entry->string);
@@ -111,7 +82,7 @@ static net_id net_of(instance *in, const cJSON *bit) {
 
 static net_id pin_of(void *context, const char *port, size_t index) {
     instance *in = context;
-    const cJSON *bit = first_bit(member(in->connections, port));
+    const cJSON *bit = first_item(member(in->connections, port));
     for (; bit && index; index--)
         bit = bit->next;
     return net_of(in, bit);
@@ -153,7 +124,7 @@ static stochsim_status read_net_name(instance *in, const cJSON *entry) {
            i = 0;
     long offset = whole_of(entry, "offset");
     bool counts_up = whole_of(entry, "upto");
-    for (const cJSON *bit = first_bit(member(entry, "bits"));
+    for (const cJSON *bit = first_item(member(entry, "bits"));
          bit && (is_shown || n_starts || is_read_word); bit = bit->next, i++) {
         net_id id = net_of(in, bit);
         TRY(reader_status(in->reader));
@@ -181,8 +152,8 @@ static bool is_output(const cJSON *port) {
 /* A bit of the child becomes its parent's net, unless it is already another. Inputs go first, so
  * that can happen only to an output, which then drives the parent's net. */
 static void connect_port(instance *parent, instance *child, const cJSON *port) {
-    const cJSON *outer = first_bit(member(parent->connections, port->string));
-    for (const cJSON *inner = first_bit(member(port, "bits")); inner && outer;
+    const cJSON *outer = first_item(member(parent->connections, port->string));
+    for (const cJSON *inner = first_item(member(port, "bits")); inner && outer;
          inner = inner->next, outer = outer->next) {
         net_id given = net_of(parent, outer), *place = place_of(child, inner);
         if (place && !*place && !(is_output(port) && given <= NET_FLOATING))
@@ -210,13 +181,27 @@ static stochsim_status refuse_cell(instance *in, const cJSON *cell) {
         return INVALID(in->reader->error, "%s%s %s", in->prefix, cell->string, problem);
     for (const cJSON *port = members(cell, "port_directions"); port; port = port->next)
         if (!cJSON_IsString(port) || !same(port->valuestring, "input"))
-            for (const cJSON *bit = first_bit(member(in->connections, port->string)); bit;
+            for (const cJSON *bit = first_item(member(in->connections, port->string)); bit;
                  bit = bit->next)
                 module_drive(m, net_of(in, bit), (module_net){BY_REFUSED, .problem = problem});
     return STOCHSIM_OK;
 }
 
+/* Slang puts one of these, of any width, where a net is assigned. */
+static void read_buffer(instance *in) {
+    const cJSON *from = first_item(member(in->connections, "A")),
+                *to = first_item(member(in->connections, "Y"));
+    for (; from && to; from = from->next, to = to->next) {
+        net_id source = net_of(in, from);
+        module_drive(in->reader->m, net_of(in, to), (module_net){BY_GATE, IN_A, .in = {source}});
+    }
+}
+
 static stochsim_status read_simple_cell(instance *in, const cJSON *cell) {
+    if (same(text_of(cell, "type"), "$buf")) {
+        read_buffer(in);
+        return STOCHSIM_OK;
+    }
     yosys_cell simple = {text_of(cell, "type"), pin_of, .context = in};
     simple.n_inputs = same(simple.type, "$lut")
                           ? (size_t)cJSON_GetArraySize(member(in->connections, "A"))
@@ -278,7 +263,7 @@ static stochsim_status add_top_port(instance *top, const cJSON *given, bool as_o
     module_port port = {
         {arena_text(&m->memory, name_of(given)), .is_output = as_output},
         ARENA_ARRAY(&m->memory, net_id, (size_t)cJSON_GetArraySize(member(given, "bits")))};
-    for (const cJSON *bit = first_bit(member(given, "bits")); bit && port.nets; bit = bit->next) {
+    for (const cJSON *bit = first_item(member(given, "bits")); bit && port.nets; bit = bit->next) {
         net_id id = net_of(top, bit);
         bool is_constant_output = as_output && id <= NET_FLOATING;
         port.nets[port.about.n_bits++] =
@@ -373,20 +358,14 @@ static stochsim_status read_design(reader *r, const cJSON *json, const char *top
         name_set_add(&r->module_names, &r->scratch, module->string);
         APPEND(&r->scratch, r->modules, module);
     }
-    APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
-    APPEND(&m->memory, m->nets, (module_net){.kind = BY_CONSTANT});
-    APPEND(&m->memory, m->nets,
-           (module_net){BY_REFUSED, .problem = "can be z, as a tri-state is; use a multiplexer"});
+    module_add_constants(m);
     TRY(reader_status(r));
     instance top = {r, .prefix = ""};
     TRY(choose_top(r, top_name, &top.module));
     TRY(check_text(r, "", top.module->string));
     m->summary.name = arena_text(&m->memory, name_of(top.module));
-    if (top_name && same(top_name, PARAM_SETTER))
-        top.module = find_module(r, text_of(members(top.module, "cells"), "type"));
-    if (!top.module)
-        return INVALID(r->error, "there is no module inside " PARAM_SETTER);
-    read_params(r, top.module);
+    if (!is_from_verilog(m))
+        read_params(r, top.module);
     for (const cJSON *port = members(top.module, "ports"); port; port = port->next)
         TRY(read_top_port(&top, port));
     TRY(read_body(&top));
@@ -397,39 +376,19 @@ static stochsim_status read_design(reader *r, const cJSON *json, const char *top
     return reader_status(r);
 }
 
-static stochsim_status parse(const char *text, size_t n_bytes, cJSON **json,
-                             stochsim_error *error) {
-    const char *end = text;
-    locale_t hosts_locale = enter_c_locale();
-    errno = 0;
-    *json = cJSON_ParseWithLengthOpts(text, n_bytes, &end, false);
-    bool has_run_out = !*json && errno == ENOMEM;
-    leave_c_locale(hosts_locale);
-    if (has_run_out)
-        return NO_MEMORY(error);
-    return *json ? STOCHSIM_OK
-                 : INVALID(error, "this cannot be read as JSON beyond byte %zu",
-                           (size_t)(end - text));
-}
-
-stochsim_status count_json_cells(const char *text, size_t n_bytes, uint64_t *n_gates,
-                                 uint64_t *n_flip_flops, stochsim_error *error) {
-    cJSON *json = NULL;
-    TRY(parse(text, n_bytes, &json, error));
-    *n_gates = *n_flip_flops = 0;
-    for (const cJSON *each = members(members(json, "modules"), "cells"); each; each = each->next)
-        ++*(strstr(text_of(each, "type"), "DFF") ? n_flip_flops : n_gates);
-    cJSON_Delete(json);
-    return STOCHSIM_OK;
+stochsim_status module_from_netlist(stochsim_module *m, const cJSON *netlist, const char *top,
+                                    stochsim_error *error) {
+    reader r = {m, .error = error};
+    stochsim_status status = read_design(&r, netlist, top);
+    arena_free(&r.scratch);
+    return status;
 }
 
 stochsim_status module_from_json(stochsim_module *m, const char *text, size_t n_bytes,
                                  const char *top, stochsim_error *error) {
-    cJSON *json = NULL;
-    TRY(parse(text, n_bytes, &json, error));
-    reader r = {m, .error = error};
-    stochsim_status status = read_design(&r, json, top);
-    cJSON_Delete(json);
-    arena_free(&r.scratch);
+    cJSON *netlist = NULL;
+    TRY(parse_json(text, n_bytes, &netlist, error));
+    stochsim_status status = module_from_netlist(m, netlist, top, error);
+    cJSON_Delete(netlist);
     return status;
 }

@@ -2,7 +2,6 @@
 
 #include "sce/modules/tokens.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,9 +11,6 @@ static void put(file_contents *out, const char *bytes, size_t n_bytes) {
     memcpy(out->bytes + out->n_bytes, bytes, n_bytes);
     out->n_bytes += n_bytes;
 }
-
-/* BLIF: Yosys knows no comment after a word, no indentation, no delays and no external don't
- * cares, and it needs every .end. */
 
 static const char DELAYS[] =
     " .area .delay .wire_load_slope .wire .input_arrival .default_input_arrival .output_required "
@@ -64,58 +60,5 @@ file_contents tidy_blif(const char *text) {
     }
     if (is_open)
         put(&out, END, strlen(END));
-    return out;
-}
-
-/* Verilog: Yosys takes a case's directives as leave to give x or a mixture where a simulator keeps
- * the old value or takes the first match. Version 0.23 also loses a default that has no colon, if
- * the case is on a constant, and takes '1 for 1 in a constant's declaration. */
-
-static const char DIRECTIVES[] = " full_case parallel_case ";
-
-static const char ALL_ONES[] = "(~1'b0)";
-
-static bool comes_to_colon(const char *text) {
-    while (isspace((unsigned char)*text) || *text == '\\' || length_of_comment(text))
-        text += MAX(length_of_comment(text), 1);
-    return *text == ':';
-}
-
-/* With another first letter, a directive is an unknown word. */
-static void put_without_directives(file_contents *out, span text) {
-    char *copy = out->bytes + out->n_bytes;
-    put(out, text.bytes, text.n_bytes);
-    for (span word = {copy, 0}; *word.bytes; word.bytes += MAX(word.n_bytes, 1)) {
-        word.n_bytes = length_of_word(word.bytes);
-        if (word.n_bytes && is_among(word, DIRECTIVES))
-            copy[word.bytes - copy] = '_';
-    }
-}
-
-static size_t most_tidy_bytes(const char *text) {
-    size_t n_bytes = strlen(text) + strlen(text) / strlen("default");
-    for (; (text = strstr(text, "'1")); text++)
-        n_bytes += strlen(ALL_ONES);
-    return n_bytes;
-}
-
-file_contents tidy_verilog(const char *text, bool is_system_verilog) {
-    file_contents out = {calloc(most_tidy_bytes(text) + 1, 1), 0};
-    bool is_in_attribute = false, is_in_constant = false;
-    for (span token = {0}; out.bytes && *text; text += token.n_bytes) {
-        token = token_at(text);
-        is_in_constant = (strchr("ple", *text) && is_among(token, " parameter localparam enum ")) ||
-                         (is_in_constant && *text != ';');
-        is_in_attribute = starts_with(text, "(*") || (is_in_attribute && *text != ')');
-        if (is_in_attribute || *text == '/')
-            put_without_directives(&out, token);
-        else if (is_in_constant && is_all_ones(token))
-            put(&out, ALL_ONES, strlen(ALL_ONES));
-        else if (!is_system_verilog || !strchr("up", *text) ||
-                 !is_among(token, " unique unique0 priority "))
-            put(&out, text, token.n_bytes);
-        if (*text == 'd' && is_among(token, " default ") && !comes_to_colon(text + token.n_bytes))
-            put(&out, ":", 1);
-    }
     return out;
 }

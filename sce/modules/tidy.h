@@ -1,12 +1,11 @@
-/* Respells what Yosys would refuse, or read otherwise than a simulator. Lines keep their numbers.
- */
-#ifndef SCE_MODULE_TIDY_H
-#define SCE_MODULE_TIDY_H
+/* Respells BLIF for Yosys, which knows no comment after a word, no indentation, no delays and no
+ * external don't cares, and needs every .end. Lines keep their numbers. */
+#ifndef SCE_MODULES_TIDY_H
+#define SCE_MODULES_TIDY_H
 
 #include "sim/support/files.h"
 
-/* Both give bytes to free, or NULL if memory runs out. */
+/* Gives bytes to free, or NULL if memory runs out. */
 file_contents tidy_blif(const char *text);
-file_contents tidy_verilog(const char *text, bool is_system_verilog);
 
 #endif

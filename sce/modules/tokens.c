@@ -11,7 +11,7 @@ bool is_among(span word, const char *words) {
            strstr(words, spaced);
 }
 
-size_t length_of_word(const char *text) {
+static size_t length_of_word(const char *text) {
     size_t n_bytes = 0;
     while (isalnum((unsigned char)text[n_bytes]) || (text[n_bytes] && strchr("_$`", text[n_bytes])))
         n_bytes++;
@@ -27,12 +27,10 @@ size_t length_of_comment(const char *text) {
     return end ? (size_t)(end + 2 - text) : strlen(text);
 }
 
-span token_at(const char *text) {
-    size_t n_bytes = *text == '/' ? length_of_comment(text) : length_of_word(text);
+static span token_at(const char *text) {
+    size_t n_bytes = length_of_word(text);
     if (*text == '\\')
         n_bytes = strcspn(text, " \t\r\n");
-    if (starts_with(text, "'1") && length_of_word(text + 1) == 1)
-        n_bytes = 2;
     if (*text == '"') {
         for (n_bytes = 1; text[n_bytes] && !strchr("\"\n", text[n_bytes]); n_bytes++)
             n_bytes += text[n_bytes] == '\\' && text[n_bytes + 1];
@@ -55,6 +53,17 @@ size_t line_of(const char *text, const char *place) {
     return line;
 }
 
-bool is_all_ones(span token) {
-    return *token.bytes == '\'' && token.n_bytes == 2;
+bool declares(const char *text, const char *name) {
+    if (name && !strstr(text, name))
+        return false;
+    bool follows_keyword = false;
+    for (span token = next_token((span){text, 0}); token.n_bytes; token = next_token(token)) {
+        size_t n_marks = *token.bytes == '\\';
+        if (follows_keyword && (!name || (token.n_bytes - n_marks == strlen(name) &&
+                                          starts_with(token.bytes + n_marks, name))))
+            return true;
+        follows_keyword = is_among(token, " module macromodule interface package primitive ") ||
+                          (follows_keyword && is_among(token, " automatic static "));
+    }
+    return false;
 }

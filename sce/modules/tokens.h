@@ -1,6 +1,6 @@
-/* Cuts Verilog into tokens. */
-#ifndef SCE_MODULE_TOKENS_H
-#define SCE_MODULE_TOKENS_H
+/* Cuts Verilog into tokens, to find a file's strings and what it declares before Yosys reads it. */
+#ifndef SCE_MODULES_TOKENS_H
+#define SCE_MODULES_TOKENS_H
 
 #include "sim/support/support.h"
 
@@ -9,18 +9,16 @@ typedef struct {
     size_t n_bytes;
 } span;
 
-/* `words` has a space round each. */
+/* `words` has a space before and after each word. */
 bool is_among(span word, const char *words);
-/* Both give 0 if none starts here. */
-size_t length_of_word(const char *text);
+/* Returns 0 if no comment starts here. */
 size_t length_of_comment(const char *text);
-/* A comment, a string, an escaped name, a word, '1 or else one character. */
-span token_at(const char *text);
-bool is_all_ones(span token);
-/* Skips spaces and comments, and gives no bytes at the end. */
+/* A token is a string, an escaped name, a word or else one character. This skips spaces and
+ * comments, and gives no bytes at the end. Start from {text}. */
 span next_token(span previous);
 size_t line_of(const char *text, const char *place);
-#define EACH_TOKEN(token, text) /* NOLINTNEXTLINE(*-parentheses) */ \
-    for (span token = next_token((span){text, 0}); (token).n_bytes; (token) = next_token(token))
+
+/* Whether the text declares a module, an interface or a package of this name; with NULL, of any. */
+bool declares(const char *text, const char *name);
 
 #endif

@@ -118,7 +118,7 @@ static void build(stochsim_builder *b, const stochsim_module *m, bool feeds_ever
     stochsim_item *inputs = ARENA_ARRAY(&b->memory, stochsim_item, m->ports.count), outputs = {0};
     size_t n_inputs = 0;
     EACH (param, m->params)
-        if (m->origin.text)
+        if (is_from_verilog(m))
             stochsim_add_param(b, param->name,
                                param->is_set ? stochsim_number((double)param->value)
                                              : stochsim_nothing(),

@@ -1,25 +1,43 @@
-/* Runs Yosys. The design goes to its standard input, and the only text of the user's in its script
- * is a plain identifier. */
-#ifndef SCE_MODULE_YOSYS_H
-#define SCE_MODULE_YOSYS_H
+/* Finds Yosys and runs it. It works on copies in a temporary folder, so a script holds no name of
+ * the user's but plain identifiers. The build for WebAssembly needs that too, as it cannot reach
+ * every folder. */
+#ifndef SCE_MODULES_YOSYS_H
+#define SCE_MODULES_YOSYS_H
 
-#include "sim/support/files.h"
+#include "sce/modules/json.h"
+#include "sim/support/work_folder.h"
 
-#define YOSYS_INPUT "/dev/stdin"
-/* The script for a user's design prints this line once the design is read and elaborated. Up to
+/* The script for a user's design has this command where the design is read and elaborated. Up to
  * there, Yosys has tighter limits of time and memory. */
 #define YOSYS_HAS_READ "stochsim_has_read_the_design"
-enum { MOST_SOURCE_MEGABYTES = 64, MOST_JSON_MEGABYTES = 512 };
+#define MARK_DESIGN_AS_READ "log -stderr " YOSYS_HAS_READ "\n"
+/* Yosys's standard output goes into this file of the folder. */
+#define YOSYS_OUTPUT "output.txt"
+#define YOSYS_NETLIST "netlist.json"
 
 typedef struct {
-    file_contents json, warnings;
-    file_contents files; /* A rule for make, whose prerequisites are the files that it read. */
-} yosys_output;
+    const char *name;
+    char version[32];
+    bool has_slang;
+} yosys_program;
 
-/* `path` names the design in messages, and its folder is where Yosys looks for other files. The
- * script must end in write_json. Free the output, even after a failure. */
-stochsim_status run_yosys(const char *script, const char *path, const char *design, size_t n_bytes,
-                          yosys_output *output, stochsim_error *error);
-void yosys_output_free(yosys_output *output);
+typedef struct {
+    yosys_program program;
+    work_folder folder;
+    double limit_factor;
+    size_t n_source_bytes; /* The caller sets this. The limits for reading grow with it. */
+    bool is_past_limit;    /* The last run reached a limit. */
+} yosys_session;
+
+/* Finds Yosys and makes the folder. Call yosys_finish afterwards, even if this fails. */
+stochsim_status yosys_start(yosys_session *session, bool needs_slang, stochsim_error *error);
+void yosys_finish(yosys_session *session);
+
+stochsim_status yosys_run(yosys_session *session, const char *script, stochsim_error *error);
+/* Parses a file that the script wrote. Free the result with cJSON_Delete. */
+stochsim_status yosys_read_json(yosys_session *session, const char *name, cJSON **json,
+                                stochsim_error *error);
+/* The limits for work that always ends. */
+program_limits yosys_whole_limits(const yosys_session *session);
 
 #endif

@@ -52,12 +52,8 @@ bool has_verilog_extension(const char *path) {
     return has_extension(path, ".v") || has_extension(path, ".vg") || has_extension(path, ".sv");
 }
 
-bool has_verilog_header_extension(const char *path) {
-    return has_extension(path, ".vh") || has_extension(path, ".svh");
-}
-
 const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
-    bytes += starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
+    bytes += starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     const char *first = bytes + strspn(bytes, " \t\r\n");
     if (starts_with(bytes, "\x93NUMPY") || (has_extension(path, ".npz") && n_bytes))
         return "a NumPy array";
@@ -68,9 +64,14 @@ const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes) {
     return NULL;
 }
 
+bool has_aiger_extension(const char *path) {
+    return has_extension(path, ".aig") || has_extension(path, ".aag");
+}
+
 bool has_design_extension(const char *path) {
     return has_verilog_extension(path) || has_extension(path, ".blif") ||
-           has_extension(path, ".json");
+           has_extension(path, ".json") || has_extension(path, ".bench") ||
+           has_aiger_extension(path);
 }
 
 bool has_vhdl_extension(const char *path) {

@@ -4,6 +4,8 @@
 
 #include "sim/support/support.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The bytes are followed by a NUL; free them. */
 typedef struct {
     char *bytes;
@@ -20,7 +22,7 @@ bool is_regular_file(const char *path);
 const char *foreign_kind(const char *path, const char *bytes, size_t n_bytes);
 bool has_extension(const char *path, const char *extension);
 bool has_verilog_extension(const char *path);
-bool has_verilog_header_extension(const char *path);
+bool has_aiger_extension(const char *path);
 bool has_design_extension(const char *path);
 bool has_vhdl_extension(const char *path);
 const char *base_name(const char *path);

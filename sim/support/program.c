@@ -107,14 +107,16 @@ static int spawn(spawn_request request, pid_t *process) {
 
 /* Starts a shell that reads a new pipe, whose other end becomes the lifeline. The shell keeps the
  * earlier lifeline open for as long as it lives. */
-static int extend_lifeline(program *p, const char *script, pid_t group, pid_t *shell) {
+static int extend_lifeline(program *p, const char *script, const char *argument, pid_t group,
+                           pid_t *shell) {
     int ends[2], code = open_pipe_ends(ends);
     if (code)
         return code;
-    code = spawn((spawn_request){.words = (const char *[]){SHELL, "-c", script, NULL},
-                                 .descriptors = {ends[0], p->lifeline, NO_FILE, NO_FILE},
-                                 .group = group},
-                 shell);
+    code =
+        spawn((spawn_request){.words = (const char *[]){SHELL, "-c", script, "sh", argument, NULL},
+                              .descriptors = {ends[0], p->lifeline, NO_FILE, NO_FILE},
+                              .group = group},
+              shell);
     close(ends[0]);
     if (p->lifeline != NO_FILE)
         close(p->lifeline);
@@ -126,10 +128,10 @@ static int extend_lifeline(program *p, const char *script, pid_t group, pid_t *s
  * reach it as arguments, which it does not interpret. A lower limit of the user's stays. */
 static int spawn_with_limits(spawn_request request, program_limits limits, pid_t *process) {
     static const char SCRIPT[] =
-        "ulimit -c 0; ulimit -S -t $1; ulimit -S -v $2 2>/dev/null; shift 2; exec \"$@\"";
+        "ulimit -c 0; ulimit -S -t $1; ulimit -S -d $2 2>/dev/null; shift 2; exec \"$@\"";
     struct rlimit cpu = {RLIM_INFINITY, RLIM_INFINITY}, memory = cpu;
     getrlimit(RLIMIT_CPU, &cpu);
-    getrlimit(RLIMIT_AS, &memory);
+    getrlimit(RLIMIT_DATA, &memory);
     number_text seconds = text_of_whole(MIN(limits.cpu_seconds, cpu.rlim_cur)),
                 kilobytes = text_of_whole(MIN(limits.megabytes << 10, memory.rlim_cur >> 10));
     const char *const first[] = {SHELL, "-c", SCRIPT, "sh", seconds.text, kilobytes.text};
@@ -149,10 +151,11 @@ static int spawn_with_limits(spawn_request request, program_limits limits, pid_t
 
 int program_start(const program_request *request, program *started) {
     *started = (program){.lifeline = NO_FILE};
-    int code = extend_lifeline(started, "read line; kill -s KILL 0", NEW_GROUP, &started->watcher);
+    int code =
+        extend_lifeline(started, "read line; kill -s KILL 0", NULL, NEW_GROUP, &started->watcher);
     /* The terminal signals only our own group, so the relay stays in it. */
     if (!code && request->is_interruptible)
-        code = extend_lifeline(started, "read line", OUR_GROUP, &started->relay);
+        code = extend_lifeline(started, "read line", NULL, OUR_GROUP, &started->relay);
     spawn_request own = {
         .words = request->words, .folder = request->folder, .group = started->watcher};
     for (size_t i = 0; i < N_PROGRAM_FILES; i++)
@@ -163,6 +166,20 @@ int program_start(const program_request *request, program *started) {
     if (code)
         program_wait(started);
     return code;
+}
+
+/* The pause lets the watchers end the programs that write into the folder. */
+int program_start_remover(const char *folder, program *started) {
+    static const char SCRIPT[] = "read line; command -p sleep 1; command -p rm -rf -- \"$1\"";
+    *started = (program){.lifeline = NO_FILE};
+    int code = extend_lifeline(started, SCRIPT, folder, NEW_GROUP, &started->watcher);
+    if (code)
+        program_wait(started);
+    return code;
+}
+
+bool was_ended_by(int status, int signal_number) {
+    return status > 0 && WIFSIGNALED(status) && WTERMSIG(status) == signal_number;
 }
 
 static int reap(pid_t process) {

@@ -13,7 +13,9 @@ enum { N_PROGRAM_FILES = 4 };
 /* These hold for each process of the group. macOS does not enforce the limit on memory. */
 typedef struct {
     uint64_t cpu_seconds; /* Past this, the process gets SIGXCPU. */
-    uint64_t megabytes;   /* Of address space. Past this, its allocations fail. */
+    /* Past this much writable memory, its allocations fail. A limit on the address space would not
+     * do, as WebAssembly reserves many gigabytes that it never uses. */
+    uint64_t megabytes;
 } program_limits;
 
 typedef struct {
@@ -42,6 +44,12 @@ int program_start(const program_request *request, program *started);
 int program_wait(program *p);
 /* Kills it and its children. program_wait must still follow. */
 void program_kill(const program *p);
+
+/* Whether a status from program_wait says that this signal ended the program. */
+bool was_ended_by(int status, int signal_number);
+
+/* Has a folder removed if this process ends before it calls program_wait. */
+int program_start_remover(const char *folder, program *started);
 
 /* Makes a pipe that programs inherit only through a request's `files`. Returns 0 or an error
  * number. */

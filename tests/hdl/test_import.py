@@ -13,7 +13,7 @@ from conftest import ROOT, attempt, grey, listed, make_frames, read_rows, refusa
 pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
 
 
-@pytest.mark.parametrize("name", listed("circuits")[:14] + ["mul", "stanh", "cordiv"])
+@pytest.mark.parametrize("name", listed("circuits")[:19] + ["mul", "stanh", "cordiv"])
 def test_an_export_imported_again_gives_the_same_bits(name):
     settings = {"source": "lfsr:steps=5", "length": 100, "params": {"history": 3} if "kde" in name else {}}
     own = sc.load(name)
@@ -21,8 +21,11 @@ def test_an_export_imported_again_gives_the_same_bits(name):
     back, (inputs, outputs) = sc.load(f"v/{name}.v"), own.ports(**settings)
     values = {port: np.random.default_rng(i).integers(0, 256, 50) / 256 for i, port in enumerate(inputs)}
     widths = sc.module(f"v/{name}.v").inputs
-    # But for a pixel's, a value's port has a bit above the fraction.
-    given = {f"{port}_value": x / (1 if widths[f"{port}_value"] == 8 else 2) for port, x in values.items()}
+    # A value that may be exactly 1 has a bit above its 16 of fraction.
+    given = {f"{port}_value": x / (2 if widths[f"{port}_value"] == 17 else 1) for port, x in values.items()}
+    if name.startswith("mask"):
+        values = {port: np.rint(x) for port, x in values.items()}
+        given = {f"{port}_value": x for port, x in values.items()}
     if name == "stanh":
         values = {port: 2 * x - 1 for port, x in values.items()}
     wanted = own.streams(values, **settings)
@@ -130,10 +133,10 @@ HEAD = "module m(input clk, input c2, input a, input b, output reg y);"
         (f"{HEAD} wire bus; assign bus = a; assign bus = b; always @* y = bus;", "bus has several drivers"),
         (f"{HEAD} wire loose; always @* y = loose & a;", "loose has no driver"),
         (f"{HEAD} wire o; NAND2X1 g(.A(a), .B(b), .Y(o)); always @* y = o;", "NAND2X1"),
-        ("module m(input logic a, output logic y); always_comb y = a;", "SystemVerilog only from a .sv file"),
+        ("module m(input logic a, output logic y); always_comb y = a;", "rename the file to end in .sv"),
         ("module m(input [2:0] a, output [5:0] y); assign y = a ** 2;", "y[0] is a power"),
         ("module m(inout pad, output y); assign y = pad;", "pad is an inout"),
-        ("module m(input a, output y);\nassign y = a +;", "line 2: Yosys says: syntax error"),
+        ("module m(input a, output y);\nassign y = a +;", "line 2: Yosys says: expected expression"),
         (
             "module m(input a, output y); assign y = a; endmodule module n(input a, output y); assign y = a;",
             "there are m, n",

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { MAX_ROW_BYTES = MAX_CSV_MEGABYTES << 20 };
-static const char NO_BREAK_SPACE[] = "\xc2\xa0", BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+static const char NO_BREAK_SPACE[] = "\xc2\xa0";
 
 static int take_byte(csv_reader *r) {
     int c = getc_unlocked(r->file);

@@ -44,10 +44,14 @@ uint64_t row_key(const sweep_layout *layout, const char *const *cells) {
     return digest_key(layout, cells, KEY_ROW);
 }
 
-uint64_t origin_key(const sweep_layout *layout, const char *const *cells) {
+uint64_t named_origin_key(const sweep_layout *layout, const char *const *cells) {
     uint64_t key = digest_text(0, cells[layout_find(layout, "inputs_digest")]);
-    key = digest_text(key, cells[layout_find(layout, "circuit")]);
-    return digest_text(key, cells[layout_find(layout, "circuit_digest")]);
+    return digest_text(key, cells[layout_find(layout, "circuit")]);
+}
+
+uint64_t origin_key(const sweep_layout *layout, const char *const *cells) {
+    return digest_text(named_origin_key(layout, cells),
+                       cells[layout_find(layout, "circuit_digest")]);
 }
 
 static int compare_keys(const void *a, const void *b) {

@@ -14,6 +14,8 @@ uint64_t run_key(const sweep_layout *layout, const char *const *cells);
 uint64_t row_key(const sweep_layout *layout, const char *const *cells);
 /* Stands for a row's circuit and inputs together. */
 uint64_t origin_key(const sweep_layout *layout, const char *const *cells);
+/* The same without the circuit's digest. */
+uint64_t named_origin_key(const sweep_layout *layout, const char *const *cells);
 
 void sort_keys(key_list *keys);
 size_t count_key(const key_list *keys, uint64_t key);

@@ -60,6 +60,7 @@ void describe_origin(sweep_plan *plan, const row_cost *cost) {
     set_text(row, "inputs_digest",
              text_of_digest(w->frames ? plan->frames_digest : w->points_digest).text);
     set_text(row, "circuit_digest", text_of_digest(w->circuit_digest).text);
+    describe_yosys(w->choices.summary, row);
     set_whole(row, "format", SWEEP_FORMAT);
 }
 

@@ -31,6 +31,14 @@ static void add_points_and_outputs(planned_values *planned, sweep_plan *plan) {
         add_value(planned, layout, "sample", text_of_whole(k).text);
 }
 
+static void add_origin(planned_values *planned, uint64_t origin, size_t combination) {
+    if (combination_of_origin(planned, origin) != SIZE_MAX)
+        return;
+    name_set_add(&planned->origins, &planned->memory, text_of_digest(origin).text);
+    require_memory(&planned->memory);
+    PUSH(planned->combinations, combination);
+}
+
 static void add_settings(planned_values *planned, sweep_plan *plan, size_t combination) {
     const workload *w = &plan->workload;
     row_cost cost = {.shared.lanes = (uint32_t)stochsim_options_whole(w->choices.options, "lanes")};
@@ -39,12 +47,9 @@ static void add_settings(planned_values *planned, sweep_plan *plan, size_t combi
     for (size_t i = 0; i < planned->n_columns; i++)
         if (plan->layout.roles[i] == KEY_COMBINATION || plan->layout.roles[i] == FIXED_SETTING)
             vocabulary_add(&planned->vocabularies[i], cells[i]);
-    uint64_t origin = origin_key(&plan->layout, cells);
-    if (combination_of_origin(planned, origin) == SIZE_MAX) {
-        name_set_add(&planned->origins, &planned->memory, text_of_digest(origin).text);
-        require_memory(&planned->memory);
-        PUSH(planned->combinations, combination);
-    }
+    add_origin(planned, origin_key(&plan->layout, cells), combination);
+    if (w->choices.summary->yosys_version)
+        add_origin(planned, named_origin_key(&plan->layout, cells), combination);
     planned->most_rows_in_a_run = MAX(planned->most_rows_in_a_run, rows_in_a_run(plan));
 }
 

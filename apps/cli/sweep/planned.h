@@ -15,7 +15,8 @@ typedef struct {
 } planned_values;
 
 planned_values list_planned_values(sweep_plan *plan);
-/* Returns a combination with this circuit and these inputs, or SIZE_MAX if there is none. */
+/* Returns a combination with this circuit and these inputs, or SIZE_MAX if there is none. A
+ * circuit that Yosys reads is found by its named origin too. */
 size_t combination_of_origin(const planned_values *planned, uint64_t origin);
 void planned_values_free(planned_values *planned);
 

@@ -111,11 +111,19 @@ static void take_cells(stored_sweep *s) {
     }
 }
 
+/* Returns a planned combination with the circuit and inputs of the row at hand, or SIZE_MAX. */
+static size_t find_origin(const stored_sweep *s) {
+    size_t found = combination_of_origin(&s->planned, origin_key(s->layout, s->cells));
+    return found == SIZE_MAX && may_hold_netlist_digest(&s->migration)
+               ? combination_of_origin(&s->planned, named_origin_key(s->layout, s->cells))
+               : found;
+}
+
 static void check_origin(const stored_sweep *s) {
     if (strtod(s->cells[layout_find(s->layout, "format")], NULL) != SWEEP_FORMAT)
         die("%s: cannot resume, as line %zu has a format that this version does not know",
             s->file->path, s->file->reader.line);
-    if (combination_of_origin(&s->planned, origin_key(s->layout, s->cells)) == SIZE_MAX)
+    if (find_origin(s) == SIZE_MAX)
         die("%s: cannot resume, as line %zu is from other inputs, or another circuit or version of "
             "it; use another file or --overwrite",
             s->file->path, s->file->reader.line);
@@ -154,7 +162,7 @@ static bool is_set_by_command(const stored_sweep *s, size_t column) {
 static uint64_t enter_job_of_row(void *context, const char *defaulted) {
     stored_sweep *s = context;
     uint64_t job = origin_key(s->layout, s->cells);
-    named_list planned = grid_combination(&s->plan->grid, combination_of_origin(&s->planned, job));
+    named_list planned = grid_combination(&s->plan->grid, find_origin(s));
     named_list choices = {0};
     EACH (choice, planned)
         if (same(choice->name, OPERAND_SETTING) || same(choice->name, "circuit"))

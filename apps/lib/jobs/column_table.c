@@ -95,8 +95,8 @@ static const column_group GROUPS[] = {
            "gates_per_lane", "flip_flops_per_lane", "toggles_per_lane_cycle")},
     {ALL_ROWS, FIXED_SETTING, OTHER_SETTINGS, NULL},
     {ALL_ROWS, RESULT,
-     NAMES("inputs_digest", "circuit_digest", "format", "version", "engine", "seconds", "warning",
-           "superseded")},
+     NAMES("inputs_digest", "circuit_digest", "format", "version", "yosys_version", "engine",
+           "seconds", "warning", "superseded")},
 };
 
 const char *param_name(const char *column) {

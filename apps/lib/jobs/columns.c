@@ -49,11 +49,17 @@ static void correct_whole(stochsim_table *row, const char *column, uint64_t valu
     correct_cell(row, column, (stochsim_cell){STOCHSIM_WHOLE, {.whole = value}});
 }
 
+void describe_yosys(const stochsim_summary *circuit, stochsim_table *row) {
+    if (circuit->yosys_version)
+        set_text(row, "yosys_version", circuit->yosys_version);
+}
+
 void describe_circuit(const stochsim_experiment *e, stochsim_table *row) {
     set_text(row, "circuit", e->summary->name);
     describe_scopes(e, STOCHSIM_FOR_BUILDING, STOCHSIM_FOR_NUMBERS, row);
     correct_whole(row, "length", e->lengths[0]);
     describe_params(e->circuit, row);
+    describe_yosys(e->summary, row);
 }
 
 void describe_cost(const stochsim_cost *cost, stochsim_table *row) {
@@ -142,6 +148,7 @@ void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *r
     const char *own_model = summary->has_exact ? summary->name : "";
     set_whole(row, "sites", n_sites);
     set_text(row, "exact_model", job->model.built_in ? job->model.built_in->name : own_model);
+    describe_yosys(summary, row);
 }
 
 void describe_run(const char *engine_name, double seconds, stochsim_table *row) {

@@ -26,7 +26,9 @@ void describe_trials(const prepared_job *job, const stochsim_experiment *study,
 void correct_cell(stochsim_table *row, const char *column, stochsim_cell cell);
 /* The background, and the settings that say how to read frames. */
 void describe_frames(const prepared_job *job, stochsim_table *row);
-/* `sites` and `exact_model`. */
+/* `yosys_version`, if Yosys read any part of the circuit. */
+void describe_yosys(const stochsim_summary *circuit, stochsim_table *row);
+/* `sites`, `exact_model` and that. */
 void describe_scoring(const prepared_job *job, size_t n_sites, stochsim_table *row);
 /* `version`, `engine` and `seconds`. */
 void describe_run(const char *engine_name, double seconds, stochsim_table *row);

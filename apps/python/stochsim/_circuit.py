@@ -35,7 +35,7 @@ BUILDING_KEYWORDS = keywords_of()
 HARDWARE_KEYWORDS = keywords_of(c.FOR_RUNS)
 SIMULATION_KEYWORDS = keywords_of(c.FOR_RUNS, c.FOR_ENGINES, also=["progress"]) - {"length"}
 RUN_KEYWORDS = SIMULATION_KEYWORDS | {"length", "trials"}
-MODULE_OPTIONS = ("top", "clock", "reset")
+MODULE_OPTIONS = ("top", "clock", "reset", "include", "liberty")
 MOST_KEPT_BUILDS = 64
 QUICK_SECONDS = 0.02
 
@@ -373,10 +373,11 @@ def circuit(function: Callable[..., object]) -> Circuit:
     return Circuit(getattr(function, "__name__", "circuit"), function)
 
 
-def load(name: str | os.PathLike[str] | Circuit, **module_options: str | None) -> Circuit:
+def load(name: str | os.PathLike[str] | Circuit, **module_options: Any) -> Circuit:
     """An element or a built-in circuit by its name, or a file, which is read now.
 
-    That is Lua, or else Verilog, BLIF or Yosys's JSON, which take `top`, `clock` and `reset` as `sc.module` does.
+    That is Lua, or else a hardware design, which takes `top`, `clock`, `reset`, `include` and `liberty` as `sc.module`
+    does.
     """
     for unknown in sorted(module_options.keys() - set(MODULE_OPTIONS)):
         raise unknown_name("keyword", unknown, MODULE_OPTIONS, "a circuit's parameters go to each run, in params")

@@ -1,18 +1,50 @@
-"""Imports the user's own Verilog, BLIF or Yosys JSON as modules."""
+"""Imports the user's own Verilog and netlists as modules."""
 
 import os
+import sys
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ._files import FilesRead
 from ._messages import unknown_name
-from ._native import NULL, c, decode, each, encode, made_by
+from ._native import NULL, c, decode, each, encode, ffi, made_by, new
 from ._parts import building, current
 from ._settings import as_whole, make_options
 from ._waiting import awaited
 
+c.seek_programs_in(os.fsencode(os.path.dirname(sys.executable or "")))
+
 Params = Mapping[str, int | None]
+Path = str | os.PathLike[str]
+
+
+class Request(NamedTuple):
+    """How a design is to be read."""
+
+    path: str
+    top: str | None
+    clock: str | None
+    reset: str | None
+    include: tuple[str, ...]
+    liberty: str | None
+
+    def from_anywhere(self) -> "Request":
+        name = ffi.new("char[]", encode(self.liberty or ""))
+        liberty = self.liberty and os.path.abspath(os.fsdecode(ffi.string(c.liberty_path(name))))
+        include = tuple(map(os.path.abspath, self.include))
+        return self._replace(path=os.path.abspath(self.path), include=include, liberty=liberty)
+
+    def read(self) -> Any:
+        names = {
+            name: ffi.new("char[]", encode(text))
+            for name in ("top", "clock", "reset", "liberty")
+            if (text := getattr(self, name)) is not None
+        }
+        paths = [ffi.new("char[]", encode(path)) for path in self.include]
+        includes = ffi.new("char *[]", paths)
+        request = new("module_request", includes=includes, n_includes=len(paths), **names)
+        return made_by(c.module_read_with, c.module_free, encode(self.path), request)
 
 
 class Module:
@@ -20,13 +52,12 @@ class Module:
     the names of the top's parameters.
     """
 
-    def __init__(self, path: str, top: str | None, clock: str | None, reset: str | None, params: Params) -> None:
-        self._origin = (os.path.abspath(path), top, clock, reset, dict(params))
+    def __init__(self, request: Request, params: Params) -> None:
+        self._origin = (request.from_anywhere(), dict(params))
         start = time.time_ns()
-        names = (NULL if name is None else encode(name) for name in (path, top, clock, reset))
-        self.handle = awaited(made_by, c.module_read, c.module_free, *names)
+        self.handle = awaited(request.read)
         self.params = tuple(map(decode, each(c.module_param_at, self.handle)))
-        self._set_params(path, params)
+        self._set_params(request.path, params)
         summary, ports = c.module_describe(self.handle), list(each(c.port_at, self.handle))
         self.name, self.digest = decode(summary.name), int(summary.digest)
         self._has_flip_flops = bool(summary.n_flip_flops)
@@ -63,33 +94,38 @@ class Module:
         return dict(zip(self.outputs, outputs, strict=True))
 
 
-def _read_again(origin: tuple[str, str | None, str | None, str | None, Params], digest: int) -> Module:
+def _read_again(origin: tuple[Request, Params], digest: int) -> Module:
     found = Module(*origin)
     if found.digest != digest:
-        raise ValueError(f"{origin[0]} gives another netlist here; it has changed, or Yosys differs")
+        raise ValueError(f"{origin[0].path} gives another netlist here; it has changed, or Yosys differs")
     return found
 
 
 def module(
-    path: str | os.PathLike[str],
+    path: Path,
     *,
     top: str | None = None,
     clock: str | None = None,
     reset: str | None = None,
     params: Params | None = None,
+    include: Path | Sequence[Path] = (),
+    liberty: Path | None = None,
 ) -> Module:
-    """Reads a module now, through Yosys unless it is Yosys's JSON. Call the result under `@sc.circuit`.
+    """Reads a module now, through Yosys unless it is .bench or Yosys's JSON. Call the result under `@sc.circuit`.
 
     A circuit whose function calls `module` itself follows the files: they are read again whenever they change.
 
     `top`, `clock` and `reset` are names, and are found if they are left out. A reset may be "NAME=0" for its level,
-    or "none". `params` gives whole numbers to the top's parameters.
+    or "none". `params` gives whole numbers to the top's parameters. `include` has further files of the design, or
+    folders that hold them, and `liberty` is the library of a netlist's cells.
     """
+    includes = tuple(map(os.fspath, [include] if isinstance(include, str | os.PathLike) else include))
+    request = Request(os.fspath(path), top, clock, reset, includes, None if liberty is None else os.fspath(liberty))
 
     def read() -> Module:
-        return Module(os.fspath(path), top, clock, reset, params or {})
+        return Module(request, params or {})
 
     builder = building.get()
     if builder is None:
         return read()
-    return builder.remember((os.path.abspath(path), top, clock, reset, repr(params)), read, Module._is_current)
+    return builder.remember((request.from_anywhere(), repr(params)), read, Module._is_current)

@@ -32,9 +32,10 @@ typedef struct {
     uint64_t model_digest;  /* Equal for circuits with the same ports and exact model. */
     const char *name;
     uint64_t text_digest;    /* Of its Lua text; 0 if it has none. */
-    uint64_t modules_digest; /* Of its imported modules; 0 if it has none. */
+    uint64_t modules_digest; /* Of its imported modules' files; 0 if it has none. */
     /* Each kept value is an input, and one of the last n_kept outputs gives its next value. */
     size_t n_kept;
+    const char *yosys_version; /* Of the Yosys that read its modules; NULL if none did. */
 } stochsim_summary;
 
 typedef struct {
