@@ -2,7 +2,6 @@
  * inputs, an inverter or a two-way multiplexer; another gate of three inputs counts as two. */
 #include "sim/hardware/cost.h"
 
-#include "sim/hardware/decision.h"
 #include "sim/hardware/switching.h"
 #include "sim/hardware/verilog.h"
 #include "sim/netlist/arithmetic.h"
@@ -11,58 +10,6 @@
 #include "sim/sources/gates.h"
 
 #include <string.h>
-
-enum { MOST_COUNTER_BITS = 64 };
-
-/* What follows a netlist's outputs. */
-typedef struct {
-    uint32_t length; /* Of the run that they are counted for, or 0 for no counters. */
-    const stochsim_output *outputs; /* Those with `above` get a comparator. It may be NULL. */
-} readout;
-
-/* Gives the counter's bits, and makes outputs of them. One that is wider than a bus is made in
- * parts. A run of one cycle needs only a register. */
-static void add_counter(netlist *net, const bus *stream, uint32_t length, wire *count) {
-    unsigned n_bits = counter_bits(stream, length),
-             part_bits = n_bits > MAX_BUS_BITS ? MAX_BUS_BITS - 1 : n_bits;
-    wire carry = WIRE_0;
-    for (unsigned first = 0; first < n_bits; first += part_bits) {
-        wire flip_flops[MAX_BUS_BITS];
-        bus held = bus_of_flip_flops(net, MIN(part_bits, n_bits - first), flip_flops), added = {0};
-        for (unsigned i = first; i < MIN(stream->n_bits, first + held.n_bits); i++)
-            added.bits[added.n_bits++] = stream->bits[i];
-        bus sum = length > 1 ? bus_add(net, &held, &added, carry) : added;
-        carry = sum.bits[sum.n_bits - 1];
-        for (unsigned i = 0; i < held.n_bits; i++) {
-            netlist_connect(net, flip_flops[i], &sum.bits[i]);
-            count[first + i] = held.bits[i];
-        }
-        APPEND(net->memory, net->outputs, held);
-    }
-}
-
-/* A comparison with a constant is one AND or OR gate for each bit above the constant's lowest 1. */
-static void add_decision(netlist *net, const wire *count, unsigned n_bits, decision rule) {
-    wire has_turned = WIRE_1;
-    for (unsigned i = 0; i < n_bits; i++) {
-        int table = rule.turning_count >> i & 1U ? IN_A & IN_B : IN_A | IN_B;
-        has_turned = netlist_gate(net, rule.is_set_at_zero && i + 1 == n_bits ? ~table : table,
-                                  count[i], has_turned, WIRE_0);
-    }
-    APPEND(net->memory, net->outputs, bus_of_wire(has_turned));
-}
-
-static void add_readout(netlist *net, readout r) {
-    for (size_t o = 0, n_outputs = net->outputs.count; o < n_outputs; o++) {
-        bus stream = net->outputs.items[o];
-        uint32_t n_cycles = r.outputs ? counted_cycles(&r.outputs[o], r.length) : r.length;
-        unsigned n_bits = counter_bits(&stream, n_cycles);
-        wire count[MOST_COUNTER_BITS] = {WIRE_0};
-        add_counter(net, &stream, n_cycles, count);
-        if (r.outputs && r.outputs[o].is_mask)
-            add_decision(net, count, n_bits, decision_of(&r.outputs[o], r.length, n_bits));
-    }
-}
 
 static unsigned gate_cost(const netlist *net, wire w) {
     return netlist_operands(net, w)[2] == WIRE_0 || is_multiplexer(net->nodes.items[w].index) ? 1
@@ -95,10 +42,9 @@ stochsim_status add_logic_cost(const netlist *net, uint32_t length, stochsim_cos
     return status;
 }
 
-/* Makes a netlist whose outputs are the sources' numbers. */
-static stochsim_status build_sources(const sequence *starts, size_t n_sources, uint32_t length,
-                                     netlist *net, arena *memory, stochsim_cost *cost,
-                                     stochsim_error *error) {
+stochsim_status build_sources(const sequence *starts, size_t n_sources, uint32_t length,
+                              netlist *net, arena *memory, stochsim_cost *cost,
+                              stochsim_error *error) {
     netlist_start(net, memory, MAX_PRIMITIVES);
     source_gates maker = start_source_gates(net, length);
     for (size_t i = 0; i < n_sources; i++) {
@@ -198,16 +144,16 @@ static stochsim_status add_repeats(estimator *e, stochsim_cost *cost) {
     return STOCHSIM_OK;
 }
 
-/* The circuit's outputs, with a threshold in the middle of the mask's range if it has none. */
-static const stochsim_output *outputs_with_mask(estimator *e) {
-    size_t n_outputs = e->circuit->outputs.count;
-    stochsim_output *outputs = ARENA_ARRAY(&e->memory, stochsim_output, n_outputs);
+const stochsim_output *outputs_with_mask(const stochsim_circuit *circuit, size_t mask,
+                                         arena *memory) {
+    size_t n_outputs = circuit->outputs.count;
+    stochsim_output *outputs = ARENA_ARRAY(memory, stochsim_output, n_outputs);
     if (!outputs)
         return NULL;
-    memcpy(outputs, e->circuit->outputs.items, n_outputs * sizeof *outputs);
-    if (e->mask < n_outputs && !outputs[e->mask].is_mask) {
-        outputs[e->mask].is_mask = true;
-        outputs[e->mask].above = stochsim_output_value(&outputs[e->mask], 1, 2);
+    memcpy(outputs, circuit->outputs.items, n_outputs * sizeof *outputs);
+    if (mask < n_outputs && !outputs[mask].is_mask) {
+        outputs[mask].is_mask = true;
+        outputs[mask].above = stochsim_output_value(&outputs[mask], 1, 2);
     }
     return outputs;
 }
@@ -216,7 +162,8 @@ static const stochsim_output *outputs_with_mask(estimator *e) {
 static stochsim_status estimate_lane(estimator *e, stochsim_cost *cost) {
     const settings faultless = {.protect.is_tmr = e->values->protect.is_tmr,
                                 .fault_sites = "default"};
-    readout r = {.length = e->run.length, .outputs = outputs_with_mask(e)};
+    readout r = {.length = e->run.length,
+                 .outputs = outputs_with_mask(e->circuit, e->mask, &e->memory)};
     TRY(arena_status(&e->memory, e->error));
     faulted_circuit protected;
     TRY(faults_insert(e->circuit, (fault_request){&faultless, e->run.length, .use = FOR_ONE_LANE},

@@ -1,5 +1,6 @@
 /* The module: a continuous assignment for each wire, and one clocked block for the state. */
 #include "sim/hardware/decision.h"
+#include "sim/hardware/gate_form.h"
 #include "sim/hardware/verilog.h"
 
 #include <inttypes.h>
@@ -148,25 +149,6 @@ static void put_form(const writer *m, const char *form, const wire *in) {
     }
 }
 
-/* Any other gate of three inputs is written as a choice between two gates of two. */
-static void put_gate(const writer *m, uint32_t table, const wire *in) {
-    static const char *const OF_TWO[16] = {
-        "0",     "~(a | b)", "a & ~b", "~b",     "~a & b", "~a",     "a ^ b", "~(a & b)",
-        "a & b", "~(a ^ b)", "a",      "a | ~b", "b",      "~a | b", "a | b", "1"};
-    static const char *const OF_THREE[256] = {[(IN_A & IN_B) | (~IN_A & IN_C)] = "a ? b : c",
-                                              [(IN_C & IN_A) | (~IN_C & IN_B)] = "c ? a : b",
-                                              [IN_A ^ IN_B ^ IN_C] = "a ^ b ^ c"};
-    const char *form = in[2] == WIRE_0 ? OF_TWO[table & 15] : OF_THREE[table];
-    if (form) {
-        put_form(m, form, in);
-        return;
-    }
-    put_form(m, "c ? ", in);
-    put_form(m, OF_TWO[table >> 4], in);
-    put_form(m, " : ", in);
-    put_form(m, OF_TWO[table & 15], in);
-}
-
 static void put_expression(const writer *m, wire w, bool is_operand) {
     const node *n = &m->nodes[w];
     const wire *in = netlist_operands(m->d->net, w);
@@ -175,7 +157,7 @@ static void put_expression(const writer *m, wire w, bool is_operand) {
     if (is_buffer && m->depth[in[0]]) {
         put_expression(m, in[0], false);
     } else if (n->kind == NODE_GATE) {
-        put_gate(m, n->index, in);
+        put_form(m, form_of_gate(n->index, in).text, in);
     } else {
         put_bus(m, in, n->n_operands / 2);
         fputs(" < ", m->file);

@@ -3,10 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    TABLE_MAJORITY = (IN_A & IN_B) | (IN_C & (IN_A | IN_B)),
-    TABLE_LESS_STEP = (~IN_A & IN_B) | (IN_C & (~IN_A | IN_B))
-};
+enum { TABLE_LESS_STEP = (~IN_A & IN_B) | (IN_C & (~IN_A | IN_B)) };
 
 static wire bit_of(const bus *a, unsigned i) {
     return i < a->n_bits ? a->bits[i] : WIRE_0;

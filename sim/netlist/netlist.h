@@ -55,6 +55,7 @@ typedef struct {
 
 /* Truth tables: combine these with C's bitwise operators. */
 enum { IN_A = 0xaa, IN_B = 0xcc, IN_C = 0xf0, TABLE_MASK = 0xff };
+enum { TABLE_MAJORITY = (IN_A & IN_B) | (IN_C & (IN_A | IN_B)) };
 
 void netlist_start(netlist *net, arena *memory, size_t max_nodes);
 stochsim_status netlist_status(const netlist *net, stochsim_error *error);
