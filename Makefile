@@ -102,7 +102,7 @@ $(TILE_OBJECTS): $(BUILD)/objects/tile_%.o: sim/engines/cpu/tile.c $(BUILD)/flag
 $(VECTOR_PATHS:%=$(BUILD)/objects/items_%.o): $(BUILD)/objects/items_%.o: sim/engines/layers/items.c $(BUILD)/flags
 	$(COMPILE_FOR_PATH)
 
-EMBEDDED := $(wildcard kernels/*.* kernels/*/* sce/lua/*.lua sce/modules/*.v apps/lib/circuits/*.lua apps/circuits/examples/*.lua) apps/bench/digests.txt
+EMBEDDED := $(wildcard kernels/*.* kernels/*/* sce/lua/*.lua sce/modules/*.v sce/mapping/*.tcl apps/lib/circuits/*.lua apps/circuits/examples/*.lua) apps/bench/digests.txt
 $(BUILD)/objects/library_files.o: $(EMBEDDED) Makefile $(BUILD)/flags
 	@sim/support/embed.sh embedded_text $(EMBEDDED) | $(CC) $(COMPILE) -x c -c - -o $@
 

@@ -36,7 +36,7 @@ static bool refuse_unknown(const flag_spec *specs, unsigned commands, const char
 
 bool arguments_parse(const char *const *words, size_t n_words, const flag_spec *specs,
                      unsigned commands, arguments *parsed, stochsim_error *error) {
-    *parsed = (arguments){0};
+    *parsed = (arguments){.commands = commands};
     bool flags_ended = false;
     for (size_t i = 0; i < n_words; i++) {
         const char *word = same(words[i], "-o")   ? "--output"

@@ -21,6 +21,7 @@ typedef LIST(named_text) named_list;
 typedef struct {
     text_list operands;
     named_list flags;
+    unsigned commands; /* The bits of the command that they were given to. */
 } arguments;
 
 /* `specs` ends with an empty one. Free the result even on failure. */

@@ -2,6 +2,7 @@
 
 #include "apps/cli/base/output.h"
 #include "apps/cli/circuit_names.h"
+#include "apps/cli/commands.h"
 #include "apps/cli/io/csv_read.h"
 #include "sim/support/digest.h"
 
@@ -161,7 +162,7 @@ static const stochsim_module *module_in(run_choices *c, const char *path) {
                                        .reset = flag(c->args, "reset"),
                                        .includes = includes.items,
                                        .n_includes = includes.count,
-                                       .liberty = flag(c->args, "liberty")};
+                                       .liberty = chosen_liberty(c)};
     must(stochsim_module_read_with(path, &request, &read.module, &error), &error);
     free(includes.items);
     for (size_t i = 0; stochsim_module_file_at(read.module, i); i++)
@@ -241,6 +242,9 @@ void choices_check_params(const run_choices *c, const arguments *args, named_lis
         die("--top, --clock, --reset and --include are for a hardware design's file; in Lua, "
             "module() "
             "takes them");
+    if (!c->modules.count && flag(args, "liberty") && !(args->commands & (FOR_COST | FOR_SWEEP)))
+        die("here --liberty only gives the cells of a netlist; for area and energy, use cost or "
+            "sweep");
     EACH (given, settings) {
         const char *name = param_name(given->name);
         if (!name || is_one_of(name, c->declared.items, c->declared.count))

@@ -58,6 +58,12 @@ static inline uint32_t chosen_length(const run_choices *c) {
     return length_of_run(c->circuit, c->options);
 }
 
+/* Returns NULL if there is none. */
+static inline const char *chosen_liberty(const run_choices *c) {
+    const char *name = stochsim_options_get(c->options, "liberty");
+    return same(name, "none") ? NULL : name;
+}
+
 void set_option(stochsim_options *options, const char *name, const char *value);
 /* The engine that the flags ask for; `overrides` are further options. */
 stochsim_engine *engine_from(const arguments *args, named_list overrides);

@@ -15,7 +15,9 @@ static const flag_spec OWN_FLAGS[] = {
     {"output", "DIR", FOR_PLAIN_PICTURES | FOR_EXPORT, "write the files into this folder; also -o"},
     {"output", "DIR", FOR_PICTURE_SWEEP,
      "keep every picture, in folders named after the settings; also -o"},
-    {"overwrite", NULL, FOR_PLAIN_PICTURES | FOR_EXPORT,
+    {"output", "DIR", FOR_COST,
+     "with --liberty, write the mapped lane and its switching there; also -o"},
+    {"overwrite", NULL, FOR_PLAIN_PICTURES | FOR_EXPORT | FOR_COST,
      "replace files in that folder even if stochsim did not write them"},
     {"csv", "FILE", JOBS | FOR_TRACE | FOR_COST | FOR_BENCH,
      "write rows to this file, or with - to standard output"},
@@ -31,7 +33,6 @@ static const flag_spec OWN_FLAGS[] = {
      "the module to take from a Verilog, BLIF or JSON file (default: the one that no other uses)"},
     {"include", "PATH", CIRCUITS,
      "a further file of a Verilog design, or a folder that has some; may be repeated"},
-    {"liberty", "FILE", CIRCUITS, "the cell library that a Verilog netlist uses"},
     {"clock", "NAME", CIRCUITS, "its clock (default: the input that clocks its flip-flops)"},
     {"reset", "NAME", CIRCUITS,
      "its reset, also as NAME=0 for the active level, or none (default: rst, reset_n and the "
@@ -57,9 +58,9 @@ static const flag_spec OWN_FLAGS[] = {
      "write precision and recall at every threshold on the output's count, as CSV"},
     {"resume", NULL, FOR_PLAIN_PICTURES, "go on from the last finished frame of this same command"},
 
-    {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE,
+    {"in", "NAME=VALUE", FOR_EVAL | ONE_LANE | FOR_COST,
      "input values, as in a=0.25,b=0.5; a glob such as '*=0.5' sets many"},
-    {"inputs", "FILE", FOR_EVAL, "a CSV file with a column for each input"},
+    {"inputs", "FILE", FOR_EVAL | FOR_COST, "a CSV file with a column for each input"},
     {"bits", "WIRE=BITS", FOR_TRACE, "replace a wire by these bits, repeated, as in a=0110"},
     {"wires", "LIST", FOR_TRACE, "the wires to show: names or globs, joined by + or commas"},
     {"vcd", "FILE", FOR_TRACE, "write a waveform file, or with - to standard output"},
@@ -115,10 +116,15 @@ static const unsigned COMMANDS_OF_SCOPE[] = {[STOCHSIM_FOR_BUILDING] = CIRCUITS,
 static const struct {
     const char *name;
     unsigned commands;
-} FURTHER_USES[] = {
-    {"seed", FOR_COST | FOR_SHOW}, {"fault-sites", FOR_SHOW},
-    {"clean", FOR_COST},           {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS},
-    {"device", FOR_BENCH},         {"vector", FOR_BENCH}};
+} FURTHER_USES[] = {{"seed", FOR_COST | FOR_SHOW},
+                    {"fault-sites", FOR_SHOW},
+                    {"clean", FOR_COST},
+                    {"liberty", CIRCUITS},
+                    {"grid", FOR_COST},
+                    {"threads", FOR_COST},
+                    {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS},
+                    {"device", FOR_BENCH},
+                    {"vector", FOR_BENCH}};
 
 static const char *help_of(const stochsim_setting *setting) {
     const char *help = setting->help;
@@ -187,7 +193,7 @@ const command COMMANDS[] = {
     {"export", "CIRCUIT -o DIR", "write Verilog and a test bench",
      "stochsim export fsm -o verilog --source lfsr:steps=16 --length 256", FOR_EXPORT,
      .run = command_export},
-    {"cost", "CIRCUIT", "estimate gates, flip-flops and switching",
+    {"cost", "CIRCUIT", "estimate gates, or find area, delay and energy on a cell library",
      "stochsim cost fsm --source lfsr:steps=16", FOR_COST, .run = command_cost},
     {"devices", "", "list the CPU's vector paths and the OpenCL devices", "stochsim devices", 0,
      .run = command_devices},

@@ -1,11 +1,13 @@
 /* stochsim export and stochsim cost. */
 #include "apps/cli/base/output.h"
+#include "apps/cli/cell_libraries.h"
 #include "apps/cli/clean_circuits.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/given_points.h"
 #include "apps/cli/report.h"
 #include "apps/lib/footage/listing.h"
 #include "apps/lib/jobs/columns.h"
+#include "apps/lib/jobs/mapped_job.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -77,6 +79,63 @@ static void print_cost(const stochsim_cost *cost, const stochsim_shared_cost *sh
                 cost->ideal_sources);
 }
 
+static bool is_switching_file(const char *path) {
+    char line[64] = "";
+    FILE *file = fopen(path, "re");
+    bool is_ours =
+        file && fgets(line, sizeof line, file) && starts_with(line, "cell,type,pin,toggles");
+    if (file)
+        fclose(file);
+    return is_ours;
+}
+
+static output *open_mapped_file(const arguments *args, const run_choices *c, const char *ending) {
+    const char *folder = flag(args, "output"), *file = base_name(c->summary->name);
+    if (!folder)
+        return NULL;
+    make_folder(folder);
+    const char *path = KEPT_TEXT("%s/%.*s%s", folder, stem_length(file), file, ending);
+    if (has_extension(path, ".v"))
+        return output_open(claim_export(args, c, path));
+    claim_derived_output(path, is_switching_file);
+    return output_open(path);
+}
+
+static stochsim_mapped_cost map_design(const arguments *args, const run_choices *c,
+                                       const stochsim_experiment *e) {
+    stochsim_error error;
+    stochsim_mapped_cost cost;
+    bool has_points = flag(args, "in") || flag(args, "inputs") || flag(args, "grid");
+    if (count_clean_stages(e) && (has_points || flag(args, "output")))
+        die("with --clean, cost takes random inputs and writes no netlist; use sweep segment, or "
+            "give it "
+            "each stage in turn");
+    prepared_job job = {count_clean_stages(e) ? JOB_SEGMENT : JOB_EVAL, e,
+                        .points = has_points ? points_from(args, c, &(uint64_t){0}) : NULL};
+    output *netlist = open_mapped_file(args, c, "_mapped.v"),
+           *switching = open_mapped_file(args, c, "_switching.csv");
+    mapping_request request = {.library = library_of_choices(c),
+                               .length = e->lengths[0],
+                               .netlist = netlist ? netlist->file : NULL,
+                               .switching = switching ? switching->file : NULL};
+    must(map_job(&job, &request, &cost, &error), &error);
+    if (netlist && switching) {
+        output_finish(netlist);
+        output_finish(switching);
+    }
+    stochsim_points_free(job.points);
+    return cost;
+}
+
+static void print_mapped_cost(const run_choices *c, const stochsim_mapped_cost *cost, FILE *file) {
+    fprintf(file,
+            "On %s, for one lane and one result, with its share of the sources:\n"
+            "area %.6g um^2, of which the sources have %.6g; delay %.3f ns; energy %.4g pJ at a "
+            "clock of %.4g ns\n",
+            chosen_liberty(c), cost->area_um2, cost->source_area_um2, cost->delay_ns,
+            cost->energy_pj, cost->period_ns);
+}
+
 void command_cost(const arguments *args) {
     stochsim_error error;
     stochsim_cost cost;
@@ -95,7 +154,12 @@ void command_cost(const arguments *args) {
     bool synthesises = flag(args, "synthesise");
     if (synthesises)
         must(stochsim_synthesise(c.circuit, c.options, &n_gates, &n_flip_flops, &error), &error);
+    stochsim_cell_library *library = library_of_choices(&c);
+    if (!library &&
+        (flag(args, "in") || flag(args, "inputs") || flag(args, "grid") || flag(args, "output")))
+        die("cost takes inputs and -o only with --liberty");
     output *csv = output_claim(flag(args, "csv"));
+    stochsim_mapped_cost mapped = library ? map_design(args, &c, e) : (stochsim_mapped_cost){0};
     if (csv) {
         stochsim_table row = {0};
         describe_circuit(e, &row);
@@ -103,6 +167,12 @@ void command_cost(const arguments *args) {
             set_text(&row, "clean", flag(args, "clean"));
         describe_cost(&cost, &row);
         describe_shared_cost(&shared, &row);
+        if (library) {
+            set_text(&row, "liberty", chosen_liberty(&c));
+            set_number(&row, "period_ns", mapped.period_ns);
+            describe_mapped_cost(&mapped, &row);
+            set_text(&row, "yosys_version", stochsim_cell_library_yosys(library));
+        }
         if (synthesises) {
             set_whole(&row, "synthesised_gates", n_gates);
             set_whole(&row, "synthesised_flip_flops", n_flip_flops);
@@ -114,6 +184,8 @@ void command_cost(const arguments *args) {
     stochsim_experiment_free(e);
     print_settings(&c, summary_stream(args));
     print_cost(&cost, &shared, summary_stream(args));
+    if (library)
+        print_mapped_cost(&c, &mapped, summary_stream(args));
     if (synthesises)
         fprintf(summary_stream(args),
                 "synthesised by Yosys: %" PRIu64 " gates and %" PRIu64 " flip-flops in total\n",

@@ -1,4 +1,5 @@
 #include "apps/cli/base/output.h"
+#include "apps/cli/cell_libraries.h"
 #include "apps/cli/commands.h"
 
 #include <stdlib.h>
@@ -95,6 +96,7 @@ int main(int argc, char **argv) {
     if (argc && strchr(*argv, '/'))
         stochsim_seek_programs_in(KEPT_TEXT("%.*s", (int)(base_name(*argv) - *argv), *argv));
     int status = dispatch((const char *const *)argv + 1, (size_t)MAX(argc, 1) - 1);
+    free_cell_libraries();
     show_printed(stdout);
     return status;
 }

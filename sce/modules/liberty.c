@@ -42,6 +42,21 @@ static stochsim_status unpack(file_contents packed, file_contents *contents,
     return is_whole ? STOCHSIM_OK : INVALID(error, "it is damaged, and cannot be unpacked");
 }
 
+/* Yosys 0.23 never ends on a library that stops inside a group. */
+static bool closes_every_group(const char *text) {
+    long depth = 0;
+    for (; text && *(text += strcspn(text, "{}\"/")); text = text ? text + 1 : NULL) {
+        depth += (*text == '{') - (*text == '}');
+        if (*text == '"')
+            text = strchr(text + 1, '"');
+        else if (starts_with(text, "/*"))
+            text = strstr(text + 2, "*/");
+        else if (starts_with(text, "//"))
+            text += strcspn(text, "\n") - 1;
+    }
+    return text && depth <= 0;
+}
+
 static stochsim_status read_text(const char *name, file_contents *contents, stochsim_error *error) {
     FILE *file = fopen(stochsim_liberty_path(name), "rbe");
     if (!file && same(name, OSU018))
@@ -61,6 +76,8 @@ static stochsim_status read_text(const char *name, file_contents *contents, stoc
     }
     if (strlen(contents->bytes) != contents->n_bytes || !strstr(contents->bytes, "library"))
         return INVALID(error, "this is not a cell library in Liberty's text format");
+    if (!closes_every_group(contents->bytes))
+        return INVALID(error, "this library is cut short; it ends inside a group");
     if (starts_with(contents->bytes, BYTE_ORDER_MARK))
         memset(contents->bytes, ' ', strlen(BYTE_ORDER_MARK));
     return STOCHSIM_OK;

@@ -24,6 +24,7 @@
 #include "stochsim/help.h"
 #include "stochsim/jobs.h"
 #include "stochsim/layer_plan.h"
+#include "stochsim/mapping.h"
 #include "stochsim/modules.h"
 #include "stochsim/networks.h"
 #include "stochsim/simulation.h"

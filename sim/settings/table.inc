@@ -76,6 +76,12 @@ SETTING(bool, tries_both_stucks, "stuck-at", UPSETS,
         SWITCH("hold each site at 0 and then at 1, in place of the fault model"))
 SETTING(uint32_t, n_sharing_lanes, "lanes", COSTS,
         WHOLE("N", "1", 1, UINT32_MAX, "the lanes that share the cost of one set of sources"))
+SETTING(const char *, liberty, "liberty", COSTS,
+        TEXT("FILE", "none", "a cell library in Liberty format, or osu018, for area, delay and energy"),
+        SWEPT_OPTIONAL("liberty", 31))
+SETTING(double, period_ns, "period", COSTS,
+        NUMBER("NS", "0", 0, 1000000000, "the clock's period on that library; 0 is the shortest that works"),
+        SWEPT_OPTIONAL("period_ns", 75))
 
 SETTING(const char *, engine, "engine", ENGINES,
         CHOICE("NAME", "what runs the circuit", "auto", "reference", "single", "openmp", "opencl"),

@@ -1,5 +1,16 @@
 #include "apps/cli/sweep/costs.h"
 
+#include "apps/cli/cell_libraries.h"
+#include "apps/lib/jobs/mapped_job.h"
+
+void map_row_cost(const workload *w, stochsim_engine *engine, uint32_t length, row_cost *cost) {
+    stochsim_error error;
+    mapping_request request = {
+        .library = library_of_choices(&w->choices), .engine = engine, .length = length};
+    if (request.library)
+        must(map_job(&w->job, &request, &cost->mapped, &error), &error);
+}
+
 row_cost estimate_row_cost(const workload *w, uint32_t length) {
     const stochsim_experiment *e = w->experiment;
     stochsim_error error;
@@ -22,4 +33,8 @@ void describe_row_cost(const workload *w, const row_cost *cost, stochsim_table *
     describe_cost(&cost->lane, row);
     if (flag(w->args, "lanes"))
         describe_shared_cost(&cost->shared, row);
+    if (!chosen_liberty(&w->choices))
+        return;
+    describe_mapped_cost(&cost->mapped, row);
+    set_text(row, "yosys_version", stochsim_cell_library_yosys(library_of_choices(&w->choices)));
 }

@@ -1,5 +1,6 @@
 #include "apps/cli/sweep/plan.h"
 
+#include "apps/cli/cell_libraries.h"
 #include "apps/cli/io/row_file.h"
 #include "apps/cli/sweep/keys.h"
 #include "apps/lib/jobs/pipeline.h"
@@ -57,8 +58,11 @@ void describe_origin(sweep_plan *plan, const row_cost *cost) {
     stochsim_table *row = &plan->layout.row;
     if (cost)
         describe_row_cost(w, cost, row);
-    set_text(row, "inputs_digest",
-             text_of_digest(w->frames ? plan->frames_digest : w->points_digest).text);
+    const stochsim_cell_library *library = library_of_choices(&w->choices);
+    uint64_t inputs_digest = w->frames ? plan->frames_digest : w->points_digest;
+    set_text(
+        row, "inputs_digest",
+        text_of_digest(inputs_digest + (library ? stochsim_cell_library_digest(library) : 0)).text);
     set_text(row, "circuit_digest", text_of_digest(w->circuit_digest).text);
     describe_yosys(w->choices.summary, row);
     set_whole(row, "format", SWEEP_FORMAT);
@@ -84,7 +88,7 @@ static void add_result_columns(sweep_plan *plan) {
         job_declare_results(&w->job, row);
         describe_scoring(&w->job, 0, row);
     }
-    describe_origin(plan, flag(w->args, "cost") ? &(row_cost){0} : NULL);
+    describe_origin(plan, has_cost_columns(w->args) ? &(row_cost){0} : NULL);
     describe_run("", 0, row);
     set_text(row, "warning", "");
     set_text(row, SUPERSEDED_COLUMN, "");
@@ -146,8 +150,8 @@ static void add_combination(sweep_plan *plan, size_t index) {
 }
 
 static void check_flags(const arguments *args) {
-    if (flag(args, "lanes") && !flag(args, "cost"))
-        die("--lanes shares out the sources' cost, so it needs --cost");
+    if (flag(args, "lanes") && !has_cost_columns(args))
+        die("--lanes shares out the sources' cost, so it needs --cost or --liberty");
     if (!flag(args, "upsets") && (flag(args, "sample") || flag(args, "stuck-at")))
         die("--sample and --stuck-at need --upsets");
     if (flag(args, "upsets") && (flag(args, "output") || flag(args, "sheet") || flag(args, "rows")))

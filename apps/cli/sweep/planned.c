@@ -42,7 +42,7 @@ static void add_origin(planned_values *planned, uint64_t origin, size_t combinat
 static void add_settings(planned_values *planned, sweep_plan *plan, size_t combination) {
     const workload *w = &plan->workload;
     row_cost cost = {.shared.lanes = (uint32_t)stochsim_options_whole(w->choices.options, "lanes")};
-    describe_origin(plan, flag(w->args, "cost") ? &cost : NULL);
+    describe_origin(plan, has_cost_columns(w->args) ? &cost : NULL);
     const char *const *cells = layout_cells(&plan->layout);
     for (size_t i = 0; i < planned->n_columns; i++)
         if (plan->layout.roles[i] == KEY_COMBINATION || plan->layout.roles[i] == FIXED_SETTING)

@@ -145,8 +145,8 @@ static const char *choice_of_column(const char *column) {
     const stochsim_setting *setting = setting_of_column(column);
     if (!setting)
         return param_name(column) ? column : NULL;
-    bool matters =
-        setting->scope <= STOCHSIM_FOR_NUMBERS || same(column, "seed") || same(column, "grid");
+    bool matters = setting->scope <= STOCHSIM_FOR_NUMBERS || same(column, "liberty") ||
+                   same(column, "seed") || same(column, "grid");
     return matters ? setting->name : NULL;
 }
 

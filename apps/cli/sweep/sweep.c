@@ -177,8 +177,10 @@ static bool find_missing(sweep *s) {
 static void estimate_costs(sweep *s) {
     const stochsim_experiment *e = s->experiment;
     s->costs = NEW(row_cost, e->n_lengths);
-    for (size_t i = 0; i < e->n_lengths; i++)
+    for (size_t i = 0; i < e->n_lengths; i++) {
         s->costs[i] = estimate_row_cost(&s->plan.workload, e->lengths[i]);
+        map_row_cost(&s->plan.workload, s->engine, e->lengths[i], &s->costs[i]);
+    }
 }
 
 /* The batch is one trial, and each length is a study of its own. */
@@ -208,7 +210,7 @@ static void run_upsets(sweep *s) {
 static void run_batch(sweep *s) {
     const char *parent = flag(s->args, "output");
     size_t n_folders = parent ? s->experiment->n_trials * s->experiment->n_lengths : 0;
-    if (flag(s->args, "cost") && !s->costs)
+    if (has_cost_columns(s->args) && !s->costs)
         estimate_costs(s);
     s->folders = NEW(char *, n_folders);
     for (size_t place = 0; place < n_folders; place++) {

@@ -93,6 +93,8 @@ static const column_group GROUPS[] = {
     {ALL_ROWS, RESULT,
      NAMES("shared_gates", "shared_flip_flops", "uncosted_sources", "shared_toggles_per_cycle",
            "gates_per_lane", "flip_flops_per_lane", "toggles_per_lane_cycle")},
+    {ALL_ROWS, RESULT,
+     NAMES("area_um2", "delay_ns", "energy_pj", "source_area_um2", "leakage_pj", "energy_results")},
     {ALL_ROWS, FIXED_SETTING, OTHER_SETTINGS, NULL},
     {ALL_ROWS, RESULT,
      NAMES("inputs_digest", "circuit_digest", "format", "version", "yosys_version", "engine",

@@ -3,6 +3,7 @@
 #define APPS_EXPERIMENT_H
 
 #include "apps/lib/jobs/clean_stages.h"
+#include "apps/lib/jobs/input_sample.h"
 #include "apps/lib/jobs/kept_values.h"
 #include "sim/support/name_set.h"
 
@@ -48,6 +49,9 @@ struct stochsim_experiment {
     const chain_snapshot *resumed;
     void (*on_snapshot)(void *context, chain_snapshot snapshot);
     void *snapshot_context;
+    /* It is NULL, or has a sample for each stage, which a job on frames fills. For one trial and
+     * length. The job then simulates only what later inputs depend on. */
+    input_sample *input_samples;
 };
 
 static inline size_t count_clean_stages(const stochsim_experiment *e) {

@@ -1,5 +1,6 @@
 #include "apps/lib/jobs/frame_batch.h"
 
+#include "apps/lib/jobs/models.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>
@@ -125,11 +126,11 @@ static void take_counts(void *context, stochsim_span span, size_t length_index, 
     size_t plane = block % frames->rules.n_planes, copy = block / frames->rules.n_planes;
     frame_outcome *outcome = &b->outcomes[copy * e->n_lengths + length];
     const frame *f = frame_at(frames, b->first + copy / e->n_trials);
-    score_counts(&b->readings[length], f,
-                 plane * b->blocks[block].n_lanes + span.lane, span.n_lanes, counts,
-                 outcome->picture.pixels, &outcome->tally);
+    score_counts(&b->readings[length], f, plane * b->blocks[block].n_lanes + span.lane,
+                 span.n_lanes, counts, outcome->picture.pixels, &outcome->tally);
     if (b->readings[length].is_mask && f->exact.pixels)
-        histogram_add(&outcome->histogram, &b->rankings[length], f, span.lane, span.n_lanes, counts);
+        histogram_add(&outcome->histogram, &b->rankings[length], f, span.lane, span.n_lanes,
+                      counts);
     if (b->masks)
         pack_counts(&b->readings[length], counts, span.lane, span.n_lanes,
                     &b->masks[length * count_blocks(b) + block]);
@@ -156,8 +157,50 @@ static stochsim_work work_of(batch_part *part) {
                            .context = part};
 }
 
+/* One block of one stage. A lane of the hardware takes a frame's pixels in the order of its rows.
+ */
+typedef struct {
+    batch_part *part;
+    size_t block, stage;
+} sampled_block;
+
+static uint32_t read_sampled_code(void *context, uint64_t lane, bool is_next, size_t index) {
+    const sampled_block *own = context;
+    const frame_batch *b = own->part->batch;
+    const stochsim_input *input = stochsim_input_at(b->stages[own->stage].circuit, index);
+    size_t block = own->part->first_block + own->block;
+    const stochsim_known_picture *by_age = b->pictures + block * (b->run->job->model.history + 1);
+    size_t width = by_age->picture->width, height = by_age->picture->height;
+    uint32_t code = 0;
+    lane = (lane + is_next) % (width * height);
+    if (!input->is_pixel) {
+        read_other_input(own->part, (stochsim_span){own->block, lane, 1}, index, &code);
+        return code;
+    }
+    size_t place = step_within(lane / width, input->dy, height) * width +
+                   step_within(lane % width, input->dx, width);
+    uint8_t level = own->stage ? (b->masks[block].words[place / 32] >> place % 32 & 1U ? MOVING : 0)
+                               : by_age[input->age].picture->pixels[place];
+    return code_of_pixel(input, level);
+}
+
+static void sample_inputs(batch_part *part, size_t stage) {
+    const frame_batch *b = part->batch;
+    input_sample *samples = b->run->experiment->input_samples;
+    size_t n_planes = b->run->job->frames->rules.n_planes;
+    for (size_t i = 0; samples && i < part->n_blocks; i++) {
+        const stochsim_block *block = &b->blocks[part->first_block + i];
+        sample_results(&samples[stage], block->n_lanes, block->frame * n_planes + i % n_planes,
+                       read_sampled_code, &(sampled_block){part, i, stage});
+    }
+}
+
 static stochsim_status run_part(batch_part *part) {
     frame_batch *b = part->batch;
+    const stochsim_experiment *e = b->run->experiment;
+    sample_inputs(part, 0);
+    if (e->input_samples && !e->summary->n_kept && !b->masks)
+        return STOCHSIM_OK;
     size_t n_ages = b->run->job->model.history + 1;
     stochsim_work work = work_of(part);
     return stochsim_run_pictures(b->run->engine, b->stages->circuit, b->stages->options, &work,
@@ -202,6 +245,7 @@ static stochsim_status clean_at_length(frame_batch *b, size_t length) {
     for (size_t number = 1; number <= count_clean_stages(e); number++) {
         const stochsim_experiment *stage = &b->stages[number];
         work.lengths = &stage->lengths[stage->summary->fixed_length ? 0 : length];
+        sample_inputs(&part, number);
         TRY(clean_masks(stage, b->run->engine, &work, masks, &b->failure));
     }
     for (size_t block = 0; block < count_blocks(b); block++)

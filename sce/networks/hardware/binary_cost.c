@@ -14,7 +14,8 @@ enum { MOST_OPERAND_BITS = MAX_BUS_BITS - 1, TYPICAL_CONSTANT = 0x55555555 };
 static bus outside_number(netlist *net, unsigned n_bits) {
     bus number = {.n_bits = MIN(n_bits, MOST_OPERAND_BITS)};
     for (unsigned i = 0; i < number.n_bits; i++)
-        number.bits[i] = netlist_add(net, NODE_STREAM, (uint32_t)net->n_fed_streams++, 0, NULL, 0);
+        number.bits[i] =
+            netlist_add(net, NODE_STREAM, (uint32_t)net->n_fed_streams++, PORT_HELD, NULL, 0);
     return number;
 }
 
@@ -144,7 +145,7 @@ static bus make_chunk_scaling(netlist *net, const layer *l, unsigned n_bits, uin
 typedef enum { FOR_RESULTS, FOR_INPUTS, FOR_CHUNKS } arithmetic_part;
 
 static stochsim_status add_part(const stochsim_network *network, size_t index, uint32_t length,
-                                arithmetic_part part, uint64_t n_copies, stochsim_cost *cost,
+                                arithmetic_part part, uint64_t n_copies, cost_meter *meter,
                                 stochsim_error *error) {
     const layer *l = &network->layers[index];
     unsigned n_bits = MIN(network->design.bits, MOST_PLANES);
@@ -160,21 +161,23 @@ static stochsim_status add_part(const stochsim_network *network, size_t index, u
     stochsim_status status = netlist_status(&net, error);
     if (status == STOCHSIM_OK)
         status = add_logic_cost(&net, 0, &one, error);
-    cost->gates += one.gates * n_copies;
+    if (status == STOCHSIM_OK)
+        status = map_copies(meter, &net, 1, false, (double)n_copies, error);
+    meter->cost->gates += one.gates * n_copies;
     arena_free(&memory);
     return status;
 }
 
 stochsim_status add_binary_cost(const stochsim_network *network, size_t index, uint32_t length,
-                                stochsim_cost *cost, stochsim_error *error) {
+                                cost_meter *meter, stochsim_error *error) {
     const layer *l = &network->layers[index];
     bool is_pool = (has_windows(l) && !has_weights(l)) || is_adaptive_pool(l);
     TRY(add_part(network, index, length, FOR_RESULTS,
-                 count_values(l->out) * (is_pool ? l->n_taps - 1 : 1), cost, error));
+                 count_values(l->out) * (is_pool ? l->n_taps - 1 : 1), meter, error));
     if (has_weights(l))
-        TRY(add_part(network, index, length, FOR_INPUTS, count_values(l->stage.shape.in), cost,
+        TRY(add_part(network, index, length, FOR_INPUTS, count_values(l->stage.shape.in), meter,
                      error));
     return l->stage.n_chunks ? add_part(network, index, length, FOR_CHUNKS,
-                                        count_values(l->stage.shape.out), cost, error)
+                                        count_values(l->stage.shape.out), meter, error)
                              : STOCHSIM_OK;
 }

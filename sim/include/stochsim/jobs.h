@@ -6,6 +6,7 @@
 
 #include "hardware.h"
 #include "inputs.h"
+#include "mapping.h"
 #include "run.h"
 #include "table.h"
 
@@ -91,6 +92,22 @@ stochsim_status stochsim_filter(stochsim_engine *engine, const stochsim_experime
  * `truth_f1`. */
 stochsim_status stochsim_score_masks(const stochsim_options *options, stochsim_frames *masks,
                                      stochsim_result **result, stochsim_error *error);
+
+/* These map a job's circuit at one length, and any stages of cleaning, on a cell library. The
+ * totals have one row, from `period_ns` to `energy_results`. The energy is that of the points or
+ * frames, without faults; if they are NULL, it is that of uniform random inputs. */
+stochsim_status stochsim_map_evaluation(stochsim_cell_library *library,
+                                        const stochsim_experiment *experiment,
+                                        stochsim_points *points, uint32_t length,
+                                        stochsim_result **result, stochsim_error *error);
+stochsim_status stochsim_map_segmentation(stochsim_engine *engine, stochsim_cell_library *library,
+                                          const stochsim_experiment *experiment,
+                                          stochsim_frames *frames, uint32_t length,
+                                          stochsim_result **result, stochsim_error *error);
+stochsim_status stochsim_map_filter(stochsim_engine *engine, stochsim_cell_library *library,
+                                    const stochsim_experiment *experiment, stochsim_frames *frames,
+                                    uint32_t length, stochsim_result **result,
+                                    stochsim_error *error);
 
 /* These fault one site at a time, at one length, and the rows rank the sites. The rate is 0.01
  * unless it has been set. The totals have `metric`, `outputs`, `fault_free_error` and

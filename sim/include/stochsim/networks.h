@@ -5,6 +5,7 @@
 #define STOCHSIM_NETWORKS_H
 
 #include "hardware.h"
+#include "mapping.h"
 #include "run.h"
 
 STOCHSIM_BEGIN
@@ -228,6 +229,13 @@ stochsim_status stochsim_circuit_from_network(const stochsim_network *network, s
 stochsim_status stochsim_network_cost(const stochsim_network *network,
                                       const stochsim_options *options, stochsim_cost *costs,
                                       stochsim_error *error);
+/* The same, and mapped[] in the same order, from a few neurons of each layer on uniform random
+ * inputs. The energy is that of one sample, at the clock of the slowest layer. If the library is
+ * NULL, mapped[] is left as it is. */
+stochsim_status stochsim_map_network(stochsim_cell_library *library,
+                                     const stochsim_network *network,
+                                     const stochsim_options *options, stochsim_cost *costs,
+                                     stochsim_mapped_cost *mapped, stochsim_error *error);
 
 STOCHSIM_END
 #endif
