@@ -45,7 +45,7 @@ def read(path: Path) -> Any:
 def cost_of(circuit: str, params: Any, protect: str = "none") -> float:
     """Gates and flip-flops, times cycles."""
     cost = sc.load(circuit).cost(source=SOURCE, length=LENGTH, lanes=SHARING_LANES, protect=protect, params=params)
-    return (cost["gates_per_lane"] + cost["flip_flops_per_lane"]) * cost["cycles"]
+    return float((cost["gates_per_lane"] + cost["flip_flops_per_lane"]) * cost["cycles"])
 
 
 def protections(application: Application) -> dict[str, str]:

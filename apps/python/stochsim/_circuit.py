@@ -17,10 +17,11 @@ from ._built import Built
 from ._digests import digest_of
 from ._drawing import draw_svg
 from ._files import FilesRead
-from ._inputs import GivenInputs
+from ._inputs import GivenInputs, points_of, points_with
+from ._mapping import costs_on_points, library_named_by
 from ._messages import unknown_name, warn
 from ._modules import Module, module
-from ._native import c, decode, each, encode, ffi, made_by, members_of, new, visited_pairs, written_by
+from ._native import NULL, c, decode, each, encode, ffi, made_by, members_of, new, visited_pairs, written_by
 from ._parts import building
 from ._prepared import Prepared
 from ._recording import Builder
@@ -35,6 +36,7 @@ BUILDING_KEYWORDS = keywords_of()
 HARDWARE_KEYWORDS = keywords_of(c.FOR_RUNS)
 SIMULATION_KEYWORDS = keywords_of(c.FOR_RUNS, c.FOR_ENGINES, also=["progress"]) - {"length"}
 RUN_KEYWORDS = SIMULATION_KEYWORDS | {"length", "trials"}
+COST_KEYWORDS = keywords_of(c.FOR_COSTS)
 MODULE_OPTIONS = ("top", "clock", "reset", "include", "liberty")
 MOST_KEPT_BUILDS = 64
 QUICK_SECONDS = 0.02
@@ -189,11 +191,14 @@ class Circuit:
         """Simulates a lane for each element of the inputs, which are broadcast together, in C order.
 
         `inputs` is a dict or a DataFrame. A list of lengths and `trials` each add an axis in front. For one batch
-        of a larger job give `first_lane`, and past the first trial also `total_lanes`.
+        of a larger job give `first_lane`, and past the first trial also `total_lanes`. With `liberty`, the result's
+        table has the area, delay and energy on these inputs.
         """
-        chosen, prepared, given = self._with_inputs(inputs, settings, RUN_KEYWORDS)
-        n_lanes = math.prod(given.shape)
+        chosen, prepared, given = self._with_inputs(inputs, settings, RUN_KEYWORDS | COST_KEYWORDS)
+        n_lanes, library = math.prod(given.shape), library_named_by(chosen)
         batch = _batch(n_lanes, first_lane, total_lanes, prepared)
+        if library and (given.bits or not n_lanes):
+            raise ValueError("liberty needs inputs that are values, and at least one lane")
         if given.bits:
             return _simulation.count_with_bits(Passes(prepared, given.shape, batch, chosen.shows_progress), given)
         counts, codes = _simulation.empty_counts(prepared, n_lanes), given.spread(given.shape)
@@ -210,7 +215,11 @@ class Circuit:
             count(None)
         else:
             interruptibly(count, chosen.shows_progress)
-        return Result(Counts(prepared, prepared.lengths, given.shape, codes, counts))
+        counted = Counts(prepared, prepared.lengths, given.shape, codes, counts)
+        if not library:
+            return Result(counted)
+        points = points_with(prepared.built, codes)
+        return Result(counted, awaited(costs_on_points, prepared, library, prepared.unmonitored, points))
 
     def streams(
         self,
@@ -286,16 +295,20 @@ class Circuit:
         built = self._built(Settings(settings, HARDWARE_KEYWORDS))
         return list(built.inputs), list(built.outputs)
 
-    def cost(self, *, synthesise: bool = False, **settings: Any) -> dict[str, float]:
+    def cost(self, inputs: Any = None, *, synthesise: bool = False, **settings: Any) -> dict[str, Any]:
         """Estimates of gates, flip-flops and switching, as in the command's CSV.
 
         `synthesise` adds the counts of Yosys. With `clean`, they are of the circuit and those stages together.
+        `liberty` adds area, delay and energy on that cell library, for `inputs` or else for uniform random ones.
         """
         stages = Stages(settings, load)
         allowed = keywords_of(c.FOR_RUNS, c.FOR_COSTS, also=["synthesise", "clean"])
         prepared = self._at_one_length(stages.keywords, allowed)
         circuit, options, lane, shared = prepared.built.handle, prepared.options, new("cost"), new("shared_cost")
-        if stages.keywords["clean"] in (None, "none"):
+        library, is_cleaned = library_named_by(prepared.settings), stages.keywords["clean"] not in (None, "none")
+        if inputs is not None and (is_cleaned or not library):
+            raise ValueError("cost takes inputs only with liberty, and without clean")
+        if not is_cleaned:
             awaited(c.estimate_shared_cost, circuit, options, lane, shared)
         elif synthesise:
             raise ValueError("synthesise counts one module, so it takes no clean; give it each stage in turn")
@@ -307,6 +320,10 @@ class Circuit:
             counts = ffi.new("uint64_t[2]")
             awaited(c.synthesise, circuit, options, counts, counts + 1)
             found |= {"synthesised_gates": counts[0], "synthesised_flip_flops": counts[1]}
+        if library:
+            experiment = stages.attach(prepared.experiment(None))
+            points = NULL if inputs is None else points_of(prepared.built, inputs)
+            found |= awaited(costs_on_points, prepared, library, experiment, points)[prepared.lengths[0]]
         return found
 
     def sites(self, fault_sites: Any = "all", **settings: Any) -> dict[str, str]:

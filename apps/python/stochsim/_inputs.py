@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, Shape, as_array, as_bits, common_shape, encode_values
+from ._arrays import Array, Shape, as_array, as_bits, common_shape, encode_values, pointer_to
 from ._built import Built
 from ._columns import check_once_each, names_in
 from ._messages import unknown_name
-from ._native import Pointer
+from ._native import Handle, Pointer, c, owned
 
 
 class GivenInputs:
@@ -71,3 +71,21 @@ class GivenInputs:
             elif name in self.codes:
                 codes[index].reshape(shape)[...] = self.codes[name]
         return codes
+
+
+def points_with(built: Built, codes: Array) -> Handle:
+    """The library's points, from codes by input and then point."""
+    points = owned(c.points_new(built.handle), c.points_free)
+    for index, (declared, own) in enumerate(zip(built.inputs.values(), codes, strict=True)):
+        values = np.empty(own.size)
+        c.decode_all(declared, pointer_to(own), own.size, pointer_to(values))
+        c.list_input(points, index, pointer_to(values), values.size)
+    return points
+
+
+def points_of(built: Built, inputs: Any) -> Handle:
+    """With no inputs, the points are those of the option `grid`."""
+    if inputs is None:
+        return owned(c.points_new(built.handle), c.points_free)
+    given = GivenInputs(built, inputs, built.inputs, may_be_bits=False)
+    return points_with(built, given.spread(given.shape))

@@ -32,7 +32,7 @@ class Request(NamedTuple):
     def from_anywhere(self) -> "Request":
         name = ffi.new("char[]", encode(self.liberty or ""))
         liberty = self.liberty and os.path.abspath(os.fsdecode(ffi.string(c.liberty_path(name))))
-        include = tuple(map(os.path.abspath, self.include))
+        include = tuple(os.path.abspath(path) for path in self.include)
         return self._replace(path=os.path.abspath(self.path), include=include, liberty=liberty)
 
     def read(self) -> Any:
@@ -119,7 +119,7 @@ def module(
     or "none". `params` gives whole numbers to the top's parameters. `include` has further files of the design, or
     folders that hold them, and `liberty` is the library of a netlist's cells.
     """
-    includes = tuple(map(os.fspath, [include] if isinstance(include, str | os.PathLike) else include))
+    includes = tuple(os.fspath(own) for own in ([include] if isinstance(include, str | os.PathLike) else include))
     request = Request(os.fspath(path), top, clock, reset, includes, None if liberty is None else os.fspath(liberty))
 
     def read() -> Module:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Array, check_fits, view_of
-from ._circuit import BUILT_IN, RUN_KEYWORDS, Circuit, load
+from ._circuit import BUILT_IN, COST_KEYWORDS, RUN_KEYWORDS, Circuit, load
 from ._frames import Frames
+from ._mapping import library_named_by, mapped_costs
 from ._messages import unknown_name, warn
 from ._native import NULL, Handle, Pointer, c, callback, decode, each, ffi, made_by, owned
 from ._prepared import Prepared
-from ._results import data_frame, rows_of
+from ._results import Row, data_frame, rows_of
 from ._settings import Settings, keywords_of
 from ._stages import Stages
 from ._waiting import Monitor, awaited, borrowed_engine, interruptibly
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SEGMENT_KEYWORDS, FILTER_KEYWORDS = (
-    RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_MASKS),
+    RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_MASKS, c.FOR_COSTS),
     RUN_KEYWORDS | keywords_of(c.FOR_FRAMES, c.FOR_FILTERS),
 )
 SCORE_KEYWORDS = frozenset({"first_frame", "truth_moving", "truth_unscored"})
@@ -34,9 +35,10 @@ def _texts_of(result: Handle) -> list[str]:
 class PictureResult:
     """What `segment` and `filter` give. A list of lengths and `trials` each add an axis in front of the pictures."""
 
-    def __init__(self, made: Any, result: Handle, has_curve: bool) -> None:
+    def __init__(self, made: Any, result: Handle, has_curve: bool, costs_by_length: dict[int, Row]) -> None:
         self._made, self._result = made, result if has_curve else None
-        self._frame_rows, self._rows = rows_of(c.result_rows(result)), rows_of(c.result_totals(result))
+        self._frame_rows = rows_of(c.result_rows(result))
+        self._rows = [row | costs_by_length.get(row["length"], {}) for row in rows_of(c.result_totals(result))]
         self.warnings = _texts_of(result)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -65,7 +67,7 @@ class PictureResult:
 
     @cached_property
     def totals(self) -> "pd.DataFrame":
-        """A row for each trial and length, pooled over the frames."""
+        """A row for each trial and length, pooled over the frames. `liberty` adds area, delay and energy."""
         return data_frame(self._rows)
 
     @cached_property
@@ -128,7 +130,8 @@ def _run(
 ) -> PictureResult:
     is_filter = job is c.filter
     is_colour, is_gray = (c.options_whole(prepared.options, name) for name in (b"colour", b"gray"))
-    frames = Frames(given, truth, prepared.options, is_filter)
+    library, map_job = library_named_by(settings), c.map_filter if is_filter else c.map_segmentation
+    frames = Frames(given, truth, prepared.options, is_filter, are_kept=bool(library))
     if background is not None:
         frames.add(c.AS_BACKGROUND, background, "background")
     collector = _PictureCollector(prepared, frames, not is_filter and not is_gray, is_colour)
@@ -137,9 +140,14 @@ def _run(
         experiment = stages.attach(prepared.experiment(monitor))
         c.experiment_on_picture(experiment, collector.visitor, NULL)
         with borrowed_engine(prepared.engine) as engine:
+
+            def map_at(cells: Handle, length: int) -> Handle:
+                return made_by(map_job, c.result_free, engine, cells, experiment, frames.handle, length)
+
+            costs = mapped_costs(prepared, library, map_at) if library else {}
             made = ffi.new("stochsim_result **")
             job(engine, experiment, frames.handle, made)
-        return PictureResult(collector.arranged(), owned(made[0], c.result_free), has_curve=not is_filter)
+        return PictureResult(collector.arranged(), owned(made[0], c.result_free), not is_filter, costs)
 
     found = interruptibly(work, settings.shows_progress)
     new_warnings = [text for text in found.warnings if text not in prepared.warnings]
@@ -199,5 +207,5 @@ def filter(
             raise unknown_name(f"form of {filter}", circuit, forms)
         filter = f"{filter}-{circuit}"
     loaded = load(filter)
-    chosen = Settings(settings, FILTER_KEYWORDS | {"circuit", "truth"})
+    chosen = Settings(settings, FILTER_KEYWORDS | COST_KEYWORDS | {"circuit", "truth"})
     return _run(c.filter, loaded._prepared(chosen), chosen, Stages({}, load), pictures, truth, None)

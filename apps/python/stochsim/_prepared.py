@@ -13,6 +13,7 @@ class Prepared:
     """Settings that have been checked against a circuit."""
 
     def __init__(self, built: Built, settings: Settings) -> None:
+        self.settings = settings
         self.built, self.options, self.engine = built, settings.options(), settings.of_scope(c.FOR_ENGINES)
         self.first_trial, self.n_trials, length = (
             int(c.options_whole(self.options, name)) for name in (b"trial", b"trials", b"length")

@@ -141,8 +141,8 @@ class Output:
 class Result(Mapping[str, Output]):
     """The outputs of a run, by name."""
 
-    def __init__(self, counts: Counts) -> None:
-        self._counts = counts
+    def __init__(self, counts: Counts, costs_by_length: Mapping[int, Row] | None = None) -> None:
+        self._counts, self._costs = counts, costs_by_length or {}
         self._outputs = {name: Output(counts, index) for index, name in enumerate(counts.prepared.built.outputs)}
         self.warnings = list(counts.prepared.warnings)
 
@@ -172,6 +172,7 @@ class Result(Mapping[str, Output]):
                 scores = scores_of(errors)
                 if counts.is_signal:
                     scores["snr"] = _signal_to_noise(exact, errors.rmse)
+                scores |= self._costs.get(counts.lengths[place], {})
                 rows.append(row | {"points": exact.size, "samples": errors.n_scored} | scores | params)
         return rows
 

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import numbers
 import operator
+import os
 from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
@@ -35,6 +36,8 @@ def as_text(value: object) -> str | None:
     """The value as it would be typed in a command, or None if it cannot be typed."""
     if isinstance(value, str):
         return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, int | np.integer):

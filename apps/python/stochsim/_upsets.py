@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import Array, pointer_to, view_of
+from ._arrays import Array, view_of
 from ._circuit import RUN_KEYWORDS, Circuit, load
 from ._frames import Frames
-from ._inputs import GivenInputs
+from ._inputs import points_of
 from ._messages import warn
-from ._native import Handle, c, decode, each, ffi, made_by, owned
+from ._native import Handle, c, decode, each, ffi, made_by
 from ._pictures import FILTER_KEYWORDS
 from ._prepared import Prepared
 from ._results import Row, data_frame, rows_of
@@ -40,19 +40,6 @@ class UpsetResult:
     def totals(self) -> "pd.DataFrame":
         """One row, for all the sites."""
         return data_frame(self._rows)
-
-
-def _points(prepared: Prepared, inputs: Any) -> Handle:
-    built = prepared.built
-    points = owned(c.points_new(built.handle), c.points_free)
-    if inputs is None:
-        return points
-    given = GivenInputs(built, inputs, built.inputs, may_be_bits=False)
-    for index, (declared, codes) in enumerate(zip(built.inputs.values(), given.spread(given.shape), strict=True)):
-        values = np.empty(codes.size)
-        c.decode_all(declared, pointer_to(codes), codes.size, pointer_to(values))
-        c.list_input(points, index, pointer_to(values), values.size)
-    return points
 
 
 def _frames(prepared: Prepared, given: Any, is_filter: bool, background: Any) -> Handle:
@@ -89,7 +76,7 @@ def upsets(
     elif pictures is not None:
         study, job_inputs = c.filter_upsets, _frames(prepared, pictures, True, None)
     else:
-        study, job_inputs = c.evaluate_upsets, _points(prepared, inputs)
+        study, job_inputs = c.evaluate_upsets, points_of(prepared.built, inputs)
 
     def work(monitor: Monitor) -> UpsetResult:
         with borrowed_engine(prepared.engine) as engine:

@@ -4,6 +4,7 @@ import fnmatch
 import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._built import Built
 from .._circuit import BUILDING_KEYWORDS, RUN_KEYWORDS, Circuit, load
 from .._columns import as_table, column_names, with_columns
 from .._digests import digest_of
+from .._mapping import borrowed_library, library_named_by
 from .._messages import unknown_name
 from .._model import computed_now
 from .._native import NULL, Pointer, c, decode, encode, ffi, made_by, new, visited_pairs
@@ -167,11 +169,13 @@ class Network:
             raise ValueError(f"length has no entry for layer {missing[0]!r}; '*' matches all the others")
         return np.array([found.get(str(layer.name), 0) for layer in self.layers], float)
 
-    def _prepared(self, keywords: dict[str, Any], first_sample: int = 0) -> tuple[BuiltNetwork, NetworkRun]:
+    def _prepared(
+        self, keywords: dict[str, Any], first_sample: int = 0, allowed: frozenset[str] = NETWORK_KEYWORDS
+    ) -> tuple[BuiltNetwork, NetworkRun]:
         """The network is built again if one of its circuits has changed, or an exact model that calibrates it."""
         given = keywords.get("length")
         lengths = self._lengths_of_layers(given) if isinstance(given, Mapping) else None
-        settings = Settings(keywords if lengths is None else keywords | {"length": lengths.max()}, NETWORK_KEYWORDS)
+        settings = Settings(keywords if lengths is None else keywords | {"length": lengths.max()}, allowed)
         circuits = tuple(self._circuit_of(layer, settings) for layer in self.layers if isinstance(layer, Activation))
         models = () if self._calibration is None else tuple(circuit.probe_model() for circuit in circuits)
         return self._build(circuits, models), NetworkRun(settings, self.design, first_sample, lengths)
@@ -407,16 +411,26 @@ class Network:
         return dict(visited_pairs(c.network_each_site, built.handle, run.options))
 
     def cost(self, **settings: Any) -> "pd.DataFrame":
-        """Estimated gates and flip-flops of fully parallel hardware: a row for each layer, and one for the sources."""
-        built, run = self._prepared(settings)
+        """Estimated gates and flip-flops of fully parallel hardware: a row for each layer, and one for the sources.
+
+        `liberty` adds the area and delay on that cell library, and the energy of one sample.
+        """
+        built, run = self._prepared(settings, allowed=NETWORK_KEYWORDS | {"liberty", "period"})
         run.one_length()
-        costs = ffi.new("stochsim_cost[]", len(self.layers) + 1)
-        awaited(c.network_cost, built.handle, run.options, costs)
-        names = [*(layer.name for layer in self.layers), "sources"]
+        names, library = [*(layer.name for layer in self.layers), "sources"], library_named_by(run.settings)
+        costs, mapped = ffi.new("stochsim_cost[]", len(names)), ffi.new("stochsim_mapped_cost[]", len(names))
+
+        def estimate() -> None:
+            with borrowed_library(library) if library else nullcontext(NULL) as cells:
+                c.map_network(cells, built.handle, run.options, costs, mapped)
+
+        awaited(estimate)
         return data_frame(
             [
-                {"layer": name} | {part: getattr(cost, part) for part in ("gates", "flip_flops", "ideal_sources")}
-                for name, cost in zip(names, costs, strict=True)
+                {"layer": name}
+                | {part: getattr(cost, part) for part in ("gates", "flip_flops", "ideal_sources")}
+                | {part: getattr(own, part) for part in ("area_um2", "delay_ns", "energy_pj") if library}
+                for name, cost, own in zip(names, costs, mapped, strict=True)
             ]
         )
 
