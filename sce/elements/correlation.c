@@ -22,13 +22,15 @@ static stochsim_status build_synchronizer(call *c) {
     return give(c, netlist_mux(net, differ, lone_b, b));
 }
 
-/* Where `acts`, holds back a 1 of a if there is room, or fills a 0 of a with a held 1. */
-static stochsim_status give_with_a_moved(call *c, uint32_t most_held, wire acts) {
-    wire a = c->in[0].stream;
+wire moved_ones(call *c, wire a, uint32_t most_held, wire acts) {
     needs_length_to_hold(c, most_held);
     bus held = saturating_counter(c->net, most_held + 1, 0, a, acts);
     wire is_full = bus_at_least(c->net, &held, most_held), has_one = bus_at_least(c->net, &held, 1);
-    give(c, netlist_mux(c->net, acts, netlist_mux(c->net, a, is_full, has_one), a));
+    return netlist_mux(c->net, acts, netlist_mux(c->net, a, is_full, has_one), a);
+}
+
+static stochsim_status give_with_a_moved(call *c, uint32_t most_held, wire acts) {
+    give(c, moved_ones(c, c->in[0].stream, most_held, acts));
     return give(c, c->in[1].stream);
 }
 

@@ -153,6 +153,8 @@ stochsim_status count_inputs(const call *c, uint32_t *n_inputs);
 stochsim_status give_owed_ones(call *c, uint32_t n_inputs, uint32_t depth);
 /* Gates that serve as several elements. */
 stochsim_status build_and(call *c), build_or(call *c), build_xor(call *c);
+/* Where `acts`, holds back a 1 of a if there is room, or fills a 0 of a with a held 1. */
+wire moved_ones(call *c, wire a, uint32_t most_held, wire acts);
 /* A counter over `n_states` from `start`; returns its bits. */
 bus saturating_counter(netlist *net, uint32_t n_states, uint32_t start, wire up, wire enable);
 
