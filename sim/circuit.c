@@ -1,5 +1,8 @@
 #include "sim/circuit.h"
 
+#include "sim/sources/list.h"
+#include "sim/sources/wiring.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +26,9 @@ stochsim_circuit *circuit_new(const char *name) {
 static void free_one(stochsim_circuit *circuit) {
     if (!circuit)
         return;
-    if (circuit->model_lock)
+    if (circuit->is_variant)
+        circuit->model = (attachment){0};
+    else if (circuit->model_lock)
         pthread_mutex_destroy(circuit->model_lock);
     const attachment attached[] = {circuit->model, circuit->reviews, circuit->plans};
     for (size_t i = 0; i < COUNT_OF(attached); i++)
@@ -163,7 +168,10 @@ stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error)
     TRY(netlist_status(net, error));
     if (!circuit->outputs.count)
         return INVALID(error, "the circuit has no output; add output(\"y\", some_wire)");
+    EACH (source, net->sources)
+        APPEND(&circuit->memory, circuit->given_sources, *source);
     TRY(sources_finish(net->sources.items, net->sources.count, error));
+    sources_link(net->sources.items, net->sources.count);
     name_other_sites(circuit, input_is_named);
     TRY(netlist_status(net, error));
 
@@ -171,13 +179,39 @@ stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error)
     net->n_inputs = summary->n_inputs = circuit->inputs.count;
     summary->n_outputs = circuit->outputs.count;
     summary->n_wires = circuit->sites.count;
-    for (size_t i = 0; i < net->sources.count; i++) {
-        const number_source *source = &net->sources.items[i];
-        summary->has_unseeded_lfsr |=
-            source->n_bits_used && source->kind == &LFSR_SOURCE && source_varies_by_trial(source);
-        summary->numbers_per_trial |= source->n_bits_used && source_varies_by_trial(source);
-    }
+    circuit_sum_up_sources(circuit);
     return netlist_status(net, error);
+}
+
+void circuit_sum_up_sources(stochsim_circuit *circuit) {
+    const netlist *net = &circuit->net;
+    stochsim_summary *summary = &circuit->summary;
+    summary->numbers_per_trial = sources_vary_by_trial(net->sources.items, net->sources.count);
+    summary->has_unseeded_lfsr = false;
+    EACH (source, net->sources)
+        summary->has_unseeded_lfsr |=
+            source->kind == &LFSR_SOURCE && sources_vary_by_trial(source, 1);
+}
+
+stochsim_status circuit_choose_sources(const stochsim_circuit *circuit,
+                                       const stochsim_options *options, const char *text,
+                                       arena *memory, number_source *sources,
+                                       stochsim_error *error) {
+    size_t n_of_run = 0;
+    for (size_t i = 0; i < circuit->given_sources.count; i++) {
+        const number_source *given = &circuit->given_sources.items[i];
+        sources[i] = *given;
+        if (!given->is_of_run)
+            continue;
+        TRY(source_list_at(text, n_of_run, &sources[i], error));
+        TRY(make_run_source(options, n_of_run++, memory, &sources[i], error));
+        sources[i].n_bits_used = given->n_bits_used;
+        sources[i].is_outside = given->is_outside;
+    }
+    TRY(source_list_check_count(text, n_of_run, error));
+    TRY(sources_finish(sources, circuit->given_sources.count, error));
+    sources_link(sources, circuit->given_sources.count);
+    return STOCHSIM_OK;
 }
 
 uint32_t circuit_length(const stochsim_circuit *circuit, const stochsim_options *options) {

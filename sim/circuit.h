@@ -63,6 +63,7 @@ struct stochsim_circuit {
     size_t slowest_cell;
     uint32_t longest_sample; /* That every cell can hold, in cycles; 0 if any length will do. */
     size_t smallest_cell;    /* The one that sets it. */
+    LIST(number_source) given_sources; /* The netlist's, as they were before they were settled. */
     LIST(site) sites;
     LIST(cell) cells;
     name_set files; /* The absolute paths of what its modules read. */
@@ -75,6 +76,7 @@ struct stochsim_circuit {
     LIST(unsigned) port_bits;
     /* NULL, or that module again, with further inputs for ports that are wider than a value. */
     stochsim_circuit *with_every_bit;
+    bool is_variant; /* It shares all but its sources, plans and reviews with another circuit. */
 };
 
 /* Returns NULL when memory runs out. */
@@ -97,6 +99,14 @@ PRINTF_LIKE(2) void circuit_warn(stochsim_circuit *circuit, const char *format, 
 
 /* Names the remaining sites, settles the sources and checks the whole. */
 stochsim_status circuit_finish(stochsim_circuit *circuit, stochsim_error *error);
+/* Sets what the summary says of the sources. */
+void circuit_sum_up_sources(stochsim_circuit *circuit);
+/* Fills `sources` with those that a finished circuit would have if the option `source` had been
+ * `text`. The options supply the numbers of a table, which go into `memory`. */
+stochsim_status circuit_choose_sources(const stochsim_circuit *circuit,
+                                       const stochsim_options *options, const char *text,
+                                       arena *memory, number_source *sources,
+                                       stochsim_error *error);
 
 uint32_t circuit_length(const stochsim_circuit *circuit, const stochsim_options *options);
 /* The lanes of the option `trial`, from the start of their first unit; the last n_lanes are its

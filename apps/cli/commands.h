@@ -24,7 +24,8 @@ enum {
     FOR_PICTURE_STUDY = 1 << 14,
     FOR_PLAIN_MASKS = 1 << 15,
     FOR_UPSETS = 1 << 16,
-    FOR_ANY = 1 << 17
+    FOR_SEARCH = 1 << 17,
+    FOR_ANY = 1 << 19
 };
 
 /* Ends with an empty one. */
@@ -52,6 +53,7 @@ void command_eval(const arguments *args);
 void command_sweep(const arguments *args, job_kind kind);
 void command_sensitivity(const arguments *args, job_kind kind);
 void command_upsets(const arguments *args, job_kind kind);
+void command_search(const arguments *args, job_kind kind);
 void command_trace(const arguments *args);
 void command_list(const arguments *args);
 void command_show(const arguments *args);

@@ -110,7 +110,8 @@ static const unsigned COMMANDS_OF_SCOPE[] = {[STOCHSIM_FOR_BUILDING] = CIRCUITS,
                                              [STOCHSIM_FOR_FILTERS] = FOR_FILTER,
                                              [STOCHSIM_FOR_ENGINES] = JOBS,
                                              [STOCHSIM_FOR_UPSETS] = FOR_UPSETS | FOR_SWEEP,
-                                             [STOCHSIM_FOR_COSTS] = FOR_COST | FOR_SWEEP};
+                                             [STOCHSIM_FOR_COSTS] = FOR_COST | FOR_SWEEP,
+                                             [STOCHSIM_FOR_SEARCH] = FOR_SEARCH};
 
 /* Commands that take a setting beyond its scope. */
 static const struct {
@@ -122,7 +123,7 @@ static const struct {
                     {"liberty", CIRCUITS},
                     {"grid", FOR_COST},
                     {"threads", FOR_COST},
-                    {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS},
+                    {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS | FOR_SEARCH},
                     {"device", FOR_BENCH},
                     {"vector", FOR_BENCH}};
 
@@ -184,6 +185,10 @@ const command COMMANDS[] = {
      "inject one fault at each site and cycle, and see what it changes",
      "stochsim upsets eval stanh --in x=0.2 --length 256 --fault-sites all", FOR_UPSETS,
      .study = command_upsets},
+    {"search", "segment|filter|eval ...", "try many sets of sources, and rank them",
+     "stochsim search eval mul --grid 256 --source lfsr:width=8 --length 255 --vary "
+     "seed,taps,order",
+     FOR_SEARCH, .study = command_search},
     {"trace", "CIRCUIT", "show one lane's wires, cycle by cycle",
      "stochsim trace mul --in a=0.25,b=0.5 --length 32", FOR_TRACE, .run = command_trace},
     {"list", "[elements|sources|circuits]", "list what is built in", "stochsim list elements", 0,

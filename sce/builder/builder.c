@@ -3,6 +3,7 @@
 
 #include "sim/engines/plan.h"
 #include "sim/review/review.h"
+#include "sim/sources/list.h"
 #include "sim/support/digest.h"
 
 #include <stdlib.h>
@@ -101,6 +102,8 @@ static stochsim_status finish(stochsim_builder *b) {
     b->line = 0;
     TRY(finish_kept_values(b));
     TRY(finish_wires(b));
+    TRY(source_list_check_count(stochsim_options_get(b->options, "source"), b->draft.n_run_sources,
+                                FAILURE(b)));
     TRY(circuit_finish(circuit, FAILURE(b)));
     TRY(circuit_start_plans(circuit, FAILURE(b)));
     circuit->summary.model_digest = digest_identity(circuit);

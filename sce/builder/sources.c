@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { MAX_SOURCE_DELAY = 4096 };
-
 static stochsim_status give_view(stochsim_builder *b, number_view *view, stochsim_item *result) {
     *result = made_item(b, STOCHSIM_ITEM_SOURCE, (uint32_t)b->sources.count);
     APPEND(&b->memory, b->sources, view);

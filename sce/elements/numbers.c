@@ -1,6 +1,7 @@
 #include "sce/elements/numbers.h"
 
 #include "sim/netlist/arithmetic.h"
+#include "sim/sources/list.h"
 
 #include <math.h>
 
@@ -43,6 +44,9 @@ number_view *draft_run_source(draft *d) {
     number_source source = d->options->values.source;
     size_t index = d->n_run_sources++;
     d->circuit->summary.uses_run_source = true;
+    if (d->status == STOCHSIM_OK && source.is_listed)
+        d->status =
+            source_list_at(stochsim_options_get(d->options, "source"), index, &source, &d->failure);
     if (d->status == STOCHSIM_OK)
         d->status = make_run_source(d->options, index, &d->circuit->memory, &source, &d->failure);
     return d->status == STOCHSIM_OK ? draft_add_source(d, &source) : NULL;

@@ -49,6 +49,10 @@ static uint64_t key_of(const cost_mapper *c, const hardware_part *part, const ma
     EACH (source, part->net.sources) {
         key = digest_bytes(digest_text(key, source->kind->topic.name), source->options,
                            sizeof source->options);
+        key =
+            digest_bytes(key + source->copy_of, &source->wiring.order, sizeof source->wiring.order);
+        key = digest_bytes(key + source->wiring.delay, &source->wiring.inverted,
+                           sizeof source->wiring.inverted);
         if (source->n_numbers)
             key = digest_bytes(key, source->numbers, source->n_numbers * sizeof *source->numbers);
     }

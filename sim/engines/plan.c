@@ -80,6 +80,7 @@ static stochsim_status make_plan(const stochsim_circuit *circuit, fault_request 
     if (status == STOCHSIM_OK)
         status = schedule_make(p->faulted.circuit, &p->faulted.net, without, &p->memory,
                                &p->program, error);
+    p->program.table_varies |= request.use == FOR_VARIANTS && p->program.columns.count;
     if (status == STOCHSIM_OK)
         *made = p;
     else

@@ -19,7 +19,8 @@ static void add_fault_free_sources(const site_map *sites, netlist *net, uint32_t
     for (uint32_t i = 0; i < sites->circuit->net.sources.count; i++) {
         number_source again = sites->circuit->net.sources.items[i];
         again.original = i + 1;
-        sources[i] = has_source_faults(sites, i) ? netlist_add_source(net, &again) : i;
+        sources[i] = has_source_faults(sites, i) ? netlist_add_source(net, &again)
+                                                 : follow_register(net, sources, i);
     }
 }
 

@@ -45,6 +45,15 @@ bool has_source_faults(const site_map *sites, uint32_t source) {
     return any_selected(bits, n_bits);
 }
 
+uint32_t follow_register(netlist *net, const uint32_t *sources, uint32_t source) {
+    number_source copy = net->sources.items[source];
+    if (!copy.copy_of || sources[copy.copy_of - 1] == copy.copy_of - 1)
+        return source;
+    copy.copy_of = sources[copy.copy_of - 1] + 1;
+    copy.original = source + 1;
+    return netlist_add_source(net, &copy);
+}
+
 void strike_source(striker *s, uint32_t original, number_source *source) {
     size_t n_bits = 0;
     const fault_site *bits = sites_of(s->sites, SITE_SOURCE, original, &n_bits);

@@ -17,5 +17,8 @@ bus strike_value(striker *s, uint32_t input, value_loading loading);
 /* Gives a source of s->net the faults of the circuit's source `original`, in the run at hand. */
 void strike_source(striker *s, uint32_t original, number_source *source);
 bool has_source_faults(const site_map *sites, uint32_t source);
+/* `sources` gives the stand-in of each source before this one. If this is a copy of one that has a
+ * stand-in, it adds a copy of that. Returns the source to read, which is otherwise this one. */
+uint32_t follow_register(netlist *net, const uint32_t *sources, uint32_t source);
 
 #endif

@@ -145,7 +145,7 @@ static void make_feeds(inserter *in, uint32_t *sources) {
         in->values[i] = strike_value(&in->striker, i, loading_of(in->request));
     in->sources = sources;
     for (uint32_t i = 0; i < in->circuit->net.sources.count && !netlist_failed(net); i++) {
-        sources[i] = i;
+        sources[i] = follow_register(net, sources, i);
         if (!has_source_faults(&in->result->sites, i))
             continue;
         if (in->copy && !is_stuck(in->request.values->fault_model)) {
@@ -281,7 +281,8 @@ static stochsim_status check_request(fault_request request, stochsim_error *erro
     if (values->is_one_chip && !is_stuck(values->fault_model))
         return INVALID(
             error, "fault-scope chip is for faults that stay; use fault-model stuck0 or stuck1");
-    if (values->protect.n_repeats && request.use != FOR_RUN && !has_upsets(request))
+    if (values->protect.n_repeats && request.use != FOR_RUN && request.use != FOR_VARIANTS &&
+        !has_upsets(request))
         return INVALID(error, "protect repeat votes on the counts of whole runs, so it has no "
                               "single stream to trace, export or advance; tmr has");
     return STOCHSIM_OK;

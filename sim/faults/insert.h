@@ -13,6 +13,7 @@ typedef struct {
 
 typedef enum {
     FOR_RUN,
+    FOR_VARIANTS, /* A run whose blocks have sources of their own. */
     FOR_UPSETS,
     FOR_COMPARED_UPSETS, /* It adds the outputs that stochsim_compare_upsets describes. */
     FOR_ONE_LANE,

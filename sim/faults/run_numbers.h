@@ -9,7 +9,8 @@ typedef struct {
     uint64_t seed;
     uint32_t length; /* For the sources that depend on it. */
     uint32_t rates[N_RATES][RATE_WORDS];
-    const source_upset *upsets; /* NULL, or one for each block. */
+    const source_set *own_sources; /* NULL, or for each block, sources in place of the plan's. */
+    const source_upset *upsets;    /* NULL, or one for each block. */
     bool trials_are_lanes; /* A block's trial then chooses only the faults that its lanes share. */
 } run_numbers;
 
@@ -25,7 +26,8 @@ static inline sequence_origin origin_of_block(const run_numbers *numbers,
     return (sequence_origin){{numbers->seed, blocks[index].trial, blocks[index].frame},
                              numbers->length,
                              numbers->rates[0],
-                             numbers->upsets ? numbers->upsets[index] : (source_upset){0}};
+                             numbers->upsets ? numbers->upsets[index] : (source_upset){0},
+                             numbers->own_sources ? numbers->own_sources[index] : (source_set){0}};
 }
 
 #endif

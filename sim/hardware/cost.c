@@ -8,6 +8,7 @@
 #include "sim/netlist/lower.h"
 #include "sim/netlist/simplify.h"
 #include "sim/sources/gates.h"
+#include "sim/sources/wiring.h"
 
 #include <string.h>
 
@@ -47,16 +48,21 @@ stochsim_status build_sources(const sequence *starts, size_t n_sources, uint32_t
                               stochsim_error *error) {
     netlist_start(net, memory, MAX_PRIMITIVES);
     source_gates maker = start_source_gates(net, length);
-    for (size_t i = 0; i < n_sources; i++) {
-        const number_source *source = starts[i].source;
+    bus *registers = ARENA_ARRAY(memory, bus, n_sources + 1);
+    for (size_t i = 0; registers && i < n_sources; i++) {
+        const number_source *source = starts[i].reader;
         if (!source->n_bits_used || source->is_outside)
             continue;
-        maker.number = (bus){0};
+        maker.number = source->copy_of ? registers[source->copy_of - 1] : (bus){0};
         if (source->kind->make_gates)
             source->kind->make_gates(&starts[i], &maker);
         else
-            cost->ideal_sources++;
-        APPEND(memory, net->outputs, maker.number);
+            cost->ideal_sources += !source->copy_of;
+        registers[i] = maker.number;
+        bool is_rewired = source->is_listed || is_wired(&source->wiring);
+        APPEND(memory, net->outputs,
+               is_rewired && maker.number.n_bits ? make_wiring_gates(net, source, &maker.number)
+                                                 : maker.number);
     }
     return netlist_status(net, error);
 }

@@ -62,7 +62,10 @@ static void add_input_pins(verilog_export *d, arena *memory) {
             continue;
         d->source_names[i] =
             claim_name(&d->names, source_name(source), arena_printf(memory, "%u", i + 1));
-        if (source->n_bits_used && !has_generator(source))
+        d->register_names[i] = is_wired(&source->wiring) && !source->copy_of
+                                   ? claim_name(&d->names, d->source_names[i], "_register")
+                                   : d->source_names[i];
+        if (source->n_bits_used && !has_generator(d->net->sources.items, i))
             APPEND(memory, d->pins, (pin){PIN_NUMBER, d->source_names[i], source->n_bits_used, i});
     }
     for (size_t i = 0; i < d->faulted->sites.list.count; i++) {
@@ -78,6 +81,7 @@ static stochsim_status write_both(verilog_export *d, const char *module_name, ar
     const char **output_names = ARENA_ARRAY(memory, const char *, d->net->outputs.count);
     d->input_names = ARENA_ARRAY(memory, const char *, d->net->n_inputs);
     d->source_names = ARENA_ARRAY(memory, const char *, d->net->sources.count);
+    d->register_names = ARENA_ARRAY(memory, const char *, d->net->sources.count);
     d->node_names = ARENA_ARRAY(memory, const char *, d->net->nodes.count);
     d->is_driven = ARENA_ARRAY(memory, bool, d->net->nodes.count);
     d->is_output = ARENA_ARRAY(memory, bool, d->net->nodes.count);

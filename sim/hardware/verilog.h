@@ -25,12 +25,13 @@ typedef struct {
     const char *module, *cycle, *unused;
     LIST(pin) pins;
     const char **input_names, **source_names;
+    const char **register_names; /* Of each source's number before its wiring. */
     const char **node_names;     /* NULL for a node that is just n123. */
     bool *is_driven, *is_output; /* By node: whether it is such a port. */
 } verilog_export;
 
 /* Otherwise its number is a port, as it is if the source takes faults. */
-bool has_generator(const number_source *source);
+bool has_generator(const number_source *sources, size_t index);
 
 void write_module(verilog_export *d, arena *memory, FILE *file);
 /* Declares sources' numbers and the cycle counter, and writes the logic that makes them. */

@@ -27,6 +27,7 @@
 #include "stochsim/mapping.h"
 #include "stochsim/modules.h"
 #include "stochsim/networks.h"
+#include "stochsim/search.h"
 #include "stochsim/simulation.h"
 #include "stochsim/upsets.h"
 

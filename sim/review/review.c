@@ -213,14 +213,19 @@ static void keep_warning(void *circuit, const char *text) {
     circuit_warn(circuit, "%s", text);
 }
 
-stochsim_status circuit_review(stochsim_circuit *circuit, const stochsim_options *options,
-                               stochsim_error *error) {
-    circuit->n_own_warnings = circuit->warnings.count;
+stochsim_status circuit_start_reviews(stochsim_circuit *circuit, stochsim_error *error) {
     struct review_memory *memory = ARENA_ARRAY(&circuit->memory, struct review_memory, 1);
     if (!memory)
         return NO_MEMORY(error);
     pthread_mutex_init(&memory->lock, NULL);
     circuit->reviews = (attachment){memory, forget_reviews};
+    return STOCHSIM_OK;
+}
+
+stochsim_status circuit_review(stochsim_circuit *circuit, const stochsim_options *options,
+                               stochsim_error *error) {
+    circuit->n_own_warnings = circuit->warnings.count;
+    TRY(circuit_start_reviews(circuit, error));
     TRY(visit_run_warnings(circuit, options, keep_warning, circuit, error));
     return netlist_status(&circuit->net, error);
 }

@@ -4,6 +4,7 @@
 #include "sim/netlist/simplify.h"
 #include "sim/schedule/order.h"
 #include "sim/sources/generator.h"
+#include "sim/sources/wiring.h"
 
 /* Where a node's value differs; a constant has neither bit. */
 enum { BY_LANE = 1, BY_CYCLE = 2, STREAM = BY_LANE | BY_CYCLE };
@@ -235,7 +236,7 @@ static void classify_nodes(scheduler *p, optimisation_off without) {
             APPEND(p->memory, program->shared_nodes, w);
         if (n->kind == NODE_SOURCE) {
             p->source_bits[(size_t)n->index * SOURCE_BITS + n->detail] = w;
-            const number_source *source = &p->net->sources.items[n->index];
+            const number_source *source = register_of(p->net->sources.items, n->index);
             program->table_varies |= source_varies_by_trial(source) || source->faults;
         }
     }

@@ -191,7 +191,7 @@ const data_table *options_data(const stochsim_options *options, const char *name
 stochsim_status make_run_source(const stochsim_options *options, size_t index, arena *memory,
                                 number_source *source, stochsim_error *error) {
     source->is_of_run = true;
-    if (index)
+    if (index && !source->is_listed)
         source_forget_identity(source);
     if (!source->kind->takes_numbers)
         return STOCHSIM_OK;

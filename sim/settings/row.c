@@ -1,7 +1,13 @@
 #include "sim/settings/row.h"
 
+#include "sim/sources/list.h"
+
 #include <ctype.h>
 #include <inttypes.h>
+
+stochsim_status parse_source_list(const char *text, void *member, stochsim_error *error) {
+    return source_list_check(text, member, error);
+}
 
 stochsim_status parse_source(const char *text, void *member, stochsim_error *error) {
     return source_parse(member, text, error);

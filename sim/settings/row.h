@@ -40,6 +40,8 @@ stochsim_status setting_row_parse(const setting_row *row, const char *text, void
                                   number_text *spelt, stochsim_error *error);
 /* A row's `parse`, for a member that is a number_source. */
 stochsim_status parse_source(const char *text, void *member, stochsim_error *error);
+/* The same for the option `source`, of whose sources the member gets the first. */
+stochsim_status parse_source_list(const char *text, void *member, stochsim_error *error);
 /* The index of a text among some that end with NULL, or else the index of that NULL. */
 size_t find_choice(const char *const *choices, const char *text);
 

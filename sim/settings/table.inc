@@ -6,8 +6,8 @@
  * test in settings.c; where that is false, the setting's cell is empty. */
 
 SETTING(number_source, source, "source", BUILDING,
-        TEXT("KIND", "random", "shared, lfsr, sobol, ...; with options, lfsr:width=8"),
-        SWEPT("source", 20), .applies = uses_run_source, .parse = parse_source)
+        TEXT("KIND", "random", "shared, lfsr, sobol, ...; with options, lfsr:width=8; one for each source, lfsr/copy:of=1:delay=2"),
+        SWEPT("source", 20), .applies = uses_run_source, .parse = parse_source_list)
 SETTING(uint32_t, length, "length", NUMBERS,
         WHOLE("N", "8192", 1, STOCHSIM_MAX_LENGTH, "cycles, from 1 to 2^30"), SWEPT("length", 100))
 SETTING(protection, protect, "protect", NUMBERS,
@@ -82,6 +82,15 @@ SETTING(const char *, liberty, "liberty", COSTS,
 SETTING(double, period_ns, "period", COSTS,
         NUMBER("NS", "0", 0, 1000000000, "the clock's period on that library; 0 is the shortest that works"),
         SWEPT_OPTIONAL("period_ns", 75))
+
+SETTING(const char *, vary, "vary", SEARCH,
+        TEXT("LIST", "auto", "what a search varies: seed, taps, order, invert, delay, dimension, shift or share"))
+SETTING(uint32_t, n_candidates, "candidates", SEARCH,
+        WHOLE("N", "1000", 1, 1 << 20, "the most sets of sources to try"))
+SETTING(bool, draws_at_random, "strategy", SEARCH,
+        CHOICE("NAME", "how they are chosen; random only draws, for a baseline", "auto", "random"))
+SETTING(const char *, score, "score", SEARCH,
+        TEXT("COLUMN", "auto", "the column that ranks them, such as max_error or truth_f1"))
 
 SETTING(const char *, engine, "engine", ENGINES,
         CHOICE("NAME", "what runs the circuit", "auto", "reference", "single", "openmp", "opencl"),

@@ -18,7 +18,8 @@ typedef enum {
     PURPOSE_BURST_LEAVE,
     PURPOSE_COST_INPUTS,
     PURPOSE_NETWORK,
-    PURPOSE_CHIP /* It ignores frame and unit, follows the user's trial, and serves every lane. */
+    PURPOSE_CHIP, /* It ignores frame and unit, follows the user's trial, and serves every lane. */
+    PURPOSE_SEARCH
 } stream_purpose;
 
 enum { PURPOSE_SHIFT = 28 };

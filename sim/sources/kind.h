@@ -8,7 +8,19 @@
 #include "sim/sources/generator.h"
 #include "sim/support/arena.h"
 
-enum { SOURCE_BITS = 32, MOST_SOURCE_OPTIONS = 6 };
+enum { SOURCE_BITS = 32, MOST_SOURCE_OPTIONS = 6, MAX_SOURCE_DELAY = 4096 };
+
+/* How a register's bits reach its readers: reordered, then delayed by flip-flops that start at 0,
+ * and then inverted. Depth 0 is the bit worth 1/2. Plain wires are {0}. */
+typedef struct {
+    uint8_t n_ordered, order[SOURCE_BITS]; /* For each depth, that of the register's bit. */
+    uint32_t delay;
+    uint32_t inverted; /* Bit d is for depth d. */
+} source_wiring;
+
+static inline bool is_wired(const source_wiring *wiring) {
+    return wiring->n_ordered || wiring->delay || wiring->inverted;
+}
 
 /* One source of a circuit. */
 typedef struct {
@@ -16,13 +28,23 @@ typedef struct {
     uint32_t options[MOST_SOURCE_OPTIONS]; /* In the order of the kind's; 0 until set or settled. */
     const uint32_t *numbers;               /* Of a kind that takes the user's own. */
     uint32_t n_numbers;
-    uint32_t n_bits_used; /* The deepest bit that the circuit reads, counted from 1. */
-    bool is_of_run;       /* Its kind is the option `source`. */
-    bool is_outside;      /* It stands in for a stream input's bits, and is no hardware. */
+    source_wiring wiring;
+    uint32_t copy_of; /* For a copy, 1 + the source whose register it reads. Otherwise 0. */
+    /* The deepest bit that the circuit reads, counted from 1. In a finished circuit, the first also
+     * covers the bits that its own wiring and its copies take from the register. */
+    uint32_t n_bits_used, n_bits_read;
+    bool is_listed;  /* The option `source` is a list, with a description for it alone. */
+    bool is_of_run;  /* Its kind is the option `source`. */
+    bool is_outside; /* It stands in for a stream input's bits, and is no hardware. */
     /* These two are set only in a circuit with its faults. */
     const struct source_faults *faults;
     uint32_t original; /* 1 + the source that it starts as, in a repeated run. */
 } number_source;
+
+typedef struct {
+    const number_source *items;
+    size_t count;
+} source_set;
 
 /* The registers of a source that can take faults. */
 enum { SOURCE_STATE, SOURCE_INDEX, N_SOURCE_REGISTERS };
@@ -38,11 +60,12 @@ typedef struct {
     uint32_t length;       /* The whole run's, for the kinds that depend on it. */
     const uint32_t *rates; /* Of the faults; they must outlive the sequences. */
     source_upset upset;
+    source_set own_sources; /* They replace the first sources, and must outlive the sequences. */
 } sequence_origin;
 
 /* A source on its way through a run. */
 typedef struct {
-    const number_source *source;
+    const number_source *source; /* For a copy, this is the source that it reads. */
     uint32_t cycle, length; /* The first is as the source's own counter has it, faults included. */
     /* For the kind's own use. */
     uint32_t state, words[SOURCE_BITS];
@@ -53,6 +76,9 @@ typedef struct {
         source_upset upset;
         uint32_t true_cycle, hits[N_SOURCE_REGISTERS];
     } faults;
+    const number_source *reader; /* The source whose numbers these are, even if that is a copy. */
+    const source_wiring *wiring; /* NULL for plain wires. */
+    uint32_t n_waited;           /* The cycles of its delay that have passed. */
 } sequence;
 
 typedef struct {

@@ -24,6 +24,8 @@ EACH_SOURCE_KIND(DECLARE_SOURCE_KIND)
 extern const source_kind FIRST_CYCLE_SOURCE, LAST_CYCLE_SOURCE;
 /* Nor is this: the cycle's number, in the lowest bits. */
 extern const source_kind CYCLE_SOURCE;
+/* Only in a list of sources: it reads an earlier one's register through wiring of its own. */
+extern const source_kind COPY_SOURCE;
 
 /* NULL past the end. */
 const source_kind *source_kind_at(size_t index);

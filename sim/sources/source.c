@@ -12,7 +12,7 @@ static size_t count_options(const source_kind *kind) {
     return n_options;
 }
 
-static stochsim_status set_kind(number_source *source, const char *name, stochsim_error *error) {
+stochsim_status source_set_kind(number_source *source, const char *name, stochsim_error *error) {
     for (size_t i = 0; source_kind_at(i); i++) {
         if (same(name, source_kind_at(i)->topic.name)) {
             *source = (number_source){.kind = source_kind_at(i)};
@@ -25,27 +25,26 @@ static stochsim_status set_kind(number_source *source, const char *name, stochsi
     return STOCHSIM_INVALID;
 }
 
-static bool parse_set_of_bits(const char *text, uint32_t *bits) {
+unsigned parse_distinct_bits(const char *text, uint8_t *places, uint32_t *bits) {
     *bits = 0;
-    for (const char *rest = text;; rest++) {
-        char digits[4] = {0};
-        size_t n = strcspn(rest, "+");
-        uint64_t bit = 0;
-        memcpy(digits, rest, MIN(n, sizeof digits - 1));
-        if (n > 2 || !parse_unsigned(digits, &bit) || bit < 1 || bit > SOURCE_BITS ||
-            *bits >> (bit - 1) & 1U)
-            return false;
+    for (unsigned n_bits = 0;; text++) {
+        unsigned bit = 0;
+        for (size_t n_digits = 0; n_digits < 2 && *text >= '0' && *text <= '9'; n_digits++)
+            bit = 10 * bit + (unsigned)(*text++ - '0');
+        if (bit < 1 || bit > SOURCE_BITS || *bits >> (bit - 1) & 1U || (*text && *text != '+'))
+            return 0;
         *bits |= 1U << (bit - 1);
-        rest += n;
-        if (!*rest)
-            return true;
+        places[n_bits++] = (uint8_t)(bit - 1);
+        if (!*text)
+            return n_bits;
     }
 }
 
 static stochsim_status parse_option(number_source *source, size_t index, const char *text,
                                     stochsim_error *error) {
     const source_option *option = &source->kind->options[index];
-    if (option->is_set_of_bits && !parse_set_of_bits(text, &source->options[index]))
+    if (option->is_set_of_bits &&
+        !parse_distinct_bits(text, (uint8_t[SOURCE_BITS]){0}, &source->options[index]))
         return INVALID(error, "%s %s '%s': give distinct %s from 1 to the width",
                        source_name(source), option->name, text, option->name);
     if (option->is_set_of_bits)
@@ -80,43 +79,13 @@ stochsim_status source_parse(number_source *source, const char *text, stochsim_e
     if ((size_t)snprintf(copy, sizeof copy, "%s", text) >= sizeof copy)
         return INVALID(error, "a source's description is limited to %zu bytes", sizeof copy - 1);
     char *rest = copy;
-    TRY(set_kind(source, strsep(&rest, ":"), error));
+    TRY(source_set_kind(source, strsep(&rest, ":"), error));
     while (rest) {
         char *value = strsep(&rest, ":");
         const char *name = strsep(&value, "=");
         TRY(source_set_option(source, name, value ? value : "true", error));
     }
     return source_check(source, error);
-}
-
-/* Whether the source would settle the same without this option. */
-static bool is_at_default(const number_source *settled, size_t option) {
-    number_source without = *settled;
-    without.options[option] = 0;
-    return sources_finish(&without, 1, NULL) == STOCHSIM_OK &&
-           without.options[option] == settled->options[option];
-}
-
-stochsim_status stochsim_spell_source(const char *source, char text[STOCHSIM_SOURCE_TEXT_SIZE],
-                                      stochsim_error *error) {
-    number_source given;
-    TRY(source_parse(&given, source, error));
-    TRY(sources_finish(&given, 1, error));
-    stochsim_error spelt;
-    describe_error(&spelt, "%s", source_name(&given));
-    for (size_t i = 0; i < count_options(given.kind); i++) {
-        const source_option *option = &given.kind->options[i];
-        uint32_t value = given.options[i];
-        if (is_at_default(&given, i))
-            continue;
-        extend_error(&spelt, ":%s=%u", option->name,
-                     option->is_set_of_bits ? bits_for(value) : value);
-        for (unsigned bit = bits_for(value >> 1); option->is_set_of_bits && bit; bit--)
-            if (value >> (bit - 1) & 1U)
-                extend_error(&spelt, "+%u", bit);
-    }
-    snprintf(text, STOCHSIM_SOURCE_TEXT_SIZE, "%.*s", STOCHSIM_SOURCE_TEXT_SIZE - 1, spelt.message);
-    return STOCHSIM_OK;
 }
 
 stochsim_status source_set_table(number_source *source, arena *memory, const double *values,
@@ -159,6 +128,13 @@ stochsim_status sources_finish(number_source *sources, size_t n_sources, stochsi
 
 bool source_varies_by_trial(const number_source *source) {
     return source->kind->varies_by_trial && source->kind->varies_by_trial(source);
+}
+
+bool sources_vary_by_trial(const number_source *sources, size_t n_sources) {
+    for (size_t i = 0; i < n_sources; i++)
+        if (sources[i].n_bits_used && source_varies_by_trial(&sources[i]))
+            return true;
+    return false;
 }
 
 bool source_depends_on_length(const number_source *source) {

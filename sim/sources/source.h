@@ -4,6 +4,12 @@
 
 #include "sim/sources/kinds.h"
 
+/* Reads numbers such as 8+6+5, each from 1 to 32. `places` gets each less 1, and *bits gets those
+ * bits set. Returns how many there are, or 0 if the text is no such list or repeats a number. */
+unsigned parse_distinct_bits(const char *text, uint8_t *places, uint32_t *bits);
+
+/* Makes it a source of this kind, with no option set. */
+stochsim_status source_set_kind(number_source *source, const char *name, stochsim_error *error);
 stochsim_status source_set_option(number_source *source, const char *name, const char *value,
                                   stochsim_error *error);
 /* Checks the options against each other. */
@@ -20,6 +26,8 @@ void source_forget_identity(number_source *source);
 stochsim_status sources_finish(number_source *sources, size_t n_sources, stochsim_error *error);
 
 bool source_varies_by_trial(const number_source *source);
+/* Whether one that is read does. */
+bool sources_vary_by_trial(const number_source *sources, size_t n_sources);
 bool source_depends_on_length(const number_source *source);
 /* Whether the circuit reads it, and its numbers are not ideal. */
 bool source_needs_review(const number_source *source);

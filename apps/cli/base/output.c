@@ -30,15 +30,50 @@ static void outputs_abandon(void) {
         unlink(out->temporary);
 }
 
-static void *await_signal(void *signals) {
-    int number = 0;
-    sigwait(signals, &number);
+static _Noreturn void end_by_signal(int number) {
+    sigset_t only;
     outputs_abandon();
     dprintf(STDERR_FILENO, "%sstochsim: interrupted; finished files and rows are kept%s\n",
             isatty(STDERR_FILENO) ? "\r\033[K" : "", interruption_advice);
-    pthread_sigmask(SIG_UNBLOCK, signals, NULL);
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
     _exit(EXIT_FAILURE);
+}
+
+static struct {
+    void (*cancel)(void *context);
+    void *context;
+    int signal_number; /* It is 0 until a signal has been put off. */
+} deferral;
+
+static void *await_signal(void *signals) {
+    for (int number = 0;;) {
+        sigwait(signals, &number);
+        pthread_mutex_lock(&lock);
+        if (!deferral.cancel || deferral.signal_number)
+            end_by_signal(number);
+        deferral.signal_number = number;
+        deferral.cancel(deferral.context);
+        pthread_mutex_unlock(&lock);
+    }
+    return NULL;
+}
+
+void defer_interruption(void (*cancel)(void *context), void *context) {
+    pthread_mutex_lock(&lock);
+    deferral.cancel = cancel;
+    deferral.context = context;
+    pthread_mutex_unlock(&lock);
+}
+
+void end_deferral(void) {
+    pthread_mutex_lock(&lock);
+    deferral.cancel = NULL;
+    if (deferral.signal_number)
+        end_by_signal(deferral.signal_number);
+    pthread_mutex_unlock(&lock);
 }
 
 void advise_on_interruption(const char *text) {

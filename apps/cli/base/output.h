@@ -20,6 +20,10 @@ typedef struct output {
 void outputs_watch_signals(void);
 /* Sets the end of the message that is shown after a signal. The text must be kept. */
 void advise_on_interruption(const char *text);
+/* Until end_deferral, a first signal only calls `cancel`, on another thread, so that the command
+ * can write what it has. end_deferral then ends the process as that signal would have. */
+void defer_interruption(void (*cancel)(void *context), void *context);
+void end_deferral(void);
 
 /* Each dies if the file has been claimed as an output, or is both an input and an output. */
 void guard_input(const char *path);

@@ -17,6 +17,21 @@ void add_error(error_sums *sums, double value, double exact) {
     sums->sum_exact_squared += exact * exact;
 }
 
+void add_errors_of_counts(error_sums *sums, const stochsim_output *output, uint32_t length,
+                          const uint64_t *counts, const double *exact, size_t stride,
+                          size_t n_counts) {
+    enum { N_AT_A_TIME = 512 };
+    double values[N_AT_A_TIME];
+    error_sums own = *sums; /* A local copy stays in registers. */
+    for (size_t first = 0; first < n_counts; first += N_AT_A_TIME) {
+        size_t n_values = MIN(n_counts - first, N_AT_A_TIME);
+        stochsim_output_values(output, counts + first, n_values, length, values);
+        for (size_t i = 0; i < n_values; i++)
+            add_error(&own, values[i], exact[(first + i) * stride]);
+    }
+    *sums = own;
+}
+
 void add_sums(error_sums *total, const error_sums *part) {
     total->samples += part->samples;
     total->scored += part->scored;

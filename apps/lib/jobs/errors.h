@@ -12,6 +12,10 @@ typedef struct {
 } error_sums;
 
 void add_error(error_sums *sums, double value, double exact);
+/* The same for the values of some counts, in order. An exact value comes every `stride` doubles. */
+void add_errors_of_counts(error_sums *sums, const stochsim_output *output, uint32_t length,
+                          const uint64_t *counts, const double *exact, size_t stride,
+                          size_t n_counts);
 void add_sums(error_sums *total, const error_sums *part);
 stochsim_scores errors_of(const error_sums *sums);
 

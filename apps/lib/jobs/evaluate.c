@@ -4,7 +4,6 @@
 
 #include "apps/lib/jobs/columns.h"
 #include "apps/lib/jobs/counts.h"
-#include "apps/lib/jobs/errors.h"
 
 #include <math.h>
 
@@ -86,8 +85,8 @@ static double signal_to_noise(const error_sums *sums) {
     return power > 0 ? round(1e7 * log10(power / sums->sum_squared)) / 1e6 : NAN;
 }
 
-static void describe_sums(const stochsim_points *points, const char *output, const error_sums *sums,
-                          stochsim_table *row) {
+void describe_error_sums(const stochsim_points *points, const char *output, const error_sums *sums,
+                         stochsim_table *row) {
     set_text(row, "output", output);
     set_whole(row, "points", points->n_points);
     set_whole(row, "samples", sums->scored);
@@ -106,7 +105,7 @@ static void describe_sums(const stochsim_points *points, const char *output, con
 void declare_evaluation_results(const prepared_job *job, stochsim_table *row) {
     row_kind rows = job->experiment->rows;
     if (rows == ROWS_SUMMARY) {
-        describe_sums(job->points, "", &(error_sums){0}, row);
+        describe_error_sums(job->points, "", &(error_sums){0}, row);
         return;
     }
     describe_point(job, 0, "", row);
@@ -182,8 +181,8 @@ static stochsim_status add_summary_rows(const evaluation *v, double seconds,
         describe_trial(e->first_trial + (uint32_t)(i / e->n_lengths), e->lengths[length_index],
                        v->row);
         for (size_t o = 0; o < n_outputs; o++) {
-            describe_sums(v->job->points, stochsim_output_at(e->circuit, o)->name,
-                          &v->sums[i * n_outputs + o], v->row);
+            describe_error_sums(v->job->points, stochsim_output_at(e->circuit, o)->name,
+                                &v->sums[i * n_outputs + o], v->row);
             TRY(result_add_row(v->chunk.run->result, error));
         }
     }
@@ -199,7 +198,8 @@ static void add_totals(const evaluation *v) {
         for (size_t group = 0; group < v->n_groups; group++)
             add_sums(&sums, &v->sums[group * v->chunk.n_series + series]);
         set_whole(totals, "length", v->experiment->lengths[series / v->chunk.n_outputs]);
-        describe_sums(points, stochsim_output_at(v->experiment->circuit, o)->name, &sums, totals);
+        describe_error_sums(points, stochsim_output_at(v->experiment->circuit, o)->name, &sums,
+                            totals);
         set_number(totals, "mean", sums.sum_values / (double)sums.samples);
         set_number(totals, "exact", points->n_points == 1 ? points->exact[o] : NAN);
         set_whole(totals, "unscored", sums.samples - sums.scored);

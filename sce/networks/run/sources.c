@@ -23,6 +23,9 @@ static stochsim_status choose_kind(const stochsim_network *network, const stochs
         return INVALID(error, "give either the design's input_source or the run's source");
     if (design->first_seeds[0] && is_given)
         return INVALID(error, "give either the design's seeds or the run's source");
+    if (options->values.source.is_listed || is_wired(&options->values.source.wiring))
+        return INVALID(
+            error, "a network lays out its own sources, so its source is one kind, with no wiring");
     *source = is_given ? options->values.source : (number_source){.kind = usual_kind(network)};
     if (design->input_source.kind)
         *source = design->input_source;

@@ -62,6 +62,8 @@ static stochsim_status run_unit(unit_run *r) {
     const netlist *net = &unit->faulted->net;
     stochsim_block block = work->blocks[r->span.block];
     block.first_lane += r->span.lane;
+    if (r->pass->numbers.own_sources)
+        unit->run.own_sources = r->pass->numbers.own_sources + r->span.block;
     if (r->pass->numbers.upsets)
         unit->run.upsets = r->pass->numbers.upsets + r->span.block;
     reference_restart(unit, block);

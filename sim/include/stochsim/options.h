@@ -18,7 +18,8 @@ typedef enum {
     STOCHSIM_FOR_FILTERS, /* stochsim_filter, and the reading of pictures */
     STOCHSIM_FOR_ENGINES, /* stochsim_engine_new */
     STOCHSIM_FOR_UPSETS,  /* the studies of upsets */
-    STOCHSIM_FOR_COSTS    /* stochsim_estimate_shared_cost */
+    STOCHSIM_FOR_COSTS,   /* stochsim_estimate_shared_cost */
+    STOCHSIM_FOR_SEARCH   /* the searches for sources */
 } stochsim_scope;
 
 /* The library owns it; later versions may add members at its end. */
@@ -66,7 +67,8 @@ stochsim_status stochsim_options_set_whole(stochsim_options *options, const char
 bool stochsim_options_is_set(const stochsim_options *options, const char *name);
 
 /* Writes a source's description with its options in a fixed order and without those that are at
- * their defaults, so that two descriptions of one source are equal. */
+ * their defaults, so that two descriptions of one source are equal. It takes a list of sources too,
+ * and fails if that does not fit. */
 #define STOCHSIM_SOURCE_TEXT_SIZE 256
 stochsim_status stochsim_spell_source(const char *source, char text[STOCHSIM_SOURCE_TEXT_SIZE],
                                       stochsim_error *error);
