@@ -38,12 +38,20 @@ stochsim_status circuit_check_codes(const stochsim_circuit *circuit, const uint3
     return STOCHSIM_OK;
 }
 
+double stochsim_input_value(const stochsim_input *input, double probability) {
+    if (input->has_range)
+        return fmin(input->low + probability * (input->high - input->low), input->high);
+    return input->bipolar ? 2 * probability - 1 : probability;
+}
+
 stochsim_status stochsim_encode(const stochsim_input *input, double value, uint32_t *code,
                                 stochsim_error *error) {
-    double probability = input->bipolar ? (value + 1) / 2 : value;
-    if (!(value >= (input->bipolar ? -1 : 0) && value <= 1))
-        return INVALID(error, "%s must be from %s to 1, not %s%s", input->name,
-                       input->bipolar ? "-1" : "0",
+    double low = input->has_range ? input->low : -input->bipolar,
+           high = input->has_range ? input->high : 1;
+    double probability = (value - low) / (high - low);
+    if (!(value >= low && value <= high))
+        return INVALID(error, "%s must be from %s to %s, not %s%s", input->name,
+                       text_of_number(low).text, text_of_number(high).text,
                        isnan(value) ? "NaN" : text_of_number(value).text,
                        input->is_pixel ? "; a pixel's value is its grey level / 256" : "");
     *code = (uint32_t)rint(probability * (double)(1U << input->n_bits));
@@ -53,7 +61,7 @@ stochsim_status stochsim_encode(const stochsim_input *input, double value, uint3
 
 double stochsim_decode(const stochsim_input *input, uint32_t code) {
     double probability = input->is_mask_pixel ? code : code / (double)(1U << input->n_bits);
-    return input->bipolar ? 2 * probability - 1 : probability;
+    return stochsim_input_value(input, probability);
 }
 
 double stochsim_output_value(const stochsim_output *output, double count, uint32_t length) {

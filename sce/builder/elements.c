@@ -86,8 +86,10 @@ static stochsim_status read_setting(stochsim_builder *b, const element *e, const
     stochsim_item item = param_of(params, p->name);
     s->is_given = item.kind != STOCHSIM_ITEM_NOTHING;
     if (!s->is_given) {
-        bool is_fitted = param_of(params, "fit").kind != STOCHSIM_ITEM_NOTHING;
-        if (p->kind == PARAM_LIST && p->preset && !is_fitted)
+        bool has_stand_in =
+            param_of(params, "fit").kind != STOCHSIM_ITEM_NOTHING ||
+            (same(p->name, "output") && param_of(params, "state").kind != STOCHSIM_ITEM_NOTHING);
+        if (p->kind == PARAM_LIST && p->preset && !has_stand_in)
             return INVALID(FAILURE(b), "%s needs the parameter %s: %s", e->topic.name, p->name,
                            p->help);
         s->whole = p->kind == PARAM_WHOLE && p->preset ? (uint32_t)strtoul(p->preset, NULL, 10) : 0;
@@ -124,11 +126,13 @@ static stochsim_status read_call(stochsim_builder *b, stochsim_item ports, stoch
         return INVALID(FAILURE(b), "%s takes its inputs in a list, not as %s", e->topic.name,
                        describe_item(ports).message);
     TRY(check_port_count(e, ports.n_items, FAILURE(b)));
-    const char *known[MAX_PARAMS + 2] = {NULL};
+    const char *known[MAX_PARAMS + 3] = {NULL};
     size_t n_params = 0;
     for (; n_params < MAX_PARAMS && e->params[n_params].name; n_params++)
         known[n_params] = e->params[n_params].name;
     known[n_params] = e->bipolar_formula ? "coding" : NULL;
+    if (param_of(params, "sources").kind != STOCHSIM_ITEM_NOTHING)
+        known[n_params + (e->bipolar_formula != NULL)] = "sources";
     TRY(check_params(b, params, e->topic.name, known));
     TRY(read_coding(b, params, &c->bipolar));
     c->has_coding = param_of(params, "coding").kind != STOCHSIM_ITEM_NOTHING;
@@ -139,8 +143,40 @@ static stochsim_status read_call(stochsim_builder *b, stochsim_item ports, stoch
     return STOCHSIM_OK;
 }
 
+static stochsim_status read_sources(stochsim_builder *b, const element *e, stochsim_item listed) {
+    const port each = {.name = "each of sources", .kind = PORT_SOURCE};
+    size_t n_sources = listed.kind == STOCHSIM_ITEM_LIST ? listed.n_items : 1;
+    b->draft.given_sources = ARENA_ARRAY(&b->scratch, number_view *, n_sources + 1);
+    if (!b->draft.given_sources)
+        return NO_MEMORY(FAILURE(b));
+    for (size_t i = 0; i < n_sources; i++) {
+        argument in;
+        TRY(read_argument(b, e, &each,
+                          listed.kind == STOCHSIM_ITEM_LIST ? listed.as.items[i] : listed, &in));
+        b->draft.given_sources[i] = in.source;
+    }
+    b->draft.n_given_sources = n_sources;
+    return STOCHSIM_OK;
+}
+
+/* `listed` is nothing, or the sources that the element would otherwise make. */
+static stochsim_status build_on_sources(stochsim_builder *b, call *c, stochsim_item listed) {
+    draft *d = &b->draft;
+    if (listed.kind == STOCHSIM_ITEM_NOTHING)
+        return element_build(c);
+    TRY(read_sources(b, c->element, listed));
+    size_t n_given = d->n_given_sources;
+    d->n_asked_sources = 0;
+    stochsim_status status = element_build(c);
+    d->n_given_sources = 0;
+    if (status == STOCHSIM_OK && d->n_asked_sources != n_given)
+        return INVALID(FAILURE(b), "sources must list the %zu that it would make, not %zu",
+                       d->n_asked_sources, n_given);
+    return status;
+}
+
 static stochsim_item result_of(const stochsim_builder *b, const call *c, size_t index) {
-    port_kind kind = c->element->results[index].kind;
+    port_kind kind = c->gives_bus ? PORT_BUS : c->element->results[index].kind;
     stochsim_item item = made_item(b, STOCHSIM_ITEM_STREAM, c->out[index].bits[0]);
     if (kind != PORT_STREAM) {
         item.kind = STOCHSIM_ITEM_BUS;
@@ -174,7 +210,7 @@ static stochsim_status add_element(stochsim_builder *b, const char *name, stochs
     call c = {b->elements.items[index], &b->draft, &b->draft.circuit->net, .error = FAILURE(b),
               .line = b->line};
     TRY(read_call(b, ports, params, &c));
-    stochsim_status status = element_build(&c);
+    stochsim_status status = build_on_sources(b, &c, param_of(params, "sources"));
     if (status != STOCHSIM_OK && (b->line || !same(name, b->draft.circuit->name)))
         return FAIL(FAILURE(b), status, "%s: %s", name, FAILURE(b)->message);
     TRY(status);

@@ -37,7 +37,7 @@ static bool are_declared_alike(const stochsim_input *a, const stochsim_input *b)
     return a->n_bits == b->n_bits && a->bipolar == b->bipolar && a->is_pixel == b->is_pixel &&
            a->is_stream == b->is_stream && a->is_position == b->is_position &&
            a->is_kept == b->is_kept && a->starts_from_pixel == b->starts_from_pixel &&
-           a->first_code == b->first_code;
+           a->first_code == b->first_code && a->low == b->low && a->high == b->high;
 }
 
 stochsim_status find_or_add_input(stochsim_builder *b, stochsim_input wanted,
@@ -83,12 +83,29 @@ stochsim_status add_input_of_width(stochsim_builder *b, const char *name, unsign
     return find_or_add_input(b, input, result);
 }
 
+static stochsim_status read_range(stochsim_builder *b, stochsim_item item, stochsim_input *input) {
+    const double *ends = NULL;
+    size_t n_ends = 0;
+    if (item.kind == STOCHSIM_ITEM_NOTHING)
+        return STOCHSIM_OK;
+    TRY(read_list(b, item, "input: range", &ends, &n_ends));
+    if (n_ends != 2 || !(ends[0] < ends[1]) || !isfinite(ends[1] - ends[0]))
+        return INVALID(FAILURE(b), "input: range must be two numbers, the lower first");
+    if (input->bipolar || input->is_pixel)
+        return INVALID(FAILURE(b), "input: a range is not for a pixel, or a bipolar input");
+    input->has_range = true;
+    input->low = ends[0];
+    input->high = ends[1];
+    return STOCHSIM_OK;
+}
+
 static stochsim_status add_input(stochsim_builder *b, const char *name, stochsim_item params,
                                  stochsim_item *result) {
     TRY(check_name(b, name, "input"));
-    TRY(check_params(b, params, "input", (const char *[]){"bits", "coding", NULL}));
+    TRY(check_params(b, params, "input", (const char *[]){"bits", "coding", "range", NULL}));
     stochsim_input input = usual_input(name);
     TRY(read_coding(b, params, &input.bipolar));
+    TRY(read_range(b, param_of(params, "range"), &input));
     TRY(read_optional(b, param_of(params, "bits"), "input: bits", 1, MAX_VALUE_BITS,
                       &input.n_bits));
     if (input.is_pixel && input.n_bits != PIXEL_BITS)

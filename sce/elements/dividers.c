@@ -29,22 +29,54 @@ static stochsim_status build_index(call *c, uint32_t n_entries, bus *index) {
     return STOCHSIM_OK;
 }
 
-static stochsim_status build_cordiv(call *c) {
-    uint32_t n_entries = whole(c, "entries");
-    wire dividend = c->in[0].stream, divisor = c->in[1].stream;
-    wire flip_flops[MAX_ENTRIES], history[MAX_ENTRIES + 1];
+/* Fills `history` with the quotient bits that are remembered, the oldest first. */
+static void remember_quotient(netlist *net, wire dividend, wire divisor, uint32_t n_entries,
+                              wire *history) {
+    wire flip_flops[MAX_ENTRIES];
     for (uint32_t i = 0; i < n_entries; i++) {
-        flip_flops[i] = netlist_state(c->net, NODE_REGISTER, 2, i % 2);
-        history[i] = netlist_state_bits(c->net, flip_flops[i]).bits[0];
+        flip_flops[i] = netlist_state(net, NODE_REGISTER, 2, i % 2);
+        history[i] = netlist_state_bits(net, flip_flops[i]).bits[0];
     }
     history[n_entries] = dividend;
     for (uint32_t i = 0; i < n_entries; i++)
-        netlist_connect(c->net, flip_flops[i],
-                        (wire[]){netlist_mux(c->net, divisor, history[i + 1], history[i])});
+        netlist_connect(net, flip_flops[i],
+                        (wire[]){netlist_mux(net, divisor, history[i + 1], history[i])});
+}
+
+static stochsim_status build_cordiv(call *c) {
+    uint32_t n_entries = whole(c, "entries");
+    wire dividend = c->in[0].stream, divisor = c->in[1].stream, history[MAX_ENTRIES + 1];
+    remember_quotient(c->net, dividend, divisor, n_entries, history);
     bus index;
     TRY(build_index(c, n_entries, &index));
     return give(
         c, netlist_mux(c->net, divisor, dividend, bus_select(c->net, &index, history, n_entries)));
+}
+
+/* The counter is read after this cycle's step. */
+static wire regenerated(call *c, wire x, uint32_t n_bits, number_view *source) {
+    bus before = saturating_counter(c->net, 1U << n_bits, 1U << (n_bits - 1), x, WIRE_1);
+    circuit_value estimate = {.fraction =
+                                  bus_counter_step(c->net, &before, low_bits(n_bits), x, WIRE_1)};
+    return inner_stream(c, &estimate, source, "estimate");
+}
+
+static stochsim_status build_iscbdiv(call *c) {
+    wire dividend = c->in[0].stream, divisor = c->in[1].stream, history[3];
+    uint32_t n_bits = whole(c, "regenerate");
+    c->is_outside_range = n_bits > 0;
+    if (n_bits) {
+        number_view *shared = draft_run_source(c->draft);
+        dividend = regenerated(c, dividend, n_bits, shared);
+        divisor = regenerated(c, divisor, n_bits, shared);
+    }
+    dividend = moved_ones(c, dividend, low_bits(whole(c, "depth")),
+                          netlist_xor(c->net, dividend, divisor));
+    remember_quotient(c->net, dividend, divisor, 2, history);
+    wire picked =
+        circuit_add_site(c->draft->circuit, view_bit(c->net, source_on(c, 2), 0), "select", true);
+    return give(c, netlist_mux(c->net, divisor, dividend,
+                               netlist_mux(c->net, picked, history[1], history[0])));
 }
 
 /* Gaines's integrator: a counter that is a stream generator's value. Returns the stream. */
@@ -84,6 +116,49 @@ static stochsim_status build_sqrt(call *c) {
     return give(c, root);
 }
 
+/* The bit-inserting roots put out x OR a bit of their own, which follows from the output. */
+static wire start_insertion(call *c, wire *flip_flop, wire *inserted) {
+    *flip_flop = netlist_state(c->net, NODE_REGISTER, 2, 0);
+    *inserted = netlist_state_bits(c->net, *flip_flop).bits[0];
+    return netlist_or(c->net, c->in[0].stream, *inserted);
+}
+
+static stochsim_status build_bisqrt_jk(call *c) {
+    wire flip_flop = WIRE_0, inserted = WIRE_0, root = start_insertion(c, &flip_flop, &inserted);
+    netlist_connect(c->net, flip_flop,
+                    (wire[]){netlist_gate(c->net, IN_A & ~IN_B, root, inserted, WIRE_0)});
+    return give(c, root);
+}
+
+static stochsim_status build_bisqrt_is(call *c) {
+    wire flip_flop = WIRE_0, inserted = WIRE_0, root = start_insertion(c, &flip_flop, &inserted);
+    wire phase = netlist_state(c->net, NODE_REGISTER, 2, 0),
+         is_odd = netlist_state_bits(c->net, phase).bits[0];
+    netlist_connect(c->net, phase, (wire[]){netlist_not(c->net, is_odd)});
+    netlist_connect(c->net, flip_flop,
+                    (wire[]){netlist_gate(c->net, IN_A & ~IN_B, root, is_odd, WIRE_0)});
+    return give(c, root);
+}
+
+/* The accumulator gains x and the inserted bit, and pays out a 1 whenever it can. */
+static stochsim_status build_bisqrt_o(call *c) {
+    enum { LAG = 4 };
+    netlist *net = c->net;
+    wire x = c->in[0].stream, flip_flop = WIRE_0, inserted = WIRE_0,
+         either = start_insertion(c, &flip_flop, &inserted);
+    bus owed = saturating_counter(net, 1U << whole(c, "depth"), 0, x,
+                                  netlist_not(net, netlist_xor(net, x, inserted)));
+    wire root = netlist_or(net, either, bus_at_least(net, &owed, 1)), earlier = root;
+    for (unsigned i = 0; i < LAG; i++)
+        earlier = netlist_delay(net, earlier, i % 2 == 0);
+    netlist_connect(net, flip_flop,
+                    (wire[]){netlist_gate(net, IN_A & ~IN_B, root, earlier, WIRE_0)});
+    return give(c, root);
+}
+
+#define BIT_INSERTING                                                              \
+    .ports = {STREAM("x")}, .results = {STREAM("y")}, .traits = NEEDS_INDEPENDENT, \
+    .formula = "sqrt(x)"
 #define INTEGRATOR            \
     .results = {STREAM("y")}, \
     .params = {               \
@@ -102,6 +177,21 @@ const element DIVIDER_ELEMENTS[] = {
                       "the entry read in each cycle, 0 being the oldest; by default 0, 1, 2, ...")},
      .notes = "Where b is 1 it passes and remembers a; elsewhere it repeats a remembered bit. Chen "
               "and Hayes."},
+    {{"iscbdiv", "divide streams of any correlation (ISCBDIV)"},
+     build_iscbdiv,
+     .ports = {STREAM("a"), STREAM("b"), PORT("source", SOURCE, UNIPOLAR)},
+     .results = {STREAM("y")},
+     .formula = "quotient(a, b, 0)",
+     .params = {WHOLE("depth", "2", 1, 16, "bits of the counter of held ones"),
+                WHOLE("regenerate", "0", 0, 16,
+                      "bits of a counter that first generates each input anew; 0 for none")},
+     .tolerance = 0.2,
+     .range = "with a depth of at least 2, and without regenerate",
+     .notes = "A `skewed_synchronizer` feeds a `cordiv` of two entries, of which the source's top "
+              "bit picks one. "
+              "With `regenerate` = n, each input steps an up-down counter from the middle, and one "
+              "more source turns both into streams. "
+              "That estimates the inputs only in a run of 2^n cycles. Wu and others."},
     {{"div", "divide, with a counter in a feedback loop"},
      build_div,
      .ports = {STREAM("a"), STREAM("b"), PORT("source", SOURCE, UNIPOLAR)},
@@ -124,4 +214,20 @@ const element DIVIDER_ELEMENTS[] = {
      .tolerance = 0.02,
      .range = "with a depth of at least 5",
      .notes = "Gaines; recalled."},
+    {{"bisqrt_jk", "square root by inserting ones, with a JK flip-flop (BISQRT-S-JK)"},
+     build_bisqrt_jk,
+     BIT_INSERTING,
+     .tolerance = 0.2,
+     .notes = "The steady state is 2x / (1 + x). Wu and others."},
+    {{"bisqrt_is", "square root by inserting ones in every other cycle (BISQRT-S-IS)"},
+     build_bisqrt_is,
+     BIT_INSERTING,
+     .tolerance = 0.2,
+     .notes = "The steady state is x + x (1 - x) / 2. Wu and others."},
+    {{"bisqrt_o", "square root by inserting ones, with an accumulator (BISQRT-O)"},
+     build_bisqrt_o,
+     BIT_INSERTING,
+     .params = {WHOLE("depth", "3", 1, 16, "bits of the accumulator")},
+     .tolerance = 0.2,
+     .notes = "It adds y (1 - y) to x, with the second y four cycles old. Wu and others."},
     {.build = NULL}};

@@ -69,6 +69,7 @@ typedef struct {
     argument in[MAX_PORTS];
     setting settings[MAX_PARAMS];
     bus out[MAX_RESULTS];
+    bool gives_bus; /* It does so this time, though its row has a stream. */
     bool is_outside_range;
     double settling_cycles;  /* The length that the formula needs, if that is unusually long. */
     uint32_t longest_sample; /* In cycles, if it cannot hold every sample of a signal. */

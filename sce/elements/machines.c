@@ -93,6 +93,14 @@ static stochsim_status look_up(call *c, const char *name, const bus *address, ui
     return STOCHSIM_OK;
 }
 
+static bool is_saturating_counter(const setting *next, uint32_t n_states) {
+    bool counts = next->n_items == 2 * (size_t)n_states;
+    for (size_t state = 0; counts && state < n_states; state++)
+        counts = next->list[2 * state] == (double)step_within(state, -1, n_states) &&
+                 next->list[2 * state + 1] == (double)step_within(state, 1, n_states);
+    return counts;
+}
+
 static stochsim_status build_state_machine(call *c) {
     const argument *x = &c->in[0];
     size_t n_rows = setting_of(c, "next")->n_items, n_outputs = setting_of(c, "output")->n_items;
@@ -101,20 +109,27 @@ static stochsim_status build_state_machine(call *c) {
         return INVALID(c->error,
                        "next needs 2^%zu numbers for each of at least 2 states, but has %zu",
                        x->n_streams, n_rows);
-    if (n_outputs != n_states && n_outputs != n_rows)
+    c->gives_bus = whole(c, "state");
+    if (!c->gives_bus && n_outputs != n_states && n_outputs != n_rows)
         return INVALID(c->error,
                        "output needs %u bits, one for each state, or %zu, one for each step",
                        n_states, n_rows);
     uint32_t start = setting_of(c, "start")->is_given ? whole(c, "start") : n_states / 2;
     if (start >= n_states)
         return INVALID(c->error, "start must be below %u", n_states);
+    if (c->gives_bus && is_saturating_counter(setting_of(c, "next"), n_states)) {
+        needs_crossings(c, n_states);
+        return give_bus(c, saturating_counter(c->net, n_states, start, x->streams[0], WIRE_1));
+    }
 
     wire machine = netlist_state(c->net, NODE_REGISTER, n_states, start);
     bus state = netlist_state_bits(c->net, machine), step = {.n_bits = 0}, next, output;
     for (size_t i = 0; i < x->n_streams + state.n_bits; i++)
         step.bits[step.n_bits++] = i < x->n_streams ? x->streams[i] : state.bits[i - x->n_streams];
     TRY(look_up(c, "next", &step, n_states, &next));
-    TRY(look_up(c, "output", n_outputs == n_states ? &state : &step, 2, &output));
+    output = state;
+    if (!c->gives_bus)
+        TRY(look_up(c, "output", n_outputs == n_states ? &state : &step, 2, &output));
     netlist_connect(c->net, machine, next.bits);
     return give_bus(c, output);
 }
@@ -188,12 +203,13 @@ const element MACHINE_ELEMENTS[] = {
      build_state_machine,
      .ports = {PORT("x", STREAMS, UNIPOLAR)},
      PLAIN_Y,
-     .formula = "steady_state(next, output, start, x)",
+     .formula = "steady_state(next, output, start, x, state)",
      .params = {PARAM("next", LIST, "0+1+0+2+1+3+2+3", 0, MAX_STATES,
                       "for each state from 0, the next state for each input"),
                 PARAM("output", LIST, "0+0+1+1", 0, 1,
                       "a bit for each state, or one for each entry of `next`"),
-                WHOLE("start", NULL, 0, MAX_STATES, "the first state; by default states / 2")},
+                WHOLE("start", NULL, 0, MAX_STATES, "the first state; by default states / 2"),
+                SWITCH("state", "1 gives the state as a bus in place of y, and needs no `output`")},
      .notes = "x is one stream, or an array whose first is the input's lowest bit. Tables may be "
               "nested, a row for each state."},
     {.build = NULL}};

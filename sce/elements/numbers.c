@@ -41,6 +41,8 @@ number_view *draft_add_source(draft *d, const number_source *source) {
 }
 
 number_view *draft_run_source(draft *d) {
+    if (d->n_asked_sources++ < d->n_given_sources)
+        return d->given_sources[d->n_asked_sources - 1];
     number_source source = d->options->values.source;
     size_t index = d->n_run_sources++;
     d->circuit->summary.uses_run_source = true;

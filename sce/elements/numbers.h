@@ -11,6 +11,9 @@ typedef struct {
     stochsim_circuit *circuit;
     const stochsim_options *options;
     size_t n_run_sources, n_charged_bytes;
+    /* The element at hand gets these in place of the run's sources, as far as they go. */
+    struct number_view **given_sources;
+    size_t n_given_sources, n_asked_sources;
     uint32_t n_views;
     bool has_product_warning;
     unsigned n_fit_warnings;

@@ -53,7 +53,7 @@ end
 
 -- Half of each state's share stays put in a round, so that a periodic machine settles too.
 -- Returns nothing if it has not settled within the rounds that the sandbox allows.
-function scope.steady_state(successors, outputs, start, x)
+function scope.steady_state(successors, outputs, start, x, gives_state)
   local n_inputs = 1 << #x
   local n_states, chances, shares = #successors // n_inputs, {}, {}
   for row = 0, n_inputs - 1 do chances[row] = chance_of(row, x) end
@@ -65,7 +65,7 @@ function scope.steady_state(successors, outputs, start, x)
       local state, to = step // n_inputs, successors[step + 1]
       local flow = shares[state] * chances[step % n_inputs]
       moved[to] = moved[to] + flow / 2
-      mean = mean + flow * outputs[(#outputs == n_states and state or step) + 1]
+      mean = mean + flow * (gives_state == 1 and state or outputs[(#outputs == n_states and state or step) + 1])
     end
     for state = 0, n_states - 1 do change = change + math.abs(moved[state] - shares[state]) end
     if change < 1e-12 then return mean end

@@ -49,7 +49,7 @@ static void settle_inputs(const trace *t, uint32_t *codes, const bool *is_given)
         for (const char *bit = bits; *bit; bit++)
             n_ones += *bit == '1';
         double share = (double)n_ones / (double)strlen(bits);
-        stochsim_encode(input, input->bipolar ? 2 * share - 1 : share, &codes[i], NULL);
+        stochsim_encode(input, stochsim_input_value(input, share), &codes[i], NULL);
     }
 }
 
@@ -111,7 +111,10 @@ static void set_expectations(trace *t) {
     const run_choices *c = t->choices;
     for (size_t i = 0; i < c->summary->n_inputs; i++) {
         const stochsim_input *input = stochsim_input_at(c->circuit, i);
-        expect(t, input->name, (stochsim_output){.bipolar = input->bipolar, .scale = 1},
+        expect(t, input->name,
+               (stochsim_output){.bipolar = input->bipolar,
+                                 .scale = input->has_range ? input->high - input->low : 1,
+                                 .offset = input->low},
                stochsim_decode(input, t->codes[i]));
     }
     double *exact = NEW(double, c->summary->n_outputs);

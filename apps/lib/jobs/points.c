@@ -160,7 +160,7 @@ static stochsim_status lay_grid(stochsim_points *points, const char *circuit_nam
         in->codes = ARENA_ARRAY(&points->layout, uint32_t, points->grid);
         for (uint32_t step = 0; in->codes && step < points->grid; step++) {
             double probability = (double)step / points->grid;
-            stochsim_encode(&in->declared, in->declared.bipolar ? 2 * probability - 1 : probability,
+            stochsim_encode(&in->declared, stochsim_input_value(&in->declared, probability),
                             &in->codes[step], NULL);
         }
         *n_points *= points->grid;

@@ -1,6 +1,6 @@
 """The functions that describe a circuit. Each is a call of the library's builder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,9 +24,9 @@ def _given(**params: object) -> dict[str, object] | None:
     return {name: value for name, value in params.items() if value is not None} or None
 
 
-def input(name: str, bits: int | None = None, coding: str | None = None) -> Part:
-    """An input of 1 to 16 bits, "unipolar" or "bipolar". `current` and `previous` are pixels."""
-    part: Part = _call("add_input", name, _given(bits=bits, coding=coding))
+def input(name: str, bits: int | None = None, coding: str | None = None, range: Sequence[float] | None = None) -> Part:
+    """An input of 1 to 16 bits, "unipolar", "bipolar" or with a (low, high). `current` and `previous` are pixels."""
+    part: Part = _call("add_input", name, _given(bits=bits, coding=coding, range=range))
     return part
 
 

@@ -346,7 +346,7 @@ class Circuit:
         """
         prepared, name = self._at_one_length(settings, HARDWARE_KEYWORDS | {"overwrite"}), Path(self.name).stem
         built = prepared.built
-        halves = {port: 0.0 if declared.bipolar else 0.5 for port, declared in built.inputs.items()}
+        halves = {port: c.input_value(declared, 0.5) for port, declared in built.inputs.items()}
         given = GivenInputs(built, {} if inputs is None else inputs, (), may_be_bits=False)
         if given.shape:
             raise ValueError("a test bench takes one number for each input")

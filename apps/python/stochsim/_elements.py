@@ -44,7 +44,7 @@ def _function_of(element: bytes) -> Callable[..., Any]:
         except TypeError as cause:
             raise TypeError(f"{name}{signature}: {cause}") from None
 
-    def function(*positional: Any, **named: Any) -> Any:
+    def function(*positional: Any, sources: Any = None, **named: Any) -> Any:
         # Signature.bind would take most of the time of a repeated run, so it only words the errors.
         given = dict(zip(names, positional, strict=False), **named)
         if len(given) < len(positional) + len(named) or not signature.parameters.keys() >= given.keys() >= needed:
@@ -52,6 +52,8 @@ def _function_of(element: bytes) -> Callable[..., Any]:
         ports = [given.pop(port, None) for port in port_names]
         while len(ports) > len(needed) and ports[-1] is None:
             ports.pop()
+        if sources is not None:
+            given["sources"] = sources
         return current().call("add_element", (element,), ports, given or None)
 
     page = written_by(lambda file: c.write_element_help(element, file))[0].partition("`: ")[2]

@@ -57,6 +57,9 @@ typedef struct {
     bool is_kept, starts_from_pixel;
     uint32_t first_code;
     size_t next_output;
+    bool has_range; /* Then the probabilities 0 and 1 stand for `low` and `high`, and it has no
+                       coding. */
+    double low, high;
 } stochsim_input;
 
 typedef struct {
@@ -102,6 +105,8 @@ size_t stochsim_output_wire(const stochsim_circuit *circuit, size_t output, unsi
  * ties to even, and fails outside the input's range. */
 stochsim_status stochsim_encode(const stochsim_input *input, double value, uint32_t *code,
                                 stochsim_error *error);
+/* The value that a probability stands for. */
+double stochsim_input_value(const stochsim_input *input, double probability);
 double stochsim_decode(const stochsim_input *input, uint32_t code);
 double stochsim_output_value(const stochsim_output *output, double count, uint32_t length);
 
