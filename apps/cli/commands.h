@@ -25,6 +25,7 @@ enum {
     FOR_PLAIN_MASKS = 1 << 15,
     FOR_UPSETS = 1 << 16,
     FOR_SEARCH = 1 << 17,
+    FOR_APPROXIMATE = 1 << 18,
     FOR_ANY = 1 << 19
 };
 
@@ -54,6 +55,7 @@ void command_sweep(const arguments *args, job_kind kind);
 void command_sensitivity(const arguments *args, job_kind kind);
 void command_upsets(const arguments *args, job_kind kind);
 void command_search(const arguments *args, job_kind kind);
+void command_approximate(const arguments *args);
 void command_trace(const arguments *args);
 void command_list(const arguments *args);
 void command_show(const arguments *args);

@@ -19,7 +19,9 @@ static const flag_spec OWN_FLAGS[] = {
      "with --liberty, write the mapped lane and its switching there; also -o"},
     {"overwrite", NULL, FOR_PLAIN_PICTURES | FOR_EXPORT | FOR_COST,
      "replace files in that folder even if stochsim did not write them"},
-    {"csv", "FILE", JOBS | FOR_TRACE | FOR_COST | FOR_BENCH,
+    {"output", "FILE", FOR_APPROXIMATE, "write the circuit to this Lua file; also -o"},
+    {"overwrite", NULL, FOR_APPROXIMATE, "replace that file even if stochsim did not write it"},
+    {"csv", "FILE", JOBS | FOR_TRACE | FOR_COST | FOR_BENCH | FOR_APPROXIMATE,
      "write rows to this file, or with - to standard output"},
     {"circuit", "NAME", FOR_SEGMENT,
      "fsm (default), xor, binary, kde, kde-binary, background, background-binary, or a Lua or "
@@ -69,6 +71,15 @@ static const flag_spec OWN_FLAGS[] = {
     {"sites", NULL, FOR_SHOW, "list the fault sites"},
     {"dot", NULL, FOR_SHOW, "draw the circuit for Graphviz"},
 
+    {"error", "E", FOR_APPROXIMATE, "the largest relative error of the fit (default 0.02)"},
+    {"method", "NAME", FOR_APPROXIMATE, "gates, resc or fsm (default: whichever is smallest)"},
+    {"degree", "N", FOR_APPROXIMATE, "of resc (default: the least that meets the error)"},
+    {"states", "N", FOR_APPROXIMATE, "of fsm (default: the fewest that meet the error)"},
+    {"domain", "LOW..HIGH", FOR_APPROXIMATE,
+     "of the variables, or one for each, joined by commas (default 0..1)"},
+    {"objective", "NAME", FOR_APPROXIMATE,
+     "core for the least core area (default), or whole to count the generators too"},
+
     {"points", "FILE", FOR_SWEEP, "a CSV file with a combination of settings in each row"},
     {"resume", NULL, FOR_SWEEP, "add the rows that the --csv file lacks"},
     {"overwrite", NULL, FOR_SWEEP,
@@ -108,16 +119,19 @@ static const unsigned COMMANDS_OF_SCOPE[] = {[STOCHSIM_FOR_BUILDING] = CIRCUITS,
                                              [STOCHSIM_FOR_FRAMES] = PICTURES,
                                              [STOCHSIM_FOR_MASKS] = FOR_SEGMENT,
                                              [STOCHSIM_FOR_FILTERS] = FOR_FILTER,
-                                             [STOCHSIM_FOR_ENGINES] = JOBS,
+                                             [STOCHSIM_FOR_ENGINES] = JOBS | FOR_APPROXIMATE,
                                              [STOCHSIM_FOR_UPSETS] = FOR_UPSETS | FOR_SWEEP,
-                                             [STOCHSIM_FOR_COSTS] = FOR_COST | FOR_SWEEP,
+                                             [STOCHSIM_FOR_COSTS] =
+                                                 FOR_COST | FOR_SWEEP | FOR_APPROXIMATE,
                                              [STOCHSIM_FOR_SEARCH] = FOR_SEARCH};
 
 /* Commands that take a setting beyond its scope. */
 static const struct {
     const char *name;
     unsigned commands;
-} FURTHER_USES[] = {{"seed", FOR_COST | FOR_SHOW},
+} FURTHER_USES[] = {{"seed", FOR_COST | FOR_SHOW | FOR_APPROXIMATE},
+                    {"source", FOR_APPROXIMATE},
+                    {"length", FOR_APPROXIMATE},
                     {"fault-sites", FOR_SHOW},
                     {"clean", FOR_COST},
                     {"liberty", CIRCUITS},
@@ -189,6 +203,9 @@ const command COMMANDS[] = {
      "stochsim search eval mul --grid 256 --source lfsr:width=8 --length 255 --vary "
      "seed,taps,order",
      FOR_SEARCH, .study = command_search},
+    {"approximate", "FORMULA", "make a circuit for a function of x, y and z",
+     "stochsim approximate 'math.sin(x)' --error 0.02 -o sine.lua", FOR_APPROXIMATE,
+     .run = command_approximate},
     {"trace", "CIRCUIT", "show one lane's wires, cycle by cycle",
      "stochsim trace mul --in a=0.25,b=0.5 --length 32", FOR_TRACE, .run = command_trace},
     {"list", "[elements|sources|circuits]", "list what is built in", "stochsim list elements", 0,

@@ -9,6 +9,8 @@ typedef struct {
     const char *text;
     size_t n_bytes;
     const element *element; /* In place of the text. */
+    stochsim_model *model;  /* NULL, or an exact model from outside the text. */
+    void *model_context;
 } origin;
 
 static void load_text(lua_State *lua, const char *text, size_t n_bytes) {
@@ -73,8 +75,11 @@ static stochsim_status run_script(script *s, origin *from, stochsim_circuit **ci
     if (status == STOCHSIM_INVALID && s->circuit->printed.count)
         extend_error(error, " (last printed: %s)", s->last_printed.message);
     TRY(status);
+    if (from->model)
+        stochsim_set_model(s->builder, from->model, from->model_context, NULL);
     TRY(stochsim_builder_finish(s->builder, circuit, error));
-    s->circuit->summary.model_digest = digest_of_model(s, from);
+    if (!from->model)
+        s->circuit->summary.model_digest = digest_of_model(s, from);
     s->circuit->summary.text_digest = from->text ? digest_bytes(0, from->text, from->n_bytes) : 0;
     return STOCHSIM_OK;
 }
@@ -87,7 +92,7 @@ static stochsim_status make_circuit(const char *name, origin from, const stochsi
         return NO_MEMORY(error);
     s->builder = stochsim_builder_new(name, options);
     stochsim_status status = run_script(s, &from, circuit, error);
-    if (*circuit && (*circuit)->summary.has_exact)
+    if (*circuit && (*circuit)->summary.has_exact && !from.model)
         (*circuit)->model.free = free_script;
     else
         free_script(s);
@@ -97,7 +102,15 @@ static stochsim_status make_circuit(const char *name, origin from, const stochsi
 stochsim_status stochsim_circuit_from_lua(const char *name, const char *text, size_t n_bytes,
                                           const stochsim_options *options,
                                           stochsim_circuit **circuit, stochsim_error *error) {
-    return make_circuit(name, (origin){text, n_bytes, NULL}, options, circuit, error);
+    return make_circuit(name, (origin){.text = text, .n_bytes = n_bytes}, options, circuit, error);
+}
+
+stochsim_status stochsim_circuit_with_model(const char *name, const char *text, size_t n_bytes,
+                                            stochsim_model *model, void *context,
+                                            const stochsim_options *options,
+                                            stochsim_circuit **circuit, stochsim_error *error) {
+    origin from = {.text = text, .n_bytes = n_bytes, .model = model, .model_context = context};
+    return make_circuit(name, from, options, circuit, error);
 }
 
 stochsim_status stochsim_circuit_from_element(const char *name, const stochsim_options *options,

@@ -29,6 +29,7 @@
 #include "stochsim/networks.h"
 #include "stochsim/search.h"
 #include "stochsim/simulation.h"
+#include "stochsim/synthesis.h"
 #include "stochsim/upsets.h"
 
 #endif

@@ -30,3 +30,12 @@ uint64_t digest_file(uint64_t digest, const char *path) {
     fclose(file);
     return digest;
 }
+
+bool file_starts_with(const char *path, const char *text) {
+    FILE *file = fopen(path, "re");
+    while (file && *text && getc(file) == (unsigned char)*text)
+        text++;
+    if (file)
+        fclose(file);
+    return !*text;
+}

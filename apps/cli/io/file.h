@@ -9,5 +9,7 @@ file_contents read_input_file(const char *path, size_t most_megabytes);
 
 /* Extends a digest by a file's bytes, or dies. */
 uint64_t digest_file(uint64_t digest, const char *path);
+/* It is false if the file cannot be read. */
+bool file_starts_with(const char *path, const char *text);
 
 #endif

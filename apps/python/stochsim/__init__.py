@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from . import _elements, _messages, _native, plot
+from ._approximate import Approximation, approximate
 from ._builder import (
     bernstein,
     cycles,
@@ -39,6 +40,7 @@ from ._modules import Module, module
 from ._parts import Bus, Part, Wire
 from ._pictures import PictureResult, filter, score, segment
 from ._results import Output, Result
+from ._search import pareto, search
 from ._simulation import Simulation
 from ._sweep import sweep
 from ._upsets import UpsetResult, upsets
@@ -49,11 +51,11 @@ if _TYPE_CHECKING:
     from .nn._matmul import matmul
 
 __all__ = [
-    "Bus", "Circuit", "Module", "Output", "Part", "PictureResult", "Result", "Simulation", "StochsimWarning",
-    "UpsetResult", "Wire", "bernstein", "circuit", "cycles", "data", "devices", "exact", "filter", "frame_position",
-    "input", "invert", "kept", "load", "mask_pixel", "matmul", "module", "nn", "output", "param", "permute", "pixel",
-    "plot", "progressive_error", "register", "scc", "score", "segment", "source", "stability", "stream", "sweep",
-    "upsets", "wire", "zce",
+    "Approximation", "Bus", "Circuit", "Module", "Output", "Part", "PictureResult", "Result", "Simulation",
+    "StochsimWarning", "UpsetResult", "Wire", "approximate", "bernstein", "circuit", "cycles", "data", "devices",
+    "exact", "filter", "frame_position", "input", "invert", "kept", "load", "mask_pixel", "matmul", "module", "nn",
+    "output", "param", "pareto", "permute", "pixel", "plot", "progressive_error", "register", "scc", "score", "search",
+    "segment", "source", "stability", "stream", "sweep", "upsets", "wire", "zce",
 ]  # fmt: skip
 __version__ = _native.decode(_native.c.version())
 

@@ -28,7 +28,7 @@ SEGMENT_KEYWORDS, FILTER_KEYWORDS = (
 SCORE_KEYWORDS = frozenset({"first_frame", "truth_moving", "truth_unscored"})
 
 
-def _texts_of(result: Handle) -> list[str]:
+def texts_of(result: Handle) -> list[str]:
     return [decode(text) for text_at in (c.result_warning_at, c.result_note_at) for text in each(text_at, result)]
 
 
@@ -39,7 +39,7 @@ class PictureResult:
         self._made, self._result = made, result if has_curve else None
         self._frame_rows = rows_of(c.result_rows(result))
         self._rows = [row | costs_by_length.get(row["length"], {}) for row in rows_of(c.result_totals(result))]
-        self.warnings = _texts_of(result)
+        self.warnings = texts_of(result)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_result": None} | ({"curve": self.curve} if self._result else {})
@@ -185,7 +185,7 @@ def score(masks: Any, truth: Any, **settings: Any) -> dict[str, float]:
     options = Settings(settings, SCORE_KEYWORDS).options()
     frames = Frames(masks, truth, options, is_filter=False)
     result = awaited(made_by, c.score_masks, c.result_free, options, frames.handle)
-    warn(_texts_of(result))
+    warn(texts_of(result))
     return rows_of(c.result_totals(result))[0]
 
 

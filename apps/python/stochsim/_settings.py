@@ -20,7 +20,7 @@ SCOPES = {
     for setting in each(c.setting_at)
     if not setting.is_for_programs or decode(setting.name) == "empty-classes"
 }
-LIST_VALUED = ("fault_sites", "truth_moving", "truth_unscored")  # A list given to one of these is one value.
+LIST_VALUED = ("fault_sites", "truth_moving", "truth_unscored", "vary")  # A list given to one of these is one value.
 SHORTCUTS = ("threshold", "states", "history")
 WHERE_INPUTS_AND_PARAMS_GO = "a circuit's inputs go in one dict, and its parameters in params={...}"
 

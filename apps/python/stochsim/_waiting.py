@@ -45,12 +45,16 @@ class ProgressBar:
 
 
 def interruptibly(
-    work: Callable[[Monitor], T], shows_progress: bool = True, share_done: Callable[[float], float] = float
+    work: Callable[[Monitor], T],
+    shows_progress: bool = True,
+    share_done: Callable[[float], float] = float,
+    keeps_partial: bool = False,
 ) -> T:
     """Does the work on another thread, so that the main thread can show its progress and cancel it on Ctrl-C.
 
     Python handles a signal only between its own instructions, and so never during a call of the library.
-    `share_done` turns the monitor's share into the share of the whole work.
+    `share_done` turns the monitor's share into the share of the whole work. With `keeps_partial`, Ctrl-C waits for
+    the cancelled work, and gives its result if it has one.
     """
     monitor = new("monitor")
     if threading.current_thread() is not threading.main_thread():
@@ -71,10 +75,12 @@ def interruptibly(
         with ProgressBar(shows_progress) as bar:
             while not is_done.wait(0.05):
                 bar.show(share_done(monitor.share_done))
-    except BaseException:
+    except BaseException as cause:
         monitor.is_cancelled = True
-        is_done.wait(0.5)
-        raise
+        may_keep = keeps_partial and isinstance(cause, KeyboardInterrupt)
+        is_done.wait(None if may_keep else 0.5)
+        if not (may_keep and results):
+            raise
     if failures:
         raise failures.pop()
     return results[0]

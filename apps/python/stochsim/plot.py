@@ -10,12 +10,13 @@ from ._arrays import as_bits
 from ._frames import Frames, is_path, pictures_in, samples_of
 from ._messages import unknown_name
 from ._metrics import interval
+from ._search import RESULT_KEYS, designs_in
+from ._search import pareto as unbeaten
 from ._settings import make_options
 
-__all__ = ["curve", "error", "masks", "streams", "upsets"]
+__all__ = ["curve", "error", "masks", "pareto", "streams", "upsets"]
 
 USUAL_ERRORS = ("error_rate", "mae", "mean_error")
-RESULT_KEYS = ["output", "length", "result_length"]
 TRIVIAL_ANSWERS = {"error_rate": "empty mask", "mae": "black picture"}
 AXIS_LABELS = {
     "length": "stream length (cycles)",
@@ -26,6 +27,9 @@ AXIS_LABELS = {
     "truth_best_f1": "best F1 against the true masks",
     "mae": "mean absolute error",
     "rmse": "root mean square error",
+    "area_um2": "area (\N{MICRO SIGN}m\N{SUPERSCRIPT TWO})",
+    "delay_ns": "delay (ns)",
+    "energy_pj": "energy for each result (pJ)",
     "psnr": "PSNR (dB)",
     "snr": "signal to noise (dB)",
 }
@@ -126,6 +130,28 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
     _lay_out_axis(ax, "x", table[x])
     _lay_out_axis(ax, "y", table[y])
     ax.autoscale_view()  # The margins were those of a linear scale.
+    return _finish(ax)
+
+
+def pareto(table: Any, x: str, y: str, by: str | Sequence[str] = (), ax: Any = None) -> Any:
+    """Every design as a point, with a line through those that nothing beats, and a marker for each value of `by`.
+
+    Less is better on both axes, except for scores such as F1 and PSNR.
+    """
+    groups = [by] if isinstance(by, str) else list(by)
+    designs = designs_in(table, [x, y])
+    for name in set(groups) - set(designs.columns):
+        raise unknown_name("column", name, map(str, designs.columns))
+    gains = [name for name in (x, y) if name.endswith(LINEAR_SCORES)]
+    front = unbeaten(designs, [name for name in (x, y) if name not in gains], gains).sort_values(x)
+    ax = ax or _new_axes()
+    for rows, marker in zip(_groups_of(designs, groups), cycle(MARKERS)):
+        ax.plot(rows[x], rows[y], marker, ms=4, label=_label_of(rows.iloc[0], groups) if len(rows) else "")
+    steps = "steps-pre" if x in gains else "steps-post"
+    ax.plot(front[x], front[y], "ko-", drawstyle=steps, lw=1, ms=8, mfc="none", label="unbeaten")
+    _lay_out_axis(ax, "x", designs[x])
+    _lay_out_axis(ax, "y", designs[y])
+    ax.autoscale_view()
     return _finish(ax)
 
 

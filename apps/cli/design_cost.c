@@ -1,9 +1,12 @@
-/* stochsim export and stochsim cost. */
+/* stochsim cost, whose figures `approximate` gives too. */
+#include "apps/cli/design_cost.h"
+
 #include "apps/cli/base/output.h"
 #include "apps/cli/cell_libraries.h"
 #include "apps/cli/clean_circuits.h"
 #include "apps/cli/commands.h"
 #include "apps/cli/given_points.h"
+#include "apps/cli/io/file.h"
 #include "apps/cli/report.h"
 #include "apps/lib/footage/listing.h"
 #include "apps/lib/jobs/columns.h"
@@ -13,36 +16,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const char *claim_export(const arguments *args, const run_choices *c, const char *path) {
+const char *claim_export(const arguments *args, const run_choices *c, const char *path) {
     stochsim_error error;
     must(stochsim_check_export_path(c->circuit, path, flag(args, "overwrite"), &error), &error);
     claim_output(path);
     return path;
-}
-
-void command_export(const arguments *args) {
-    stochsim_error error;
-    run_choices c = choices_from(args, JOB_EVAL);
-    const char *folder = flag(args, "output"), *file = base_name(c.summary->name);
-    if (!folder)
-        die("export needs -o DIR");
-    const char *name = KEPT_TEXT("%.*s", stem_length(file), file);
-    uint32_t *codes = codes_of_one_lane(args, &c, NULL);
-    warn_of_run(&c);
-    make_folder(folder);
-    const char *module_path = claim_export(args, &c, KEPT_TEXT("%s/%s.v", folder, name)),
-               *bench_path = claim_export(args, &c, KEPT_TEXT("%s/%s_tb.v", folder, name));
-    output *module = output_open(module_path), *bench = output_open(bench_path);
-    must(stochsim_write_verilog(c.circuit, c.options, name, codes, module->file, bench->file,
-                                &error),
-         &error);
-    output_flush(bench);
-    output_finish(module);
-    output_finish(bench);
-    print_settings(&c, stdout);
-    printf("wrote %s and %s\n", module_path, bench_path);
-    free(codes);
-    choices_free(&c);
 }
 
 static double to_hundredths(double value) {
@@ -80,13 +58,7 @@ static void print_cost(const stochsim_cost *cost, const stochsim_shared_cost *sh
 }
 
 static bool is_switching_file(const char *path) {
-    char line[64] = "";
-    FILE *file = fopen(path, "re");
-    bool is_ours =
-        file && fgets(line, sizeof line, file) && starts_with(line, "cell,type,pin,toggles");
-    if (file)
-        fclose(file);
-    return is_ours;
+    return file_starts_with(path, "cell,type,pin,toggles");
 }
 
 static output *open_mapped_file(const arguments *args, const run_choices *c, const char *ending) {
@@ -136,43 +108,61 @@ static void print_mapped_cost(const run_choices *c, const stochsim_mapped_cost *
             cost->energy_pj, cost->period_ns);
 }
 
+design_cost cost_of_design(const arguments *args, const run_choices *c,
+                           const stochsim_experiment *e) {
+    stochsim_error error;
+    design_cost cost = {0};
+    must(count_clean_stages(e)
+             ? stochsim_estimate_segment_cost(e, e->lengths[0], &cost.lane, &cost.shared, &error)
+             : stochsim_estimate_shared_cost(c->circuit, c->options, &cost.lane, &cost.shared,
+                                             &error),
+         &error);
+    if (library_of_choices(c))
+        cost.mapped = map_design(args, c, e);
+    return cost;
+}
+
+void describe_design_cost(const run_choices *c, const design_cost *cost, stochsim_table *row) {
+    describe_cost(&cost->lane, row);
+    describe_shared_cost(&cost->shared, row);
+    if (!chosen_liberty(c))
+        return;
+    set_text(row, "liberty", chosen_liberty(c));
+    set_number(row, "period_ns", cost->mapped.period_ns);
+    describe_mapped_cost(&cost->mapped, row);
+    set_text(row, "yosys_version", stochsim_cell_library_yosys(library_of_choices(c)));
+}
+
+void print_design_cost(const run_choices *c, const design_cost *cost, FILE *file) {
+    print_cost(&cost->lane, &cost->shared, file);
+    if (chosen_liberty(c))
+        print_mapped_cost(c, &cost->mapped, file);
+}
+
 void command_cost(const arguments *args) {
     stochsim_error error;
-    stochsim_cost cost;
-    stochsim_shared_cost shared;
     run_choices c = choices_from(args, JOB_EVAL);
     warn_of_run(&c);
     stochsim_experiment *e = experiment_of_choices(&c);
-    if (count_clean_stages(e) && flag(args, "synthesise"))
+    bool synthesises = flag(args, "synthesise");
+    if (count_clean_stages(e) && synthesises)
         die("--synthesise counts one module, so it takes no --clean; give it each stage in turn, "
             "as in cost mask-majority --set size=5");
-    must(count_clean_stages(e)
-             ? stochsim_estimate_segment_cost(e, e->lengths[0], &cost, &shared, &error)
-             : stochsim_estimate_shared_cost(c.circuit, c.options, &cost, &shared, &error),
-         &error);
-    uint64_t n_gates = 0, n_flip_flops = 0;
-    bool synthesises = flag(args, "synthesise");
-    if (synthesises)
-        must(stochsim_synthesise(c.circuit, c.options, &n_gates, &n_flip_flops, &error), &error);
-    stochsim_cell_library *library = library_of_choices(&c);
-    if (!library &&
+    if (!chosen_liberty(&c) &&
         (flag(args, "in") || flag(args, "inputs") || flag(args, "grid") || flag(args, "output")))
         die("cost takes inputs and -o only with --liberty");
+    library_of_choices(&c); /* Its file is an input, which no output may replace. */
     output *csv = output_claim(flag(args, "csv"));
-    stochsim_mapped_cost mapped = library ? map_design(args, &c, e) : (stochsim_mapped_cost){0};
+    design_cost cost = cost_of_design(args, &c, e);
+    uint64_t n_gates = 0, n_flip_flops = 0;
+    if (synthesises)
+        must(stochsim_synthesise(c.circuit, c.options, &n_gates, &n_flip_flops, &error), &error);
     if (csv) {
         stochsim_table row = {0};
         describe_circuit(e, &row);
         if (count_clean_stages(e))
             set_text(&row, "clean", flag(args, "clean"));
-        describe_cost(&cost, &row);
-        describe_shared_cost(&shared, &row);
-        if (library) {
-            set_text(&row, "liberty", chosen_liberty(&c));
-            set_number(&row, "period_ns", mapped.period_ns);
-            describe_mapped_cost(&mapped, &row);
-            set_text(&row, "yosys_version", stochsim_cell_library_yosys(library));
-        }
+        describe_design_cost(&c, &cost, &row);
         if (synthesises) {
             set_whole(&row, "synthesised_gates", n_gates);
             set_whole(&row, "synthesised_flip_flops", n_flip_flops);
@@ -183,9 +173,7 @@ void command_cost(const arguments *args) {
     }
     stochsim_experiment_free(e);
     print_settings(&c, summary_stream(args));
-    print_cost(&cost, &shared, summary_stream(args));
-    if (library)
-        print_mapped_cost(&c, &mapped, summary_stream(args));
+    print_design_cost(&c, &cost, summary_stream(args));
     if (synthesises)
         fprintf(summary_stream(args),
                 "synthesised by Yosys: %" PRIu64 " gates and %" PRIu64 " flip-flops in total\n",

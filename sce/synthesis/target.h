@@ -1,0 +1,32 @@
+/* The function that a circuit is made for, at the points on which it is fitted. */
+#ifndef SCE_SYNTHESIS_TARGET_H
+#define SCE_SYNTHESIS_TARGET_H
+
+#include "sim/support/arena.h"
+
+enum { MOST_POINTS = 1024 };
+
+typedef struct {
+    const char *name;  /* Of the circuit's input. */
+    const char *local; /* What the circuit's text calls it. */
+    double low, high;
+} variable;
+
+/* Each variable takes the probabilities 1 / n, 2 / n and so on up to 1. */
+typedef struct {
+    const char *formula; /* It may be NULL. */
+    variable variables[STOCHSIM_MAX_VARIABLES];
+    size_t n_variables, n_points;
+    double places[STOCHSIM_MAX_VARIABLES][MOST_POINTS]; /* As probabilities. */
+    double inputs[STOCHSIM_MAX_VARIABLES][MOST_POINTS]; /* The same within the domain. */
+    /* The function is offset + scale * wanted, and `wanted` is a probability. */
+    double wanted[MOST_POINTS], scale, offset;
+    double norm; /* The function's RMS over its scale, or 1 if it is 0 everywhere. */
+} target_function;
+
+stochsim_status sample_target(const stochsim_synthesis_request *request, target_function *target,
+                              stochsim_error *error);
+/* Between two rows of probabilities at the points, as a share of the function's norm. */
+double relative_distance(const target_function *target, const double *a, const double *b);
+
+#endif
