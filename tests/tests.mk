@@ -2,7 +2,8 @@
 # make sanitize    the same under AddressSanitizer and UBSan
 # make compatibility    holds the last release against this build
 # make installs, torch, hdl, mpi, notebook, fuzz, portability, lint    checks that need large outside programs
-# make fault-study    prints the table of docs/comparison.md
+# make fault-study, energy-study    print the tables of docs/comparison.md
+# make published   prints those of docs/published.md
 # make docs        writes the element reference and the figures again
 
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -17,7 +18,7 @@ FUZZ_SECONDS ?= 20
 # These get two thirds of that time.
 BRIEF_FUZZERS := modules networks pictures resume settings
 
-.PHONY: test library-tests command-tests package-tests sanitize compatibility installs torch hdl mpi notebook fault-study docs fuzz run-fuzzers portability lint
+.PHONY: test library-tests command-tests package-tests sanitize compatibility installs torch hdl mpi notebook fault-study energy-study published docs fuzz run-fuzzers portability lint
 
 $(UNIT_OBJECTS): FILE_FLAGS = $(call package_flags,--cflags,criterion)
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
@@ -97,9 +98,20 @@ fault-study:
 	@mkdir -p $(FIGURES)
 	$(WITH_PACKAGE) $(PYTHON) apps/notebook/fair_study.py $(FIGURES) $(BUILD)/fault-study.csv --trials $(TRIALS)
 
+published:
+	@.ci/packages build test hdl
+	@$(AGAIN) all
+	$(WITH_PACKAGE) $(PYTHON) apps/notebook/published.py
+
+energy-study:
+	@.ci/packages build notebook hdl
+	@$(AGAIN) all
+	@mkdir -p $(FIGURES)
+	$(WITH_PACKAGE) $(PYTHON) apps/notebook/energy_study.py $(FIGURES) $(BUILD)/energy-study.csv
+
 docs:
 	@.ci/packages build test hdl
-	@$(AGAIN) notebook fault-study FIGURES=docs/figures
+	@$(AGAIN) notebook fault-study energy-study FIGURES=docs/figures
 	@$(AGAIN) demo && cp $(BUILD)/demo.png docs/figures
 	STOCHSIM_REWRITE_DOCS=1 $(PYTEST) tests/apps/test_docs.py
 	for name in fsm xor; do $(BUILD)/stochsim show $$name --dot | dot -Tsvg -o docs/figures/$$name.svg; done

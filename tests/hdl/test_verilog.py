@@ -69,6 +69,19 @@ def test_every_source_counts_as_eval_does(source, length):
     assert f"y ones={rows('eval', job, '--rows trial')[0]['count']}\n" in check(job)
 
 
+@pytest.mark.parametrize("faults", ["", "--fault-sites source --fault-rate 0.01"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "lfsr:width=8:seed=5/copy:of=1:order=8+7+6+5+4+3+2+1:invert=1+3:delay=2",
+        "sobol:order=2+1:delay=1/sobol:dimension=3:invert=2",
+        "shared:invert=1/copy:of=1:delay=3",
+    ],
+)
+def test_sources_with_wiring(source, faults):
+    check("mul --length 300 --in a=0.3,b=0.6 --source", source, faults)
+
+
 @pytest.mark.parametrize("case", range(30))
 def test_random_netlists(case):
     check(RANDOM, f"--set case={case} --in a=0.4,b=0.7,current=0.2 --length 120 --seed {case}")
