@@ -19,6 +19,7 @@ MAY_USE = {
     "apps/lib/jobs/": (*FILES, "apps/lib/jobs/"),
     "apps/lib/footage/": (*FILES, "apps/lib/jobs/", "apps/lib/footage/"),
     "apps/lib/": (*SUPPORT, "apps/lib/"),
+    "apps/python/": (),
     "apps/cli/base/": (*FILES, "apps/cli/base/"),
     "apps/cli/io/": (*FILES, "apps/cli/io/", "apps/cli/base/"),
     "apps/cli/": (*SUPPORT, "apps/"),

@@ -9,7 +9,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from conftest import DEMO, PROGRAM, ROOT, read_rows, shell
+from conftest import DEMO, PROGRAM, ROOT, grey, read_rows, shell
+from PIL import Image
 
 (WHEEL,) = Path(PROGRAM).parent.glob("wheel/*.whl")
 CLEAN = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "MAKEFLAGS", "MAKELEVEL")}
@@ -65,6 +66,21 @@ def test_the_wheel_carries_its_types_and_a_licence_for_each_library():
     libraries = re.findall(r"stochsim.libs/(lib[a-zA-Z]+)", " ".join(names))
     assert "stochsim/py.typed" in names and "libOpenCL" not in libraries and len(libraries) > 5
     assert [name for name in [*libraries, "libstb", "librandom123"] if name.lower() not in licences] == []
+
+
+def test_the_wheel_reads_tiff_with_nothing_under_the_gpl():
+    """Debian's copyright files start with the licence of the whole. GCC's runtime has an exception."""
+    wheel = zipfile.ZipFile(WHEEL)
+    assert not [name for name in wheel.namelist() if "jbig" in name]
+    for name in wheel.namelist():
+        main = re.search(r"^Files: *\*\n(?:.+\n)*?License: (.*)", wheel.read(name).decode("latin-1"), re.M)
+        assert not (main and "/licenses/" in name and re.fullmatch(r"GPL-[\d.+]+", main[1])), name
+    pip_install(WHEEL)
+    picture = Image.open(DEMO / "photo.png")
+    for compression in ("raw", "tiff_lzw", "tiff_adobe_deflate", "zstd"):
+        picture.save("a.tif", compression=compression)
+        shell("env/bin/stochsim filter gamma a.tif --circuit binary --set exponent=1 -o out", env=CLEAN)
+        assert grey("out/a.png").tolist() == grey(DEMO / "photo.png").tolist()
 
 
 def test_the_wheel_in_a_root_with_nothing_but_python():
