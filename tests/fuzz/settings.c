@@ -36,6 +36,10 @@ static void run_job(const char *job, const stochsim_circuit *circuit,
         stochsim_evaluate_upsets(engine, experiment, points, &result, &error);
     else if (same(job, "segment"))
         stochsim_segment(engine, experiment, frames, &result, &error);
+    else if (same(job, "search"))
+        stochsim_evaluate_search(engine, experiment, points, &result, &error);
+    else if (same(job, "search-frames"))
+        stochsim_segment_search(engine, experiment, frames, &result, &error);
     else if (same(job, "filter"))
         stochsim_filter(engine, experiment, frames, &result, &error);
     else
@@ -61,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t n_bytes) {
     cap_option(options, "grid", 1);
     cap_option(options, "trials", 2);
     cap_option(options, "sample", 8);
+    cap_option(options, "candidates", 6);
     bool is_quick = strlen(stochsim_options_get(options, "protect")) <= strlen("repeat:9");
     stochsim_circuit *circuit = NULL;
     if (is_quick && stochsim_circuit_from_lua("fuzzed", CIRCUIT, strlen(CIRCUIT), options, &circuit,
