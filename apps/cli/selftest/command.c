@@ -1,6 +1,6 @@
 /* stochsim selftest. A line of digests.txt is
  *
- *     DIGEST [simulation | network] SUBJECT [NAME=VALUE]...
+ *     DIGEST [simulation | network | search] SUBJECT [NAME=VALUE]...
  *
  * To pin more, add lines with any digest, and take the right ones from --print. */
 #include "apps/cli/base/output.h"
@@ -23,6 +23,7 @@ typedef struct {
 
 static const pin_kind KINDS[] = {{"simulation ", digest_simulation, 1},
                                  {"network ", digest_network, 1},
+                                 {"search ", digest_search, 1},
                                  {"", digest_circuit, 20}};
 
 typedef struct {

@@ -13,6 +13,9 @@ uint64_t digest_simulation(stochsim_engine *engine, const char *subject, named_l
  * "design_", and the run's options. */
 uint64_t digest_network(stochsim_engine *engine, const char *subject, named_list settings);
 
+/* The subject is an element, and the settings are the options of a search on its grid. */
+uint64_t digest_search(stochsim_engine *engine, const char *subject, named_list settings);
+
 /* Unlike digest_bytes, it does not depend on the machine's byte order. */
 static inline uint64_t digest_whole(uint64_t digest, uint64_t whole) {
     uint64_t mixed = (digest + whole + 1) * 0x9e3779b97f4a7c15U;
