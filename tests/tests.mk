@@ -16,7 +16,7 @@ UNIT_OBJECTS := $(call objects_in,tests/support.c tests/sim tests/sce tests/jobs
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 20
 # These get two thirds of that time.
-BRIEF_FUZZERS := modules networks pictures resume settings
+BRIEF_FUZZERS := formulas modules networks pictures resume settings
 
 .PHONY: test library-tests command-tests package-tests sanitize compatibility installs torch hdl mpi notebook fault-study energy-study published docs fuzz run-fuzzers portability lint
 

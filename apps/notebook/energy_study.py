@@ -42,11 +42,12 @@ JOBS = [
 
 def measure(job: Job, design: Design, liberty: str) -> Any:
     settings = {"source": design.source, "length": design.lengths, "liberty": liberty, "lanes": SHARING_LANES}
+    settings["progress"] = False
     if job.picture:
         table = sc.filter(design.circuit, DEMO / job.picture, **settings).totals
     else:
         table = sc.segment(DEMO / "frames", design.circuit, clean=job.clean, **settings).totals
-    return table.assign(study=job.title, error=table["mae" if job.picture else "error_rate"])
+    return table.assign(study=job.title, circuit=design.circuit, error=table["mae" if job.picture else "error_rate"])
 
 
 def draw(table: Any, path: Path) -> None:

@@ -96,12 +96,18 @@ def print_functions() -> None:
     for formula, published in MINSC.items():
         cells = [f"`{formula}`"]
         for bound in BOUNDS:
-            start = time.perf_counter()
-            ours = sc.approximate(formula, error=bound, method="gates").summary
-            slowest = max(slowest, time.perf_counter() - start)
-            theirs, fair_bits = published.get(bound), ours["streams"] - ours["input_streams"]
-            mark = "**" * (not theirs or ours["core_area"] < theirs[0])
+            theirs, start = published.get(bound), time.perf_counter()
             cells.append("{} ({} + {})".format(*theirs) if theirs else "none")
+            try:
+                ours = sc.approximate(formula, error=bound, method="gates").summary
+            except ValueError:
+                cells.append("none")
+                continue
+            slowest = max(slowest, time.perf_counter() - start)
+            mark, fair_bits = (
+                "**" * (not theirs or ours["core_area"] < theirs[0]),
+                ours["streams"] - ours["input_streams"],
+            )
             cells.append(f"{mark}{ours['core_area']}{mark} ({ours['input_streams']} + {fair_bits})")
         print(f"| {' | '.join(cells)} |")
     print(f"\nThe slowest took {slowest:.1f} s.")
