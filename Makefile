@@ -140,7 +140,7 @@ wheel:
 
 demo:
 	@.ci/packages build optional
-	@$(MAKE) --no-print-directory $(BUILD)/stochsim
+	@$(AGAIN) $(BUILD)/stochsim
 	$(BUILD)/stochsim sweep segment images/demo/frames --background images/demo/background.png \
 	    --circuit background --source sobol --length 16 --clean none,majority:5 --fault-rate 0,0.003 \
 	    --sheet $(BUILD)/demo.png
