@@ -19,6 +19,7 @@ typedef struct {
     char *lua;
     stochsim_circuit *circuit;
     core_size core;
+    uint64_t n_input_streams;
     double cost; /* What the objective counts. */
 } built_circuit;
 
@@ -64,6 +65,15 @@ static stochsim_status read_request(synthesis *s, stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
+static uint64_t count_input_streams(const fitted_circuit *fitted, size_t n_variables) {
+    uint64_t n_streams = fitted->method == METHOD_GATES
+                             ? 0
+                             : n_variables * (fitted->method == METHOD_RESC ? fitted->size : 1);
+    for (unsigned n = 0; n < fitted->n_nodes; n++)
+        n_streams += !fitted->nodes[n].cell && fitted->nodes[n].variable < n_variables;
+    return n_streams;
+}
+
 static void forget_built(built_circuit *built) {
     stochsim_circuit_free(built->circuit);
     free(built->lua);
@@ -82,6 +92,8 @@ static stochsim_status build_trial(synthesis *s, stochsim_error *error) {
     TRY(measure_core(trial->circuit, &trial->core, error));
     if (trial->fitted.method == METHOD_GATES)
         trial->core.area = trial->fitted.size;
+    trial->n_input_streams =
+        MIN(count_input_streams(&trial->fitted, s->target.head.n_variables), trial->core.n_streams);
     if (s->counts_whole)
         TRY(stochsim_estimate_shared_cost(trial->circuit, s->options, &lane, &shared, error));
     trial->cost = s->counts_whole ? shared.gates_per_lane + shared.flip_flops_per_lane
@@ -89,7 +101,16 @@ static stochsim_status build_trial(synthesis *s, stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
-/* Of two that cost the same, the one with fewer streams is better, and then the later. */
+/* Of two that cost the same, the better has fewer streams of the variables, which need the largest
+ * generators, and then fewer streams. */
+static bool is_no_worse(const built_circuit *a, const built_circuit *b) {
+    if (a->cost != b->cost)
+        return a->cost < b->cost;
+    if (a->n_input_streams != b->n_input_streams)
+        return a->n_input_streams < b->n_input_streams;
+    return a->core.n_streams <= b->core.n_streams;
+}
+
 static stochsim_status offer(synthesis *s, const fitted_circuit *fitted, stochsim_error *error) {
     if (fitted->error < s->closest.error)
         s->closest = *fitted;
@@ -98,8 +119,7 @@ static stochsim_status offer(synthesis *s, const fitted_circuit *fitted, stochsi
     s->trial.fitted = *fitted;
     s->trial.fitted.n_bits = s->n_bits;
     TRY(build_trial(s, error));
-    if (!s->best.circuit || s->trial.cost < s->best.cost ||
-        (s->trial.cost == s->best.cost && s->trial.core.n_streams <= s->best.core.n_streams)) {
+    if (!s->best.circuit || is_no_worse(&s->trial, &s->best)) {
         forget_built(&s->best);
         s->best = s->trial;
         s->trial.circuit = NULL;
@@ -115,13 +135,14 @@ static stochsim_status try_selections(synthesis *s, synthesis_method method,
                                       stochsim_error *error) {
     unsigned asked = s->request->degree + s->request->n_states,
              n_choices_more = method == METHOD_RESC;
-    unsigned least = least_size(method), greatest = greatest_size(method, s->target.n_variables);
-    if (s->method == method && !s->target.n_variables)
+    unsigned least = least_size(method),
+             greatest = greatest_size(method, s->target.head.n_variables);
+    if (s->method == method && !s->target.head.n_variables)
         return INVALID(error, "a constant has no variable for %s to read; use the method gates",
                        METHODS[method]);
     if (asked && (asked < least || asked > greatest))
         return INVALID(error, "with %zu variable%s, %s must be from %u to %u, not %u",
-                       s->target.n_variables, s->target.n_variables == 1 ? "" : "s",
+                       s->target.head.n_variables, s->target.head.n_variables == 1 ? "" : "s",
                        method == METHOD_RESC ? "degree" : "states", least, greatest, asked);
     for (unsigned size = asked ? asked : least; size <= (asked ? asked : greatest);
          size += method == METHOD_FSM && size >= MOST_SINGLE_STEPS ? size : 1) {
@@ -139,7 +160,7 @@ static stochsim_status try_selections(synthesis *s, synthesis_method method,
 static stochsim_status try_trees(synthesis *s, stochsim_error *error) {
     tree_request request = {.bound = s->bound,
                             .most_area = MOST_TREE_AREA,
-                            .wants_few_streams = s->counts_whole && s->target.n_variables};
+                            .wants_few_streams = s->counts_whole && s->target.head.n_variables};
     if (s->best.circuit && !s->counts_whole)
         request.most_area = (unsigned)MIN(s->best.core.area, MOST_TREE_AREA);
     TRY(find_gate_trees(&s->target, request, &s->trees, error));
@@ -173,15 +194,6 @@ static stochsim_status simulate_best(const synthesis *s, stochsim_engine *engine
     return STOCHSIM_OK;
 }
 
-static uint64_t count_input_streams(const fitted_circuit *fitted, size_t n_variables) {
-    uint64_t n_streams = fitted->method == METHOD_GATES
-                             ? 0
-                             : n_variables * (fitted->method == METHOD_RESC ? fitted->size : 1);
-    for (unsigned n = 0; n < fitted->n_nodes; n++)
-        n_streams += !fitted->nodes[n].cell && fitted->nodes[n].variable < n_variables;
-    return n_streams;
-}
-
 static stochsim_status approximate(synthesis *s, stochsim_engine *engine,
                                    stochsim_approximation *found, stochsim_error *error) {
     TRY(read_request(s, error));
@@ -194,18 +206,16 @@ static stochsim_status approximate(synthesis *s, stochsim_engine *engine,
     if (!s->best.circuit)
         return refuse_bound(s, error);
     const fitted_circuit *fitted = &s->best.fitted;
-    *found = (stochsim_approximation){
-        .lua = s->best.lua,
-        .method = METHODS[fitted->method],
-        .degree = fitted->method == METHOD_RESC ? fitted->size : 0,
-        .n_states = fitted->method == METHOD_FSM ? fitted->size : 0,
-        .core_area = s->best.core.area,
-        .n_streams = s->best.core.n_streams,
-        .n_input_streams =
-            MIN(count_input_streams(fitted, s->target.n_variables), s->best.core.n_streams),
-        .relative_error = fitted->error,
-        .scale = s->target.scale,
-        .offset = s->target.offset};
+    *found = (stochsim_approximation){.lua = s->best.lua,
+                                      .method = METHODS[fitted->method],
+                                      .degree = fitted->method == METHOD_RESC ? fitted->size : 0,
+                                      .n_states = fitted->method == METHOD_FSM ? fitted->size : 0,
+                                      .core_area = s->best.core.area,
+                                      .n_streams = s->best.core.n_streams,
+                                      .n_input_streams = s->best.n_input_streams,
+                                      .relative_error = fitted->error,
+                                      .scale = s->target.scale,
+                                      .offset = s->target.offset};
     s->best.lua = NULL;
     return simulate_best(s, engine, found, error);
 }

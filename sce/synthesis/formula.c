@@ -28,22 +28,22 @@ static void write_short_names(const char *formula, FILE *file) {
             fprintf(file, "  local %s = math.%s\n", NAMES[i], NAMES[i]);
 }
 
-void write_exact_model(const target_function *target, FILE *file) {
+void write_exact_model(const function_head *head, FILE *file) {
     fputs("exact(function(v)\n", file);
-    write_short_names(target->formula, file);
-    for (const variable *v = target->variables; v < target->variables + target->n_variables; v++)
+    write_short_names(head->formula, file);
+    for (const variable *v = head->variables; v < head->variables + head->n_variables; v++)
         fprintf(file, "  local %s = v.%s\n", v->local, v->local);
-    fprintf(file, "  return %s\nend)\n", target->formula);
+    fprintf(file, "  return %s\nend)\n", head->formula);
 }
 
 /* Text that is valid both bare and in brackets is one expression, and cannot end the function that
  * it stands in. */
-static void write_formula_circuit(const target_function *target, FILE *file) {
-    fprintf(file, "local function unused() return (%s\n) end\n", target->formula);
-    for (size_t i = 0; i < target->n_variables; i++)
-        fprintf(file, "input(\"%s\")\n", target->variables[i].local);
+static void write_formula_circuit(const function_head *head, FILE *file) {
+    fprintf(file, "local function unused() return (%s\n) end\n", head->formula);
+    for (size_t i = 0; i < head->n_variables; i++)
+        fprintf(file, "input(\"%s\")\n", head->variables[i].local);
     fputs("output(\"value\", sng(0))\n", file);
-    write_exact_model(target, file);
+    write_exact_model(head, file);
 }
 
 /* The lines of the circuit around a formula would mean nothing to its author. */
@@ -59,16 +59,16 @@ static stochsim_status report_of_formula(stochsim_status status, const stochsim_
                 starts_with(cause->message, "formula:") ? text : cause->message);
 }
 
-stochsim_status evaluate_formula(const target_function *target, stochsim_model_batch *batch,
+stochsim_status evaluate_formula(const function_head *head, stochsim_model_batch *batch,
                                  stochsim_error *error) {
-    if (strlen(target->formula) > MOST_FORMULA_BYTES)
+    if (strlen(head->formula) > MOST_FORMULA_BYTES)
         return INVALID(error, "a formula is limited to %d bytes", MOST_FORMULA_BYTES);
     char *text = NULL;
     size_t n_bytes = 0;
     FILE *file = open_memstream(&text, &n_bytes);
     if (!file)
         return NO_MEMORY(error);
-    write_formula_circuit(target, file);
+    write_formula_circuit(head, file);
     stochsim_error cause;
     stochsim_circuit *circuit = NULL;
     stochsim_options *options = stochsim_options_new();

@@ -102,7 +102,7 @@ static inline void apply_cell(const tree_cell *cell, const float *const *in,
 }
 
 static float leaf_value(const target_function *target, unsigned variable, size_t point) {
-    return variable < target->n_variables ? (float)target->places[variable][point] : 0.5F;
+    return variable < target->head.n_variables ? (float)target->places[variable][point] : 0.5F;
 }
 
 /* Adds the tree's nodes to the trial, and returns the index of its root. */
@@ -220,8 +220,8 @@ static void choose_inputs(tree_search *s, tree_node *root, unsigned next, unsign
 }
 
 static void add_leaves(tree_search *s) {
-    for (unsigned variable = 0; variable <= s->target->n_variables; variable++) {
-        bool is_fair = variable == s->target->n_variables;
+    for (unsigned variable = 0; variable <= s->target->head.n_variables; variable++) {
+        bool is_fair = variable == s->target->head.n_variables;
         gate_tree *leaf = &s->trees[s->n_trees];
         uint64_t arbitrary = ((uint64_t)scatter(variable, 1) << 32 | scatter(variable, 2)) % PRIME;
         *leaf = (gate_tree){.fingerprint = is_fair ? (PRIME + 1) / 2 : arbitrary,
@@ -240,7 +240,7 @@ static void add_leaves(tree_search *s) {
 static void choose_probes(tree_search *s) {
     size_t n_points = s->target->n_points;
     for (size_t k = 0; k < N_PROBES; k++) {
-        size_t shift = s->target->n_variables > 1 ? k * 13 % 32 : n_points / N_PROBES / 2;
+        size_t shift = s->target->head.n_variables > 1 ? k * 13 % 32 : n_points / N_PROBES / 2;
         s->probed_points[k] = k * n_points / N_PROBES + shift;
         s->wanted[k] = (float)s->target->wanted[s->probed_points[k]];
     }

@@ -63,7 +63,8 @@ static void write_heading(const target_function *target, const fitted_circuit *f
             fitted->size, number + 2);
     fprintf(file, "-- On endless streams, its relative error is %s.\n",
             text_of_number(round(fitted->error * 1e5) / 1e5).text);
-    for (const variable *v = target->variables; v < target->variables + target->n_variables; v++) {
+    for (const variable *v = target->head.variables;
+         v < target->head.variables + target->head.n_variables; v++) {
         fprintf(file, "local %s = input(\"", v->local);
         for (const char *c = v->name; *c; c++)
             fprintf(file, *c == '"' || *c == '\\' || (unsigned char)*c < ' ' ? "\\%03d" : "%c",
@@ -81,9 +82,9 @@ static void write_heading(const target_function *target, const fitted_circuit *f
 static void write_tree(const target_function *target, const fitted_circuit *fitted, FILE *file) {
     unsigned numbers[MOST_TREE_NODES], n_gates = 0, n_fair = 0;
     for (unsigned n = 0; n < fitted->n_nodes; n++)
-        numbers[n] = fitted->nodes[n].cell                              ? ++n_gates
-                     : fitted->nodes[n].variable == target->n_variables ? ++n_fair
-                                                                        : 0;
+        numbers[n] = fitted->nodes[n].cell                                   ? ++n_gates
+                     : fitted->nodes[n].variable == target->head.n_variables ? ++n_fair
+                                                                             : 0;
     fputs(n_fair ? FAIR_BITS : "", file);
     for (unsigned n = 0; n < fitted->n_nodes; n++) {
         const tree_node *node = &fitted->nodes[n];
@@ -99,7 +100,7 @@ static void write_tree(const target_function *target, const fitted_circuit *fitt
             else if (in->cell || numbers[*input])
                 fprintf(file, in->cell ? "g%u" : "fair_bit(%u)", numbers[*input]);
             else
-                fprintf(file, "sng(%s)", target->variables[in->variable].local);
+                fprintf(file, "sng(%s)", target->head.variables[in->variable].local);
             input += in != NULL;
         }
         fprintf(file, "%s%s\n", node->cell ? " -- " : "", node->cell ? node->cell->name : "");
@@ -134,8 +135,8 @@ static void write_counter(const fitted_circuit *fitted, FILE *file) {
 static void write_selection(const target_function *target, const fitted_circuit *fitted,
                             FILE *file) {
     bool is_resc = fitted->method == METHOD_RESC;
-    if (is_resc && target->n_variables == 1) {
-        fprintf(file, "local result = resc(%s, { coefficients = {", target->variables->local);
+    if (is_resc && target->head.n_variables == 1) {
+        fprintf(file, "local result = resc(%s, { coefficients = {", target->head.variables->local);
         for (unsigned i = 0; i < fitted->n_constants; i++)
             fprintf(file, "%s%u / %u,", i % 8 ? " " : "\n  ",
                     (unsigned)ldexp(fitted->constants[i], (int)fitted->n_bits),
@@ -148,10 +149,11 @@ static void write_selection(const target_function *target, const fitted_circuit 
     else
         write_counter(fitted, file);
     fprintf(file, SELECTION, 1U << fitted->n_bits);
-    write_constants(fitted, target->n_variables, fitted->size + is_resc, file);
+    write_constants(fitted, target->head.n_variables, fitted->size + is_resc, file);
     fputs("local result = pick(constants", file);
-    for (size_t v = target->n_variables; v-- > 0;)
-        fprintf(file, ", %s(%s)", is_resc ? "count_of" : "state_of", target->variables[v].local);
+    for (size_t v = target->head.n_variables; v-- > 0;)
+        fprintf(file, ", %s(%s)", is_resc ? "count_of" : "state_of",
+                target->head.variables[v].local);
     fputs(")\n", file);
 }
 
@@ -159,9 +161,10 @@ static const char *name_of_output(const target_function *target) {
     static const char *const NAMES[] = {"y", "z", "f", "result"};
     const char *taken[STOCHSIM_MAX_VARIABLES];
     size_t choice = 0;
-    for (size_t v = 0; v < target->n_variables; v++)
-        taken[v] = target->variables[v].name;
-    while (choice + 1 < COUNT_OF(NAMES) && is_one_of(NAMES[choice], taken, target->n_variables))
+    for (size_t v = 0; v < target->head.n_variables; v++)
+        taken[v] = target->head.variables[v].name;
+    while (choice + 1 < COUNT_OF(NAMES) &&
+           is_one_of(NAMES[choice], taken, target->head.n_variables))
         choice++;
     return NAMES[choice];
 }
@@ -178,8 +181,8 @@ stochsim_status write_fitted_circuit(const target_function *target, const fitted
     if (target->scale != 1 || target->offset != 0)
         fprintf(file, ", { scale = %s, offset = %s }", text_of_number(target->scale).text,
                 text_of_number(target->offset).text);
-    fputs(target->formula ? ")\n\n" : ")\n", file);
-    if (target->formula)
-        write_exact_model(target, file);
+    fputs(target->head.formula ? ")\n\n" : ")\n", file);
+    if (target->head.formula)
+        write_exact_model(&target->head, file);
     return ferror(file) | fclose(file) ? NO_MEMORY(error) : STOCHSIM_OK;
 }

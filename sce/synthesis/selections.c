@@ -35,7 +35,7 @@ static unsigned fill_chances(const target_function *target, const fitted_circuit
                              size_t point, double *chances) {
     unsigned n_choices = fitted->size + (fitted->method == METHOD_RESC), n_constants = 1;
     chances[0] = 1;
-    for (size_t v = 0; v < target->n_variables; v++, n_constants *= n_choices) {
+    for (size_t v = 0; v < target->head.n_variables; v++, n_constants *= n_choices) {
         double own[MOST_STATES] = {0};
         double x = target->places[v][point];
         if (fitted->method == METHOD_RESC)
@@ -94,7 +94,7 @@ stochsim_status fit_selection(const target_function *target, fitted_circuit *fit
     fitted->up_at_1 = 16;
     TRY(fit_constants(target, fitted, error));
     if (fitted->method == METHOD_RESC || (isfinite(bound) && fitted->error <= bound) ||
-        (fitted->n_constants > MOST_NARROWED_CONSTANTS && target->n_variables > 1))
+        (fitted->n_constants > MOST_NARROWED_CONSTANTS && target->head.n_variables > 1))
         return STOCHSIM_OK;
     fitted_circuit narrowed = *fitted;
     for (size_t i = 1; i + 1 < (size_t)N_NARROWINGS * N_NARROWINGS; i++) {

@@ -1,7 +1,5 @@
 #include "sce/synthesis/target.h"
 
-#include "sce/synthesis/formula.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +14,7 @@ static stochsim_status name_variables(const stochsim_synthesis_request *request,
     for (size_t i = 0; i < COUNT_OF(LOCALS); i++)
         if (request->formula ? formula_names(request->formula, LOCALS[i])
                              : i < request->n_variables)
-            t->variables[t->n_variables++] =
+            t->head.variables[t->head.n_variables++] =
                 (variable){.name = request->model && request->names ? request->names[i] : LOCALS[i],
                            .local = LOCALS[i],
                            .high = 1};
@@ -26,13 +24,13 @@ static stochsim_status name_variables(const stochsim_synthesis_request *request,
 static stochsim_status read_domain(const stochsim_synthesis_request *request, target_function *t,
                                    stochsim_error *error) {
     size_t n_ends = request->n_domain_ends;
-    if (n_ends && n_ends != 2 && n_ends != 2 * t->n_variables)
+    if (n_ends && n_ends != 2 && n_ends != 2 * t->head.n_variables)
         return INVALID(
             error,
             "the domain needs two ends, for all of the %zu variables or for each, but has %zu",
-            t->n_variables, n_ends);
-    for (size_t i = 0; n_ends && i < t->n_variables; i++) {
-        variable *v = &t->variables[i];
+            t->head.n_variables, n_ends);
+    for (size_t i = 0; n_ends && i < t->head.n_variables; i++) {
+        variable *v = &t->head.variables[i];
         v->low = request->domain[2 * i % n_ends];
         v->high = request->domain[2 * i % n_ends + 1];
         if (!(v->low < v->high) || !isfinite(v->high - v->low))
@@ -44,13 +42,13 @@ static stochsim_status read_domain(const stochsim_synthesis_request *request, ta
 
 static void lay_points(target_function *t) {
     static const size_t N_STEPS[] = {1, 1000, 32, 10};
-    size_t n_steps = N_STEPS[t->n_variables];
+    size_t n_steps = N_STEPS[t->head.n_variables];
     t->n_points = 1;
-    for (size_t i = 0; i < t->n_variables; i++)
+    for (size_t i = 0; i < t->head.n_variables; i++)
         t->n_points *= n_steps;
     for (size_t point = 0; point < t->n_points; point++) {
-        for (size_t i = 0, rest = point; i < t->n_variables; i++, rest /= n_steps) {
-            const variable *v = &t->variables[i];
+        for (size_t i = 0, rest = point; i < t->head.n_variables; i++, rest /= n_steps) {
+            const variable *v = &t->head.variables[i];
             t->places[i][point] = (double)(rest % n_steps + 1) / (double)n_steps;
             t->inputs[i][point] = fmin(v->low + t->places[i][point] * (v->high - v->low), v->high);
         }
@@ -61,12 +59,12 @@ static stochsim_status evaluate_function(const stochsim_synthesis_request *reque
                                          target_function *t, stochsim_error *error) {
     double values[STOCHSIM_MAX_VARIABLES * MOST_POINTS];
     stochsim_model_batch batch = {.n_points = t->n_points, .values = values, .exact = t->wanted};
-    for (size_t i = 0; i < t->n_variables; i++)
+    for (size_t i = 0; i < t->head.n_variables; i++)
         memcpy(values + i * t->n_points, t->inputs[i], t->n_points * sizeof *values);
     for (size_t point = 0; point < t->n_points; point++)
         t->wanted[point] = NAN;
     stochsim_error cause = {"the function failed"};
-    stochsim_status status = request->formula ? evaluate_formula(t, &batch, &cause)
+    stochsim_status status = request->formula ? evaluate_formula(&t->head, &batch, &cause)
                                               : request->model(request->context, &batch, &cause);
     return status == STOCHSIM_OK ? status : FAIL(error, status, "%s", cause.message);
 }
@@ -79,8 +77,8 @@ static stochsim_status find_range(target_function *t, stochsim_error *error) {
         double value = t->wanted[point];
         if (!(fabs(value) < largest)) {
             describe_error(error, "the function has no finite value");
-            for (size_t i = 0; i < t->n_variables; i++)
-                extend_error(error, "%s %s = %g", i ? "," : " at", t->variables[i].name,
+            for (size_t i = 0; i < t->head.n_variables; i++)
+                extend_error(error, "%s %s = %g", i ? "," : " at", t->head.variables[i].name,
                              t->inputs[i][point]);
             return STOCHSIM_INVALID;
         }
@@ -99,7 +97,7 @@ static stochsim_status find_range(target_function *t, stochsim_error *error) {
 
 stochsim_status sample_target(const stochsim_synthesis_request *request, target_function *target,
                               stochsim_error *error) {
-    *target = (target_function){.formula = request->formula};
+    *target = (target_function){.head.formula = request->formula};
     TRY(name_variables(request, target, error));
     TRY(read_domain(request, target, error));
     lay_points(target);

@@ -2,21 +2,14 @@
 #ifndef SCE_SYNTHESIS_TARGET_H
 #define SCE_SYNTHESIS_TARGET_H
 
-#include "sim/support/arena.h"
+#include "sce/synthesis/formula.h"
 
 enum { MOST_POINTS = 1024 };
 
-typedef struct {
-    const char *name;  /* Of the circuit's input. */
-    const char *local; /* What the circuit's text calls it. */
-    double low, high;
-} variable;
-
 /* Each variable takes the probabilities 1 / n, 2 / n and so on up to 1. */
 typedef struct {
-    const char *formula; /* It may be NULL. */
-    variable variables[STOCHSIM_MAX_VARIABLES];
-    size_t n_variables, n_points;
+    function_head head;
+    size_t n_points;
     double places[STOCHSIM_MAX_VARIABLES][MOST_POINTS]; /* As probabilities. */
     double inputs[STOCHSIM_MAX_VARIABLES][MOST_POINTS]; /* The same within the domain. */
     /* The function is offset + scale * wanted, and `wanted` is a probability. */
