@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -119,3 +120,15 @@ def faulty_driver(fault):
     Path("driver.icd").write_text(os.path.abspath("driver.so"))
     names = {"OCL_ICD_VENDORS": os.path.abspath("driver.icd"), "REAL_DRIVER": pocl.read_text().strip()}
     return os.environ | names | {"DRIVER_FAULT": str(fault)}
+
+
+def run_python_blocks(page, capsys):
+    """Runs a page's Python, and holds it to the output that the page shows."""
+    os.symlink(ROOT / "images", "images")
+    names = {}
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
+        if language == "python":
+            exec(block, names)
+        elif language == "pycon":
+            assert capsys.readouterr().out == block
+    assert "sc" in names

@@ -78,6 +78,8 @@ def test_each_commands_example_runs(name):
         "upsets eval mul",
         "upsets eval mul --stuck-at",
         "cost mul --protect tmr",
+        "search eval mul --candidates 3",
+        "approximate x*x",
         f"eval fir --signal --rows summary --inputs {ROOT}/apps/circuits/examples/two-tones.csv",
         "bench --case mul --engine single --size 8x8",
     ],

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT, SHARED, attempt, needs_shared, read_rows, refusal, rows, run, shell, without_timing
+from conftest import PROGRAM, ROOT, attempt, refusal, rows, run, shell, without_timing
 
 EXAMPLES = ROOT / "apps/circuits/examples"
 
@@ -47,17 +47,23 @@ def test_exactly_zero_and_one():
     assert [rows(f"eval {name} --in x={x}")[0]["mean"] for name in ("sng", "wbg") for x in (0, 1)] == ["0", "1"] * 2
 
 
-@needs_shared
+# The mean absolute errors in per cent of Moghadam and others, arXiv 2309.05235, at lengths that double from the first.
+P2LSG_ERRORS = {
+    ("mul", "sobol", 64): "0.92 0.45 0.19 0.092 0.041 0.019 0.009 0.0035 0.0013 0.0003 0.0000",
+    ("mul", "p2lsg", 64): "1.76 0.88 0.39 0.170 0.073 0.030 0.012 0.0045 0.0015 0.0003 0.0000",
+    ("add", "sobol", 4): "14.98 7.43 3.66 1.77 0.83 0.37 0.150 0.00",
+    ("add", "p2lsg", 4): "13.40 6.63 3.24 1.55 0.71 0.29 0.097 0.00",
+}
+
+
 def test_published_p2lsg_errors_are_reproduced():
     found = rows("sweep eval p2lsg --set sequence=sobol,p2lsg --grid 256 --length 4..65536")
-    mae = {(row["output"], row["param_sequence"], row["length"]): 100 * float(row["mae"]) for row in found}
-    for row in read_rows(SHARED / "reference/p2lsg-mae.csv"):
-        # The table pads one figure, 0.15, to 0.150. The next test derives its value.
-        digits = row["published_mae_percent"].replace("0.150", "0.15").partition(".")[2]
-        last_digit = 10.0 ** -len(digits)
-        assert mae[row["operation"], row["sequence"], row["length"]] == pytest.approx(
-            float(row["published_mae_percent"]), abs=last_digit
-        ), row
+    mae = {(row["output"], row["param_sequence"], int(row["length"])): 100 * float(row["mae"]) for row in found}
+    for (operation, sequence, first), figures in P2LSG_ERRORS.items():
+        for step, figure in enumerate(figures.split()):
+            # The table pads one figure, 0.15, to 0.150. The next test derives its value.
+            last_digit = 10.0 ** -len(figure.replace("0.150", "0.15").partition(".")[2])
+            assert mae[operation, sequence, first << step] == pytest.approx(float(figure), abs=last_digit)
 
 
 def test_sobol_adder_has_the_error_of_its_definition():

@@ -63,7 +63,11 @@ def test_the_man_page_has_every_command_and_flag(prefix):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("se", "segment sensitivity selftest"), ("sweep segment --resu", "--resume"), ("eval sta", "stanh state_machine")],
+    [
+        ("se", "segment sensitivity search selftest"),
+        ("sweep segment --resu", "--resume"),
+        ("eval sta", "stanh state_machine"),
+    ],
 )
 def test_bash_completes(prefix, typed, offered):
     script = f"""source {prefix}/share/bash-completion/completions/stochsim

@@ -22,8 +22,11 @@ except Exception as error:
 
 
 def with_yosys(script):
-    Path("m.v").write_text("module m; endmodule")
-    Path("yosys").write_text(f"#!/bin/sh\n{script}\n")
+    """It answers the question for its version as a Yosys with slang does, and then runs the script here."""
+    with open("m.v", "a") as design:
+        design.write("module m; endmodule")
+    answer = 'if [ "$1" = -T ]; then echo " Yosys 0.69 --best-effort-hierarchy"; exit; fi'
+    Path("yosys").write_text(f"#!/bin/sh\n{answer}\ncd {Path.cwd()}\n{script}\n")
     Path("yosys").chmod(0o755)
     return os.environ | {"PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
 
@@ -57,12 +60,12 @@ def test_ctrl_c_ends_yosys_though_python_lives_on():
 
 
 def test_the_limits_are_tight_only_until_the_design_is_read():
-    report = 'echo "$(ulimit -t) $(ulimit -v)" >> limits; %s kill -s XCPU $$'
+    report = 'echo "$(ulimit -t) $(ulimit -d)" >> limits; %s kill -s XCPU $$'
     message = refusal("eval m.v", env=with_yosys(report % ""))
     assert "limit of 60 s" in message and "never ends" in message
     message = refusal("eval m.v", env=with_yosys(report % "echo stochsim_has_read_the_design >&2;"))
     assert "limit of 3600 s" in message and "never ends" not in message
-    Path("beside.v").write_text(" " * 2**21)
+    Path("m.v").write_text(" " * 2**21)
     refusal("eval m.v", env=with_yosys(report % "") | {"STOCHSIM_YOSYS_LIMITS": "2"})
     limits = [(60, 1536), (60, 1536), (3600, 16384), (2 * 120, 2 * 2560)]
     assert Path("limits").read_text().splitlines() == [f"{seconds} {size << 10}" for seconds, size in limits]

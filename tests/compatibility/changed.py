@@ -27,6 +27,7 @@ COSTS = "gates|flip_flops|source_gates|source_flip_flops|ideal_sources|toggles_p
 DELAY = "module d(input clk, input a, output reg y); initial y = 0; always @(posedge clk) y <= a; endmodule"
 LOADED = "module d(input clk, rst, input [3:0] seed, output reg [3:0] y);"
 LOADED += " always @(posedge clk) y <= rst ? seed : y; endmodule"
+PLAIN_CASE = "module d(input a, output reg y); always @* case (a) 1'\\''bx: y = 1; default: y = 0; endcase endmodule"
 CHANGES = [
     Change(
         "Costs",
@@ -127,6 +128,12 @@ print(sc.nn.from_onnx(model).exact([[1, 2, 3, 4]]))"""),
         r"printed|.*\.csv:.*",
         python("""x = np.full((1, 8), 0.25)
 print(sc.nn.Network([sc.nn.Dense(2 * x)], sc.nn.SplitOr(), x).run(x, source="sobol").value)"""),
+    ),
+    Change(
+        "Imported Verilog",
+        r"\.s?v\b",
+        r"printed|superseded|.*\.csv:(circuit_digest|yosys_version)",
+        f"echo '{PLAIN_CASE}' >d.v; stochsim eval d.v --in a=1 --length 1",
     ),
     Change("The count that `selftest` prints", r"stochsim selftest", "printed", "stochsim selftest --engine single"),
 ]

@@ -85,7 +85,8 @@ def test_a_module_that_two_files_declare_is_refused():
 
 
 CELLS = """library(tiny) {
-  cell(ND2) { pin(A) { direction : input; } pin(B) { direction : input; } pin(Y) { direction : output; function : "!(A&B)"; } }
+  cell(ND2) { pin(A) { direction : input; } pin(B) { direction : input; }
+    pin(Y) { direction : output; function : "!(A&B)"; } }
   cell(FF) { ff(IQ, IQN) { next_state : "D"; clocked_on : "CK"; }
     pin(CK) { direction : input; } pin(D) { direction : input; } pin(QN) { direction : output; function : "IQN"; } }
 }"""

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import stochsim as sc
-from conftest import DEMO, make_frames, read_rows, refusal, rows, run, shell
+from conftest import DEMO, make_frames, read_rows, refusal, rows, run, run_python_blocks, shell
 
 pytestmark = pytest.mark.filterwarnings("ignore::stochsim.StochsimWarning")
 
@@ -239,3 +239,8 @@ def test_what_cannot_be_mapped_is_refused(job, message):
     Path("empty.lib").write_text("")
     Path("cut.lib").write_bytes(OSU.with_suffix(".lib").read_bytes()[:9000])
     assert message in refusal(job)
+
+
+def test_the_page_that_goes_from_a_function_to_verilog(capsys):
+    run_python_blocks("docs/designs.md", capsys)
+    assert shell("iverilog -o bench verilog/*.v && vvp bench").endswith("PASS\n")

@@ -1,4 +1,4 @@
-"""Forms that some version of Yosys has misread. Each gives the bits of Icarus Verilog, or is refused, or is warned of."""
+"""Forms that some version of Yosys has misread. Each gives the bits of Icarus, or is refused, or is warned of."""
 
 from pathlib import Path
 
@@ -47,8 +47,10 @@ SAME = {
     "a memory that is read and then filled": f"{ROM} initial begin {LOAD} r[1] = 7; end",
     "all ones in a parameter": "localparam logic [7:0] P = '1 - 8'd1; assign y = P ^ a;",
     "all ones given to a function": "function [7:0] f(input [7:0] x); f = x; endfunction assign y = f('1) ^ a;",
-    "all ones given to an instance": "part #(.P('1)) inner(y); endmodule module part #(parameter [7:0] P = 0) (output [7:0] y); assign y = P;",
-    "a real parameter": "part #(0.123456789) inner(y); endmodule module part #(parameter real G = 0.5) (output [7:0] y); localparam integer N = G * 1e9; assign y = N;",
+    "all ones given to an instance": "part #(.P('1)) inner(y); endmodule "
+    "module part #(parameter [7:0] P = 0) (output [7:0] y); assign y = P;",
+    "a real parameter": "part #(0.123456789) inner(y); endmodule "
+    "module part #(parameter real G = 0.5) (output [7:0] y); localparam integer N = G * 1e9; assign y = N;",
     "signed division": "wire signed [3:0] s = a; wire signed [3:0] q = s / 4, m = s % 4; assign y = {q, m};",
     "powers and remainders": "assign y = 2 ** a[1:0] + b % 4 * 16 + a / 8 * 64;",
     "a delay": register("r <= #1 r + a;"),
@@ -78,7 +80,8 @@ def design(body):
 def icarus(a, b):
     steps = "".join(f"a = {x}; b = {z}; #2 $display(y); clk = 1; #2 clk = 0;\n" for x, z in zip(a, b, strict=True))
     Path("bench.sv").write_text(
-        f"module bench; reg clk = 0; reg [3:0] a, b; wire [7:0] y; dut d(clk, a, b, y); initial begin #1 {steps} end endmodule"
+        f"module bench; reg clk = 0; reg [3:0] a, b; wire [7:0] y; dut d(clk, a, b, y); "
+        f"initial begin #1 {steps} end endmodule"
     )
     lines = shell("iverilog -g2012 -o bench bench.sv dut.sv && vvp bench").splitlines()
     return [int(line) for line in lines if line.strip().isdigit()]

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import stochsim as sc
-from conftest import ROOT, make_frames, rows
+from conftest import ROOT, make_frames, rows, run_python_blocks
 from scipy import stats
 
 matplotlib.use("agg")
@@ -161,11 +161,4 @@ def test_every_column_of_the_packages_tables_is_explained():
     "page", ["README.md", "docs/python.md", "docs/python-sweeps.md", "docs/networks.md", "docs/upsets.md"]
 )
 def test_the_manuals_examples_run_and_print_what_it_shows(page, capsys):
-    os.symlink(ROOT / "images", "images")
-    names = {}
-    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M):
-        if language == "python":
-            exec(block, names)
-        elif language == "pycon":
-            assert capsys.readouterr().out == block
-    assert "sc" in names
+    run_python_blocks(page, capsys)
