@@ -128,7 +128,6 @@ void describe_design_cost(const run_choices *c, const design_cost *cost, stochsi
     if (!chosen_liberty(c))
         return;
     set_text(row, "liberty", chosen_liberty(c));
-    set_number(row, "period_ns", cost->mapped.period_ns);
     describe_mapped_cost(&cost->mapped, row);
     set_text(row, "yosys_version", stochsim_cell_library_yosys(library_of_choices(c)));
 }

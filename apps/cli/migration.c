@@ -37,6 +37,7 @@ static bool was_left_to_the_user(const char *name) {
                                         "flip_flops_per_lane",
                                         "toggles_per_lane_cycle",
                                         "liberty",
+                                        "period",
                                         "period_ns",
                                         "area_um2",
                                         "delay_ns",

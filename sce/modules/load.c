@@ -76,11 +76,24 @@ static stochsim_status read_netlist(stochsim_module *m, stochsim_error *error) {
     return status;
 }
 
+/* This only chooses the message for a file that could not be read. */
+static bool looks_like_lua(const char *text) {
+    return text && (strstr(text, "output(") || starts_with(text, "--")) &&
+           !strstr(text, "endmodule");
+}
+
+static stochsim_status refuse_lua(stochsim_error *error) {
+    return INVALID(error, "this looks like a circuit in Lua, but the extension says what a file "
+                          "holds; rename it to end in .lua");
+}
+
 static stochsim_status read_json(stochsim_module *m, stochsim_error *error) {
     file_contents contents;
     TRY(read_design_text(m->path, MOST_JSON_MEGABYTES, &contents, error));
     stochsim_status status =
         module_from_json(m, contents.bytes, contents.n_bytes, m->origin.top, error);
+    if (status != STOCHSIM_OK && looks_like_lua(contents.bytes))
+        status = refuse_lua(error);
     free(contents.bytes);
     return status;
 }
@@ -121,13 +134,6 @@ stochsim_status module_finish(stochsim_module *m, stochsim_error *error) {
     return STOCHSIM_OK;
 }
 
-/* This only chooses the message for a file that could not be read. */
-static bool looks_like_lua(const stochsim_module *m) {
-    const char *text = m->files.count ? m->files.items[0].text : NULL;
-    return text && (strstr(text, "output(") || starts_with(text, "--")) &&
-           !strstr(text, "endmodule") && !has_extension(m->path, ".bench");
-}
-
 stochsim_status stochsim_module_read_with(const char *path, const stochsim_module_request *request,
                                           stochsim_module **module, stochsim_error *error) {
     stochsim_error cause;
@@ -141,9 +147,9 @@ stochsim_status stochsim_module_read_with(const char *path, const stochsim_modul
     if (request->liberty)
         m->origin.liberty = absolute_path(m, stochsim_liberty_path(request->liberty));
     stochsim_status status = m->memory.failed ? NO_MEMORY(&cause) : read_nets(m, request, &cause);
-    if (status != STOCHSIM_OK && looks_like_lua(m))
-        status = INVALID(&cause, "this looks like a circuit in Lua, but the extension says what a "
-                                 "file holds; rename it to end in .lua");
+    if (status != STOCHSIM_OK && m->files.count && !has_extension(path, ".bench") &&
+        looks_like_lua(m->files.items[0].text))
+        status = refuse_lua(&cause);
     if (status == STOCHSIM_OK)
         status = module_finish(m, &cause);
     if (status == STOCHSIM_OK)

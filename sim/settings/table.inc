@@ -81,7 +81,7 @@ SETTING(const char *, liberty, "liberty", COSTS,
         SWEPT_OPTIONAL("liberty", 31))
 SETTING(double, period_ns, "period", COSTS,
         NUMBER("NS", "0", 0, 1000000000, "the clock's period on that library; 0 is the shortest that works"),
-        SWEPT_OPTIONAL("period_ns", 75))
+        SWEPT_OPTIONAL("period", 75))
 
 SETTING(const char *, vary, "vary", SEARCH,
         TEXT("LIST", "auto", "what a search varies: seed, taps, order, invert, delay, dimension, shift or share"))

@@ -106,6 +106,7 @@ void describe_mapped_cost(const stochsim_mapped_cost *cost, stochsim_table *row)
     set_number(row, "area_um2", rounded(cost->area_um2));
     set_number(row, "delay_ns", rounded(cost->delay_ns));
     set_number(row, "energy_pj", rounded(cost->energy_pj));
+    set_number(row, "period_ns", rounded(cost->period_ns));
     set_number(row, "source_area_um2", rounded(cost->source_area_um2));
     set_number(row, "leakage_pj", rounded(cost->leakage_pj_per_ns * cost->period_ns));
     set_whole(row, "energy_results", cost->n_simulated_results);
@@ -121,7 +122,6 @@ static stochsim_status map_into_result(prepared_job job, stochsim_engine *engine
     *result = result_new(job.experiment);
     if (!*result)
         return NO_MEMORY(error);
-    set_number(&(*result)->totals, "period_ns", rounded(cost.period_ns));
     describe_mapped_cost(&cost, &(*result)->totals);
     table_add_row(&(*result)->totals);
     return result_finish(result, STOCHSIM_OK, error);

@@ -80,7 +80,8 @@ class Frames:
         pictures = pictures_in(given, is_filter)
         self._pictures: Iterator[Any] | None = None  # It stays None if the library has listed them.
         if _are_paths(pictures):
-            os.stat(next(iter(pictures)))  # A mistyped name raises Python's own error.
+            if is_path(given):
+                os.stat(given)  # A mistyped name raises Python's own error.
             paths = [ffi.new("char[]", encode(os.fspath(path))) for path in pictures]
             c.list_frames(self._footage, paths, len(paths), True)
             self.count: int | None = c.count_listed_frames(self._footage) or None

@@ -94,7 +94,7 @@ stochsim_status stochsim_score_masks(const stochsim_options *options, stochsim_f
                                      stochsim_result **result, stochsim_error *error);
 
 /* These map a job's circuit at one length, and any stages of cleaning, on a cell library. The
- * totals have one row, from `period_ns` to `energy_results`. The energy is that of the points or
+ * totals have one row, from `area_um2` to `energy_results`. The energy is that of the points or
  * frames, without faults; if they are NULL, it is that of uniform random inputs. */
 stochsim_status stochsim_map_evaluation(stochsim_cell_library *library,
                                         const stochsim_experiment *experiment,
