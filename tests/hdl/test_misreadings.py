@@ -28,7 +28,8 @@ def register(steps, edges=""):
 # Each is the body of a module in SystemVerilog.
 SAME = {
     "a default with no colon": logic(f"case {FIRST_MATCH} default r = 3; endcase"),
-    "a comment on a case": logic("r = 3; case (1'b1) // synopsys full_case parallel_case\n a[0]: r = 1; a[1]: r = 2; endcase"),
+    "a comment on a case": logic("r = 3; case (1'b1) // synopsys full_case parallel_case\n"
+        " a[0]: r = 1; a[1]: r = 2; endcase"),
     "an attribute on a case": logic(f"r = 3; (* parallel_case, full_case *) case {FIRST_MATCH} endcase"),
     "unique": logic("r = 3; unique casez (a) 4'b???1: r = 1; 4'b??1?: r = 2; 4'b?1??: r = 0; endcase"),
     "priority": logic(f"r = 3; priority case {FIRST_MATCH} endcase"),
