@@ -168,6 +168,14 @@ def test_a_sweep_has_the_rows_of_single_jobs():
         ]
 
 
+def test_the_stages_can_be_spared():
+    make_frames()
+    job = "segment frames --circuit binary --clean majority:3 --fault-rate 0.2 --fault-sites"
+    spared, named, every = (rows(job, sites)[0] for sites in ("default+clean@0", "default+clean1.*@0", "default"))
+    assert (spared["sites"], spared["ones"]) == (named["sites"], named["ones"])
+    assert int(spared["sites"]) < int(every["sites"])
+
+
 def test_sensitivity_ranks_the_sites_of_every_stage():
     make_frames()
     sites = {

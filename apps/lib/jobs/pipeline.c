@@ -65,15 +65,30 @@ static stage_term read_stage_term(site_term term, size_t n_stages) {
     return read;
 }
 
+/* Whether a term such as clean@0 is for this stage. It then counts in place of `default`. */
+static bool has_own_default(const char *sites, size_t number, size_t n_stages) {
+    for (site_term term = term_at(sites);; term = term_at(term.text + term.n_bytes + 1)) {
+        stage_term named = read_stage_term(term, n_stages);
+        if (named.names_stages && !named.has_sites && number &&
+            (!named.number || named.number == number))
+            return true;
+        if (!term.text[term.n_bytes])
+            return false;
+    }
+}
+
 /* Returns the terms that are meant for one stage, which may be none. */
 static const char *sites_of_stage(const char *sites, size_t number, size_t n_stages,
                                   arena *memory) {
     const char *own = "";
+    bool replaces_default = has_own_default(sites, number, n_stages);
     for (site_term term = term_at(sites);; term = term_at(term.text + term.n_bytes + 1)) {
         stage_term named = read_stage_term(term, n_stages);
         site_term kept = named.names_stages ? named.rest : term;
-        bool is_meant = named.names_stages ? number && (!named.number || named.number == number)
-                                           : !number || is_class(term);
+        bool is_meant = named.names_stages
+                            ? number && (!named.number || named.number == number)
+                            : !number || (is_class(term) &&
+                                          !(replaces_default && starts_with(term.text, "default")));
         if (is_meant)
             own = arena_printf(memory, "%s%s%s%.*s", own, *own ? "+" : "",
                                named.names_stages && !named.has_sites ? "default" : "",
