@@ -162,3 +162,8 @@ def test_every_column_of_the_packages_tables_is_explained():
 )
 def test_the_manuals_examples_run_and_print_what_it_shows(page, capsys):
     run_python_blocks(page, capsys)
+
+
+def test_a_chart_keeps_apart_circuits_that_have_no_length_in_common():
+    table = pd.DataFrame({"circuit": ["xor", "xor", "binary"], "length": [4, 16, 1], "trial": 0, "mae": [0.2, 0.1, 0]})
+    assert sc.plot.error(table).get_legend_handles_labels()[1] == ["xor", "binary"]

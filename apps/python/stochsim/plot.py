@@ -112,7 +112,9 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
         raise unknown_name("column", name, map(str, table.columns))
     settings = list(table.columns[: table.columns.get_loc("trial")]) + RESULT_KEYS if "trial" in table else []
     for name in settings:
-        known = [x, "trial", *groups]
+        # Two circuits are two lines, even if `x` alone tells their rows apart.
+        is_kind = name in table and table[name].dtype.kind not in "iufb"
+        known = ["trial", *groups] if is_kind and name != x else [x, "trial", *groups]
         if (
             name in table
             and name not in known
