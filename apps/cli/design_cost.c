@@ -53,7 +53,7 @@ static void print_cost(const stochsim_cost *cost, const stochsim_shared_cost *sh
     if (cost->ideal_sources)
         fprintf(file,
                 "Ideal sources have no hardware. They count as nothing, and there are %" PRIu64
-                "; try --source lfsr.\n",
+                "; try --source lfsr:steps=16.\n",
                 cost->ideal_sources);
 }
 

@@ -35,6 +35,8 @@ static const flag_spec OWN_FLAGS[] = {
      "the module to take from a Verilog, BLIF or JSON file (default: the one that no other uses)"},
     {"include", "PATH", CIRCUITS,
      "a further file of a Verilog design, or a folder that has some; may be repeated"},
+    {"liberty", "FILE", CIRCUITS & ~FOR_COST,
+     "the cell library that a Verilog netlist uses; in a sweep, also for area and energy"},
     {"clock", "NAME", CIRCUITS, "its clock (default: the input that clocks its flip-flops)"},
     {"reset", "NAME", CIRCUITS,
      "its reset, also as NAME=0 for the active level, or none (default: rst, reset_n and the "
@@ -79,6 +81,9 @@ static const flag_spec OWN_FLAGS[] = {
      "of the variables, or one for each, joined by commas (default 0..1)"},
     {"objective", "NAME", FOR_APPROXIMATE,
      "core for the least core area (default), or whole to count the generators too"},
+
+    {"source", "KIND", FOR_SEARCH,
+     "the sources to start from (default lfsr, or sobol to vary dimension or shift)"},
 
     {"points", "FILE", FOR_SWEEP, "a CSV file with a combination of settings in each row"},
     {"resume", NULL, FOR_SWEEP, "add the rows that the --csv file lacks"},
@@ -134,7 +139,7 @@ static const struct {
                     {"length", FOR_APPROXIMATE},
                     {"fault-sites", FOR_SHOW},
                     {"clean", FOR_COST},
-                    {"liberty", CIRCUITS},
+
                     {"grid", FOR_COST},
                     {"threads", FOR_COST},
                     {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS | FOR_SEARCH},

@@ -152,7 +152,7 @@ static void breed_choice(stochsim_proposer *p, uint32_t *choice) {
     while (draw_below(p, 2));
 }
 
-/* Returns the stage. `n_repeats` choices in a row have been tried before. */
+/* Returns how it was found. `n_repeats` choices in a row have been tried before. */
 static const char *make_choice(stochsim_proposer *p, size_t n_repeats, uint32_t *choice) {
     bool only_draws = p->options->values.draws_at_random;
     if (!only_draws && known_choice(&p->space, p->n_known_tried, choice)) {
@@ -176,13 +176,13 @@ static const char *make_choice(stochsim_proposer *p, size_t n_repeats, uint32_t 
 
 /* Adds nothing if the candidate has been tried. */
 static stochsim_status add_candidate(stochsim_proposer *p, const uint32_t *choice,
-                                     const char *stage, stochsim_error *error) {
+                                     const char *found_by, stochsim_error *error) {
     stochsim_candidate candidate;
     TRY(describe_choice(&p->space, choice, &candidate, error));
     if (name_set_find(&p->texts, candidate.source) != SIZE_MAX)
         return STOCHSIM_OK;
     candidate.source = name_set_add(&p->texts, &p->memory, candidate.source);
-    candidate.stage = stage;
+    candidate.found_by = found_by;
     p->losses[p->candidates.count - p->first_of_round] = NAN;
     APPEND(&p->memory, p->candidates, candidate);
     return arena_status(&p->memory, error);
@@ -199,8 +199,8 @@ static stochsim_status add_round(stochsim_proposer *p, stochsim_error *error) {
     while (p->candidates.count < end && !p->is_over) {
         size_t n_before = p->candidates.count;
         uint32_t *choice = p->choices + (n_before - p->first_of_round) * n_digits;
-        const char *stage = make_choice(p, n_repeats, choice);
-        TRY(add_candidate(p, choice, stage, error));
+        const char *found_by = make_choice(p, n_repeats, choice);
+        TRY(add_candidate(p, choice, found_by, error));
         n_repeats = p->candidates.count == n_before ? n_repeats + 1 : 0;
     }
     return STOCHSIM_OK;

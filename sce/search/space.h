@@ -60,8 +60,8 @@ static inline size_t count_digits(const source_space *source, source_part part) 
 bool is_idle_digit(const search_space *space, const uint32_t *choice, size_t digit);
 /* Goes to the next choice, from all zeros on. Returns false after the last. */
 bool next_choice(const search_space *space, uint32_t *choice);
-/* Sets all of a candidate but its stage. Its text lasts until the next call. NULL stands for the
- * given sources. */
+/* Sets all of a candidate but how it was found. Its text lasts until the next call. NULL stands for
+ * the given sources. */
 stochsim_status describe_choice(const search_space *space, const uint32_t *choice,
                                 stochsim_candidate *candidate, stochsim_error *error);
 

@@ -21,7 +21,7 @@ SCORES = ("mae", "rmse", "bias", "max_error", "error_rate", "f1", "psnr")
 
 def test_the_known_construction_is_found_at_once():
     best, *_ = rows("search", PRODUCT, "--source lfsr:width=8 --vary seed,taps,order --candidates 20")
-    assert (best["stage"], best["registers"]) == ("known", "1")
+    assert (best["found_by"], best["registers"]) == ("known", "1")
     # One register, read in both orders, pairs each number from 1 to 255 with its mirror image.
     numbers, codes = np.arange(1, 256), np.arange(256)[:, None]
     mirrored = np.array([int(f"{n:08b}"[::-1], 2) for n in numbers])
@@ -71,14 +71,14 @@ def test_all_are_tried_if_they_fit():
         sc.load("mul").run(grid, length=7, source=f"lfsr:width=3:seed={a}/lfsr:width=3:seed={b}").table["mae"][0]
         for a, b in itertools.product(range(1, 8), repeat=2)
     ]
-    assert list(found[found["stage"] != "given"]["mae"]) == pytest.approx(sorted(errors))
+    assert list(found[found["found_by"] != "given"]["mae"]) == pytest.approx(sorted(errors))
 
 
 def test_breeding_beats_random_draws():
     def best(strategy, seed):
         settings = {"grid": 32, "length": 64, "source": "lfsr:width=8", "candidates": 600, "seed": seed}
         found = sc.search("resc", strategy=strategy, **settings)
-        return found[found["stage"] != "known"]["mae"].min()
+        return found[found["found_by"] != "known"]["mae"].min()
 
     assert sum(best("auto", seed) < best("random", seed) for seed in range(1, 9)) >= 7
 

@@ -1,4 +1,4 @@
-"""Holds a GPU to the CPU's bits in whole jobs. CI has no GPU, so run it by hand where there is one. It needs PyTorch."""
+"""Holds a GPU to the CPU's bits in whole jobs. CI has no GPU, so run it by hand on one. It needs PyTorch."""
 
 import warnings
 from pathlib import Path

@@ -239,7 +239,7 @@ static stochsim_status add_rows(const source_search *s, double seconds, stochsim
         const ranked_candidate *ranked = &s->ranking[i / n_each];
         const stochsim_candidate *candidate = candidate_at(s, ranked->candidate);
         set_whole(row, "rank", i / n_each + 1);
-        set_text(row, "stage", candidate->stage);
+        set_text(row, "found_by", candidate->found_by);
         set_text(row, "metric", s->scores.metric);
         set_number(row, "score", s->scores.scores.items[ranked->candidate]);
         set_number(row, "fresh_score", ranked->fresh_score);

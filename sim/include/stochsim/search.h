@@ -47,8 +47,8 @@ typedef struct stochsim_proposer stochsim_proposer;
 /* The library owns it until the next round. Its texts last as long as the proposer. */
 typedef struct {
     const char *source;
-    const char *stage;  /* given, known, all, random or evolved */
-    size_t n_registers; /* The sources that are read, and are not copies. */
+    const char *found_by; /* given, known, all, random or evolved */
+    size_t n_registers;   /* The sources that are read, and are not copies. */
     bool numbers_per_trial;
     bool is_random; /* Another trial has other numbers. */
 } stochsim_candidate;
