@@ -113,8 +113,7 @@ def error(table: Any, x: str = "length", y: str | None = None, by: str | Sequenc
     settings = list(table.columns[: table.columns.get_loc("trial")]) + RESULT_KEYS if "trial" in table else []
     for name in settings:
         # Two circuits are two lines, even if `x` alone tells their rows apart.
-        is_kind = name in table and table[name].dtype.kind not in "iufb"
-        known = ["trial", *groups] if is_kind and name != x else [x, "trial", *groups]
+        known = ["trial", *groups] if name in ("filter", "circuit") and name != x else [x, "trial", *groups]
         if (
             name in table
             and name not in known
