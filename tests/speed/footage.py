@@ -86,6 +86,14 @@ def measure(program, folder, n_frames):
         yield f"seconds for a first sweep on {engine}", seconds
 
 
+def make_frames(folder, n_frames):
+    (folder / "frames").mkdir()
+    (folder / "small").mkdir()
+    with multiprocessing.Pool() as pool:
+        pool.starmap(make_frame, [(folder, index) for index in range(n_frames)])
+    return folder
+
+
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("programs", nargs="+")
@@ -94,11 +102,7 @@ def main():
     given = parser.parse_args()
     figures = defaultdict(list)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "frames").mkdir()
-        (folder / "small").mkdir()
-        with multiprocessing.Pool() as pool:
-            pool.starmap(make_frame, [(folder, index) for index in range(given.frames)])
+        folder = make_frames(Path(name), given.frames)
         for _ in range(given.rounds):
             for program in given.programs:
                 for what, figure in measure(program, folder, given.frames):

@@ -5,13 +5,12 @@ Prints the median of each command's time over that of the binary circuit in the 
 """
 
 import argparse
-import multiprocessing
 import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from footage import make_frame, time_command
+from footage import make_frames, time_command
 
 BASELINE = "--circuit binary"
 CASES = [
@@ -31,11 +30,7 @@ def main():
     given = parser.parse_args()
     runs = defaultdict(list)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "frames").mkdir()
-        (folder / "small").mkdir()
-        with multiprocessing.Pool() as pool:
-            pool.starmap(make_frame, [(folder, index) for index in range(given.frames)])
+        folder = make_frames(Path(name), given.frames)
         for number in range(given.rounds):
             for place, case in enumerate(CASES):
                 masks = folder / f"masks-{number}-{place}"
