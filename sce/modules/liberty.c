@@ -76,6 +76,7 @@ static stochsim_status read_text(const char *name, file_contents *contents, stoc
     }
     if (strlen(contents->bytes) != contents->n_bytes || !strstr(contents->bytes, "library"))
         return INVALID(error, "this is not a cell library in Liberty's text format");
+    mend_line_ends(contents->bytes);
     if (!closes_every_group(contents->bytes))
         return INVALID(error, "this library is cut short; it ends inside a group");
     if (starts_with(contents->bytes, BYTE_ORDER_MARK))

@@ -37,13 +37,16 @@ static void name_after_file(stochsim_module *m) {
 static stochsim_status copy_netlist(const stochsim_module *m, work_folder *folder,
                                     stochsim_error *error) {
     const module_file *own = m->files.items;
-    file_contents tidy = has_aiger_extension(m->path) ? (file_contents){0} : tidy_blif(own->text);
+    bool is_binary = has_extension(m->path, ".aig");
+    file_contents tidy = is_binary
+                             ? (file_contents){0}
+                             : (has_aiger_extension(m->path) ? tidy_aiger : tidy_blif)(own->text);
     FILE *file = NULL;
-    stochsim_status status = tidy.bytes || has_aiger_extension(m->path)
+    stochsim_status status = tidy.bytes || is_binary
                                  ? work_file_create(folder, NETLIST_COPY, &file, error)
                                  : NO_MEMORY(error);
     if (status == STOCHSIM_OK) {
-        fwrite(tidy.bytes ? tidy.bytes : own->text, 1, tidy.bytes ? tidy.n_bytes : own->n_bytes,
+        fwrite(is_binary ? own->text : tidy.bytes, 1, is_binary ? own->n_bytes : tidy.n_bytes,
                file);
         status = work_file_finish(file, error);
     }

@@ -62,3 +62,15 @@ file_contents tidy_blif(const char *text) {
         put(&out, END, strlen(END));
     return out;
 }
+
+file_contents tidy_aiger(const char *text) {
+    file_contents out = {.bytes = calloc(strlen(text) + 2, 1)};
+    for (size_t n_bytes = 0; out.bytes && *text; text += n_bytes + (text[n_bytes] != '\0')) {
+        size_t n_kept = n_bytes = strcspn(text, "\n");
+        while (n_kept && strchr(BLANKS, text[n_kept - 1]))
+            n_kept--;
+        put(&out, text, n_kept);
+        put(&out, "\n", n_kept > 0);
+    }
+    return out;
+}

@@ -7,5 +7,8 @@
 
 /* Gives bytes to free, or NULL if memory runs out. */
 file_contents tidy_blif(const char *text);
+/* The same for AIGER's text form, in which Yosys takes no empty line and no blank at a line's end.
+ */
+file_contents tidy_aiger(const char *text);
 
 #endif

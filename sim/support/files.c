@@ -38,6 +38,11 @@ stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *cont
     return status;
 }
 
+void mend_line_ends(char *text) {
+    for (; (text = strchr(text, '\r')); text++)
+        *text = text[1] == '\n' ? '\r' : '\n';
+}
+
 bool is_regular_file(const char *path) {
     struct stat info;
     return stat(path, &info) == 0 && S_ISREG(info.st_mode);

@@ -15,6 +15,8 @@ typedef struct {
 /* Errors do not name the file. */
 stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *contents,
                           stochsim_error *error);
+/* Turns each carriage return that no line feed follows into one. */
+void mend_line_ends(char *text);
 bool is_regular_file(const char *path);
 
 /* "Verilog", "JSON" or "a NumPy array", for a file that is plainly one of those; otherwise NULL.

@@ -28,6 +28,7 @@ static void try_respelling(const char *text) {
     FILE *nowhere = present(fopen("/dev/null", "w"));
     write_memory_file(text, nowhere, &(bool){false}, &(stochsim_error){""});
     fclose(nowhere);
+    free(tidy_aiger(text).bytes);
     free(blif.bytes);
     free(names.bytes);
 }

@@ -124,6 +124,9 @@ def test_bench_and_aiger_files():
     assert outputs_of("m.bench", BENCH, a=a, b=b, **{"1c": c}) == {"y": list(y), "z": [1] * 50}
     toggle = "aag 4 2 1 1 1\n2\n4\n6 8 1\n6\n8 2 5\ni0 a\ni1 b\no0 y\n"
     assert outputs_of("m.aag", toggle, a=a, b=b) == {"y": [1, *(a * (1 - b))[:-1]]}
+    for saved in (toggle.replace("\n", " \r\n") + "\n\n", toggle.replace("\n", "\r")):
+        assert outputs_of("m.aag", saved, a=a, b=b) == {"y": [1, *(a * (1 - b))[:-1]]}
+    assert outputs_of("m.bench", BENCH.replace("\n", "\r"), a=a, b=b, **{"1c": c})["y"] == list(y)
     write({"all.v": "module all(input [69:0] a, output y); assign y = &a; endmodule"})
     shell("yosys -q -p 'read_verilog all.v; synth; aigmap; write_aiger -symbols all.aig'")
     assert [mean_of("all.aig --length 1 --in", given) for given in ("*=1", "*=1,a[69]=0")] == [1, 0]
