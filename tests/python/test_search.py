@@ -151,3 +151,12 @@ def test_pareto_does_not_take_a_lucky_trial_for_a_design():
     pytest.importorskip("matplotlib").use("Agg")
     front = sc.plot.pareto(table, x="area_um2", y="mae", by="circuit").lines[-1]
     assert front.get_xydata().tolist() == [[5, 3]]
+
+
+def test_pareto_keeps_apart_the_designs_of_joined_tables():
+    first = pd.DataFrame({"length": 8, "trial": [0, 1], "mae": [4, 6], "area_um2": 10})
+    second = pd.DataFrame({"length": 8, "trial": [0, 1, 2], "mae": [1, 2, 3], "area_um2": 20})
+    joined = pd.concat([first, second])
+    assert sc.pareto(joined, ["mae", "area_um2"])[["mae", "area_um2"]].to_numpy().tolist() == [[2, 20], [5, 10]]
+    with pytest.raises(ValueError, match="out of order"):
+        sc.pareto(joined.iloc[[2, 4, 3, 0, 1]], ["mae", "area_um2"])

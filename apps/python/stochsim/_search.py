@@ -71,14 +71,23 @@ def search(
 
 
 def _over_trials(table: Any, columns: list[str]) -> Any:
-    """One lucky trial is no design. The settings are the columns before `trial`."""
+    """One lucky trial is no design. The settings are the columns before `trial`.
+
+    Tables that have been joined may repeat those. A new design then starts wherever the trials start again.
+    """
     if "trial" not in table or table["trial"].nunique() < 2:
         return table
     before = list(table.columns[: table.columns.get_loc("trial")])
     keys = [*before, *(name for name in RESULT_KEYS if name in table and name not in before)]
     designs = table.groupby(keys or np.zeros(len(table)), sort=False, dropna=False).ngroup().to_numpy()
-    means = {name: table[name].groupby(designs).transform("mean") for name in columns if name not in keys}
-    return table.assign(**means).iloc[np.unique(designs, return_index=True)[1]].drop(columns="trial")
+    if table.duplicated([*keys, "trial"]).any():
+        steps = table["trial"].groupby(designs).diff()
+        if (steps > 1).any():
+            raise ValueError("these rows repeat a trial, and are out of order; give each design's trials in order")
+        repeats = (steps <= 0).groupby(designs).cumsum().to_numpy()
+        designs = designs * len(table) + repeats
+    means = {name: table[name].groupby(designs).transform("mean").to_numpy() for name in columns if name not in keys}
+    return table.assign(**means).iloc[np.sort(np.unique(designs, return_index=True)[1])].drop(columns="trial")
 
 
 def designs_in(table: Any, columns: list[str]) -> Any:
