@@ -36,14 +36,29 @@ static double number_after(const char *text, const char *label) {
     return parse_number(digits, &number) ? number : -1;
 }
 
+/* OpenSTA would take 0 V for a library that names no operating conditions. */
+static const char *with_conditions(arena *memory, const char *text, double voltage) {
+    const char *end = strrchr(text, '}');
+    if (!end || strstr(text, "default_operating_conditions"))
+        return arena_text(memory, text);
+    return arena_printf(memory,
+                        "%.*s\noperating_conditions(nominal) { voltage : %s; "
+                        "}\ndefault_operating_conditions : nominal;\n}\n",
+                        (int)(end - text), text, text_of_number(voltage).text);
+}
+
+/* Liberty's units of voltage are 1V, and 1, 10 or 100mV. */
 static stochsim_status open_library(stochsim_cell_library *library, const char *text,
                                     stochsim_error *error) {
+    const char *unit = strstr(text, "voltage_unit");
+    bool is_in_millivolts = unit && memmem(unit, strcspn(unit, ";\n"), "mV", 2);
+    double nominal = number_after(text, "nom_voltage");
     library->digest = digest_text(0, text);
-    library->voltage = number_after(text, "nom_voltage");
-    if (library->voltage <= 0)
+    library->voltage = nominal * (is_in_millivolts ? number_after(unit, "voltage_unit") / 1000 : 1);
+    if (nominal <= 0 || library->voltage <= 0)
         return INVALID(error, "%s: this library gives no nom_voltage, so it has no power figures",
                        library->name);
-    library->text = arena_text(&library->memory, text);
+    library->text = with_conditions(&library->memory, text, nominal);
     TRY(arena_status(&library->memory, error));
     stochsim_status status = yosys_start(&library->yosys, false, error);
     close_work_folder(library);
@@ -170,7 +185,10 @@ static stochsim_status run_mapping(yosys_session *yosys, const char *verilog, ma
     if (status == STOCHSIM_OK)
         status = list_cells(part, netlist, error);
     cJSON_Delete(netlist);
-    return status;
+    TRY(status);
+    return part->cells.count && part->area <= 0
+               ? INVALID(error, "the library gives its cells no area")
+               : STOCHSIM_OK;
 }
 
 static stochsim_status find_or_map(stochsim_cell_library *library, const char *verilog,

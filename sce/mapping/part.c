@@ -93,7 +93,12 @@ stochsim_status make_part(const netlist *logic, part_shape shape, arena *memory,
     return netlist_status(net, error);
 }
 
-port_name name_of_port(const netlist *net, wire w) {
+typedef struct {
+    char text[48];
+} port_name;
+
+/* Such as value0_3_n17, for bit 3 of input 0. Each copy of a triplicated part has its own ports. */
+static port_name name_of_port(const netlist *net, wire w) {
     const node *n = &net->nodes.items[w];
     port_name name;
     if (n->kind == NODE_INPUT || n->kind == NODE_SOURCE)

@@ -37,13 +37,6 @@ static inline bool is_port(const node *n) {
            n->kind == NODE_LESS;
 }
 
-typedef struct {
-    char text[48];
-} port_name;
-
-/* Such as value0_3_n17, for bit 3 of input 0. Each copy of a triplicated part has its own ports. */
-port_name name_of_port(const netlist *net, wire w);
-
 /* Writes it as the module `part`, whose outputs are out0, out1 and so on. */
 stochsim_status write_part(const hardware_part *part, FILE *file, stochsim_error *error);
 

@@ -42,19 +42,25 @@ static stochsim_status unpack(file_contents packed, file_contents *contents,
     return is_whole ? STOCHSIM_OK : INVALID(error, "it is damaged, and cannot be unpacked");
 }
 
-/* Yosys 0.23 never ends on a library that stops inside a group. */
-static bool closes_every_group(const char *text) {
+/* Turns its comments into spaces, and returns whether it closes every group. Yosys 0.23 never ends
+ * on a library that stops inside one. */
+static bool blank_comments(char *text) {
     long depth = 0;
-    for (; text && *(text += strcspn(text, "{}\"/")); text = text ? text + 1 : NULL) {
+    for (; *(text += strcspn(text, "{}\"/")); text++) {
+        bool is_comment = starts_with(text, "/*") || starts_with(text, "//");
         depth += (*text == '{') - (*text == '}');
-        if (*text == '"')
-            text = strchr(text + 1, '"');
-        else if (starts_with(text, "/*"))
-            text = strstr(text + 2, "*/");
-        else if (starts_with(text, "//"))
-            text += strcspn(text, "\n") - 1;
+        char *last = *text == '"'     ? strchr(text + 1, '"')
+                     : !is_comment    ? text
+                     : text[1] == '*' ? strstr(text + 2, "*/")
+                                      : text + strcspn(text, "\n") - 1;
+        if (!last)
+            return false;
+        last += is_comment && text[1] == '*';
+        for (; is_comment && text <= last; text++)
+            *text = *text == '\n' ? '\n' : ' ';
+        text = last;
     }
-    return text && depth <= 0;
+    return depth <= 0;
 }
 
 static stochsim_status read_text(const char *name, file_contents *contents, stochsim_error *error) {
@@ -77,7 +83,7 @@ static stochsim_status read_text(const char *name, file_contents *contents, stoc
     if (strlen(contents->bytes) != contents->n_bytes || !strstr(contents->bytes, "library"))
         return INVALID(error, "this is not a cell library in Liberty's text format");
     mend_line_ends(contents->bytes);
-    if (!closes_every_group(contents->bytes))
+    if (!blank_comments(contents->bytes))
         return INVALID(error, "this library is cut short; it ends inside a group");
     if (starts_with(contents->bytes, BYTE_ORDER_MARK))
         memset(contents->bytes, ' ', strlen(BYTE_ORDER_MARK));

@@ -148,6 +148,18 @@ def test_energy_and_delay_follow_from_a_library_of_round_numbers(has_inner_energ
     assert cost["area_um2"] == sum(ROUND_AREAS[kind] for kind, _, _ in cells)
 
 
+def test_the_voltage_is_found_however_a_library_gives_it():
+    text = Path(round_library(has_inner_energy=False)).read_text()
+    bare = re.sub(r"operating_conditions\(usual\).*", "", text)
+    millivolts = text.replace('"1V"', '"1mV"').replace(f"voltage : {VOLTS}", f"voltage : {VOLTS * 1000}")
+    wanted = cost_of("mul --length 8 --source lfsr", library="round.lib")
+    for other in (bare, millivolts, "/* nom_voltage is set below. Revision: 5 { */\n" + text, text.replace("\n", "\r")):
+        Path("other.lib").write_text(other)
+        assert cost_of("mul --length 8 --source lfsr", library="other.lib") == pytest.approx(wanted)
+    Path("other.lib").write_text(re.sub(r"area : \d+;", "", text))
+    assert "other.lib" in refusal("cost mul --liberty other.lib")
+
+
 def test_protection_is_paid_for():
     job = "fsm --source lfsr:steps=16 --length 64 --lanes 1000000"
     plain, tmr, repeated = (cost_of(job, "--protect", kind) for kind in ("none", "tmr", "repeat:3"))
