@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-size_t count_descriptions(const char *text) {
+/* Gives 1 for a text that is no list. */
+static size_t count_descriptions(const char *text) {
     size_t n_descriptions = 1;
     for (const char *slash = text; (slash = strchr(slash, '/')); slash++)
         n_descriptions++;
@@ -70,14 +71,10 @@ static stochsim_status read_description(const char *text, number_source *source,
     *source = (number_source){.kind = &COPY_SOURCE};
     if (!same(kind, source_name(source)))
         TRY(source_set_kind(source, kind, error));
-    while (rest) {
-        char *value = strsep(&rest, ":");
-        const char *name = strsep(&value, "=");
-        TRY(read_option(source, name, value ? value : "true", error));
-    }
+    TRY(source_set_options(source, rest, read_option, error));
     if (source->kind->is_per_lane && is_wired(&source->wiring))
         return INVALID(error, "source random has no register to rewire; shared has");
-    return source_check(source, error);
+    return STOCHSIM_OK;
 }
 
 stochsim_status source_list_at(const char *text, size_t index, number_source *source,

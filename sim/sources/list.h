@@ -12,8 +12,6 @@
 
 enum { MOST_LISTED_SOURCES = 1024, MOST_DESCRIPTION_BYTES = 512 };
 
-/* Gives 1 for a text that is no list. */
-size_t count_descriptions(const char *text);
 /* Checks a whole text, and gives its first source. */
 stochsim_status source_list_check(const char *text, number_source *first, stochsim_error *error);
 /* Gives the source of this index. In a copy, copy_of is then a place in the list, from 1. */

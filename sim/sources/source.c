@@ -74,18 +74,23 @@ stochsim_status source_check(const number_source *source, stochsim_error *error)
     return source->kind->check ? source->kind->check(source, error) : STOCHSIM_OK;
 }
 
+stochsim_status source_set_options(number_source *source, char *text, option_setter *set,
+                                   stochsim_error *error) {
+    while (text) {
+        char *value = strsep(&text, ":");
+        const char *name = strsep(&value, "=");
+        TRY(set(source, name, value ? value : "true", error));
+    }
+    return source_check(source, error);
+}
+
 stochsim_status source_parse(number_source *source, const char *text, stochsim_error *error) {
     char copy[256];
     if ((size_t)snprintf(copy, sizeof copy, "%s", text) >= sizeof copy)
         return INVALID(error, "a source's description is limited to %zu bytes", sizeof copy - 1);
     char *rest = copy;
     TRY(source_set_kind(source, strsep(&rest, ":"), error));
-    while (rest) {
-        char *value = strsep(&rest, ":");
-        const char *name = strsep(&value, "=");
-        TRY(source_set_option(source, name, value ? value : "true", error));
-    }
-    return source_check(source, error);
+    return source_set_options(source, rest, source_set_option, error);
 }
 
 stochsim_status source_set_table(number_source *source, arena *memory, const double *values,

@@ -14,6 +14,12 @@ stochsim_status source_set_option(number_source *source, const char *name, const
                                   stochsim_error *error);
 /* Checks the options against each other. */
 stochsim_status source_check(const number_source *source, stochsim_error *error);
+typedef stochsim_status option_setter(number_source *source, const char *name, const char *value,
+                                      stochsim_error *error);
+/* Sets each OPTION=VALUE of a text whose parts are joined by colons, and checks them. It cuts the
+ * text up; NULL has none. */
+stochsim_status source_set_options(number_source *source, char *text, option_setter *set,
+                                   stochsim_error *error);
 /* Reads KIND[:OPTION=VALUE]... */
 stochsim_status source_parse(number_source *source, const char *text, stochsim_error *error);
 /* Fills a table from values[0], values[stride], ... */
