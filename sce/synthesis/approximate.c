@@ -56,6 +56,9 @@ static stochsim_status read_request(synthesis *s, stochsim_error *error) {
     s->counts_whole = r->objective && same(r->objective, "whole");
     if (r->objective && !s->counts_whole && !same(r->objective, "core"))
         return INVALID(error, "objective must be core or whole, not '%s'", r->objective);
+    if (s->options->values.source.is_listed)
+        return INVALID(
+            error, "source must be one kind here, since the number of sources is yet to be found");
     if (!(r->error >= 0 && r->error <= 1))
         return INVALID(error, "error is a share of the function's norm, from 0 to 1; 2%% is 0.02");
     s->bound = r->error > 0 ? r->error : r->degree || r->n_states ? INFINITY : USUAL_BOUND;

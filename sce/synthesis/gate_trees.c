@@ -8,7 +8,7 @@
 
 enum { N_PROBES = 16, MOST_TREES = 1 << 20, N_SLOTS = 2 * MOST_TREES, MOST_TRIED = 40000000 };
 static const uint64_t PRIME = (UINT64_C(1) << 61) - 1;
-/* A tree is tried at every point if its error at the probes is within this factor of what matters.
+/* A tree is tried at every point if its error at the probes is within this factor of the bound.
  */
 static const double LEEWAY = 2;
 
@@ -44,7 +44,8 @@ typedef struct {
     uint32_t *slots; /* A hash table of 1 + each tree's index. */
     unsigned n_trees, area;
     unsigned firsts[MOST_TREE_AREA + 2]; /* By area, the index of its first tree. */
-    size_t n_tried;
+    size_t n_tried;                      /* A tree that is tried at every point counts as many. */
+    float least_sum;                     /* Of any tree's squared errors at the probes. */
     bool has_met_bound;
     fitted_circuit trial;
 } tree_search;
@@ -140,15 +141,16 @@ static void consider(tree_search *s, const gate_tree *tree) {
     fitted_circuit *closest = &s->found->closest;
     if (best->n_nodes && best->size < s->area)
         return;
-    double mattering = best->n_nodes      ? best->error
-                       : s->has_met_bound ? s->request.bound
-                                          : closest->error;
     float sum = 0;
     for (size_t k = 0; k < N_PROBES; k++)
         sum += (tree->probes[k] - s->wanted[k]) * (tree->probes[k] - s->wanted[k]);
-    double limit = LEEWAY * mattering * s->target->norm + 1e-6;
-    if (sum > N_PROBES * limit * limit)
+    double limit =
+        LEEWAY * (best->n_nodes ? best->error : s->request.bound) * s->target->norm + 1e-6;
+    bool may_be_closest = !closest->n_nodes || (!s->has_met_bound && sum < s->least_sum);
+    if (sum > N_PROBES * limit * limit && !may_be_closest)
         return;
+    s->least_sum = closest->n_nodes ? fminf(s->least_sum, sum) : sum;
+    s->n_tried += s->target->n_points / N_PROBES;
     s->trial.n_nodes = 0;
     s->trial.size = s->area;
     unfold(s, tree->root);
@@ -162,7 +164,7 @@ static void consider(tree_search *s, const gate_tree *tree) {
 }
 
 static uint32_t *slot_of(const tree_search *s, uint64_t fingerprint) {
-    size_t place = fingerprint % N_SLOTS;
+    size_t place = scatter(fingerprint, fingerprint >> 32) % N_SLOTS;
     while (s->slots[place] && s->trees[s->slots[place] - 1].fingerprint != fingerprint)
         place = (place + 1) % N_SLOTS;
     return &s->slots[place];

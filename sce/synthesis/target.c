@@ -40,7 +40,7 @@ static stochsim_status read_domain(const stochsim_synthesis_request *request, ta
     return STOCHSIM_OK;
 }
 
-static void lay_points(target_function *t) {
+static void lay_points(target_function *t, bool has_lower_ends) {
     static const size_t N_STEPS[] = {1, 1000, 32, 10};
     size_t n_steps = N_STEPS[t->head.n_variables];
     t->n_points = 1;
@@ -49,7 +49,8 @@ static void lay_points(target_function *t) {
     for (size_t point = 0; point < t->n_points; point++) {
         for (size_t i = 0, rest = point; i < t->head.n_variables; i++, rest /= n_steps) {
             const variable *v = &t->head.variables[i];
-            t->places[i][point] = (double)(rest % n_steps + 1) / (double)n_steps;
+            t->places[i][point] =
+                (double)(rest % n_steps + !has_lower_ends) / (double)(n_steps - has_lower_ends);
             t->inputs[i][point] = fmin(v->low + t->places[i][point] * (v->high - v->low), v->high);
         }
     }
@@ -69,13 +70,18 @@ static stochsim_status evaluate_function(const stochsim_synthesis_request *reque
     return status == STOCHSIM_OK ? status : FAIL(error, status, "%s", cause.message);
 }
 
-/* A function that stays from 0 to 1 is its own probability. */
-static stochsim_status find_range(target_function *t, stochsim_error *error) {
-    const double rounding = 1e-9, largest = 1e150;
-    double least = INFINITY, greatest = -INFINITY, sum_of_squares = 0;
+/* Then its square is finite too. */
+static bool is_moderate(double value) {
+    return fabs(value) < 1e150;
+}
+
+/* A function that stays from 0 to 1 is its own probability. `at_lower_end` may be NaN. */
+static stochsim_status find_range(target_function *t, double at_lower_end, stochsim_error *error) {
+    const double rounding = 1e-9;
+    double least = at_lower_end, greatest = at_lower_end, sum_of_squares = 0;
     for (size_t point = 0; point < t->n_points; point++) {
         double value = t->wanted[point];
-        if (!(fabs(value) < largest)) {
+        if (!is_moderate(value)) {
             describe_error(error, "the function has no finite value");
             for (size_t i = 0; i < t->head.n_variables; i++)
                 extend_error(error, "%s %s = %g", i ? "," : " at", t->head.variables[i].name,
@@ -100,9 +106,17 @@ stochsim_status sample_target(const stochsim_synthesis_request *request, target_
     *target = (target_function){.head.formula = request->formula};
     TRY(name_variables(request, target, error));
     TRY(read_domain(request, target, error));
-    lay_points(target);
+    lay_points(target, true);
     TRY(evaluate_function(request, target, error));
-    return find_range(target, error);
+    bool has_all_values = true;
+    for (size_t point = 0; point < target->n_points; point++)
+        has_all_values &= is_moderate(target->wanted[point]);
+    double at_lower_end = is_moderate(target->wanted[0]) ? target->wanted[0] : NAN;
+    if (target->head.n_variables == 1 || !has_all_values) {
+        lay_points(target, false);
+        TRY(evaluate_function(request, target, error));
+    }
+    return find_range(target, at_lower_end, error);
 }
 
 double relative_distance(const target_function *target, const double *a, const double *b) {

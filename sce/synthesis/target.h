@@ -6,7 +6,8 @@
 
 enum { MOST_POINTS = 1024 };
 
-/* Each variable takes the probabilities 1 / n, 2 / n and so on up to 1. */
+/* One variable takes the probabilities 1 / 1000, 2 / 1000 and so on up to 1, as in MinSC. Several
+ * take a grid from 0 to 1, which leaves out 0 only if the function lacks a value there. */
 typedef struct {
     function_head head;
     size_t n_points;

@@ -16,7 +16,8 @@ def simulated_error(circuit, function, domain=(0, 1), length=1 << 16):
     """On the points of the fit. The noise of ideal streams is at most 0.5 / sqrt(length) of the output's scale."""
     names, (output,) = circuit.ports()
     n_steps = [1, 1000, 32, 10][len(names)]
-    axes = np.meshgrid(*[domain[0] + np.arange(1, n_steps + 1) / n_steps * (domain[1] - domain[0])] * len(names))
+    places = np.arange(1, 1001) / 1000 if len(names) == 1 else np.linspace(0, 1, n_steps)
+    axes = np.meshgrid(*[domain[0] + places * (domain[1] - domain[0])] * len(names))
     found, wanted = circuit.run(dict(zip(names, axes, strict=True)), length=length)[output], function(*axes)
     assert found.exact == pytest.approx(wanted, abs=0.02 * np.abs(wanted).max())
     return np.linalg.norm(found.value - wanted) / np.linalg.norm(wanted)
@@ -57,6 +58,24 @@ def test_the_core_of_resc_is_its_counter_and_multiplexers():
     # A half adder is an XOR and an AND, and three coefficients take two multiplexers.
     found = sc.approximate("0.1 + x*x/2 + x/5", degree=2).summary
     assert (found["core_area"], found["streams"], found["input_streams"]) == (5 + 3 + 2 * 5, 5, 2)
+
+
+def test_the_range_takes_in_the_lower_end():
+    total = sc.approximate("x+y+z", method="resc")
+    assert (total.summary["scale"], total.summary["offset"]) == (3, 0)
+    assert total.run(dict.fromkeys("xyz", 0))["f"].value == 0
+    assert sc.approximate("x", domain=(-2, 2), error=0.0005).summary["core_area"] == 0
+    assert sc.approximate(lambda x, y: x * math.exp(math.log(y)), error=1e-5).summary["core_area"] == 3
+
+
+@pytest.mark.parametrize(
+    "function, wanted",
+    [(lambda x, y: np.mean([x, y]), 0.5), (lambda x, y: np.sort([x, y])[0], 0.125), (lambda x, y: max(x, y), 0.875)],
+)
+def test_a_function_of_single_numbers_is_not_given_arrays(function, wanted):
+    found = sc.approximate(function, degree=4).run({"x": [0.125, 0.875], "y": [0.875, 0.125]})["z"]
+    assert found.exact.tolist() == [wanted, wanted]
+    assert found.value == pytest.approx(wanted, abs=0.05)
 
 
 def test_a_constant_comes_from_fair_bits():
@@ -124,6 +143,8 @@ def test_a_state_machine_gives_its_state():
         ("x)end;print(1)--", "not one Lua expression"),
         ("os.execute('ls')", "'os'"),
         ("(function()while(1)do;end;end)()", "the formula"),
+        ("x*y --source sobol/sobol", "one kind"),
+        ("sin(4*pi*x) --method gates", "the closest, by the method gates"),
         ("x --error 2", "2% is 0.02"),
         ("x --domain 1..0", "the lower first"),
         ("x --method gates --degree 3", "degree is for the method resc"),

@@ -1,6 +1,7 @@
 """Circuits from functions."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,11 +26,28 @@ COLUMNS = {"n_states": "states", "n_streams": "streams", "n_input_streams": "inp
 
 
 def _model_of(function: Callable[..., Any]) -> PythonModel:
-    def on_arrays(*values: Array) -> Any:
+    def at_point(*point: float) -> Any:
         try:
-            return function(*values)
-        except (TypeError, ValueError):  # It may take only single numbers, as math.sin does.
-            return np.vectorize(function, otypes=[float])(*values)
+            return function(*point)
+        except (ArithmeticError, ValueError):  # This is how math.log(0) says that it has no value.
+            return np.nan
+
+    singly = np.vectorize(at_point, otypes=[float])
+
+    def on_arrays(*values: Array) -> Any:
+        """A function may take only single numbers, as math.sin does, or mix up an array's, as np.mean([x, y]) does."""
+        if not values:
+            return function()
+        with suppress(TypeError, ValueError, IndexError):
+            found, some = (
+                np.asarray(function(*(own.copy() for own in values))),
+                slice(None, None, len(values[0]) // 7 + 1),
+            )
+            if found.shape == values[0].shape and np.allclose(
+                found[some], singly(*(own[some] for own in values)), equal_nan=True
+            ):
+                return found
+        return singly(*values)
 
     model = PythonModel()
     model.function = on_arrays
