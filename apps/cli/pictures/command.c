@@ -66,9 +66,11 @@ static void write_curve(const workload *w, stochsim_result *result, output *file
     if (count_clean_stages(w->experiment))
         note("note: the curve is of the circuit's own masks, before they are cleaned");
     else
-        fprintf(summary_stream(w->args), "the best threshold is a count of %.0f, with F1 %.3f against the %s masks\n",
-            total(totals, has_truths ? "truth_best_threshold" : "best_threshold"),
-            total(totals, has_truths ? "truth_best_f1" : "best_f1"), has_truths ? "true" : "exact");
+        fprintf(summary_stream(w->args),
+                "the best threshold is a count of %.0f, with F1 %.3f against the %s masks\n",
+                total(totals, has_truths ? "truth_best_threshold" : "best_threshold"),
+                total(totals, has_truths ? "truth_best_f1" : "best_f1"),
+                has_truths ? "true" : "exact");
 }
 
 static void run_on_frames(const arguments *args, job_kind kind) {

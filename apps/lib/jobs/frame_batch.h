@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const running_job *run;
     const reading *readings;           /* By length. */
-    const count_ranking *rankings; /* By length. */
+    const count_ranking *rankings;     /* By length. */
     const stochsim_experiment *stages; /* The circuit, and then those that clean its masks. */
     frame_chain *chain;
     size_t first, n_frames;

@@ -19,12 +19,13 @@ static stochsim_status begin_curves(picture_rows *rows, arena *memory, stochsim_
     result->curves_reference = rows->run->job->frames->has_truths ? TRUE_MASK : EXACT_MASK;
     for (size_t i = 0; i < e->n_trials * e->n_lengths && !result->memory.failed; i++) {
         count_ranking ranking = rows->rankings[i % e->n_lengths];
-        APPEND(&result->memory, result->curves,
-               (threshold_curve){.trial = e->first_trial + (uint32_t)(i / e->n_lengths),
-                                 .length = e->lengths[i % e->n_lengths],
-                                 .output = *rows->readings->output,
-                                 .ranking = ranking,
-                                 .ranks = ARENA_ARRAY(&result->memory, rank_pixels, ranking.n_ranks)});
+        APPEND(
+            &result->memory, result->curves,
+            (threshold_curve){.trial = e->first_trial + (uint32_t)(i / e->n_lengths),
+                              .length = e->lengths[i % e->n_lengths],
+                              .output = *rows->readings->output,
+                              .ranking = ranking,
+                              .ranks = ARENA_ARRAY(&result->memory, rank_pixels, ranking.n_ranks)});
     }
     return arena_status(&result->memory, error);
 }
@@ -32,7 +33,8 @@ static stochsim_status begin_curves(picture_rows *rows, arena *memory, stochsim_
 stochsim_status picture_rows_begin(running_job *run, picture_rows *rows, stochsim_error *error) {
     const stochsim_experiment *e = run->experiment;
     const picture_model *model = &run->job->model;
-    *rows = (picture_rows){.run = run, .readings = ARENA_ARRAY(&run->memory, reading, e->n_lengths),
+    *rows = (picture_rows){.run = run,
+                           .readings = ARENA_ARRAY(&run->memory, reading, e->n_lengths),
                            .pooled = ARENA_ARRAY(&run->memory, tally, e->n_trials * e->n_lengths),
                            .engine_name = stochsim_engine_describe(run->engine)->name};
     if (!rows->readings || !rows->pooled)
@@ -61,7 +63,8 @@ static void describe_scores(const picture_rows *rows, size_t index, const tally 
     describe_baselines(scores, job->model.makes_masks, job->frames->has_truths, row);
     /* The counts cannot tell what the stages would make of the mask of another threshold. */
     if (job->model.makes_masks)
-        describe_best_thresholds(count_clean_stages(e) ? &(threshold_curve){0} : curve, job->frames->has_truths, row);
+        describe_best_thresholds(count_clean_stages(e) ? &(threshold_curve){0} : curve,
+                                 job->frames->has_truths, row);
 }
 
 /* Sets *own to the curve of one frame, which lasts until the next call. */
@@ -143,7 +146,9 @@ static void describe_pooled(const picture_rows *rows, size_t index, stochsim_tab
     if (index == 0)
         describe_settings(rows->run->job, row);
     set_whole(row, "frames", rows->pooled[index].frames);
-    describe_scores(rows, index, &rows->pooled[index], rows->rankings ? &rows->run->result->curves.items[index] : NULL, rows->seconds, row);
+    describe_scores(rows, index, &rows->pooled[index],
+                    rows->rankings ? &rows->run->result->curves.items[index] : NULL, rows->seconds,
+                    row);
 }
 
 stochsim_status picture_rows_pool(const picture_rows *rows, stochsim_error *error) {

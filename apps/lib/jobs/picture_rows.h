@@ -7,12 +7,12 @@
 
 typedef struct {
     const running_job *run;
-    reading *readings; /* By length. */
-    count_ranking *rankings; /* By length. Only masks have them. */
-    size_t histogram_bytes;  /* For one frame in one trial. */
+    reading *readings;         /* By length. */
+    count_ranking *rankings;   /* By length. Only masks have them. */
+    size_t histogram_bytes;    /* For one frame in one trial. */
     rank_pixels *frames_ranks; /* Room for those of one frame. */
-    tally *pooled;     /* By trial, then length. */
-    double seconds;    /* So far, for a cycle of a trial. */
+    tally *pooled;             /* By trial, then length. */
+    double seconds;            /* So far, for a cycle of a trial. */
     const char *engine_name;
 } picture_rows;
 

@@ -168,7 +168,8 @@ static void begin_snapshot(picture_pass *p, frame_batch *b) {
 
 /* On failure, the batch holds the frames before the bad one. */
 static stochsim_status gather_batch(picture_pass *p, frame_batch *b, stochsim_error *error) {
-    *b = (frame_batch){p->run, p->rows.readings, p->rows.rankings, p->stages, &p->chain, .first = p->next};
+    *b = (frame_batch){p->run,    p->rows.readings, p->rows.rankings,
+                       p->stages, &p->chain,        .first = p->next};
     stochsim_status status = gather_frames(p, b, error);
     if (b->n_frames && p->run->experiment->summary->n_kept && !p->chain.n_codes) {
         stochsim_status starting = start_chain(p, b->first, error);
