@@ -55,10 +55,11 @@ typedef struct {
     /* A kept value's code is the count that `next_output` had in the frame before. In the first
      * frame it is that frame's pixel, or else first_code. */
     bool is_kept, starts_from_pixel;
+    /* Then the probabilities 0 and 1 stand for `low` and `high`. This lies within the size that the
+     * structure had in 1.1, so that a copy of that size can still be encoded with. */
+    bool has_range;
     uint32_t first_code;
     size_t next_output;
-    bool has_range; /* Then the probabilities 0 and 1 stand for `low` and `high`, and it has no
-                       coding. */
     double low, high;
 } stochsim_input;
 
