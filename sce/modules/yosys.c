@@ -152,7 +152,10 @@ static stochsim_status report_limit(program_limits limits, bool is_time, bool ha
 static stochsim_status report_failure(const char *log, stochsim_error *error) {
     const char *text = strstr(log, "ERROR: ");
     if (!text)
-        return INVALID(error, "Yosys stopped without a message");
+        return INVALID(
+            error,
+            "Yosys stopped without a message, perhaps at its limit of memory; " LIMITS_VARIABLE
+            "=4 raises that");
     text += strlen("ERROR: ");
     return INVALID(error, "Yosys says: %.*s", (int)strcspn(text, "\r\n"), text);
 }

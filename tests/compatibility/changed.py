@@ -133,7 +133,13 @@ print(sc.nn.Network([sc.nn.Dense(2 * x)], sc.nn.SplitOr(), x).run(x, source="sob
         "Imported Verilog",
         r"\.s?v\b",
         r"printed|superseded|.*\.csv:(circuit_digest|yosys_version)",
-        f"echo '{PLAIN_CASE}' >d.v; stochsim eval d.v --in a=1 --length 1",
+        f"echo '{PLAIN_CASE}' >d.v; stochsim eval d.v --in a=0 --length 1",
+    ),
+    Change(
+        "Charts",
+        r"sc\.plot\.error",
+        r"error\.png",
+        python('sc.plot.error(sc.load("mul").run({"a": 0.5, "b": 0.5}, length=[16, 64])).figure.savefig("error.png")'),
     ),
     Change("The count that `selftest` prints", r"stochsim selftest", "printed", "stochsim selftest --engine single"),
 ]

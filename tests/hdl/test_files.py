@@ -1,6 +1,5 @@
 """What a design reads is never replaced, and a design that never ends is refused."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -46,11 +45,10 @@ def test_no_output_replaces_a_file_that_was_read(circuit):
 
 
 def test_a_loop_that_never_ends_is_refused():
-    """A tenth of the limit makes it quick."""
     Path("endless.v").write_text(
         """module ones(input [15:0] x, output reg [4:0] y);
             integer i;
             always @* begin y = 0; for (i = 15; i >= 0; i = i + 1) y = y + x[i]; end
         endmodule"""
     )
-    assert "never ends" in refusal("eval endless.v", env=os.environ | {"STOCHSIM_YOSYS_LIMITS": "0.1"})
+    assert "never ends" in refusal("eval endless.v")

@@ -320,7 +320,13 @@ def test_the_manuals_examples():
     page = (ROOT / "docs/import.md").read_text()
     for text, name in re.findall(r"```(?:verilog|lua)\n((?://|--) (\w+\.\w+).*?)```", page, re.S):
         Path(name).write_text(text)
+    for folder in ("rtl", "common", "macros"):
+        Path(folder).mkdir()
+    Path("macros/all.vh").write_text("`define NOT ~\n")
+    Path("rtl/top.sv").write_text("module top(input a, output y); assign y = `NOT a; endmodule")
+    Path("mapped.v").write_text("module mapped(input a, output y); INVX1 g(.A(a), .Y(y)); endmodule")
+    Path("cells.lib").symlink_to("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
     for line in re.findall(r"^stochsim (.*)", page, re.M):
-        run(line)
+        run(line.replace("'", ""))
     assert float(rows("eval halve.v --in a=0.5,b=0.8")[0]["mean"]) == pytest.approx(0.2, abs=0.01)
     assert float(rows("eval quarter.lua --rows summary")[0]["mae"]) < 0.003
