@@ -21,8 +21,8 @@ static void print_score(const stochsim_table *table, size_t row, const char *col
 
 static void print_extent(const stochsim_table *totals, FILE *file) {
     double n_tried = stochsim_number_at(totals, 0, "candidates");
-    double n_trials = stochsim_number_at(totals, 0, "fresh_trials");
-    double n_points = stochsim_number_at(totals, 0, "fresh_points");
+    size_t n_trials = (size_t)stochsim_number_at(totals, 0, "fresh_trials");
+    size_t n_points = (size_t)stochsim_number_at(totals, 0, "fresh_points");
     fprintf(file, "tried %.0f candidates, %.0f a second, among %.6g choices\n", n_tried,
             n_tried / stochsim_number_at(totals, 0, "seconds"),
             stochsim_number_at(totals, 0, "possible"));
@@ -30,9 +30,9 @@ static void print_extent(const stochsim_table *totals, FILE *file) {
         return;
     fputs("the fresh score is on", file);
     if (n_points)
-        fprintf(file, " %.0f other points%s", n_points, n_trials ? " and" : "");
+        fprintf(file, " %zu other points%s", n_points, n_trials ? " and" : "");
     if (n_trials)
-        fprintf(file, " %.0f other trials", n_trials);
+        fprintf(file, " %zu other trials", n_trials);
     fputs(", where the search's luck does not help\n", file);
 }
 

@@ -284,7 +284,8 @@ stochsim_status search_sources(prepared_job job, stochsim_engine *engine, stochs
                                stochsim_error *error) {
     /* The best so far are reported even when the experiment has been cancelled. */
     stochsim_experiment reporting = *job.experiment;
-    reporting.is_cancelled = &(atomic_bool){false};
+    atomic_bool never = false;
+    reporting.is_cancelled = &never;
     *result = result_new(&reporting);
     source_search s = {.whole = job.experiment,
                        .part = *job.experiment,
