@@ -41,7 +41,12 @@ JOBS = [
 
 
 def measure(job: Job, design: Design, liberty: str) -> Any:
-    settings = {"source": design.source, "length": design.lengths, "liberty": liberty, "lanes": SHARING_LANES}
+    settings: dict[str, Any] = {
+        "source": design.source,
+        "length": design.lengths,
+        "liberty": liberty,
+        "lanes": SHARING_LANES,
+    }
     settings["progress"] = False
     if job.picture:
         table = sc.filter(design.circuit, DEMO / job.picture, **settings).totals

@@ -51,7 +51,7 @@ static void add_outputs(const stochsim_module *m, netlist *net, const wire *wire
     for (size_t o = 0; o < n_own; o++)
         APPEND(net->memory, net->outputs, (bus){0});
     EACH (port, m->ports) {
-        if (!port->about.is_output || net->memory->failed)
+        if (!port->about.is_output || net->memory->failed || !n_own)
             continue;
         bus *own = &net->outputs.items[n_own + strtoul(port->about.name + strlen("out"), NULL, 10)];
         for (; own->n_bits < port->about.n_bits; own->n_bits++)

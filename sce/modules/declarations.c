@@ -95,7 +95,7 @@ static declared_type type_of(annotator *a, const cJSON *declaration) {
         const char *end = is_array ? dollar : text + strlen(text);
         size_t index = name_set_find(&a->typedef_addresses, address);
         /* A packed array of a typedef is one unsigned vector. */
-        if (index >= a->typedef_targets.count || end[-1] == ']')
+        if (index >= a->typedef_targets.count || end <= text || end[-1] == ']')
             break;
         text = a->typedef_targets.items[index];
     }

@@ -30,8 +30,8 @@ static void share_first(const known_source *k) {
 static void set_order(const known_source *k, bool reverses, uint32_t rotation) {
     unsigned n_bits = k->source->n_bits;
     uint8_t order[SOURCE_BITS] = {0};
-    for (uint8_t depth = 0; depth < SOURCE_BITS; depth++)
-        order[depth] = depth;
+    for (unsigned depth = 0; depth < SOURCE_BITS; depth++)
+        order[depth] = (uint8_t)depth;
     for (uint32_t depth = 0; depth < count_digits(k->source, PART_ORDER); depth++) {
         uint32_t rotated = (depth + rotation) % n_bits, place = depth;
         while (order[place] != (reverses ? n_bits - 1 - rotated : rotated))

@@ -31,7 +31,7 @@ struct stochsim_proposer {
     search_space space;
     unit_generator generator;
     size_t most_candidates, round_size;
-    bool tries_all, is_over;
+    bool only_draws, tries_all, is_over;
     size_t n_known_tried;
     uint32_t *listed; /* The next choice, if all are tried. */
     name_set texts;
@@ -65,7 +65,8 @@ static stochsim_status start(stochsim_proposer *p, const stochsim_circuit *circu
         return INVALID(error,
                        "%zu candidates of %zu sources are more than a search's limit of 2^22",
                        p->most_candidates, p->space.sources.count);
-    p->tries_all = !values->draws_at_random && p->space.n_choices <= (double)p->most_candidates;
+    p->only_draws = same(values->strategy, "random");
+    p->tries_all = !p->only_draws && p->space.n_choices <= (double)p->most_candidates;
     p->most_candidates += p->tries_all; /* The given sources may be none of the choices. */
     p->round_size =
         MIN(MAX(p->most_candidates / ROUNDS, SMALLEST_ROUND), MOST_ROUND_DIGITS / n_digits);
@@ -154,8 +155,7 @@ static void breed_choice(stochsim_proposer *p, uint32_t *choice) {
 
 /* Returns how it was found. `n_repeats` choices in a row have been tried before. */
 static const char *make_choice(stochsim_proposer *p, size_t n_repeats, uint32_t *choice) {
-    bool only_draws = p->options->values.draws_at_random;
-    if (!only_draws && known_choice(&p->space, p->n_known_tried, choice)) {
+    if (!p->only_draws && known_choice(&p->space, p->n_known_tried, choice)) {
         p->n_known_tried++;
         return "known";
     }
@@ -165,7 +165,7 @@ static const char *make_choice(stochsim_proposer *p, size_t n_repeats, uint32_t 
         return "all";
     }
     p->is_over = n_repeats == MOST_REPEATS;
-    if (only_draws || !p->n_parents || n_repeats >= MOST_BRED_REPEATS ||
+    if (p->only_draws || !p->n_parents || n_repeats >= MOST_BRED_REPEATS ||
         p->candidates.count < p->most_candidates / DRAWN_ONE_IN) {
         draw_choice(p, choice);
         return "random";

@@ -226,8 +226,8 @@ bool next_choice(const search_space *space, uint32_t *choice) {
 }
 
 static void choose_order(const source_space *s, const uint32_t *swaps, source_wiring *wiring) {
-    for (uint8_t depth = 0; depth < SOURCE_BITS; depth++)
-        wiring->order[depth] = depth;
+    for (unsigned depth = 0; depth < SOURCE_BITS; depth++)
+        wiring->order[depth] = (uint8_t)depth;
     for (size_t depth = 0; depth < count_digits(s, PART_ORDER); depth++) {
         uint8_t moved = wiring->order[depth];
         wiring->order[depth] = wiring->order[depth + swaps[depth]];

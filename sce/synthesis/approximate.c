@@ -4,6 +4,7 @@
 #include "sce/synthesis/script.h"
 #include "sce/synthesis/selections.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +91,7 @@ static stochsim_status build_trial(synthesis *s, stochsim_error *error) {
     stochsim_cost lane;
     stochsim_shared_cost shared = {0};
     TRY(write_fitted_circuit(&s->target, &trial->fitted, &trial->lua, error));
+    assert(trial->lua);
     TRY(stochsim_circuit_from_lua("approximation", trial->lua, strlen(trial->lua), s->options,
                                   &trial->circuit, error));
     TRY(measure_core(trial->circuit, &trial->core, error));

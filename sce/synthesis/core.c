@@ -3,6 +3,8 @@
 #include "sim/netlist/lower.h"
 #include "sim/netlist/simplify.h"
 
+#include <string.h>
+
 static unsigned area_of_gate(const netlist *net, wire w) {
     const node *n = &net->nodes.items[w];
     if (n->kind != NODE_GATE)
@@ -21,10 +23,10 @@ static stochsim_status measure_in(const stochsim_circuit *circuit, arena *memory
                                   stochsim_error *error) {
     netlist cut = circuit->net, folded;
     gate_netlist lowered;
-    cut.nodes = (__typeof__(cut.nodes)){0};
-    EACH (n, circuit->net.nodes)
-        APPEND(memory, cut.nodes, *n);
-    TRY(arena_status(memory, error));
+    cut.nodes.items = ARENA_ARRAY(memory, node, cut.nodes.count);
+    if (!cut.nodes.items)
+        return NO_MEMORY(error);
+    memcpy(cut.nodes.items, circuit->net.nodes.items, cut.nodes.count * sizeof(node));
     EACH (s, circuit->sites)
         if (s->is_generated && *netlist_operands(&circuit->net, s->node) > WIRE_1)
             cut.nodes.items[s->node] =

@@ -57,7 +57,7 @@ static stochsim_status fit_constants(const target_function *target, fitted_circu
     const double pull = 1e-11;
     double chances[MOST_COEFFICIENTS];
     unsigned n = fitted->n_constants = fill_chances(target, fitted, 0, chances);
-    double *room = calloc(BOUNDED_FIT_ROOM(n), sizeof *room);
+    double *room = calloc(BOUNDED_FIT_ROOM(n) + 1, sizeof *room);
     if (!room)
         return NO_MEMORY(error);
     bounded_fit fit = start_bounded_fit(n, room);

@@ -70,25 +70,26 @@ SETTING(bool, shows_share, "gray", MASKS, SWITCH("write each pixel's share of on
 SETTING(bool, is_colour, "colour", FILTERS, SWITCH("filter red, green and blue, each on its own"),
         OPTIONAL_COLUMN("colour"))
 
-SETTING(uint32_t, n_sampled_upsets, "sample", UPSETS,
-        WHOLE("N", "auto", 1, UINT32_MAX, "the most upsets of a fault model in a trial; auto is all, or a million of more than ten million"))
 SETTING(bool, tries_both_stucks, "stuck-at", UPSETS,
         SWITCH("hold each site at 0 and then at 1, in place of the fault model"))
-SETTING(uint32_t, n_sharing_lanes, "lanes", COSTS,
-        WHOLE("N", "1", 1, UINT32_MAX, "the lanes that share the cost of one set of sources"))
+SETTING(uint32_t, n_sampled_upsets, "sample", UPSETS,
+        WHOLE("N", "auto", 1, UINT32_MAX, "the most upsets of a fault model in a trial; auto is all, or a million of more than ten million"))
 SETTING(const char *, liberty, "liberty", COSTS,
         TEXT("FILE", "none", "a cell library in Liberty format, or osu018, for area, delay and energy"),
         SWEPT_OPTIONAL("liberty", 31))
 SETTING(double, period_ns, "period", COSTS,
         NUMBER("NS", "0", 0, 1000000000, "the clock's period on that library; 0 is the shortest that works"),
         SWEPT_OPTIONAL("period", 75))
+SETTING(uint32_t, n_sharing_lanes, "lanes", COSTS,
+        WHOLE("N", "1", 1, UINT32_MAX, "the lanes that share the cost of one set of sources"))
 
-SETTING(const char *, vary, "vary", SEARCH,
-        TEXT("LIST", "auto", "what a search varies: seed, taps, order, invert, delay, dimension, shift or share"))
 SETTING(uint32_t, n_candidates, "candidates", SEARCH,
         WHOLE("N", "1000", 1, 1 << 20, "the most sets of sources to try"))
-SETTING(bool, draws_at_random, "strategy", SEARCH,
-        CHOICE("NAME", "how they are chosen; random only draws, for a baseline", "auto", "random"))
+SETTING(const char *, vary, "vary", SEARCH,
+        TEXT("LIST", "auto", "what a search varies: seed, taps, order, invert, delay, dimension, shift or share"))
+SETTING(const char *, strategy, "strategy", SEARCH,
+        CHOICE("NAME", "how they are chosen; random only draws, for a baseline", "auto", "random"),
+        .parse = keep_choice)
 SETTING(const char *, score, "score", SEARCH,
         TEXT("COLUMN", "auto", "the column that ranks them, such as max_error or truth_f1"))
 

@@ -142,7 +142,7 @@ static char *spell_option(const char *name, const uint32_t *values, size_t n_val
 }
 
 static char *spell_set(const char *name, uint32_t bits, bool descends, char *text) {
-    uint32_t members[SOURCE_BITS];
+    uint32_t members[SOURCE_BITS] = {0};
     size_t n_members = (size_t)__builtin_popcount(bits);
     for (size_t i = 0; bits; bits &= bits - 1, i++)
         members[descends ? n_members - 1 - i : i] = (uint32_t)__builtin_ctz(bits) + 1;
@@ -159,7 +159,7 @@ char *spell_description(const number_source *source, char *text) {
                    ? spell_set(option->name, source->options[i], true, text)
                    : spell_option(option->name, &source->options[i], source->options[i] > 0, text);
     }
-    uint32_t order[SOURCE_BITS];
+    uint32_t order[SOURCE_BITS] = {0};
     for (size_t i = 0; i < wiring->n_ordered; i++)
         order[i] = wiring->order[i] + 1U;
     text = spell_option("order", order, wiring->n_ordered, text);

@@ -106,7 +106,7 @@ static recorder *recorder_of_frames(const stochsim_circuit *circuit, uint32_t n_
         blocks[b] = (stochsim_block){.trial = b % 2, .frame = b / 2, .n_lanes = N_PIXELS};
         for (size_t age = 0, f = b / 2 + 1; age < N_AGES; age++, f--)
             pictures[(size_t)b * N_AGES + age] =
-                (stochsim_known_picture){&frames[f], 1000 * n_levels + f};
+                (stochsim_known_picture){&frames[f], (size_t)1000 * n_levels + f};
     }
     recorder *r = recorder_of(circuit, (layout){blocks, N_BLOCKS, LENGTHS, 2, NULL}, 0);
     r->pictures = pictures;

@@ -2,6 +2,7 @@
 
 #include "apps/lib/jobs/score.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -109,9 +110,11 @@ static stochsim_status paint_piece(own_model *m, const model_frame *in, size_t f
         TRY(ask_model(m, &asked, row, error));
     for (size_t k = 0; m->answers && k < asked.n_pixels; k++) {
         size_t x = asked.columns[k];
-        answers[x - first][0] |= row[x];
+        uint16_t *answer = answers[x - first];
+        assert(answer);
+        answer[0] |= row[x];
         for (size_t value = 0; value < n_kept; value++)
-            answers[x - first][1 + value] = *kept_at(in, value, x, y);
+            answer[1 + value] = *kept_at(in, value, x, y);
     }
     for (size_t k = 0; m->answers && k < n_pixels; k++) {
         row[first + k] = (uint8_t)answers[k][0];

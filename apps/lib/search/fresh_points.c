@@ -28,7 +28,8 @@ static stochsim_status list_inputs(const prepared_job *job, stochsim_points *fre
     const stochsim_experiment *e = job->experiment;
     const stochsim_points *points = job->points;
     size_t n_points = MIN(MAX(points->n_points, FEWEST_POINTS), MOST_POINTS);
-    n_points = MIN(n_points, MAX_POINT_VALUES / MAX(e->summary->n_outputs, points->n_inputs));
+    n_points =
+        MIN(n_points, MAX_POINT_VALUES / MAX(MAX(e->summary->n_outputs, points->n_inputs), 1));
     double *values = ARENA_ARRAY(memory, double, n_points);
     if (!fresh || !values)
         return NO_MEMORY(error);
