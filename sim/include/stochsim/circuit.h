@@ -69,10 +69,11 @@ typedef struct {
     bool bipolar;
     double scale, offset;
     bool is_mask; /* Then a lane is set where its value exceeds `above`. */
-    double above;
     /* It is the next value of a kept one. Its count is then its bus in the last cycle alone, and
-     * its value is that count / 2^n_bits. */
+     * its value is that count / 2^n_bits. It stands where 1.1 had padding, as a copy of that size
+     * may be read. */
     bool is_kept;
+    double above;
 } stochsim_output;
 
 typedef struct {
