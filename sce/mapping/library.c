@@ -13,15 +13,24 @@
 #define AREA_FILE "area.txt"
 enum { MOST_KEPT_PARTS = 64, MOST_TEXT_MEGABYTES = 512, MOST_PART_NODES = 2000000 };
 
+/* This is Yosys's usual script for ABC, and then buffers of the least size that serves. Without
+ * those, one gate might drive hundreds, and its slow edges would swell both the delay and the
+ * energy. */
+#define ABC_SCRIPT                                                                           \
+    "+strash;&get,-n;&fraig,-x;&put;scorr;dc2;dretime;strash;&get,-n;&dch,-f;&nf;&put;topo;" \
+    "buffer,-p,-N,16;dnsize"
+
 static const char SCRIPT[] =
     "read_verilog " PART_FILE "\n"
     "synth -flatten -top part\n"
     "dfflibmap -liberty " LIBERTY_FILE "\n"
-    "abc -liberty " LIBERTY_FILE "\n"
+    "abc -liberty " LIBERTY_FILE " -script " ABC_SCRIPT "\n"
     "opt_clean -purge\n"
     "rename -enumerate -pattern g% t:*\n"
     "tee -q -o " AREA_FILE " stat -liberty " LIBERTY_FILE "\n"
     "write_verilog -noattr " MAPPED_FILE "\n" READ_LIBERTY "hierarchy -top part\n"
+    "insbuf * part %d\n" /* Or a buffer's two pins would be one net. */
+
     "write_json " YOSYS_NETLIST "\n";
 
 /* Returns the number after a text and its colon, or -1. */

@@ -160,6 +160,15 @@ def test_the_voltage_is_found_however_a_library_gives_it():
     assert "other.lib" in refusal("cost mul --liberty other.lib")
 
 
+def test_a_net_with_many_readers_gets_buffers():
+    Path("wide.lua").write_text("""local q = delay(stream("x"))
+        for i = 1, param("n", 1) do output("y" .. i, q ~ stream("x" .. i)) end""")
+    narrow, wide = (cost_of("wide.lua --length 1 -o out --set", f"n={n}") for n in (10, 200))
+    assert any("BUF" in kind for kind, _, _ in cells_in("out/wide_mapped.v"))
+    assert wide["delay_ns"] < 2 * narrow["delay_ns"]
+    assert wide["energy_pj"] < 22 * narrow["energy_pj"]
+
+
 def test_protection_is_paid_for():
     job = "fsm --source lfsr:steps=16 --length 64 --lanes 1000000"
     plain, tmr, repeated = (cost_of(job, "--protect", kind) for kind in ("none", "tmr", "repeat:3"))
