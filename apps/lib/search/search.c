@@ -1,5 +1,6 @@
 #include "apps/lib/search/search.h"
 
+#include "apps/lib/jobs/pipeline.h"
 #include "apps/lib/jobs/result.h"
 #include "apps/lib/search/blocks.h"
 #include "apps/lib/search/fresh_points.h"
@@ -116,6 +117,7 @@ static stochsim_status score_the_given(source_search *s, stochsim_error *error) 
         return INVALID(error, "a search takes one length");
     if (s->job.frames && s->job.frames->pull)
         return INVALID(error, "a search reads its frames more than once, so they cannot be pulled");
+    TRY(check_clean_stages(e, error));
     for (size_t i = 0; i < count_clean_stages(e); i++)
         if (stochsim_circuit_summary(e->clean->stages[i].circuit)->uses_run_source)
             return INVALID(
