@@ -18,12 +18,13 @@ from .._digests import digest_of
 from .._mapping import borrowed_library, library_named_by
 from .._messages import unknown_name
 from .._model import computed_now
-from .._native import NULL, Pointer, c, decode, encode, ffi, made_by, new, visited_pairs
+from .._native import NULL, Pointer, c, decode, ffi, new, visited_pairs
 from .._results import Row, data_frame, measure_errors
 from .._settings import SHORTCUTS, Settings, as_text, as_whole
 from .._waiting import awaited
 from ._built import BuiltNetwork, NetworkRun
 from ._designs import Design, Hybrid, Margin, SplitOr, UGemm
+from ._flat import FlatNetwork
 from ._graph import resolved
 from ._layers import Activation, AveragePool, Clip, Conv, Dense, Flatten, Layer, MaxPool, Sigmoid, layers_in_networks
 from ._results import NetworkResult
@@ -443,41 +444,4 @@ class Network:
         on that scale. With any source but "random", and no faults, it gives this network's bits.
         """
         self._index_of(layer)
-        return _FlatNetwork(self, layer)
-
-
-class _FlatNetwork(Circuit):
-    def __init__(self, network: Network, layer: str | None) -> None:
-        super().__init__("network", None)
-        self._network, self._layer = network, layer
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _FlatNetwork, (self._network, self._layer)
-
-    def _digest(self, keywords: Mapping[str, Any] | None = None) -> str:
-        return digest_of(self._network._digest(), self._layer)
-
-    def _build(self, settings: Settings, last: Built | None) -> Built:
-        network, _ = self._network._prepared(dict(settings.of_scope(c.FOR_BUILDING), data=settings.data))
-        # The masks and scales of a binary design are those of the run's first trial, and of its longest length.
-        chosen = dict(settings.of_scope(c.FOR_NUMBERS) + settings.of_scope(c.FOR_RUNS))
-        chosen |= {"length": str(max(settings.lengths))} if settings.lengths else {}
-        numbers = {
-            name: chosen[name]
-            for name in ("length", "seed", "trial")
-            if name in chosen and self._network.design.is_binary
-        }
-        if last and last.made_from == (network, numbers):
-            return last
-        options = settings.for_building().options()
-        for name, text in numbers.items():
-            c.options_set(options, encode(name), encode(text))
-        handle = awaited(
-            made_by,
-            c.circuit_from_network,
-            c.circuit_free,
-            network.handle,
-            self._network._index_of(self._layer),
-            options,
-        )
-        return Built(self.name, handle, made_from=(network, numbers))
+        return FlatNetwork(self, layer)
