@@ -38,26 +38,27 @@ typedef struct {
     const char *yosys_version; /* Of the Yosys that read its modules; NULL if none did. */
 } stochsim_summary;
 
+/* Older programs pass shorter copies to stochsim_encode and stochsim_decode. So each flag that
+ * those read comes before `wire`. */
 typedef struct {
     const char *name;
     unsigned n_bits;
     bool bipolar;
-    bool is_pixel; /* Then the code is at most 255, and dx, dy and age say which pixel. */
+    bool is_pixel;  /* Then the code is at most 255, and dx, dy and age say which pixel. */
+    bool has_range; /* Then the probabilities 0 and 1 stand for `low` and `high`. */
     int dx, dy;
     unsigned age;
-    bool is_stream; /* Then its value is the share of ones on `wire`, unless that is fed. */
+    bool is_stream;     /* Then its value is the share of ones on `wire`, unless that is fed. */
+    bool is_mask_pixel; /* It is a pixel of one bit, on `wire`, whose code is its value: 0 or 1. */
+    bool is_position;   /* It is the frame's position, which stops at the largest code. */
+    bool is_kept;
     size_t wire;
     /* A simulation can feed `wire`. That holds for a stream, and for a whole module's input of one
      * bit. */
     bool takes_bits;
-    bool is_mask_pixel; /* It is a pixel of one bit, on `wire`, whose code is its value: 0 or 1. */
-    bool is_position;   /* It is the frame's position, which stops at the largest code. */
     /* A kept value's code is the count that `next_output` had in the frame before. In the first
      * frame it is that frame's pixel, or else first_code. */
-    bool is_kept, starts_from_pixel;
-    /* Then the probabilities 0 and 1 stand for `low` and `high`. This lies within the size that the
-     * structure had in 1.1, so that a copy of that size can still be encoded with. */
-    bool has_range;
+    bool starts_from_pixel;
     uint32_t first_code;
     size_t next_output;
     double low, high;
