@@ -309,7 +309,7 @@ def test_ctrl_c_in_the_first_frame_leaves_the_old_file_and_no_rows():
     before = Path("out.csv").read_bytes()
     words = command("segment", DEMO / "frames", "--length 100000000 --csv out.csv --engine single -o masks")
     with subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
-        while process.poll() is None and not Path("masks").exists():
+        while process.poll() is None and not Path("out.csv.partial").exists():
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert process.wait() == -signal.SIGINT and b"interrupted" in process.stderr.read()
