@@ -80,6 +80,7 @@ static void run_on_frames(const arguments *args, job_kind kind) {
     note_idle_fault_flags(args);
     stochsim_engine *engine = engine_from(args, (named_list){0});
     output *curve = output_claim(flag(args, "curve"));
+    w.experiment->skips_curves = !curve && !flag(args, "csv");
     keeper kept;
     keeper_open(&kept, &w, stochsim_engine_describe(engine)->most_threads);
     resumption earlier = {.keeper = &kept};

@@ -27,6 +27,7 @@ struct stochsim_experiment {
     row_kind rows;
     bool keeps_trials_apart; /* In an evaluation's summary rows. */
     bool is_for_upsets;
+    bool skips_curves; /* Nothing will read a segmentation's curves or best thresholds. */
     atomic_bool *is_cancelled;
 
     stochsim_progress_visitor *on_progress;

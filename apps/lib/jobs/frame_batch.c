@@ -128,7 +128,7 @@ static void take_counts(void *context, stochsim_span span, size_t length_index, 
     const frame *f = frame_at(frames, b->first + copy / e->n_trials);
     score_counts(&b->readings[length], f, plane * b->blocks[block].n_lanes + span.lane,
                  span.n_lanes, counts, outcome->picture.pixels, &outcome->tally);
-    if (b->readings[length].is_mask && f->exact.pixels)
+    if (b->rankings && f->exact.pixels)
         histogram_add(&outcome->histogram, &b->rankings[length], f, span.lane, span.n_lanes,
                       counts);
     if (b->masks)

@@ -45,7 +45,8 @@ stochsim_status picture_rows_begin(running_job *run, picture_rows *rows, stochsi
                                        model->makes_masks, shows_share);
         rows->readings[i].is_cleaned = count_clean_stages(e);
     }
-    return model->makes_masks ? begin_curves(rows, &run->memory, error) : STOCHSIM_OK;
+    return model->makes_masks && !e->skips_curves ? begin_curves(rows, &run->memory, error)
+                                                  : STOCHSIM_OK;
 }
 
 /* `index` counts trials, then lengths. */
@@ -63,7 +64,7 @@ static void describe_scores(const picture_rows *rows, size_t index, const tally 
     describe_baselines(scores, job->model.makes_masks, job->frames->has_truths, row);
     /* The counts cannot tell what the stages would make of the mask of another threshold. */
     if (job->model.makes_masks)
-        describe_best_thresholds(count_clean_stages(e) ? &(threshold_curve){0} : curve,
+        describe_best_thresholds(count_clean_stages(e) || !curve ? &(threshold_curve){0} : curve,
                                  job->frames->has_truths, row);
 }
 
