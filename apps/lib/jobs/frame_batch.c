@@ -66,7 +66,6 @@ stochsim_status batch_lay_out(frame_batch *b, stochsim_error *error) {
         size_t index = b->first + i / e->n_lengths / e->n_trials;
         const image *own = &frame_at(b->run->job->frames, index)->given.picture;
         b->outcomes[i].tally.frames = 1;
-        b->outcomes[i].histogram = EMPTY_HISTOGRAM;
         if (makes_pictures(e) &&
             !(b->outcomes[i].picture = image_to_fill(own->width, own->height)).pixels)
             return NO_MEMORY(error);

@@ -1,5 +1,6 @@
 #include "apps/lib/jobs/histogram.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +10,13 @@ enum { RANK_BITS = 16, PIECE_PIXELS = 2048 };
  * among the last two, so that one addition need not wait for the one before. */
 enum { EXACTLY_MOVING = 1, TRULY_STILL = 2, TRULY_MOVING = 4, CELLS_A_RANK = 8 };
 
+/* Every thread reads the first two members of every sheet, so the gap keeps them off the cache
+ * lines that the sheet's user writes. */
 typedef struct histogram_sheet {
     struct histogram_sheet *next;
+    _Atomic pthread_t last_user;
+    char gap[64];
+    atomic_bool is_taken;
     uint32_t cells[];
 } histogram_sheet;
 
@@ -55,24 +61,41 @@ ALSO_FOR_AVX2 static void add_piece(count_ranking ranking, const uint8_t *exact,
         cells[places[i]]++;
 }
 
+/* Returns a sheet that no thread is using, or NULL if there is no memory for one. A thread prefers
+ * the one that it used last, which is in its cache. */
+static histogram_sheet *take_sheet(open_histogram *h, const count_ranking *ranking) {
+    pthread_t self = pthread_self();
+    for (histogram_sheet *sheet = h->sheets; sheet; sheet = sheet->next)
+        if (pthread_equal(sheet->last_user, self) && !atomic_exchange(&sheet->is_taken, true))
+            return sheet;
+    for (histogram_sheet *sheet = h->sheets; sheet; sheet = sheet->next)
+        if (!sheet->is_taken && !atomic_exchange(&sheet->is_taken, true)) {
+            sheet->last_user = self;
+            return sheet;
+        }
+    histogram_sheet *sheet = calloc(1, histogram_bytes(ranking));
+    if (!sheet)
+        return NULL;
+    sheet->last_user = self;
+    sheet->is_taken = true;
+    do
+        sheet->next = h->sheets;
+    while (!atomic_compare_exchange_weak(&h->sheets, &sheet->next, sheet));
+    return sheet;
+}
+
 void histogram_add(open_histogram *h, const count_ranking *ranking, const frame *f, size_t first,
                    size_t n_pixels, const uint64_t *counts) {
     const uint8_t *truth = truth_of(f)->pixels;
-    pthread_mutex_lock(&h->lock);
-    histogram_sheet *sheet = h->sheets;
-    h->sheets = sheet ? sheet->next : NULL;
-    pthread_mutex_unlock(&h->lock);
-    sheet = sheet ? sheet : calloc(1, histogram_bytes(ranking));
-    for (size_t done = 0; sheet && done < n_pixels; done += PIECE_PIXELS)
+    histogram_sheet *sheet = take_sheet(h, ranking);
+    if (!sheet) {
+        h->has_failed = true;
+        return;
+    }
+    for (size_t done = 0; done < n_pixels; done += PIECE_PIXELS)
         add_piece(*ranking, f->exact.pixels + first + done, truth ? truth + first + done : NULL,
                   MIN(n_pixels - done, PIECE_PIXELS), counts + done, sheet->cells);
-    pthread_mutex_lock(&h->lock);
-    h->has_failed |= !sheet;
-    if (sheet) {
-        sheet->next = h->sheets;
-        h->sheets = sheet;
-    }
-    pthread_mutex_unlock(&h->lock);
+    sheet->is_taken = false;
 }
 
 ALSO_FOR_AVX2 static void add_sheet(const uint32_t *from, size_t n_cells, uint32_t *restrict to) {

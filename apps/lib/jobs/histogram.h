@@ -5,6 +5,8 @@
 
 #include "apps/lib/jobs/score.h"
 
+#include <stdatomic.h>
+
 /* A count's rank rises with the output's value. Where there are more than 65,536 counts, 2^shift
  * of them share a rank. */
 typedef struct {
@@ -26,14 +28,12 @@ typedef struct {
     uint64_t still[N_REFERENCES], moving[N_REFERENCES];
 } rank_pixels;
 
-/* A frame's histogram while threads add to it. Each takes a sheet that no other is using. */
+/* A frame's histogram while threads add to it. Each takes a sheet that no other is using.
+ * It is empty when it is all zeros. */
 typedef struct {
-    pthread_mutex_t lock;
-    struct histogram_sheet *sheets;
-    bool has_failed;
+    struct histogram_sheet *_Atomic sheets;
+    atomic_bool has_failed;
 } open_histogram;
-
-#define EMPTY_HISTOGRAM ((open_histogram){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* Returns the bytes that one thread's part of it takes. */
 size_t histogram_bytes(const count_ranking *ranking);
