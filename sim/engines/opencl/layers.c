@@ -19,6 +19,7 @@ typedef struct {
     staging_buffer staging;
     cl_kernel kernels[N_LAYER_KERNELS];
     size_t most_items[N_LAYER_KERNELS]; /* In a work group. */
+    bool has_launched;                  /* Kernels may be in its queue. */
     bool is_launching;                  /* It holds the lock. */
     double timed_from;                  /* When the launches that are being timed began, or 0. */
 } device_space;
@@ -86,9 +87,18 @@ static uint32_t *open_words(workspace *w, uint32_t place, size_t n_words) {
     return w->status == STOCHSIM_OK ? d->staging.words : NULL;
 }
 
+/* On NVIDIA's driver, a transfer that is queued behind kernels holds up the transfers of all other
+ * workspaces until those kernels end. So none is queued before its own queue is empty. */
+static bool await_kernels(device_space *d) {
+    if (d->has_launched)
+        succeeds(d, cl.Finish(d->device.queue), "running a network");
+    d->has_launched = false;
+    return d->base.status == STOCHSIM_OK;
+}
+
 static void send(workspace *w, uint32_t place, size_t n_words) {
     device_space *d = (device_space *)w;
-    if (w->status == STOCHSIM_OK)
+    if (await_kernels(d))
         succeeds(d,
                  cl.EnqueueWriteBuffer(d->device.queue, d->memory.memory, CL_TRUE,
                                        place * sizeof(uint32_t), n_words * sizeof(uint32_t),
@@ -99,13 +109,12 @@ static void send(workspace *w, uint32_t place, size_t n_words) {
 static const uint32_t *fetch(workspace *w, uint32_t place, size_t n_words) {
     device_space *d = (device_space *)w;
     uint32_t *words = open_words(w, place, n_words);
-    return words && succeeds(d,
-                             cl.EnqueueReadBuffer(d->device.queue, d->memory.memory, CL_TRUE,
-                                                  place * sizeof *words, n_words * sizeof *words,
-                                                  words, 0, NULL, NULL),
-                             "running a network")
-               ? words
-               : NULL;
+    if (!words || !await_kernels(d))
+        return NULL;
+    cl_int code =
+        cl.EnqueueReadBuffer(d->device.queue, d->memory.memory, CL_TRUE, place * sizeof *words,
+                             n_words * sizeof *words, words, 0, NULL, NULL);
+    return succeeds(d, code, "fetching a network's results") ? words : NULL;
 }
 
 static const struct {
@@ -216,6 +225,7 @@ static void enqueue(device_space *d, const layer_launch *l, cl_mem weights) {
             d, cl.SetKernelArg(d->kernels[kernel], i, arguments[i].size, arguments[i].value),
             "setting a kernel's arguments");
     start_timing(d);
+    d->has_launched = true;
     if (is_ready)
         succeeds(d,
                  cl.EnqueueNDRangeKernel(d->device.queue, d->kernels[kernel], 3, NULL, items.all,
