@@ -54,11 +54,11 @@ static bool is_conditional(const layer_stage *stage) {
     return stage->multiplier == MULTIPLIER_CONDITIONAL;
 }
 
-/* Small batches let one worker's transfers hide behind another's kernels. Tables take most of the
- * room where there are any. */
+/* Small batches let one worker's transfers hide behind another's kernels, and large ones need fewer
+ * launches. Tables take most of the room where there are any. */
 static uint64_t usual_device_words(const layer_job *job) {
     bool has_any_tables = job->conditions->sources.is_random || has_stage(job, is_conditional);
-    return has_any_tables ? 24 << 20 : 5 << 20;
+    return has_any_tables ? 24 << 20 : 15 << 20;
 }
 
 /* The samples that make the filling of rows a small part of the work, or 0 if a sum is stepped. A
