@@ -25,13 +25,19 @@ static bool go_on(void *context, double share) {
     return !callers || !callers->progress || callers->progress(callers->progress_context, 0);
 }
 
-/* Streams that are stepped take far longer, so fewer samples may have to do. */
+/* Streams that are stepped take far longer, so fewer samples may have to do. Results depend on this
+ * count, so it has costs of its own, and not the engines' estimates, which are tuned. */
 static size_t count_affordable(const network_plan *plan) {
-    const double most_products = 0x1p40, fewest_samples = 16;
+    const double most_products = 0x1p40, fewest_samples = 16, products_a_value = 64,
+                 cycles_a_pair = 8;
     double n_products = 1;
-    for (size_t i = 0; i < plan->network->n_layers; i++)
-        n_products +=
-            work_of(plan->stages[i].hardware) * cycles_of_work(&plan->stages[i], plan->lengths[i]);
+    for (size_t i = 0; i < plan->network->n_layers; i++) {
+        const layer_stage *s = plan->stages[i].hardware;
+        double n_stepped = (double)divide_up(plan->lengths[i], STEP_CYCLES) * STEP_CYCLES;
+        if (s->kind != STAGE_NONE)
+            n_products += (double)count_values(s->shape.out) * (s->n_padded + products_a_value) *
+                          (plan->stages[i].pairs.buffer ? cycles_a_pair : n_stepped);
+    }
     return (size_t)MIN(MAX(most_products / n_products, fewest_samples),
                        (double)plan->network->n_kept_samples);
 }
