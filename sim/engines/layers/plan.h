@@ -85,9 +85,10 @@ static inline bool has_pairs(const layer_batch *b) {
     return b->plan.stages->pairs.buffer != NULL;
 }
 
-/* The cycles of work_of that a run of a stage is worth. */
+/* The cycles of work_of that a run of a stage is worth. A CPU counts one pair in about the time of
+ * 32 stepped products. */
 static inline double cycles_of_work(const planned_stage *planned, uint32_t length) {
-    enum { CYCLES_A_PAIR = 8 };
+    enum { CYCLES_A_PAIR = 32 };
     return planned->pairs.buffer ? CYCLES_A_PAIR
                                  : (double)divide_up(length, STEP_CYCLES) * STEP_CYCLES;
 }
