@@ -113,10 +113,12 @@ static stochsim_status measure_anew(stochsim_engine *engine, const network_plan 
     network_plan *sound = NULL;
     stochsim_status status =
         engine ? STOCHSIM_OK : stochsim_engine_new(plan->conditions.options, &own_engine, error);
-    if (status == STOCHSIM_OK && (!plan->stages || plan->conditions.options->values.fault_rate > 0))
+    bool is_fit_to_measure = plan->stages && plan->conditions.options->values.fault_rate <= 0;
+    if (status == STOCHSIM_OK && !is_fit_to_measure)
         status = plan_without_faults(plan, &sound, error);
-    measurement m = {
-        .engine = engine ? engine : own_engine, .plan = sound ? sound : plan, .callers = samples};
+    measurement m = {.engine = engine ? engine : own_engine,
+                     .plan = is_fit_to_measure ? plan : sound,
+                     .callers = samples};
     if (status == STOCHSIM_OK)
         status = measure(&m, corrections, error);
     arena_free(&m.memory);
