@@ -12,9 +12,16 @@ uint64_t digest_simulation(stochsim_engine *engine, const char *subject, named_l
 /* The subject is a design. The settings are `model`, `activation`, the design's options after
  * "design_", and the run's options. */
 uint64_t digest_network(stochsim_engine *engine, const char *subject, named_list settings);
-
 /* The subject is an element, and the settings are the options of a search on its grid. */
 uint64_t digest_search(stochsim_engine *engine, const char *subject, named_list settings);
+
+/* For a line whose settings are all options. The caller frees them. */
+static inline stochsim_options *options_of_line(named_list settings) {
+    stochsim_options *options = present(stochsim_options_new());
+    EACH (setting, settings)
+        set_option(options, setting->name, setting->value);
+    return options;
+}
 
 /* Unlike digest_bytes, it does not depend on the machine's byte order. */
 static inline uint64_t digest_whole(uint64_t digest, uint64_t whole) {

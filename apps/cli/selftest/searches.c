@@ -5,11 +5,9 @@
 
 uint64_t digest_search(stochsim_engine *engine, const char *subject, named_list settings) {
     stochsim_error error;
-    stochsim_options *options = present(stochsim_options_new());
+    stochsim_options *options = options_of_line(settings);
     stochsim_circuit *circuit = NULL;
     stochsim_result *result = NULL;
-    EACH (setting, settings)
-        set_option(options, setting->name, setting->value);
     must(stochsim_circuit_from_name(subject, options, &circuit, &error), &error);
     stochsim_experiment *experiment = present(stochsim_experiment_new(circuit, options));
     stochsim_points *points = present(stochsim_points_new(circuit));

@@ -106,11 +106,9 @@ static uint64_t digest_advances(stochsim_simulation *s, const stochsim_circuit *
 uint64_t digest_simulation(stochsim_engine *engine, const char *subject, named_list settings) {
     const timetable *t = timetable_named(subject);
     stochsim_error error;
-    stochsim_options *options = present(stochsim_options_new());
+    stochsim_options *options = options_of_line(settings);
     stochsim_circuit *circuit = NULL;
     stochsim_simulation *s = NULL;
-    EACH (setting, settings)
-        set_option(options, setting->name, setting->value);
     must(stochsim_circuit_from_lua("selftest", CIRCUIT, sizeof CIRCUIT - 1, options, &circuit,
                                    &error),
          &error);
