@@ -10,7 +10,7 @@ from .._arrays import Array
 from .._messages import unknown_name
 from ._graph import Obstacles
 from ._layers import INPUT, Layer, Rescale
-from ._onnx_nodes import Variable
+from ._onnx_axes import Variable
 from ._onnx_quantised import QuantisedNodeReader
 from ._onnx_tensors import require
 

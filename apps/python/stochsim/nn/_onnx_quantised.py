@@ -7,7 +7,8 @@ import numpy as np
 from .._arrays import Array
 from ._layers import Quantise, Rescale
 from ._network import Network
-from ._onnx_nodes import NodeReader, Variable
+from ._onnx_axes import Variable
+from ._onnx_nodes import NodeReader
 from ._onnx_tensors import require
 
 QONNX_ROUNDINGS = {
