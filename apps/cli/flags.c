@@ -139,7 +139,6 @@ static const struct {
                     {"length", FOR_APPROXIMATE},
                     {"fault-sites", FOR_SHOW},
                     {"clean", FOR_COST},
-
                     {"grid", FOR_COST},
                     {"threads", FOR_COST},
                     {"trials", FOR_SWEEP | FOR_SENSITIVITY | FOR_UPSETS | FOR_SEARCH},

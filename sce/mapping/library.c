@@ -30,7 +30,6 @@ static const char SCRIPT[] =
     "tee -q -o " AREA_FILE " stat -liberty " LIBERTY_FILE "\n"
     "write_verilog -noattr " MAPPED_FILE "\n" READ_LIBERTY "hierarchy -top part\n"
     "insbuf * part %d\n" /* Or a buffer's two pins would be one net. */
-
     "write_json " YOSYS_NETLIST "\n";
 
 /* Returns the number after a text and its colon, or -1. */

@@ -67,9 +67,10 @@ stochsim_status read_design_text(const char *path, size_t most_megabytes, file_c
         contents->n_bytes -= strlen(BYTE_ORDER_MARK);
         memmove(contents->bytes, contents->bytes + strlen(BYTE_ORDER_MARK), contents->n_bytes + 1);
     }
-    if (!has_extension(path, ".aig"))
-        mend_line_ends(contents->bytes);
-    if (strlen(contents->bytes) == contents->n_bytes || has_extension(path, ".aig"))
+    if (has_extension(path, ".aig"))
+        return STOCHSIM_OK;
+    mend_line_ends(contents->bytes);
+    if (strlen(contents->bytes) == contents->n_bytes)
         return STOCHSIM_OK;
     free(contents->bytes);
     *contents = (file_contents){0};

@@ -42,23 +42,30 @@ static stochsim_status unpack(file_contents packed, file_contents *contents,
     return is_whole ? STOCHSIM_OK : INVALID(error, "it is damaged, and cannot be unpacked");
 }
 
-/* Turns its comments into spaces, and returns whether it closes every group. Yosys 0.23 never ends
- * on a library that stops inside one. */
+/* Returns the last byte of the comment that starts here, or NULL if it never ends. */
+static char *end_of_comment(char *text) {
+    if (starts_with(text, "//"))
+        return text + strcspn(text, "\n") - 1;
+    char *closing = strstr(text + 2, "*/");
+    return closing ? closing + 1 : NULL;
+}
+
+/* Turns a library's comments into spaces, and returns whether it closes every group. Yosys 0.23
+ * never ends on a library that stops inside one. */
 static bool blank_comments(char *text) {
     long depth = 0;
     for (; *(text += strcspn(text, "{}\"/")); text++) {
-        bool is_comment = starts_with(text, "/*") || starts_with(text, "//");
         depth += (*text == '{') - (*text == '}');
-        char *last = *text == '"'     ? strchr(text + 1, '"')
-                     : !is_comment    ? text
-                     : text[1] == '*' ? strstr(text + 2, "*/")
-                                      : text + strcspn(text, "\n") - 1;
-        if (!last)
+        if (*text == '"') {
+            text = strchr(text + 1, '"');
+        } else if (starts_with(text, "/*") || starts_with(text, "//")) {
+            char *last = end_of_comment(text);
+            for (; last && text <= last; text++)
+                *text = *text == '\n' ? '\n' : ' ';
+            text = last;
+        }
+        if (!text)
             return false;
-        last += is_comment && text[1] == '*';
-        for (; is_comment && text <= last; text++)
-            *text = *text == '\n' ? '\n' : ' ';
-        text = last;
     }
     return depth <= 0;
 }

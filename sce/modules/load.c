@@ -34,22 +34,24 @@ static void name_after_file(stochsim_module *m) {
         m->summary.name = "top";
 }
 
+static stochsim_status write_netlist(work_folder *folder, const char *bytes, size_t n_bytes,
+                                     stochsim_error *error) {
+    FILE *file = NULL;
+    TRY(work_file_create(folder, NETLIST_COPY, &file, error));
+    fwrite(bytes, 1, n_bytes, file);
+    return work_file_finish(file, error);
+}
+
 static stochsim_status copy_netlist(const stochsim_module *m, work_folder *folder,
                                     stochsim_error *error) {
     const module_file *own = m->files.items;
-    bool is_binary = has_extension(m->path, ".aig");
-    file_contents tidy = is_binary
-                             ? (file_contents){0}
-                             : (has_aiger_extension(m->path) ? tidy_aiger : tidy_blif)(own->text);
-    FILE *file = NULL;
-    stochsim_status status = tidy.bytes || is_binary
-                                 ? work_file_create(folder, NETLIST_COPY, &file, error)
-                                 : NO_MEMORY(error);
-    if (status == STOCHSIM_OK) {
-        fwrite(is_binary ? own->text : tidy.bytes, 1, is_binary ? own->n_bytes : tidy.n_bytes,
-               file);
-        status = work_file_finish(file, error);
-    }
+    if (has_extension(m->path, ".aig"))
+        return write_netlist(folder, own->text, own->n_bytes, error);
+    file_contents tidy =
+        has_aiger_extension(m->path) ? tidy_aiger(own->text) : tidy_blif(own->text);
+    if (!tidy.bytes)
+        return NO_MEMORY(error);
+    stochsim_status status = write_netlist(folder, tidy.bytes, tidy.n_bytes, error);
     free(tidy.bytes);
     return status;
 }

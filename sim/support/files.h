@@ -15,7 +15,7 @@ typedef struct {
 /* Errors do not name the file. */
 stochsim_status read_rest(FILE *file, size_t most_megabytes, file_contents *contents,
                           stochsim_error *error);
-/* Turns each carriage return that no line feed follows into one. */
+/* Old Macs end lines with a carriage return alone. This turns each of those into a line feed. */
 void mend_line_ends(char *text);
 bool is_regular_file(const char *path);
 
