@@ -46,8 +46,8 @@ def measure(job: Job, design: Design, liberty: str) -> Any:
         "length": design.lengths,
         "liberty": liberty,
         "lanes": SHARING_LANES,
+        "progress": False,
     }
-    settings["progress"] = False
     if job.picture:
         table = sc.filter(design.circuit, DEMO / job.picture, **settings).totals
     else:

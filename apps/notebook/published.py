@@ -104,10 +104,8 @@ def print_functions() -> None:
                 cells.append("none")
                 continue
             slowest = max(slowest, time.perf_counter() - start)
-            mark, fair_bits = (
-                "**" * (not theirs or ours["core_area"] < theirs[0]),
-                ours["streams"] - ours["input_streams"],
-            )
+            mark = "**" * (not theirs or ours["core_area"] < theirs[0])
+            fair_bits = ours["streams"] - ours["input_streams"]
             cells.append(f"{mark}{ours['core_area']}{mark} ({ours['input_streams']} + {fair_bits})")
         print(f"| {' | '.join(cells)} |")
     print(f"\nThe slowest took {slowest:.1f} s.")

@@ -39,13 +39,10 @@ def _model_of(function: Callable[..., Any]) -> PythonModel:
         if not values:
             return function()
         with suppress(TypeError, ValueError, IndexError):
-            found, some = (
-                np.asarray(function(*(own.copy() for own in values))),
-                slice(None, None, len(values[0]) // 7 + 1),
-            )
-            if found.shape == values[0].shape and np.allclose(
-                found[some], singly(*(own[some] for own in values)), equal_nan=True
-            ):
+            found = np.asarray(function(*(own.copy() for own in values)))
+            checked = slice(None, None, len(values[0]) // 7 + 1)
+            wanted = singly(*(own[checked] for own in values))
+            if found.shape == values[0].shape and np.allclose(found[checked], wanted, equal_nan=True):
                 return found
         return singly(*values)
 
