@@ -12,7 +12,8 @@ mkdir "$licences" "$libraries"
 # tiff_stub.c says why libtiff is given another library in place of libjbig.
 tiff=$(ldd "$build/stochsim" | awk '$1 ~ /^libtiff\./ { print $3 }')
 if [ -n "$tiff" ] && ldd "$tiff" | grep -q libjbig; then
-    "${CC:-cc}" -shared -fPIC -Wl,-soname,libtiffstub.so apps/python/tiff_stub.c -o "$libraries/libtiffstub.so"
+    # CC may be several words, such as `ccache gcc`.
+    ${CC:-cc} -shared -fPIC -Wl,-soname,libtiffstub.so apps/python/tiff_stub.c -o "$libraries/libtiffstub.so"
     cp LICENSE "$licences/libtiffstub.txt"
     cp "$tiff" "$libraries"
     "$tools/bin/patchelf" --replace-needed libjbig.so.0 libtiffstub.so "$libraries/$(basename "$tiff")"
